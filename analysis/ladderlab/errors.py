@@ -1,0 +1,30 @@
+"""The errors that users see. Each message names the cause and, where there is one, the fix."""
+
+
+class LadderlabError(Exception):
+    """The base of every error that ladderlab raises on purpose."""
+
+    exit_status = 3
+
+
+class InputError(LadderlabError, ValueError):
+    """An option, file or capture that cannot be used as given."""
+
+    exit_status = 2
+
+
+class BuildError(LadderlabError):
+    """The firmware did not compile, link or fit its chip."""
+
+
+class RigError(LadderlabError):
+    """The board, the scope or the simulator failed, or the firmware gave a wrong answer."""
+
+
+class SimulationError(RigError):
+    """The firmware did something that would fail on silicon, or ran past its cycle limit."""
+
+    def __init__(self, message: str, kind: str = "", address: int = 0) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.address = address

@@ -1,0 +1,1 @@
+"""Rigs run firmware and record its power: a simulator, or a board on a scope."""

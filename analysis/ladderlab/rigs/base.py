@@ -1,0 +1,95 @@
+"""The one interface behind which a simulated and a measured rig look alike."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from ladderlab._engine import Moments
+    from ladderlab.firmware.image import Firmware
+
+Rows = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What N runs are given. Each array is N x 32 bytes."""
+
+    keys: Rows
+    points: Rows
+    seeds: Rows
+    """For the target's random generator."""
+    noise_seeds: Rows
+    """For a simulator's noise and jitter. A board brings its own."""
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> Inputs:
+        return Inputs(self.keys[rows], self.points[rows], self.seeds[rows], self.noise_seeds[rows])
+
+
+@dataclass(frozen=True)
+class Window:
+    """What to record: ladder steps, or cycles from the start of X25519. `stop` is excluded."""
+
+    start: int
+    stop: int
+    unit: Literal["steps", "cycles"] = "steps"
+
+
+@dataclass(frozen=True)
+class Replies:
+    """What N runs answered."""
+
+    status: NDArray[np.uint8]
+    """A `firmware.protocol.Status` for each run."""
+    outputs: Rows
+    """N x 32, all zero where `has_output` is false."""
+    has_output: NDArray[np.bool_]
+    """False for a run that was refused, or stopped at the end of its window."""
+    cycles: NDArray[np.int64]
+    """From `Rig.run`, the cycles that X25519 took. Otherwise, how long the trigger was high."""
+
+
+class Rig(ABC):
+    """Runs one firmware image. Use it as a context manager."""
+
+    origin: Literal["simulated", "measured"]
+    firmware: Firmware
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """Everything that shapes the samples, as JSON. It has `samples_per_cycle` at least."""
+
+    @abstractmethod
+    def samples(self, window: Window) -> int:
+        """The length of each trace of `window`. It does not depend on any secret."""
+
+    @abstractmethod
+    def run(self, inputs: Inputs) -> Replies:
+        """Whole runs, with nothing recorded."""
+
+    @abstractmethod
+    def record(self, inputs: Inputs, window: Window, *, finish: bool = False) -> tuple[NDArray[np.int16], Replies]:
+        """One trace for each input. Runs stop at the end of the window unless `finish` is set."""
+
+    def accumulate(self, inputs: Inputs, window: Window, sets: NDArray[np.uint8], moments: Moments) -> Replies:
+        """Add trace i to set `sets[i]` of `moments`, keeping no trace."""
+        traces, replies = self.record(inputs, window)
+        moments.update(traces, sets)
+        return replies
+
+    def close(self) -> None:  # noqa: B027 (a rig may hold nothing)
+        """Release the hardware, if any."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
