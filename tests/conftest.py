@@ -8,6 +8,9 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 OUTSIDE_DATA = Path(os.environ.get("LADDERLAB_TEST_DATA", ROOT.parent / "shared" / "data"))
 
+# No test may flash or measure a board that happens to be attached.
+os.environ["LADDERLAB_SCOPE"] = "sim"
+
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="add the slow tests; fail on a missing oracle or data set")

@@ -1,3 +1,30 @@
-"""A side-channel testbed for X25519 on microcontrollers."""
+"""A side-channel testbed for X25519 on microcontrollers.
+
+The names below are the public interface. Every submodule is internal and may change.
+"""
+
+from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
+
+# Imported on first use, so that `cw --help` does not wait for NumPy.
+_PUBLIC = {
+    "BuildError": "errors",
+    "InputError": "errors",
+    "LadderlabError": "errors",
+    "RigError": "errors",
+    "SimulationError": "errors",
+}
+
+__all__ = sorted(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'ladderlab' has no attribute {name!r}")
+    return getattr(import_module(f"ladderlab.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
