@@ -1,0 +1,15 @@
+/* Opens and closes an assembly routine. Each has its own section, so the linker drops those not called. */
+    .syntax unified
+    .thumb
+
+.macro routine name
+    .section .text.\name, "ax", %progbits
+    .balign 4
+    .global \name
+    .type \name, %function
+\name:
+.endm
+
+.macro end_routine name
+    .size \name, . - \name
+.endm
