@@ -1,0 +1,196 @@
+//! Cycle counts at zero wait states, from Arm DDI 0432C (M0), DDI 0484C (M0+) and DDI 0439D (M4).
+//!
+//! The M0 and M0+ have the one-cycle multiplier. The M4's manual leaves the pipeline refill P open, between 1 and 3.
+//! Here it is 2 for a direct branch and 3 for any other, and a 32-bit target that straddles two words adds one.
+
+use crate::op::{Address, Fpu, Op, PC, Reg, Width, ZERO};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    M0,
+    M0Plus,
+    M4,
+}
+
+/// In a set of registers, the place of the PC stands for a taken branch.
+const BRANCHED: u16 = 1 << PC;
+
+/// What an instruction costs, and how that depends on the one before it. The `u16`s are sets of registers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cost {
+    /// On its own, aligned, and not taken if it is a conditional branch.
+    pub cycles: u8,
+    /// One cycle hides behind a single load just before, unless that loaded one of `waits_for`.
+    overlaps: bool,
+    /// It stalls for a cycle if the instruction before computed one of these.
+    waits_for: u16,
+    leaves: Pipeline,
+}
+
+/// What the last instruction leaves for the next to wait for or to overlap with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Pipeline {
+    computed: u16,
+    loaded: u16,
+}
+
+impl Pipeline {
+    /// The cycles of the next instruction.
+    #[inline(always)]
+    pub fn issue(&mut self, cost: Cost) -> u32 {
+        let stalls = self.computed & cost.waits_for != 0;
+        let overlaps = cost.overlaps & (self.loaded != 0) & (self.loaded & cost.waits_for == 0);
+        *self = cost.leaves;
+        u32::from(cost.cycles) + u32::from(stalls) - u32::from(overlaps)
+    }
+
+    /// Notes that the instruction just issued has changed the PC.
+    #[inline(always)]
+    pub fn flush(&mut self) {
+        *self = Self { computed: BRANCHED, loaded: 0 };
+    }
+}
+
+impl Cost {
+    /// The cost of the same instruction when its IT condition fails.
+    pub fn skipped(self) -> Self {
+        Self { cycles: 1, waits_for: self.waits_for & BRANCHED, ..Self::default() }
+    }
+}
+
+impl Timing {
+    pub fn from_name(name: &str) -> Option<Self> {
+        match name {
+            "m0" => Some(Self::M0),
+            "m0+" => Some(Self::M0Plus),
+            "m4" => Some(Self::M4),
+            _ => None,
+        }
+    }
+
+    /// What a conditional branch costs more when it is taken.
+    #[inline(always)]
+    pub fn refill(self) -> u32 {
+        if self == Self::M0Plus { 1 } else { 2 }
+    }
+
+    /// `straddles` says that the instruction has 32 bits and starts in the middle of a word.
+    pub fn cost(self, op: Op, straddles: bool) -> Cost {
+        match self {
+            Self::M4 => m4_cost(op, straddles),
+            _ => Cost { cycles: m0_cycles(op, self.refill() as u8), ..Cost::default() },
+        }
+    }
+}
+
+fn m0_cycles(op: Op, refill: u8) -> u8 {
+    match op {
+        Op::Load { .. } | Op::Store { .. } => 2,
+        Op::LoadMultiple { list, .. } | Op::StoreMultiple { list, .. } => {
+            1 + list.count_ones() as u8 + if list >> PC == 1 { refill } else { 0 }
+        }
+        Op::Branch { .. } | Op::BranchExchange { .. } | Op::BranchComputed { .. } => 1 + refill,
+        Op::Call { .. } | Op::Barrier | Op::ReadSpecial { .. } | Op::WriteSpecial { .. } => 2 + refill,
+        _ => 1,
+    }
+}
+
+fn m4_cost(op: Op, straddles: bool) -> Cost {
+    const DIRECT: u8 = 2;
+    const INDIRECT: u8 = 3;
+    let cycles = match op {
+        Op::Load { .. } | Op::LoadExclusive { .. } | Op::StoreExclusive { .. } | Op::Divide { .. } => 2,
+        Op::Store { address: Address::Register { .. }, .. } => 2,
+        Op::LoadPair { .. } | Op::StorePair { .. } => 3,
+        Op::LoadMultiple { list, .. } | Op::StoreMultiple { list, .. } => {
+            1 + list.count_ones() as u8 + if list >> PC == 1 { INDIRECT } else { 0 }
+        }
+        Op::Branch { .. } | Op::Call { .. } => 1 + DIRECT,
+        Op::BranchExchange { .. } | Op::BranchComputed { .. } => 1 + INDIRECT,
+        Op::LoadPc { .. } => 2 + INDIRECT,
+        Op::TableBranch { .. } => 3 + INDIRECT,
+        Op::Fpu(Fpu::PairToCore { .. } | Fpu::PairFromCore { .. }) => 2,
+        Op::Fpu(Fpu::Transfer { words, .. } | Fpu::TransferBlock { words, .. }) => 1 + words,
+        _ => 1,
+    };
+    let single = matches!(op, Op::Load { .. } | Op::Store { address: Address::Register { .. }, .. });
+    Cost {
+        cycles,
+        overlaps: single && !straddles,
+        waits_for: address_registers(op) | if straddles { BRANCHED } else { 0 },
+        leaves: Pipeline {
+            computed: computed_registers(op),
+            loaded: if let Op::Load { rt, .. } = op { set(&[rt]) } else { 0 },
+        },
+    }
+}
+
+/// What the M4 adds to a single load or store at a misaligned address.
+pub fn misalignment_penalty(width: Width, address: u32) -> u32 {
+    match (width, address % 4) {
+        (Width::Word, 1 | 3) => 2,
+        (Width::Word, 2) | (Width::Half, 1 | 3) => 1,
+        _ => 0,
+    }
+}
+
+/// What a division adds to its two cycles. The rule was measured on a Cortex-M3 for CMEmu, and is assumed for the M4.
+pub fn division_penalty(signed: bool, dividend: u32, divisor: u32) -> u32 {
+    let magnitude = |value: u32| if signed { (value as i32).unsigned_abs() } else { value };
+    let (top, bottom) = (magnitude(dividend), magnitude(divisor));
+    if top == 0 || bottom == 0 {
+        return 0;
+    }
+    let mut distance = top.ilog2() as i32 - bottom.ilog2() as i32;
+    if signed && (divisor as i32) < 0 {
+        distance += i32::from(bottom.is_power_of_two()) - i32::from(dividend == 1 << 31);
+    }
+    if distance < 0 { 1 } else { 3 + distance as u32 / 4 }
+}
+
+fn set(registers: &[Reg]) -> u16 {
+    registers.iter().fold(0, |set, register| set | 1 << register) & !(1 << ZERO)
+}
+
+fn address_registers(op: Op) -> u16 {
+    match op {
+        Op::Load { address, .. }
+        | Op::Store { address, .. }
+        | Op::LoadPair { address, .. }
+        | Op::StorePair { address, .. }
+        | Op::LoadExclusive { address, .. }
+        | Op::StoreExclusive { address, .. }
+        | Op::LoadPc { address } => match address {
+            Address::Register { rn, rm, .. } => set(&[rn, rm]),
+            Address::Offset { rn, .. } | Address::PreIndexed { rn, .. } | Address::PostIndexed { rn, .. } => {
+                set(&[rn])
+            }
+        },
+        Op::LoadMultiple { block, .. }
+        | Op::StoreMultiple { block, .. }
+        | Op::Fpu(Fpu::TransferBlock { block, .. }) => set(&[block.rn]),
+        Op::TableBranch { rn, rm, .. } => set(&[rn, rm]),
+        Op::Fpu(Fpu::Transfer { rn, .. }) => set(&[rn]),
+        _ => 0,
+    }
+}
+
+/// The registers that an instruction writes with a result of the ALU or the multiplier.
+pub fn computed_registers(op: Op) -> u16 {
+    match op {
+        Op::Dsp { dsp, rd, ra, .. } if dsp.is_long() => set(&[rd, ra]),
+        Op::Data { rd, .. }
+        | Op::ShiftByRegister { rd, .. }
+        | Op::MoveTop { rd, .. }
+        | Op::ExtractBits { rd, .. }
+        | Op::InsertBits { rd, .. }
+        | Op::Extend { rd, .. }
+        | Op::Unary { rd, .. }
+        | Op::Multiply { rd, .. }
+        | Op::MultiplyAdd { rd, .. }
+        | Op::Divide { rd, .. }
+        | Op::Dsp { rd, .. } => set(&[rd]),
+        Op::MultiplyLong { low, high, .. } | Op::Umaal { low, high, .. } => set(&[low, high]),
+        _ => 0,
+    }
+}
