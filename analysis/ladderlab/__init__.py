@@ -11,10 +11,14 @@ __version__ = "0.1.0"
 # Imported on first use, so that `cw --help` does not wait for NumPy.
 _PUBLIC = {
     "BuildError": "errors",
+    "Capture": "store",
     "InputError": "errors",
     "LadderlabError": "errors",
+    "LadderlabWarning": "errors",
     "RigError": "errors",
     "SimulationError": "errors",
+    "build": "api.build",
+    "open_capture": "store",
 }
 
 __all__ = sorted(_PUBLIC)

@@ -28,3 +28,7 @@ class SimulationError(RigError):
         super().__init__(message)
         self.kind = kind
         self.address = address
+
+
+class LadderlabWarning(UserWarning):
+    """The job went on, but its result needs care. `cw` prints these on stderr."""

@@ -1,0 +1,1 @@
+"""The typed functions behind the commands, which `ladderlab` exports."""

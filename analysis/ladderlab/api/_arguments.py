@@ -1,0 +1,36 @@
+"""Arguments that several public functions share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ladderlab.errors import InputError
+
+if TYPE_CHECKING:
+    from ladderlab.firmware.image import Firmware
+
+Progress = Callable[[str, int, int], None]
+"""Called with a label, how much is done and how much there is."""
+
+PathLike = str | os.PathLike[str]
+
+
+def choose_firmware(
+    firmware: Firmware | None, target: str | None, variant: PathLike | None, validate: bool
+) -> Firmware:
+    """`firmware`, or the one that the shortcuts name."""
+    from ladderlab.api.build import DEFAULT_TARGET, DEFAULT_VARIANT, build
+
+    if firmware is None:
+        return build(
+            target=DEFAULT_TARGET if target is None else target,
+            variant=DEFAULT_VARIANT if variant is None else variant,
+            validate=validate,
+        )
+    if target is not None or variant is not None or validate:
+        raise InputError("give either firmware, or target, variant and validate, not both")
+    if isinstance(firmware, str | os.PathLike):
+        raise InputError(f"firmware must come from ladderlab.build(); for a name, write variant={firmware!r}")
+    return firmware

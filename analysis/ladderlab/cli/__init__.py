@@ -1,0 +1,1 @@
+"""The `cw` command: arguments and printing, nothing else."""

@@ -1,0 +1,110 @@
+"""Finds the commands, runs one, and turns whatever goes wrong into a message and an exit status."""
+
+from __future__ import annotations
+
+import io
+import os
+import pkgutil
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated, NoReturn
+
+import typer
+
+from ladderlab import __version__
+from ladderlab.cli import commands
+from ladderlab.cli.output import Output, Status
+from ladderlab.cli.wiring import wire
+from ladderlab.errors import LadderlabError
+
+# The order of `cw --help`. Commands not named here follow.
+_ORDER = ("build", "run", "capture", "info", "plot", "tvla", "attack", "timing", "fault", "bench", "evaluate")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"ladderlab {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A side-channel testbed for X25519 on microcontrollers.
+
+    Start with: cw capture --variant rand
+    """
+
+
+def _application(wanted: str) -> typer.Typer:
+    modules = {module.name.rstrip("_"): module.name for module in pkgutil.iter_modules(commands.__path__)}
+    names = [name for name in _ORDER if name in modules] + sorted(modules.keys() - _ORDER)
+    application = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    application.callback()(_root)
+    for name in [wanted] if wanted in modules else names:
+        application.command(name)(wire(import_module(f"{commands.__name__}.{modules[name]}").command))
+    return application
+
+
+def _explain(error: BaseException) -> tuple[str, int]:
+    if isinstance(error, LadderlabError):
+        return str(error), error.exit_status
+    if isinstance(error, KeyboardInterrupt | typer.Abort):
+        return " ".join(["interrupted.", *getattr(error, "__notes__", ())]), Status.INTERRUPTED
+    if hasattr(error, "format_message"):  # Typer's usage errors, whose class differs between its versions
+        context = getattr(error, "ctx", None)
+        return (
+            f"{error.format_message()} See `{context.command_path if context else 'cw'} --help`.",
+            Status.BAD_INPUT,
+        )
+    if isinstance(error, MemoryError):
+        return "out of memory", Status.FAILED
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}", Status.FAILED
+    return f"internal error ({type(error).__name__}: {error}). --debug shows where.", Status.FAILED
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run `cw` with these arguments and give its exit status."""
+    flags = [argument for argument in arguments if argument in ("--json", "--debug")]
+    words = list(arguments) or ["--help"]
+    # These two flags may also come before the command's name.
+    while len(words) > 1 and words[0] in flags and any(word not in flags for word in words):
+        words.append(words.pop(0))
+    try:
+        command = typer.main.get_command(_application(words[0]))
+        with command.make_context("cw", words) as context:
+            command.invoke(context)
+    except typer.Exit as finished:
+        return finished.exit_code
+    except BrokenPipeError:
+        # The reader has what it wanted (`cw ... | head`). Keep the flush at exit quiet too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Status.BROKEN_PIPE
+    except SystemExit:
+        raise
+    except BaseException as error:  # a Rust panic is no Exception
+        if "--debug" in flags:
+            traceback.print_exc()
+        message, status = _explain(error)
+        Output(as_json="--json" in flags).fail(message, status)
+        return status
+    return Status.DONE
+
+
+def main() -> NoReturn:
+    """The console script."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(int(run(sys.argv[1:])))

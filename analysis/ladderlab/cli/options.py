@@ -1,0 +1,142 @@
+"""The options that commands share. A command takes a whole group by naming its class as a parameter's type.
+
+An option that was not given is None (or False) and is not passed on, so each default stands once, in the
+Python function, and a command can tell what the user asked for.
+"""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from ladderlab.firmware.image import Firmware
+
+
+def option(flag: str, value: str | None, text: str) -> Any:
+    """A Typer option: its flag, the placeholder of its value (None for a switch) and its help."""
+    return typer.Option(flag, metavar=value, help=text, show_default=False)
+
+
+CaptureFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A capture's folder.", show_default=False)]
+FailOnLeak = Annotated[
+    bool, option("--fail-on-leak", None, "Exit with status 1 on a leak, and 4 if the check is inconclusive.")
+]
+PlotFile = Annotated[Path | None, option("--plot", "FILE", "Save the plot here: .png, .svg or .pdf.")]
+Jobs = Annotated[int | None, option("--jobs", "N", "Threads to use. Default: one for each core.")]
+Scope = Annotated[
+    str | None,
+    option("--scope", "WHICH", "auto (the default: an attached scope, else the simulator), sim or hardware."),
+]
+
+
+@dataclass(frozen=True)
+class OptionGroup:
+    """Each field is a flag, named like the keyword argument of the Python functions."""
+
+    def given(self) -> dict[str, Any]:
+        """The options that the user gave."""
+        values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return {name: value for name, value in values.items() if value is not None and value is not False}
+
+    def flags(self) -> list[str]:
+        """The flags that the user gave, for messages."""
+        return ["--" + name.replace("_", "-") for name in self.given()]
+
+    def keywords(self) -> dict[str, Any]:
+        """Keyword arguments for a Python function."""
+        return self.given()
+
+
+@dataclass(frozen=True)
+class BuildOptions(OptionGroup):
+    """Which firmware: the arguments of `ladderlab.build`."""
+
+    target: Annotated[
+        str | None,
+        option("--target", "NAME", "stm32f4 (the default), stm32f0, xmega, msp430 or a board's name."),
+    ] = None
+    variant: Annotated[
+        str | None,
+        option(
+            "--variant", "NAME|FILE", "naive, base (the default), rand-lite, rand, hardened or a TOML file."
+        ),
+    ] = None
+    validate: Annotated[bool, option("--validate", None, "Add point validation.")] = False
+    field: Annotated[
+        str | None, option("--field", "NAME", "The field arithmetic, where the target has several.")
+    ] = None
+
+    def _build_arguments(self) -> dict[str, Any]:
+        names = {field.name for field in dataclasses.fields(BuildOptions)}
+        return {name: value for name, value in self.given().items() if name in names}
+
+    def build(self) -> "Firmware":
+        from ladderlab.api.build import build
+
+        return build(**self._build_arguments())
+
+    def keywords(self) -> dict[str, Any]:
+        """With the build options replaced by `firmware`, which is left out if none was given."""
+        chosen = self._build_arguments()
+        others = {name: value for name, value in self.given().items() if name not in chosen}
+        return {"firmware": self.build(), **others} if chosen else others
+
+
+@dataclass(frozen=True)
+class FirmwareOptions(BuildOptions):
+    """Which firmware, and which cycle rules the simulator runs it by."""
+
+    timing: Annotated[
+        str | None,
+        option("--timing", "NAME", "The simulator's cycle rules, where a core has several (m0, m0+)."),
+    ] = None
+
+
+@dataclass(frozen=True)
+class RigOptions(OptionGroup):
+    """Which rig, and how it records: the arguments of `rigs.open_rig`."""
+
+    scope: Scope = None
+    noise: Annotated[float | None, option("--noise", "X", "Multiplies the simulated noise. Default: 1.")] = (
+        None
+    )
+    jitter: Annotated[
+        float | None,
+        option("--jitter", "X", "Simulated timing jitter, in samples for each step. Default: 0."),
+    ] = None
+    samples_per_cycle: Annotated[
+        int | None, option("--samples-per-cycle", "N", "Samples in each clock cycle. Default: 1.")
+    ] = None
+    jobs: Jobs = None
+
+
+@dataclass(frozen=True)
+class CaptureOptions(RigOptions):
+    """The rig, and what to record on it."""
+
+    traces: Annotated[int | None, option("--traces", "N", "How many traces.")] = None
+    inputs: Annotated[
+        str | None,
+        option(
+            "--inputs",
+            "KIND",
+            "fixed-vs-random-point (the default), fixed-vs-random-key, random-point or fixed.",
+        ),
+    ] = None
+    steps: Annotated[
+        str | None,
+        option("--steps", "A:B|all", "Ladder steps, without B. Step 0 handles key bit 254. Default: 0:8."),
+    ] = None
+    key: Annotated[str | None, option("--key", "HEX", "The fixed key. Default: drawn from the seed.")] = None
+    point: Annotated[
+        str | None, option("--point", "HEX", "The fixed point. Default: drawn from the seed.")
+    ] = None
+    seed: Annotated[
+        int | None, option("--seed", "N", "Makes the run repeatable. Default: 256 bits from the system.")
+    ] = None
+    frozen_rng: Annotated[
+        bool, option("--frozen-rng", None, "Give every run the same, public randomness: a control.")
+    ] = False

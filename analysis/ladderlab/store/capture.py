@@ -1,0 +1,187 @@
+"""A capture, opened for reading."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.errors import InputError
+from ladderlab.plotting import Drawable
+from ladderlab.store import files, shards
+from ladderlab.store import manifest as manifests
+from ladderlab.store.manifest import Manifest
+from ladderlab.store.traces import Traces
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ladderlab.firmware.image import Firmware
+
+
+class Capture(Drawable):
+    """Traces and what is public about them. Get one from `open_capture`.
+
+    `origin` is simulated, measured or imported. An import may lack `points`, `groups`, `public_key`,
+    `inputs_kind`, `window` and `firmware`, which are then None.
+    """
+
+    def __init__(self, path: Path, manifest: Manifest, found: list[shards.Shard]) -> None:
+        self._manifest = manifest
+        self._shards = found
+        self.path = path
+        self.origin = manifest.origin
+        self.traces = Traces(found, manifest.samples, manifest.shard_traces)
+        self.public_key = manifest.public_key
+        self.window = manifest.window
+        self.settings = manifest.settings
+        self.inputs_kind = manifest.inputs
+        self.frozen_rng = manifest.frozen_rng
+        self.planned_traces = manifest.traces
+
+    def __len__(self) -> int:
+        return len(self.traces)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        return f"<{self.origin} capture of {len(self)} x {self.traces.shape[1]} samples at {self.path}>"
+
+    @property
+    def complete(self) -> bool:
+        """False while it is being written, or if its writer was stopped."""
+        return len(self) == self.planned_traces
+
+    @cached_property
+    def points(self) -> NDArray[np.uint8] | None:
+        """The input points, N x 32."""
+        return self._column("point") if self._manifest.has_points else None
+
+    @cached_property
+    def outputs(self) -> NDArray[np.uint8]:
+        """What the target answered, N x 32. A row is zero where `has_output` is false."""
+        return self._column("output")
+
+    @cached_property
+    def has_output(self) -> NDArray[np.bool_]:
+        """False for a run that was stopped at the end of its window."""
+        return self._column("has_output")
+
+    @cached_property
+    def groups(self) -> NDArray[np.uint8] | None:
+        """For each trace, 0 if its input was the fixed one and 1 if it was random."""
+        return self._column("group") if self._manifest.has_groups else None
+
+    @cached_property
+    def firmware(self) -> Firmware | None:
+        """The image that was run, from the capture's own copy."""
+        if self._manifest.firmware is None:
+            return None
+        return restore_firmware(self.path, self._manifest)
+
+    def verify(self, progress: Callable[[str, int, int], None] | None = None) -> None:
+        """Compare every file with its checksum now, and not only when it is read."""
+        if self._manifest.firmware is not None:
+            _checked_elf(self.path, self._manifest)
+        for shard in self._shards:
+            shard.verify()
+            if progress:
+                progress("Verifying", shard.rows.stop, len(self))
+
+    def to_json(self) -> dict[str, Any]:
+        """What `cw info --json` prints."""
+        stored = self._manifest.to_json()
+        firmware = self._manifest.firmware or {}
+        return {
+            "path": str(self.path),
+            "origin": self.origin,
+            "traces": len(self),
+            "samples": self.traces.shape[1],
+            "planned_traces": self.planned_traces,
+            "complete": self.complete,
+            "bytes": self.traces.nbytes,
+            "target": firmware.get("target"),
+            "variant": firmware.get("variant"),
+            **{name: stored[name] for name in _SHOWN},
+        }
+
+    def figure(self) -> Figure:
+        """The first traces, and a close view of them."""
+        from ladderlab.store.drawing import TracePlot
+
+        return TracePlot.of(self).figure()
+
+    def _column(self, name: str) -> NDArray[Any]:
+        column = np.empty((len(self), *shards.RUN[name].shape), shards.RUN[name].base)
+        for shard in self._shards:
+            column[shard.rows.start : shard.rows.stop] = shard.read_runs()[name]
+        column.flags.writeable = False
+        return column
+
+
+_SHOWN = ("format", "inputs", "frozen_rng", "window", "public_key", "settings", "firmware")
+
+
+def _checked_elf(path: Path, manifest: Manifest) -> Path:
+    elf = path / manifests.ELF
+    if not elf.is_file():
+        raise InputError(f"{elf} is missing")
+    if files.checksum(elf) != manifest.elf_checksum:
+        raise InputError(f"{elf} was altered: it does not match its checksum")
+    return elf
+
+
+def restore_firmware(path: Path, manifest: Manifest) -> Firmware:
+    from ladderlab.firmware.image import Firmware
+
+    elf = _checked_elf(path, manifest)
+    try:
+        return Firmware.restore(manifest.firmware or {}, elf)
+    except InputError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f'{path / manifests.NAME}: "firmware" is damaged ({error!r})') from error
+
+
+def capture_folder(path: str | os.PathLike[str]) -> Path:
+    """The folder of the capture at `path`, which may also name its capture.json."""
+    folder = Path(path).expanduser()
+    if folder.name == manifests.NAME and folder.is_file():
+        return folder.parent
+    if folder.is_file():
+        raise InputError(
+            f"{folder} is a file, and a capture is a folder: `cw import {folder} --out DIR` makes one"
+        )
+    if not folder.is_dir():
+        raise InputError(f"there is no capture at {folder}: no such folder")
+    if not (folder / manifests.NAME).exists():
+        inner = sorted(found.parent for found in folder.glob(f"*/{manifests.NAME}"))
+        hint = f" Did you mean {inner[-1]}?" if inner else ""
+        raise InputError(f"{folder} is not a capture: it has no {manifests.NAME}.{hint}")
+    return folder
+
+
+def open_capture(path: str | os.PathLike[str] | Capture) -> Capture:
+    """Open the capture in a folder. Of an unfinished one, the finished shards open."""
+    if isinstance(path, Capture):
+        return path
+    try:
+        folder = capture_folder(path)
+        manifest = manifests.read_manifest(folder)
+        found = []
+        for expected, index in enumerate(shards.committed(folder)):
+            shard = shards.Shard(folder, manifest, expected)
+            # A listing made while a writer is at work may miss a shard that is there by now.
+            if index != expected and not shard.path.exists():
+                raise shard.damaged("is missing")
+            shard.inspect()
+            found.append(shard)
+    except OSError as error:
+        raise InputError(f"cannot read the capture at {path}: {error.strerror or error}") from error
+    return Capture(folder, manifest, found)

@@ -1,0 +1,90 @@
+"""The plot of a capture's traces."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ladderlab.errors import InputError
+from ladderlab.plotting import GREY, Drawable, envelope, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ladderlab.store.capture import Capture
+
+MAX_TRACES = 64
+_DEFAULT_TRACES = 3
+_CLOSE_SAMPLES = 250
+_LEGEND_ENTRIES = 7
+
+
+@dataclass(frozen=True)
+class TracePlot(Drawable):
+    """Some traces of a capture over a span of samples and, where that is long, a close view of its start."""
+
+    capture: Capture
+    traces: Sequence[int]
+    samples: range
+
+    @classmethod
+    def of(cls, capture: Capture, traces: range | None = None, samples: range | None = None) -> TracePlot:
+        count, length = capture.traces.shape
+        if not count:
+            raise InputError(f"{capture.path} has no traces yet")
+        traces = range(min(count, _DEFAULT_TRACES)) if traces is None else traces
+        if len(traces) > MAX_TRACES:
+            raise InputError(f"one plot takes at most {MAX_TRACES} traces, not {len(traces):,}")
+        return cls(capture, traces, range(length) if samples is None else samples)
+
+    @property
+    def origin(self) -> str:
+        return self.capture.origin
+
+    def to_json(self) -> dict[str, Any]:
+        return {"origin": self.origin, "traces": len(self.traces), "samples": len(self.samples)}
+
+    def figure(self) -> Figure:
+        start, stop = self.samples.start, self.samples.stop
+        close = len(self.samples) > 4 * _CLOSE_SAMPLES
+        figure, panels = new_figure(self._title(), self.origin, rows=2 if close else 1)
+        for number in self.traces:
+            trace = self.capture.traces[number, start:stop]
+            style = {"linewidth": 0.6, "alpha": 1 if len(self.traces) == 1 else 0.75}
+            positions, values = envelope(trace)
+            panels[0].plot(start + positions, values, label=self._label(number), **style)
+            if close:
+                panels[1].plot(
+                    start + np.arange(_CLOSE_SAMPLES), trace[:_CLOSE_SAMPLES], **style | {"linewidth": 0.9}
+                )
+        if close:
+            panels[0].axvspan(start, start + _CLOSE_SAMPLES, color=GREY, alpha=0.3, linewidth=0, zorder=0)
+            panels[1].set_title(f"The first {_CLOSE_SAMPLES} samples", loc="left", fontsize=10)
+        if len(self.traces) <= _LEGEND_ENTRIES:
+            legend = panels[0].legend(
+                loc="lower right", bbox_to_anchor=(1, 1), ncols=len(self.traces), frameon=False, fontsize=8
+            )
+            for line in legend.get_lines():
+                line.set_linewidth(2)
+        for axes in panels:
+            axes.margins(x=0)
+            axes.set_ylabel("power (ADC units)")
+            axes.ticklabel_format(axis="x", style="plain", useOffset=False)
+        panels[-1].set_xlabel("sample")
+        return figure
+
+    def _title(self) -> str:
+        facts = self.capture.to_json()
+        if facts["variant"] and facts["target"]:
+            name = f"{facts['variant']} on {facts['target']}"
+        else:
+            name = self.capture.path.absolute().name
+        name = "".join(letter if letter.isprintable() else "?" for letter in name[:70])
+        return f"{name}, {self.capture.window}" if self.capture.window else name
+
+    def _label(self, number: int) -> str:
+        groups = self.capture.groups
+        return f"trace {number}" + ("" if groups is None else " (random)" if groups[number] else " (fixed)")

@@ -1,0 +1,156 @@
+"""Makes a capture, shard by shard. Whenever it is stopped, what it has committed opens and can be resumed."""
+
+from __future__ import annotations
+
+import errno
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from filelock import FileLock, Timeout
+from numpy.typing import NDArray
+
+from ladderlab.errors import InputError, LadderlabError
+from ladderlab.store import files, shards
+from ladderlab.store import manifest as manifests
+from ladderlab.store import secrets as secret_files
+from ladderlab.store.manifest import ELF, Manifest
+from ladderlab.store.secrets import Secrets
+
+_LOCK = ".lock"
+_STARTED = manifests.NAME + files.PARTIAL
+_DESKTOP_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
+
+# Left free for the firmware, the JSON files and everybody else.
+_SPARE_BYTES = 4 << 20
+
+
+def stored_bytes(manifest: Manifest, traces: int) -> int:
+    """About how much of a disk this many traces take."""
+    return traces * (2 * manifest.samples + shards.RUN.itemsize) + -(-traces // manifest.shard_traces) * 16384
+
+
+def check_space(path: Path, needed: int, remedy: str = "") -> None:
+    """Refuse to start on `needed` bytes at `path`, which need not exist yet, if they cannot fit."""
+    existing = next(folder for folder in (path.absolute(), *path.absolute().parents) if folder.exists())
+    free = shutil.disk_usage(existing).free
+    if needed + _SPARE_BYTES > free:
+        raise InputError(
+            f"{path} needs {files.size_text(needed + _SPARE_BYTES)}, but its disk has only "
+            f"{files.size_text(free)} free. {remedy}".strip()
+        )
+
+
+def check_unused(path: Path) -> None:
+    """Refuse a path where a new capture would overwrite something."""
+    if not path.exists():
+        return
+    if not path.is_dir():
+        raise InputError(f"{path} is a file: a capture needs a new or empty folder")
+    if (path / _LOCK).exists():
+        _lock(path).release()
+    _check_empty(path)
+
+
+def _check_empty(path: Path) -> None:
+    names = {entry.name for entry in path.iterdir()} - _DESKTOP_FILES - {_LOCK}
+    if manifests.NAME in names:
+        raise InputError(
+            f"{path} already holds a capture, which is never overwritten: choose another --out "
+            "(`cw capture --resume` finishes an unfinished one)"
+        )
+    if _STARTED in names:  # by a writer that died before its first trace
+        names -= {_STARTED, ELF, secret_files.FOLDER}
+    if names:
+        raise InputError(f"{path} is not empty: a capture needs a new or empty folder")
+
+
+def _lock(path: Path) -> FileLock:
+    """The system frees this lock when its process ends, however that happens."""
+    lock = FileLock(path / _LOCK, thread_local=False)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(
+            f"another process is writing to {path}: wait for it, or choose another --out"
+        ) from None
+    return lock
+
+
+@contextmanager
+def writing(path: Path, advice: str = "") -> Iterator[None]:
+    """Names the file system's refusals."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise LadderlabError(f"the disk is full while writing {path}. {advice}".strip()) from error
+        kind = LadderlabError if error.errno in (errno.EIO, errno.EFBIG) else InputError
+        raise kind(f"cannot write {path}: {error.strerror or error}. {advice}".strip()) from error
+
+
+class Writer:
+    """The one writer of a capture. Get it from `create` or `reopen`, and use it as a context manager."""
+
+    def __init__(self, path: Path, manifest: Manifest, lock: FileLock) -> None:
+        self.path = path
+        self.manifest = manifest
+        self._lock = lock
+
+    @classmethod
+    def create(
+        cls, path: Path, manifest: Manifest, *, elf: Path | None = None, secrets: Secrets | None = None
+    ) -> Self:
+        manifests.check_shape(manifest.traces, manifest.samples)
+        with writing(path):
+            check_unused(path)
+            check_space(path, stored_bytes(manifest, manifest.traces), "Take fewer or shorter traces.")
+            path.mkdir(parents=True, exist_ok=True)
+            lock = _lock(path)
+            try:
+                _check_empty(path)  # another writer may have come and gone
+                (path / _STARTED).touch()
+                shutil.rmtree(path / secret_files.FOLDER, ignore_errors=True)
+                (path / ELF).unlink(missing_ok=True)
+                if secrets is not None:
+                    secret_files.write_secrets(path, secrets)
+                manifest = manifest.sealed(files.write_synced(path / ELF, elf.read_bytes()) if elf else None)
+                files.write_synced(path / _STARTED, files.json_bytes(manifest.to_json()))
+                files.commit(path / _STARTED)
+                files.sync_folder(path.parent)
+            except BaseException:
+                lock.release()
+                raise
+        return cls(path, manifest, lock)
+
+    @classmethod
+    def reopen(cls, path: Path) -> Self:
+        manifest = manifests.read_manifest(path)
+        with writing(path):
+            return cls(path, manifest, _lock(path))
+
+    def missing(self) -> Iterator[int]:
+        """The shards that are still to be written, in order."""
+        there = set(shards.committed(self.path))
+        return (index for index in range(self.manifest.shards) if index not in there)
+
+    def write(self, first: int, traces: NDArray[np.int16], runs: NDArray[np.void]) -> None:
+        """Commit whole shards, from trace number `first`. `runs` is of `shards.RUN`."""
+        size = self.manifest.shard_traces
+        for start in range(0, len(traces), size):
+            shard = shards.Shard(self.path, self.manifest, (first + start) // size)
+            with writing(self.path):
+                shard.write(traces[start : start + size], runs[start : start + size])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+        # Removing a lock file can let two writers in, which is harmless only with nothing left to write.
+        with suppress(OSError):
+            if next(self.missing(), None) is None:
+                (self.path / _LOCK).unlink()
