@@ -1,0 +1,1 @@
+"""Targets and variants, how they are built, and how the host talks to the result."""

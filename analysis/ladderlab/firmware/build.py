@@ -1,0 +1,177 @@
+"""From a target and a variant to a flashable image."""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from intelhex import IntelHex
+
+from ladderlab.errors import BuildError, InputError
+from ladderlab.firmware import cache, toolchain
+from ladderlab.firmware.catalog import COMMON, VARIANTS, Target, Variant, load_target, load_variant
+from ladderlab.firmware.elf import Program
+from ladderlab.firmware.image import Firmware, identity_text
+
+WARNINGS = ("-Wall", "-Wextra", "-Werror")
+
+_HARNESS = ("main.c", "simpleserial.c", "random.c", "runtime.c")
+_LADDER = (VARIANTS / "ladder.c", VARIANTS / "elements.c", VARIANTS / "twist.c", COMMON / "power.c")
+# The simulator's checks look these up in every image.
+_ALWAYS_KEPT = ("harness_key", "random_seed", "declassified")
+
+
+def build_firmware(
+    target: str | Target,
+    variant: str | os.PathLike[str] | Variant,
+    *,
+    validate: bool = False,
+    field: str | None = None,
+    extra_sources: Iterable[str | os.PathLike[str]] = (),
+    keep: Iterable[str] = (),
+) -> Firmware:
+    """Compile and link, or find the image in the cache.
+
+    `extra_sources` adds test code, and `keep` names symbols that the linker must not drop.
+    """
+    target, variant = load_target(target), load_variant(variant)
+    field = target.field_name(field)
+    if not variant.parts:
+        raise InputError(f"the sources of variant {variant.name} are not known: pass its TOML file")
+
+    arithmetic = [_expand(target.find(name)) for name in target.fields[field]]
+    ladder = [
+        *_LADDER,
+        *variant.parts.values(),
+        *variant.sources,
+        VARIANTS / ("checks_validate.c" if validate else "checks_none.c"),
+        *(_expand(Path(source).resolve()) for source in extra_sources),
+    ]
+    objects = [
+        *compile_harness(target, variant),
+        *compile_sources(target, arithmetic),
+        *compile_sources(target, dict.fromkeys(ladder), _variant_flags(variant)),
+    ]
+    firmware = link_firmware(target, variant, objects, validate=validate, field=field, keep=keep)
+    for source in filter(toolchain.is_generated, arithmetic):
+        cache.store(firmware.elf.parent / "generated" / source.name, source.read_bytes())
+    if not variant.randomized and firmware.program.has("random_bytes") and "random_bytes" not in keep:
+        raise InputError(f"variant {variant.name} draws random bytes, so its TOML must say randomized = true")
+    return firmware
+
+
+def compile_sources(target: Target, sources: Iterable[Path], flags: Sequence[str] = ()) -> list[Path]:
+    """Object files for this target, with warnings as errors."""
+    common = [*target.build["flags"], target.build.get("optimize", "-O2"), "-std=gnu11", *WARNINGS]
+    includes = [*target.folders, COMMON, VARIANTS]
+    return [toolchain.compile_source(source, [*common, *flags], includes) for source in sources]
+
+
+def compile_harness(target: Target, variant: Variant) -> list[Path]:
+    """Everything around x25519(): start-up, HAL, main loop, generator and run-time helpers."""
+    board = [_expand(target.find(name)) for name in target.build["sources"]]
+    main, *others = (COMMON / name for name in _HARNESS)
+    return [
+        *compile_sources(target, board),
+        *compile_sources(target, [main], ["-Os", *_variant_flags(variant)]),
+        *compile_sources(target, others, ["-Os"]),
+    ]
+
+
+def link_firmware(
+    target: Target,
+    variant: Variant,
+    objects: Sequence[Path],
+    *,
+    validate: bool = False,
+    field: str = "",
+    keep: Iterable[str] = (),
+) -> Firmware:
+    """Link object files, which include the harness, into an ELF and a HEX in the cache."""
+    script = target.find(target.build["linker_script"])
+    layout = {
+        f"__{memory}_{what}": value
+        for memory in ("flash", "ram")
+        for what, value in zip(("start", "size"), target.chip[memory], strict=True)
+    }
+    options = [
+        "--gc-sections",
+        *target.build.get("link_flags", ()),
+        *(f"--defsym={name}={value:#x}" for name, value in layout.items()),
+        *(f"--undefined={name}" for name in (*_ALWAYS_KEPT, *keep)),
+    ]
+    folders = (*target.folders, COMMON)
+    scripts = [script, *(path for folder in folders for path in sorted(folder.glob("*.ld")))]
+    build_hash = cache.digest(
+        toolchain.compiler_version(),
+        identity_text(target, variant, validate, field, ""),
+        *options,
+        *(path.read_bytes() for path in scripts),
+        *(path.name for path in objects),
+    )[:16]
+
+    name = f"{target.name}-{variant.name}{'-validate' * validate}"
+    elf = cache.cache_folder() / "builds" / build_hash / f"{name}.elf"
+    if not _is_intact(elf):
+        identity = identity_text(target, variant, validate, field, build_hash)
+        source = toolchain.write_source(
+            "identity.c", f'const char firmware_identity[] = "{identity}";\n'.encode()
+        )
+        inputs = [*objects, *compile_sources(target, [source])]
+        arguments = [*options, *(f"-L{folder}" for folder in folders), "-T", str(script), *map(str, inputs)]
+        _link(target, arguments, elf, f"{variant.name}{' with --validate' * validate}")
+    return Firmware(target, variant, validate, field, elf, build_hash, compiler=toolchain.compiler_version())
+
+
+def _expand(source: Path) -> Path:
+    return toolchain.generate(source) if source.suffix == ".py" else source
+
+
+def _variant_flags(variant: Variant) -> list[str]:
+    return [f"-DLADDER_STEPS={variant.steps}", f"-DLADDER_RANDOMIZED={int(variant.randomized)}"]
+
+
+def _checksum(elf: Path) -> bytes:
+    return cache.digest(*(cache.read(path) or b"" for path in (elf, elf.with_suffix(".hex")))).encode()
+
+
+def _is_intact(elf: Path) -> bool:
+    return cache.read(elf.with_suffix(".sum")) == _checksum(elf)
+
+
+def _link(target: Target, arguments: list[str], elf: Path, what: str) -> None:
+    with cache.workspace() as folder:
+        linked = folder / elf.name
+        try:
+            toolchain.run_tool(
+                "ld.lld", [*arguments, "-o", str(linked)], f"{what} did not link for {target.name}"
+            )
+        except BuildError as error:
+            _refuse_overflow(target, what, str(error))
+            raise
+        linked.with_suffix(".hex").write_bytes(_intel_hex(Program(linked)))
+        linked.with_suffix(".sum").write_bytes(_checksum(linked))
+        for suffix in (".elf", ".hex", ".sum"):
+            cache.publish(linked.with_suffix(suffix), elf.with_suffix(suffix))
+
+
+def _refuse_overflow(target: Target, what: str, message: str) -> None:
+    """Say how big the image is, if the linker's complaint was that it does not fit."""
+    overflows = re.findall(r"region '(\w+)': overflowed by (\d+) bytes", message)
+    if overflows:
+        region, excess = max(overflows, key=lambda found: int(found[1]))
+        memory, title = ("ram", "RAM") if region.lower() in ("ram", "sram", "data") else ("flash", "flash")
+        size = target.chip[memory][1]
+        raise BuildError(
+            f"{what} does not fit {target.name}: it needs {size + int(excess):,} bytes of {title}, "
+            f"and the chip has {size:,}"
+        )
+
+
+def _intel_hex(program: Program) -> bytes:
+    image, text = IntelHex(), io.StringIO()
+    for address, data in program.segments:
+        image.puts(address, data)
+    image.write_hex_file(text, write_start_addr=False)
+    return text.getvalue().encode()

@@ -1,0 +1,211 @@
+"""What the simulator and the reports need from an ELF file: its bytes, symbols and source lines."""
+
+import io
+import os
+import posixpath
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from elftools.elf.elffile import ELFFile
+
+from ladderlab.errors import InputError
+
+MAX_FILE_BYTES = 64 << 20
+MAX_LOADED_BYTES = 16 << 20
+_MAX_HEADERS = 4096
+_MACHINES = {"EM_ARM": "arm", "EM_AVR": "avr", "EM_MSP430": "msp430"}
+_AVR_DATA = 0x800000
+_EXECUTABLE, _COMPRESSED = 0x4, 0x800
+
+
+class Location(NamedTuple):
+    """Where an instruction came from. What the image does not say is "?" or 0."""
+
+    function: str
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.function} ({self.file}:{self.line})" if self.line else self.function
+
+
+class Symbol(NamedTuple):
+    name: str
+    address: int
+    size: int
+    is_code: bool
+
+
+class Program:
+    """A linked 32-bit image for Arm, AVR or MSP430.
+
+    Addresses are the CPU's own: the Thumb bit is cleared, AVR code counts bytes, and AVR data has
+    lost the linker's offset of 0x800000.
+    """
+
+    machine: str
+    """"arm", "avr" or "msp430"."""
+    entry: int
+    segments: list[tuple[int, bytes]]
+    """What a programmer writes, by load address."""
+    symbols: list[Symbol]
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self._raw = _read(self.path)
+        try:
+            self._load(self.open())
+        except InputError:
+            raise
+        except Exception as error:  # pyelftools fails in many ways on a damaged file
+            raise InputError(f"{self.path} is a truncated or damaged ELF file ({error})") from error
+        self._by_name = {symbol.name: symbol for symbol in self.symbols}
+
+    def open(self) -> ELFFile:
+        """The file in pyelftools, for what this class does not read."""
+        return ELFFile(io.BytesIO(self._raw))
+
+    def has(self, name: str) -> bool:
+        return name in self._by_name
+
+    def symbol(self, name: str) -> int:
+        return self._find(name).address
+
+    def size(self, name: str) -> int:
+        return self._find(name).size
+
+    def locate(self, address: int) -> Location:
+        """The function and source line of the instruction at `address`."""
+        starts, places = self._lines
+        index = bisect_right(starts, address) - 1
+        return Location(self._function_at(address), *(places[index] if index >= 0 else ("?", 0)))
+
+    def _find(self, name: str) -> Symbol:
+        if name not in self._by_name:
+            raise InputError(f"{self.path.name} has no symbol {name!r}")
+        return self._by_name[name]
+
+    def _load(self, elf: ELFFile) -> None:
+        if elf["e_machine"] not in _MACHINES or elf.elfclass != 32 or not elf.little_endian:
+            raise InputError(
+                f"{self.path} is for {elf.get_machine_arch()} ({elf.elfclass}-bit, "
+                f"{'little' if elf.little_endian else 'big'}-endian), not for a Cortex-M, AVR or MSP430"
+            )
+        if elf["e_type"] != "ET_EXEC":
+            raise InputError(
+                f"{self.path} is not a linked image, but an object file or a library: link it first"
+            )
+        if max(elf.num_segments(), elf.num_sections()) > _MAX_HEADERS:
+            raise InputError(f"{self.path} has more than {_MAX_HEADERS} segments or sections")
+        self.machine = _MACHINES[elf["e_machine"]]
+        self.entry = elf["e_entry"] & ~1
+
+        loaded = [segment for segment in elf.iter_segments("PT_LOAD") if segment["p_filesz"]]
+        if sum(segment["p_filesz"] for segment in loaded) > MAX_LOADED_BYTES:
+            raise InputError(f"{self.path} loads more than the limit of {MAX_LOADED_BYTES >> 20} MB")
+        self.segments = sorted((s["p_paddr"], self._bytes(s["p_offset"], s["p_filesz"])) for s in loaded)
+        if not self.segments:
+            raise InputError(f"{self.path} holds nothing to load")
+        self.symbols = list(self._read_symbols(elf))
+
+    def _bytes(self, offset: int, size: int) -> bytes:
+        if offset + size > len(self._raw):
+            raise ValueError(f"it ends at byte {len(self._raw):,}, before byte {offset + size:,}")
+        return self._raw[offset : offset + size]
+
+    def _read_symbols(self, elf: ELFFile) -> Iterator[Symbol]:
+        """Local symbols come first, as in the file, so a global one wins its name."""
+        sections = list(elf.iter_sections())
+        code = {index for index, section in enumerate(sections) if section["sh_flags"] & _EXECUTABLE}
+        for table in elf.iter_sections("SHT_SYMTAB"):
+            self._bytes(table["sh_offset"], table["sh_size"])
+            if table["sh_entsize"] != 16:
+                raise ValueError("its symbol table has entries of the wrong size")
+            for entry in table.iter_symbols():  # type: ignore[attr-defined]
+                kind, address = entry["st_info"]["type"], entry["st_value"]
+                unnamed = not entry.name or entry.name.startswith(("$", ".L"))
+                if unnamed or kind in ("STT_FILE", "STT_SECTION") or entry["st_shndx"] == "SHN_UNDEF":
+                    continue
+                if self.machine == "arm" and kind == "STT_FUNC":
+                    address &= ~1
+                if self.machine == "avr" and address >= _AVR_DATA:
+                    address -= _AVR_DATA
+                yield Symbol(
+                    entry.name, address, entry["st_size"], entry["st_shndx"] in code and kind != "STT_OBJECT"
+                )
+
+    @cached_property
+    def _functions(self) -> tuple[list[int], list[Symbol]]:
+        """Code symbols in order, without the labels that lie inside a function of known size."""
+        found: list[Symbol] = []
+        for symbol in sorted(self.symbols, key=lambda symbol: (symbol.address, -symbol.size)):
+            inside = found and symbol.address < found[-1].address + max(found[-1].size, 1)
+            if symbol.is_code and not inside:
+                found.append(symbol)
+        return [symbol.address for symbol in found], found
+
+    def _function_at(self, address: int) -> str:
+        starts, functions = self._functions
+        index = bisect_right(starts, address) - 1
+        is_loaded = any(start <= address < start + len(data) for start, data in self.segments)
+        if index < 0 or not (is_loaded or address < starts[index] + functions[index].size):
+            return "?"
+        return functions[index].name
+
+    @cached_property
+    def _lines(self) -> tuple[list[int], list[tuple[str, int]]]:
+        try:
+            rows = sorted(self._line_rows(self.open()), key=lambda row: row[:2])
+        except Exception:  # without usable debug information, only the functions are known
+            rows = []
+        return [row[0] for row in rows], [row[2] for row in rows]
+
+    def _line_rows(self, elf: ELFFile) -> Iterator[tuple[int, bool, tuple[str, int]]]:
+        """(address, whether code starts there, place). At one address, the last row holds."""
+        for section in elf.iter_sections():
+            if section["sh_flags"] & _COMPRESSED and section.data_size > MAX_FILE_BYTES:
+                return
+        dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
+        for unit in dwarf.iter_CUs():
+            program = dwarf.line_program_for_CU(unit)
+            if program is None:
+                continue
+            states = [entry.state for entry in program.get_entries() if entry.state]
+            files = _file_names(program.header)
+            place, is_first, is_dropped = ("?", 0), True, False
+            for state in states:
+                if is_first:
+                    # The linker leaves the lines of a function that it dropped at address 0.
+                    is_dropped = state.address == 0
+                is_first = state.end_sequence
+                # Line 0 is code that the compiler merged: it counts to the line before.
+                if state.end_sequence or state.line:
+                    place = ("?", 0) if state.end_sequence else (files.get(state.file, "?"), state.line)
+                if not is_dropped:
+                    yield state.address, not state.end_sequence, place
+
+
+def _file_names(header: Any) -> dict[int, str]:
+    """DWARF 5 counts files and folders from 0; earlier versions from 1, with folder 0 left out."""
+    first = 0 if header["version"] >= 5 else 1
+    folders = dict(enumerate(header["include_directory"], first))
+    paths = (posixpath.join(folders.get(entry.dir_index, b""), entry.name) for entry in header["file_entry"])
+    names = (path.decode("utf-8", "replace").replace("\\", "/") for path in paths)
+    return dict(enumerate(map(posixpath.normpath, names), first))
+
+
+def _read(path: Path) -> bytes:
+    if not path.is_file():
+        raise InputError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MB for an ELF file")
+        raw = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if not raw.startswith(b"\x7fELF"):
+        raise InputError(f"{path} is not an ELF file")
+    return raw

@@ -1,0 +1,96 @@
+"""A built image, and the description of it that a capture keeps."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ladderlab.errors import InputError
+from ladderlab.firmware.catalog import Target, Variant, check_variant, load_target
+from ladderlab.firmware.elf import Program
+from ladderlab.firmware.tomlfile import check_table
+
+_DESCRIPTION = {
+    "target": str,
+    "variant": str,
+    "title": str,
+    "steps": int,
+    "randomized": bool,
+    "scalar": str,
+    "validate": bool,
+    "field": str,
+    "function": str,
+    "compiler": str,
+    "build_hash": str,
+}
+
+
+@dataclass(frozen=True)
+class Firmware:
+    """One image: the one that is flashed is the one that is simulated."""
+
+    target: Target
+    variant: Variant
+    validate: bool
+    field: str
+    elf: Path
+    build_hash: str
+    function: str = "x25519"
+    compiler: str = ""
+
+    @property
+    def hex(self) -> Path:
+        """The Intel HEX file beside the ELF. A capture keeps only the ELF."""
+        return self.elf.with_suffix(".hex")
+
+    @property
+    def identity(self) -> str:
+        """What a board that runs this image answers to the command `i`."""
+        return identity_text(self.target, self.variant, self.validate, self.field, self.build_hash)
+
+    @cached_property
+    def program(self) -> Program:
+        return Program(self.elf)
+
+    def describe(self) -> dict[str, Any]:
+        """All but the ELF, as JSON."""
+        return {
+            "target": self.target.name,
+            "variant": self.variant.name,
+            "title": self.variant.title,
+            "steps": self.variant.steps,
+            "randomized": self.variant.randomized,
+            "scalar": self.variant.scalar,
+            "validate": self.validate,
+            "field": self.field,
+            "function": self.function,
+            "compiler": self.compiler,
+            "build_hash": self.build_hash,
+        }
+
+    @classmethod
+    def restore(cls, description: Mapping[str, Any], elf_path: str | Path) -> Firmware:
+        """The firmware that `describe` described. It needs none of the variant's sources."""
+        where = "the firmware's description"
+        if not isinstance(description, Mapping):
+            raise InputError(f"{where} is not a table")
+        if lacking := [key for key in _DESCRIPTION if key not in description]:
+            raise InputError(f"{where} lacks {', '.join(lacking)}")
+        known = {key: description[key] for key in _DESCRIPTION}
+        check_table(known, _DESCRIPTION, where)
+        variant = Variant(*(known[key] for key in ("variant", "title", "steps", "randomized", "scalar")))
+        check_variant(variant, where)
+        return cls(
+            target=load_target(known["target"]),
+            variant=variant,
+            elf=Path(elf_path),
+            **{key: known[key] for key in ("validate", "field", "build_hash", "function", "compiler")},
+        )
+
+
+def identity_text(target: Target, variant: Variant, validate: bool, field: str, build_hash: str) -> str:
+    """Four words: target, variant (with +validate), field arithmetic and build hash."""
+    return f"{target.name} {variant.name}{'+validate' * validate} {field or '-'} {build_hash}"

@@ -1,0 +1,197 @@
+"""The host's side of SimpleSerial 2.1, for many runs at once. docs/firmware.md lists the commands.
+
+A frame is its bytes and their CRC-8, with every zero replaced by the distance to the next (COBS),
+and a zero at the end.
+"""
+
+import struct
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.errors import RigError
+
+Rows = NDArray[np.uint8]
+
+MAX_PAYLOAD = 249
+ACK_BYTES = 6
+OUTPUT_BYTES = 37
+REPLY_BYTES = 4 * ACK_BYTES + OUTPUT_BYTES
+"""The most that the firmware answers to one row of `encode_requests`."""
+
+
+class Mode(IntEnum):
+    """Where the trigger is high."""
+
+    WHOLE = 0
+    STEPS = 1
+    STEPS_THEN_STOP = 2
+
+
+class Status(IntEnum):
+    """How a request ended, as in targets/common/status.h."""
+
+    OK = 0
+    UNKNOWN_COMMAND = 1
+    BAD_CRC = 2
+    TIMEOUT = 3
+    BAD_LENGTH = 4
+    UNEXPECTED_ZERO = 5
+    STOPPED = 0x10
+    NO_KEY = 0x11
+    NO_SEED = 0x12
+    BAD_WINDOW = 0x13
+    LOW_ORDER = 0x20
+    ON_TWIST = 0x21
+    FAULT_DETECTED = 0x22
+    GARBLED = 0xFF
+    """The host's own verdict on a reply that it cannot read."""
+
+    @property
+    def reason(self) -> str:
+        return _REASONS[self]
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether a check of `--validate` withheld the output."""
+        return self in (Status.LOW_ORDER, Status.ON_TWIST, Status.FAULT_DETECTED)
+
+
+_REASONS = {
+    Status.OK: "done",
+    Status.UNKNOWN_COMMAND: "the firmware does not know the command",
+    Status.BAD_CRC: "the request arrived with a bad CRC",
+    Status.TIMEOUT: "the request did not arrive in time",
+    Status.BAD_LENGTH: "the request has the wrong length",
+    Status.UNEXPECTED_ZERO: "the request was cut short by a zero byte",
+    Status.STOPPED: "the run stopped at the end of its window, as asked",
+    Status.NO_KEY: "no key has been set",
+    Status.NO_SEED: "a randomized variant needs a fresh seed for each run",
+    Status.BAD_WINDOW: "the window does not lie within the ladder's steps",
+    Status.LOW_ORDER: "the point has low order",
+    Status.ON_TWIST: "the point lies on the twist, not on the curve",
+    Status.FAULT_DETECTED: "a check after the ladder failed, so the result was withheld",
+    Status.GARBLED: "the reply was incomplete or damaged",
+}
+
+
+class Frame(NamedTuple):
+    """From the target: `command` is "r" for data and "e" for the acknowledgement."""
+
+    command: str
+    payload: bytes
+
+
+def _crc_table() -> Rows:
+    table = np.arange(256, dtype=np.uint8)
+    for _ in range(8):
+        table = ((table << 1) ^ (table >> 7) * 0x4D).astype(np.uint8)
+    return table
+
+
+_CRC = _crc_table()
+_KNOWN_STATUS = np.array([code if code in _REASONS else Status.GARBLED for code in range(256)], np.uint8)
+
+
+def _crc(rows: Rows) -> Rows:
+    crc = np.zeros(len(rows), np.uint8)
+    for column in rows.T:
+        crc = _CRC[crc ^ column]
+    return crc
+
+
+def _frames(header: tuple[int, ...], payloads: Rows) -> Rows:
+    count, length = payloads.shape
+    if length > MAX_PAYLOAD:
+        raise ValueError(f"a frame holds at most {MAX_PAYLOAD} bytes, not {length}")
+    frames = np.zeros((count, len(header) + length + 4), np.uint8)
+    frames[:, 1 : len(header) + 2] = (*header, length)
+    frames[:, len(header) + 2 : -2] = payloads
+    frames[:, -2] = _crc(frames[:, 1:-2])
+
+    is_zero = frames == 0
+    position = np.arange(frames.shape[1], dtype=np.uint8)
+    zeros = np.where(is_zero, position, np.uint8(255))
+    next_zero = np.minimum.accumulate(zeros[:, :0:-1], axis=1)[:, ::-1]
+    frames[:, :-1] += is_zero[:, :-1] * (next_zero - position[:-1])
+    return frames
+
+
+def _unstuff(frames: Rows) -> tuple[Rows, NDArray[np.bool_]]:
+    """The content of equally long target frames, without its CRC, and which frames are sound."""
+    content = frames[:, 1:-1].copy()
+    distance = frames[:, 0].astype(np.int16)
+    for column in content.T:
+        distance -= 1
+        was_zero = distance == 0
+        distance += column * was_zero
+        column[was_zero] = 0
+    is_sound = (distance == 1) & frames[:, :-1].all(axis=1) & (frames[:, -1] == 0)
+    return content[:, :-1], is_sound & (_crc(content) == 0) & (content[:, 1] == content.shape[1] - 3)
+
+
+def encode_frame(command: int | str, payload: bytes = b"", subcommand: int = 0) -> bytes:
+    """One request."""
+    code = ord(command) if isinstance(command, str) else command
+    return _frames((code, subcommand), np.frombuffer(payload, np.uint8)[np.newaxis]).tobytes()
+
+
+def request_frames(keys: Rows, points: Rows, seeds: Rows, mode: int, first: int, last: int) -> list[Rows]:
+    """The four requests of each run: window, key, seed and point. A board must answer each before the next."""
+    window = np.frombuffer(encode_frame("t", struct.pack("<BHH", mode, first, last)), np.uint8)
+    return [
+        np.broadcast_to(window, (len(keys), len(window))),
+        _frames((1, 2), keys),
+        _frames((ord("s"), 0), seeds),
+        _frames((1, 1), points),
+    ]
+
+
+def encode_requests(
+    keys: Rows, points: Rows, seeds: Rows, mode: int = 0, first: int = 0, last: int = 0
+) -> Rows:
+    """A row for each run, with its four requests back to back."""
+    return np.ascontiguousarray(np.hstack(request_frames(keys, points, seeds, mode, first, last)))
+
+
+def decode_frames(data: bytes) -> list[Frame]:
+    """The target's frames in `data`. A damaged or unfinished one is a RigError."""
+    *pieces, rest = data.split(b"\0")
+    if rest:
+        raise RigError(f"the target's reply ends in the middle of a frame: {rest[:48].hex(' ')}")
+    frames = []
+    for piece in filter(None, pieces):
+        if 4 <= len(piece) <= MAX_PAYLOAD + 4:
+            content, is_sound = _unstuff(np.frombuffer(piece + b"\0", np.uint8)[np.newaxis])
+            if is_sound[0]:
+                frames.append(Frame(chr(content[0, 0]), content[0, 2:].tobytes()))
+                continue
+        raise RigError(f"the target sent a frame with a bad CRC or length: {piece[:48].hex(' ')}")
+    return frames
+
+
+def decode_replies(rows: Rows, lengths: NDArray[np.integer]) -> tuple[Rows, Rows, NDArray[np.bool_]]:
+    """(status, outputs, has_output) from the first `lengths[i]` bytes that run i sent.
+
+    The status is the first that is not OK. It is OK only where there is an output, and GARBLED for
+    anything but four sound acknowledgements with at most an output before the last.
+    """
+    count, lengths = len(rows), np.asarray(lengths)
+    padded = np.zeros((count, REPLY_BYTES), np.uint8)
+    padded[:, : rows.shape[1]] = rows[:, :REPLY_BYTES]
+    is_long = lengths == REPLY_BYTES
+    output_at = 3 * ACK_BYTES
+
+    reply, is_reply = _unstuff(padded[:, output_at : output_at + OUTPUT_BYTES])
+    is_sound = np.where(is_long, is_reply & (reply[:, 0] == ord("r")), lengths == 4 * ACK_BYTES)
+    padded[is_long, output_at : output_at + ACK_BYTES] = padded[is_long, -ACK_BYTES:]
+    acks, is_ack = _unstuff(padded[:, : 4 * ACK_BYTES].reshape(4 * count, ACK_BYTES))
+    is_sound &= (is_ack & (acks[:, 0] == ord("e"))).reshape(count, 4).all(axis=1)
+
+    codes = acks[:, 2].reshape(count, 4)
+    status = _KNOWN_STATUS[codes[np.arange(count), (codes != 0).argmax(axis=1)]]
+    status[~is_sound | (is_long != (codes[:, 3] == Status.OK))] = Status.GARBLED
+    has_output = status == Status.OK
+    return status, reply[:, 2:] * has_output[:, np.newaxis], has_output

@@ -1,0 +1,163 @@
+"""clang and lld from the `ziglang` wheel, with every object file cached by what it was made from."""
+
+import importlib.util
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from functools import cache as memoize
+from importlib import metadata
+from pathlib import Path
+
+from ladderlab.errors import BuildError, InputError
+from ladderlab.firmware import cache
+from ladderlab.firmware.catalog import SOURCE_ROOT, TARGETS
+
+TIME_LIMIT_S = 300
+_MAX_MESSAGE_LINES = 40
+
+_FLAGS = (
+    "-ffreestanding",
+    "-nostdinc",
+    "-fno-common",
+    "-fno-unwind-tables",
+    "-fno-asynchronous-unwind-tables",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-gdwarf-4",
+    "-fdebug-compilation-dir=.",
+    "-fno-color-diagnostics",
+    "-Qunused-arguments",
+)
+
+
+@memoize
+def _zig_folder() -> Path:
+    spec = importlib.util.find_spec("ziglang")
+    if spec is None or spec.origin is None:
+        raise BuildError(
+            "the cross-compiler is missing: reinstall ladderlab, which brings the ziglang package"
+        )
+    return Path(spec.origin).parent
+
+
+@memoize
+def compiler_version() -> str:
+    """Such as "ziglang 0.17.1"."""
+    _zig_folder()
+    return f"ziglang {metadata.version('ziglang')}"
+
+
+def run_tool(tool: str, arguments: Sequence[str], what: str, cwd: Path | None = None) -> str:
+    """Run `clang` or `ld.lld`. A failure is a BuildError that starts with `what`."""
+    zig = _zig_folder() / ("zig.exe" if os.name == "nt" else "zig")
+    return _run([str(zig), tool, *arguments], what, cwd)
+
+
+def _run(command: Sequence[str], what: str, cwd: Path | None = None) -> str:
+    try:
+        done = subprocess.run(
+            command,
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=TIME_LIMIT_S,
+            check=False,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise BuildError(f"{what}: it did not finish in {TIME_LIMIT_S} s") from error
+    except OSError as error:
+        raise BuildError(f"{what}: cannot run {command[0]}: {error.strerror}") from error
+    if done.returncode != 0:
+        lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
+        raise BuildError("\n".join([f"{what}:", *lines[:_MAX_MESSAGE_LINES]]))
+    return done.stdout
+
+
+def generate(script: Path) -> Path:
+    """Run NAME.S.py, and return the NAME.S that it printed."""
+    modules = sorted({*TARGETS.rglob("*.py"), *script.parent.glob("*.py")})
+    key = cache.digest(str(script), *(cache.read(module) or b"" for module in modules))
+    printed = cache.cache_folder() / "scripts" / key
+    text = cache.read(printed)
+    if not text:
+        text = _run([sys.executable, "-B", "-X", "utf8", str(script)], f"{script} failed").encode()
+        cache.store(printed, text)
+    return write_source(script.stem, text)
+
+
+def write_source(name: str, text: bytes) -> Path:
+    """Put a generated source into the cache. Debug information calls it generated/NAME."""
+    return cache.store(cache.cache_folder() / "sources" / cache.digest(text) / "generated" / name, text)
+
+
+def is_generated(source: Path) -> bool:
+    return source.is_relative_to(cache.cache_folder() / "sources")
+
+
+def compile_source(source: Path, flags: Sequence[str], includes: Sequence[Path]) -> Path:
+    """The object file of a C or assembly source. Its name is the digest of its content."""
+    text = cache.read(source)
+    if text is None:
+        raise InputError(f"cannot read the source file {source}")
+    # Our own files get the same names in debug information wherever they are installed.
+    roots = [(SOURCE_ROOT / name, name) for name in ("targets", "variants")] + [(_zig_folder(), "ziglang")]
+    if is_generated(source):
+        roots.append((source.parent, "generated"))
+    arguments = [
+        *_FLAGS,
+        *flags,
+        *(f"-I{folder}" for folder in includes),
+        *("-isystem", str(_zig_folder() / "lib" / "include")),
+        *(f"-ffile-prefix-map={root}={name}" for root, name in roots),
+        *("-c", str(source)),
+    ]
+    # A new header can hide another, or answer a __has_include, without any old file changing.
+    headers = [str(path) for folder in (source.parent, *includes) for path in sorted(folder.glob("*.h"))]
+    recipe = cache.cache_folder() / "recipes" / cache.digest(compiler_version(), text, *arguments, *headers)
+    return _recall(recipe) or _compile(source, text, arguments, recipe)
+
+
+def _file_digest(path: str | Path) -> str:
+    return cache.digest(cache.read(Path(path)) or b"")
+
+
+def _object_path(name: str) -> Path:
+    return cache.cache_folder() / "objects" / f"{name}.o"
+
+
+def _recall(recipe: Path) -> Path | None:
+    """The object that this recipe gave last time, if it is intact and no included file has changed."""
+    try:
+        name, included = json.loads(cache.read(recipe) or b"")
+        files = {**included, _object_path(name): name}
+    except (ValueError, TypeError):
+        return None
+    return _object_path(name) if all(_file_digest(path) == known for path, known in files.items()) else None
+
+
+def _compile(source: Path, text: bytes, arguments: list[str], recipe: Path) -> Path:
+    with cache.workspace() as folder:
+        started = folder.stat().st_mtime_ns
+        output, rule = folder / "out.o", folder / "out.d"
+        outputs = ["-o", str(output), "-MMD", "-MT", "out", "-MF", str(rule)]
+        run_tool("clang", [*arguments, *outputs], f"{source.name} did not compile")
+        included = {path: _file_digest(path) for path in _prerequisites(cache.read(rule) or b"")}
+        name = _file_digest(output)
+        cache.publish(output, _object_path(name))
+        # clang lists neither what the assembler's own directives read, nor which version of a file
+        # it saw when that file was saved meanwhile. Such an object is used once and not recalled.
+        settled = all(os.path.isfile(path) and os.stat(path).st_mtime_ns < started for path in included)
+        if settled and cache.read(source) == text and not re.search(rb"\.inc(lude|bin)\b", text):
+            cache.store(recipe, json.dumps([name, included]).encode())
+    return _object_path(name)
+
+
+def _prerequisites(rule: bytes) -> list[str]:
+    """The files that a make rule names."""
+    names = re.findall(r"(?:\\ |\S)+", re.sub(r"\\\r?\n", " ", os.fsdecode(rule)))[1:]
+    return [re.sub(r"\\([ #])", r"\1", name).replace("$$", "$") for name in names]

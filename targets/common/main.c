@@ -1,0 +1,120 @@
+/* The main loop: one request, an optional reply, one acknowledgement. docs/firmware.md lists the commands. */
+#include <string.h>
+
+#include "harness.h"
+#include "random.h"
+#include "simpleserial.h"
+
+enum { WINDOW_WHOLE, WINDOW_STEPS, WINDOW_STEPS_THEN_STOP };
+
+/* "TARGET VARIANT FIELD HASH", which the build writes. */
+extern const char firmware_identity[];
+
+_Alignas(4) uint8_t harness_key[32];
+struct window window;
+volatile uint8_t declassified;
+
+static uint8_t has_key, has_seed, triggers_whole_run;
+
+static uint8_t set_window(uint8_t mode, uint16_t first, uint16_t last)
+{
+    if (mode == WINDOW_WHOLE) {
+        first = 0;
+        last = INT16_MAX;
+    } else if (mode > WINDOW_STEPS_THEN_STOP || first >= last || last > LADDER_STEPS) {
+        return STATUS_BAD_WINDOW;
+    }
+    triggers_whole_run = mode == WINDOW_WHOLE;
+    window.first = first;
+    window.last = last;
+    window.stops = mode == WINDOW_STEPS_THEN_STOP;
+    window.omitted = window.stops ? LADDER_STEPS - last : 0;
+    return STATUS_OK;
+}
+
+static uint8_t run(const uint8_t *payload)
+{
+    /* Aligned, since outside code may read and write its arguments by words. */
+    _Alignas(4) uint8_t point[32], output[32];
+
+    if (!has_key)
+        return STATUS_NO_KEY;
+    if (LADDER_RANDOMIZED && !has_seed)
+        return STATUS_NO_SEED;
+    has_seed = 0;
+    memcpy(point, payload, sizeof point);
+    random_restart();
+
+    hal_trigger(triggers_whole_run);
+    uint8_t status = x25519(output, harness_key, point);
+    hal_trigger(0);
+
+    if (status == STATUS_OK)
+        serial_send('r', output, sizeof output);
+    return status;
+}
+
+static uint8_t store(uint8_t secret[32], uint8_t *is_set, const uint8_t *payload)
+{
+    memcpy(secret, payload, 32);
+    *is_set = 1;
+    return STATUS_OK;
+}
+
+static uint8_t reply(const char *text)
+{
+    serial_send('r', (const uint8_t *)text, (uint8_t)strlen(text));
+    return STATUS_OK;
+}
+
+static uint16_t little_endian(const uint8_t *bytes)
+{
+    return (uint16_t)(bytes[0] | (unsigned)bytes[1] << 8);
+}
+
+static uint8_t serve(const serial_request *request)
+{
+    const uint8_t *payload = request->payload;
+    uint8_t command = request->command, length = request->length;
+
+    /* ChipWhisperer's simpleserial_write() sends 'p' and 'k' as subcommands of command 1. */
+    if (command == 1 && request->subcommand == 1)
+        command = 'p';
+    if (command == 1 && request->subcommand == 2)
+        command = 'k';
+
+    switch (command) {
+    case 'k':
+        return length == 32 ? store(harness_key, &has_key, payload) : STATUS_BAD_LENGTH;
+    case 's':
+        return length == 32 ? store(random_seed, &has_seed, payload) : STATUS_BAD_LENGTH;
+    case 'p':
+        return length == 32 ? run(payload) : STATUS_BAD_LENGTH;
+    case 't':
+        if (length != 5)
+            return STATUS_BAD_LENGTH;
+        return set_window(payload[0], little_endian(payload + 1), little_endian(payload + 3));
+    case 'i':
+        return reply(firmware_identity);
+    case 'v':
+        return reply("\x03");
+    case 'w':
+        return reply("vw\x01kspti");
+    default:
+        return STATUS_UNKNOWN_COMMAND;
+    }
+}
+
+int main(void)
+{
+    static serial_request request;
+
+    hal_init();
+    set_window(WINDOW_WHOLE, 0, 0);
+    for (;;) {
+        uint8_t status = serial_receive(&request);
+        if (status == STATUS_OK)
+            status = serve(&request);
+        serial_send('e', &status, 1);
+    }
+}

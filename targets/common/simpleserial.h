@@ -1,0 +1,23 @@
+/* SimpleSerial 2.1: COBS frames with a CRC-8.
+ *
+ * Nothing here branches on a payload byte: keys take the same time to arrive whatever they are.
+ */
+#ifndef SIMPLESERIAL_H
+#define SIMPLESERIAL_H
+
+#include <stdint.h>
+
+#define SERIAL_MAX_REQUEST 32
+#define SERIAL_MAX_REPLY 100
+
+typedef struct {
+    uint8_t command, subcommand, length;
+    uint8_t payload[SERIAL_MAX_REQUEST + 1]; /* and the CRC */
+} serial_request;
+
+/* Waits for one frame and reads it to its end, even a bad one. Returns a status. */
+uint8_t serial_receive(serial_request *request);
+
+void serial_send(uint8_t command, const uint8_t *payload, uint8_t length);
+
+#endif

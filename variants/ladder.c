@@ -1,0 +1,110 @@
+/* X25519 by the Montgomery ladder of RFC 7748. Every variant on every target runs this file. */
+#include "ladder.h"
+
+#include <string.h>
+
+/* A name for this place in the code, by which a fault campaign finds it. */
+#define LABEL(name) __asm__ volatile(".globl " #name "\n" #name ":" ::: "memory")
+
+/* Doubles one point and adds the two, in place. The names are RFC 7748's. */
+static inline void double_and_add(ladder *l)
+{
+    fe *x2 = &l->doubled.x, *z2 = &l->doubled.z, *x3 = &l->added.x, *z3 = &l->added.z;
+    /* Each value takes the place of one that is no longer needed. */
+    fe *a = &l->scratch[0], *b = &l->scratch[1], *c = x2, *d = z2;
+    fe *da = d, *cb = c, *aa = a, *bb = b, *e = z2, *f = a;
+
+    fe_add(a, x2, z2);
+    fe_sub(b, x2, z2);
+    fe_add(c, x3, z3);
+    fe_sub(d, x3, z3);
+    fe_mul(da, d, a);
+    fe_mul(cb, c, b);
+    fe_sqr(aa, a);
+    fe_sqr(bb, b);
+
+    fe_add(x3, da, cb);
+    fe_sub(z3, da, cb);
+    fe_sqr(x3, x3);
+    fe_sqr(z3, z3);
+    ladder_difference(l);
+
+    fe_mul(x2, aa, bb);
+    fe_sub(e, aa, bb);
+    fe_mul_a24_add(f, e, bb);
+    fe_mul(z2, e, f);
+}
+
+/* Runs the next step, or returns 0 if there is none. As a function of its own it cannot be peeled or
+ * unrolled, so that every step, and every edge of the trigger, comes from the same instructions. */
+__attribute__((noinline)) static uint8_t next_step(ladder *l)
+{
+    uint16_t step = l->step;
+    window_trigger(step);
+    if (step >= LADDER_STEPS - window.omitted)
+        return 0;
+
+    /* Rotating in place takes the same time for each bit, which a shift by step % 8 would not. */
+    uint8_t *bits = &l->swaps[step / 8];
+    *bits = rotate_left(*bits);
+    ladder_swap(l, *bits);
+    double_and_add(l);
+    l->step++;
+    l->steps_done++;
+    return 1;
+}
+
+void ladder_set_scalar(ladder *l, const uint8_t scalar[SCALAR_BYTES])
+{
+    /* A step swaps where its bit differs from the one above. The first step's goes to the top. */
+    enum { UNUSED_BITS = 8 * SCALAR_BYTES - LADDER_STEPS };
+    uint8_t *swaps = l->swaps + SCALAR_BYTES, below = 0;
+    for (uint8_t i = 0; i < SCALAR_BYTES; i++) {
+        uint8_t above = i + 1 < SCALAR_BYTES ? scalar[i + 1] : 0;
+        uint8_t changes = (uint8_t)(scalar[i] ^ scalar[i] >> 1 ^ above << 7);
+        *--swaps = (uint8_t)(changes << UNUSED_BITS | below >> (8 - UNUSED_BITS));
+        below = changes;
+    }
+}
+
+/* The defaults of the optional parts. */
+__attribute__((weak)) void ladder_swap_prepare(ladder *l) { (void)l; }
+__attribute__((weak)) void ladder_difference_prepare(ladder *l) { (void)l; }
+
+uint8_t x25519(uint8_t out[32], const uint8_t scalar[32], const uint8_t point[32])
+{
+    ladder l;
+    fe *key = &l.scratch[0], *result = &l.scratch[0];
+
+    l.step = l.steps_done = l.group = 0;
+    memcpy(&l.u, point, 32);
+    l.u.bytes[31] &= 0x7f;
+    uint8_t status = check_point(&l);
+    if (status != STATUS_OK)
+        return status;
+
+    memcpy(key, scalar, 32);
+    LABEL(fault_span_begin);
+    key->bytes[0] &= 0xf8;
+    key->bytes[31] = (key->bytes[31] & 0x7f) | 0x40;
+    ladder_scalar(&l, key);
+    ladder_start(&l);
+    ladder_difference_prepare(&l);
+    ladder_swap_prepare(&l);
+    check_prepare(&l);
+
+    /* The scalar is even, so no swap follows the last step. */
+    while (next_step(&l))
+        ;
+    if (window.stops)
+        return STATUS_STOPPED;
+
+    fe_invert(result, &l.doubled.z);
+    fe_mul(result, result, &l.doubled.x);
+    fe_reduce(result);
+    status = check_result(&l, result);
+    LABEL(fault_span_end);
+    if (status == STATUS_OK)
+        memcpy(out, result, 32);
+    return status;
+}
