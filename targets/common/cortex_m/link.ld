@@ -1,8 +1,8 @@
 /* Every Cortex-M board. The build defines the memory's bounds from target.toml. */
 MEMORY
 {
-    FLASH (rx) : ORIGIN = __flash_start, LENGTH = __flash_size
-    RAM (rw) : ORIGIN = __ram_start, LENGTH = __ram_size
+    flash (rx) : ORIGIN = __flash_start, LENGTH = __flash_size
+    ram (rw) : ORIGIN = __ram_start, LENGTH = __ram_size
 }
 
 ENTRY(reset_handler)
@@ -12,19 +12,19 @@ SECTIONS
     .text : {
         KEEP(*(.vectors))
         *(.text .text.*)
-    } > FLASH
+    } > flash
 
     .rodata : {
         *(.rodata .rodata.*)
         . = ALIGN(4);
-    } > FLASH
+    } > flash
 
     .data : ALIGN(4) {
         __data_start = .;
         *(.data .data.*)
         . = ALIGN(4);
         __data_end = .;
-    } > RAM AT > FLASH
+    } > ram AT > flash
     __data_load = LOADADDR(.data);
 
     .bss (NOLOAD) : ALIGN(4) {
@@ -32,10 +32,10 @@ SECTIONS
         *(.bss .bss.* COMMON)
         . = ALIGN(4);
         __bss_end = .;
-    } > RAM
+    } > ram
 
     __stack_limit = __bss_end;
-    __stack_top = ORIGIN(RAM) + LENGTH(RAM);
+    __stack_top = ORIGIN(ram) + LENGTH(ram);
 
     /DISCARD/ : { *(.ARM.exidx* .ARM.extab*) }
 }

@@ -1,0 +1,2 @@
+/* field.h looks for this name. */
+#include "../common/cortex_m/calls.h"
