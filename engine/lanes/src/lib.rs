@@ -1,0 +1,19 @@
+//! Machine words that hold one value for each of several runs.
+//!
+//! A core is written once against [`Word`]. With a vector word it runs many traces in lock-step, with
+//! [`One`] it is the plain scalar machine, and with [`Tainted`] it follows secrets.
+
+mod level;
+mod one;
+mod portable;
+mod tainted;
+mod transpose;
+mod word;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+pub use level::{Level, WithWord};
+pub use one::One;
+pub use tainted::Tainted;
+pub use transpose::transpose;
+pub use word::{BitWeight, Word};

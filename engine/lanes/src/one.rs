@@ -1,0 +1,78 @@
+//! The word of a run that is alone.
+
+use crate::word::{BitWeight, Word, operators, shifts};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct One(pub u32);
+
+operators! { One, |a, b|
+    Add add One(a.0.wrapping_add(b.0));
+    Sub sub One(a.0.wrapping_sub(b.0));
+    Mul mul One(a.0.wrapping_mul(b.0));
+    BitAnd bitand One(a.0 & b.0);
+    BitOr bitor One(a.0 | b.0);
+    BitXor bitxor One(a.0 ^ b.0);
+}
+
+shifts! { One, |a, count|
+    Shl shl One(a.0 << count);
+    Shr shr One(a.0 >> count);
+}
+
+impl Word for One {
+    const LANES: usize = 1;
+
+    #[inline(always)]
+    fn splat(value: u32) -> Self {
+        Self(value)
+    }
+
+    #[inline(always)]
+    fn from_fn(mut lane: impl FnMut(usize) -> u32) -> Self {
+        Self(lane(0))
+    }
+
+    #[inline(always)]
+    fn lane(&self, _index: usize) -> u32 {
+        self.0
+    }
+
+    #[inline(always)]
+    fn is_uniform(self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn sar(self, count: u32) -> Self {
+        Self((self.0 as i32 >> count) as u32)
+    }
+
+    #[inline(always)]
+    fn lt(self, other: Self) -> Self {
+        Self(u32::from(self.0 < other.0))
+    }
+
+    #[inline(always)]
+    fn mul_wide(self, other: Self) -> (Self, Self) {
+        let product = u64::from(self.0) * u64::from(other.0);
+        (Self(product as u32), Self((product >> 32) as u32))
+    }
+
+    #[inline(always)]
+    fn weigh_bytes(self, weight: &BitWeight) -> Self {
+        let pairs = self - ((self >> 1) & 0x5555_5555);
+        let nibbles = (pairs & 0x3333_3333) + ((pairs >> 2) & 0x3333_3333);
+        ((nibbles + (nibbles >> 4)) & 0x0F0F_0F0F) * u32::from(weight.0[1])
+    }
+
+    #[inline(always)]
+    fn sum_bytes(self, base: i16, out: &mut [i16]) {
+        let halves = (self.0 & 0x00FF_00FF) + ((self.0 >> 8) & 0x00FF_00FF);
+        out[0] = base.wrapping_add((halves + (halves >> 16)) as i16);
+    }
+
+    #[inline(never)]
+    fn outlined<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+}

@@ -1,0 +1,167 @@
+//! The operations that every kind of word offers.
+
+use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
+
+/// What one set bit weighs, as a table of the sixteen nibbles.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BitWeight(pub(crate) [u8; 16]);
+
+impl BitWeight {
+    /// A byte of eight set bits must still weigh less than 256.
+    pub const MAX: u8 = 31;
+
+    pub fn new(weight: u8) -> Self {
+        assert!(weight <= Self::MAX);
+        Self(std::array::from_fn(|nibble| nibble.count_ones() as u8 * weight))
+    }
+}
+
+/// A `u32` in each lane. Arithmetic wraps, the right side of an operator may be a plain `u32`, and `<<` and
+/// `>>` take counts below 32. Truth values are 0 and 1.
+///
+/// Vector instructions are only inlined into code compiled for them. So mark every function and closure that
+/// handles words `#[inline(always)]`, and put large or rare ones inside [`Word::outlined`].
+pub trait Word:
+    Copy
+    + Send
+    + Sync
+    + 'static
+    + Add<Output = Self>
+    + Add<u32, Output = Self>
+    + Sub<Output = Self>
+    + Sub<u32, Output = Self>
+    + Mul<Output = Self>
+    + Mul<u32, Output = Self>
+    + BitAnd<Output = Self>
+    + BitAnd<u32, Output = Self>
+    + BitOr<Output = Self>
+    + BitOr<u32, Output = Self>
+    + BitXor<Output = Self>
+    + BitXor<u32, Output = Self>
+    + Not<Output = Self>
+    + Shl<u32, Output = Self>
+    + Shr<u32, Output = Self>
+{
+    const LANES: usize;
+    /// Whether the word knows which of its bits are secret.
+    const TAINTED: bool = false;
+
+    fn splat(value: u32) -> Self;
+    fn from_fn(lane: impl FnMut(usize) -> u32) -> Self;
+    fn lane(&self, index: usize) -> u32;
+    /// Whether all lanes are equal.
+    fn is_uniform(self) -> bool;
+
+    /// Shifts in the sign. `count` is below 32.
+    fn sar(self, count: u32) -> Self;
+    /// Unsigned comparison.
+    fn lt(self, other: Self) -> Self;
+    /// The low and the high half of the unsigned product.
+    fn mul_wide(self, other: Self) -> (Self, Self);
+
+    /// Replaces each byte by the weight of its set bits.
+    fn weigh_bytes(self, weight: &BitWeight) -> Self;
+    /// Writes `base` plus the sum of each lane's four bytes to `out`, which has one place for each lane.
+    fn sum_bytes(self, base: i16, out: &mut [i16]);
+
+    /// Calls `work` as a function of its own, compiled for this word's instruction set.
+    fn outlined<R>(work: impl FnOnce() -> R) -> R;
+
+    /// The bits that depend on a secret.
+    #[inline(always)]
+    fn secret_bits(self) -> u32 {
+        0
+    }
+
+    #[inline(always)]
+    fn with_secret_bits(self, _bits: u32) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn first(self) -> u32 {
+        self.lane(0)
+    }
+
+    #[inline(always)]
+    fn is_zero(self) -> Self {
+        self.lt(Self::splat(1))
+    }
+
+    #[inline(always)]
+    fn bit(self, index: u32) -> Self {
+        (self >> index) & 1
+    }
+
+    /// `yes` in the lanes where `self` is 1, and `no` where it is 0.
+    #[inline(always)]
+    fn select(self, yes: Self, no: Self) -> Self {
+        let mask = (self << 31).sar(31);
+        (yes & mask) | (no & !mask)
+    }
+
+    /// Extends the sign of the low `bits` bits, 1 to 32.
+    #[inline(always)]
+    fn sign_extend(self, bits: u32) -> Self {
+        (self << (32 - bits)).sar(32 - bits)
+    }
+
+    #[inline(always)]
+    fn rotate_right(self, count: u32) -> Self {
+        (self >> (count % 32)) | (self << (count.wrapping_neg() % 32))
+    }
+
+    /// Applies a scalar function lane by lane: the way to write a rare instruction.
+    /// If any input bit is secret, every bit of the result is.
+    fn zip<const N: usize>(inputs: [Self; N], function: impl Fn([u32; N]) -> u32) -> Self {
+        let secret = inputs.iter().any(|input| input.secret_bits() != 0);
+        Self::from_fn(|lane| function(std::array::from_fn(|i| inputs[i].lane(lane))))
+            .with_secret_bits(if secret { !0 } else { 0 })
+    }
+}
+
+/// Implements a binary operator for two words, and for a word and a `u32`.
+macro_rules! operators {
+    ($word:ty, |$a:ident, $b:ident| $($name:ident $method:ident $body:expr;)*) => {$(
+        impl std::ops::$name for $word {
+            type Output = Self;
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                let ($a, $b) = (self, other);
+                $body
+            }
+        }
+        impl std::ops::$name<u32> for $word {
+            type Output = Self;
+            #[inline(always)]
+            fn $method(self, other: u32) -> Self {
+                std::ops::$name::$method(self, <Self as $crate::Word>::splat(other))
+            }
+        }
+    )*
+        impl std::ops::Not for $word {
+            type Output = Self;
+            #[inline(always)]
+            fn not(self) -> Self {
+                self ^ !0
+            }
+        }
+    };
+}
+
+/// Implements `<<` and `>>` by a `u32`.
+macro_rules! shifts {
+    ($word:ty, |$a:ident, $count:ident| $($name:ident $method:ident $body:expr;)*) => {$(
+        impl std::ops::$name<u32> for $word {
+            type Output = Self;
+            #[inline(always)]
+            fn $method(self, $count: u32) -> Self {
+                debug_assert!($count < 32);
+                let $a = self;
+                $body
+            }
+        }
+    )*};
+}
+
+pub(crate) use {operators, shifts};

@@ -1,0 +1,93 @@
+//! A loaded image, behind an interface that hides which core runs it.
+
+use std::sync::Arc;
+
+use lanes::{Level, One};
+
+use crate::chip::Flash;
+use crate::live::Single;
+use crate::lockstep::{Batch, share};
+use crate::run::Code;
+use crate::stop::Reason;
+use crate::{Audit, AuditPlan, Chip, Core, Failure, Injection, Job, Live, Machine, Outcome, Recording};
+use crate::{audit, inject};
+
+/// Every run starts from one snapshot: the chip at power-on, or after [`Simulator::boot`].
+pub trait Simulator: Send + Sync {
+    /// Names and widths.
+    fn registers(&self) -> &'static [(&'static str, u32)];
+    /// Runs from the reset vector until the firmware waits for its first byte.
+    fn boot(&mut self, limit: u64) -> Result<(), Failure>;
+    fn run(&self, job: &Job, recording: Option<&Recording>) -> Vec<Outcome>;
+    /// The instruction behind each cycle of a window of the first run.
+    fn program_counters(&self, job: &Job, skip: u64, cycles: u64) -> Result<Vec<u32>, Failure>;
+    fn audit(&self, job: &Job, plan: &AuditPlan) -> Vec<Audit>;
+    fn can_inject(&self, injection: &Injection) -> bool;
+    /// For each injection into the first run, the instruction that it struck and what came of it.
+    fn inject(&self, job: &Job, injections: &[Injection]) -> Result<Vec<(u32, Outcome)>, Failure>;
+    fn live(&self) -> Box<dyn Live>;
+}
+
+struct Engine<C: Core> {
+    code: Arc<Code<C>>,
+    origin: Machine<C, One>,
+}
+
+/// Powers a chip on, with these segments (address and bytes) in its flash and in its RAM.
+pub fn load<C: Core>(
+    chip: &Chip,
+    flash: &[(u32, Vec<u8>)],
+    ram: &[(u32, Vec<u8>)],
+) -> Result<Box<dyn Simulator>, String> {
+    chip.check()?;
+    let control = C::control(chip)?;
+    let flash = Arc::new(Flash::new(chip.flash.clone(), flash)?);
+    let code = Arc::new(Code::new(&control, &flash));
+    let mut origin = Machine::<C, One>::new(chip, control, flash);
+    for (address, bytes) in ram {
+        let outside = || format!("{} bytes at {address:#x} lie outside the chip's RAM", bytes.len());
+        origin.ram.fill(*address, bytes).ok_or_else(outside)?;
+    }
+    Ok(Box::new(Engine { code, origin }))
+}
+
+impl<C: Core> Simulator for Engine<C> {
+    fn registers(&self) -> &'static [(&'static str, u32)] {
+        C::REGISTERS
+    }
+
+    fn boot(&mut self, limit: u64) -> Result<(), Failure> {
+        let m = &mut self.origin;
+        C::reset(m).map_err(|_| m.stopped()).and_then(|()| m.finish(&self.code, limit)).map_err(Reason::alone)
+    }
+
+    fn run(&self, job: &Job, recording: Option<&Recording>) -> Vec<Outcome> {
+        let level = recording.map_or_else(Level::best, |recording| recording.level);
+        level.with_word(Batch { code: &self.code, origin: &self.origin, job, recording })
+    }
+
+    fn program_counters(&self, job: &Job, skip: u64, cycles: u64) -> Result<Vec<u32>, Failure> {
+        let limit = job.last_cycle(&self.origin);
+        let mut m = job.begin(&self.origin, &[0]).map_err(Reason::alone)?;
+        audit::program_counters(&mut m, &self.code, limit, (skip, cycles)).map_err(Reason::alone)
+    }
+
+    fn audit(&self, job: &Job, plan: &AuditPlan) -> Vec<Audit> {
+        let one = |run| vec![(run, audit::audit(&self.code, &self.origin, job, run, plan))];
+        let mut audits = share((0..job.runs).collect(), job.threads, one);
+        audits.sort_by_key(|(run, _)| *run);
+        audits.into_iter().map(|(_, audit)| audit).collect()
+    }
+
+    fn can_inject(&self, injection: &Injection) -> bool {
+        injection.glitch.is_possible(&self.origin)
+    }
+
+    fn inject(&self, job: &Job, injections: &[Injection]) -> Result<Vec<(u32, Outcome)>, Failure> {
+        inject::inject(&self.code, &self.origin, job, injections).map_err(Reason::alone)
+    }
+
+    fn live(&self) -> Box<dyn Live> {
+        Box::new(Single { code: self.code.clone(), m: self.origin.snapshot() })
+    }
+}
