@@ -17,6 +17,7 @@ _PUBLIC = {
     "LadderlabWarning": "errors",
     "RigError": "errors",
     "SimulationError": "errors",
+    "ttest": "api.ttest",
     "build": "api.build",
     "open_capture": "store",
 }
