@@ -121,7 +121,10 @@ def link_firmware(
         inputs = [*objects, *compile_sources(target, [source])]
         arguments = [*options, *(f"-L{folder}" for folder in folders), "-T", str(script), *map(str, inputs)]
         _link(target, arguments, elf, f"{variant.name}{' with --validate' * validate}")
-    return Firmware(target, variant, validate, field, elf, build_hash, compiler=toolchain.compiler_version())
+    compiler = toolchain.compiler_version()
+    return Firmware(
+        target, variant, validate, field, elf, build_hash, compiler=compiler, objects=tuple(objects)
+    )
 
 
 def _expand(source: Path) -> Path:

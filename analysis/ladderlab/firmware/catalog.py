@@ -191,6 +191,8 @@ def _read_variant(path: Path, depth: int) -> Variant:
     check_variant(variant, where)
     if lacking := [part for part in PARTS if part not in variant.parts]:
         raise InputError(f'{where}: [parts] lacks {", ".join(lacking)}. Name them, or add extends = "base"')
+    if "scalar" in table.get("parts", {}) and "scalar" not in table:
+        raise InputError(f'{where}: with a scalar part of its own, it must say scalar = "key" or "blinded"')
     if name.lower() in variant_names() and path.resolve().parent != VARIANTS:
         raise InputError(f"{where}: {name!r} is the name of a built-in variant. Set another with name = ...")
     return variant
@@ -206,3 +208,5 @@ def check_variant(variant: Variant, where: str) -> None:
         raise InputError(f"{where}: steps must be from 255 to {MAX_STEPS}, not {variant.steps}")
     if variant.scalar not in ("key", "blinded"):
         raise InputError(f'{where}: scalar must be "key" or "blinded", not {variant.scalar!r}')
+    if variant.scalar == "blinded" and variant.steps < 263:
+        raise InputError(f"{where}: a blinded scalar needs at least 263 steps, not {variant.steps}")

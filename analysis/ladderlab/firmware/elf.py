@@ -2,23 +2,24 @@
 
 import io
 import os
-import posixpath
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
 from ladderlab.errors import InputError
+from ladderlab.firmware.lines import Span, read_spans
 
 MAX_FILE_BYTES = 64 << 20
 MAX_LOADED_BYTES = 16 << 20
 _MAX_HEADERS = 4096
 _MACHINES = {"EM_ARM": "arm", "EM_AVR": "avr", "EM_MSP430": "msp430"}
 _AVR_DATA = 0x800000
-_EXECUTABLE, _COMPRESSED = 0x4, 0x800
+_EXECUTABLE = 0x4
+_LINE_SECTIONS = (".debug_line", ".debug_line_str", ".debug_str")
 
 
 class Location(NamedTuple):
@@ -47,7 +48,7 @@ class Program:
     """
 
     machine: str
-    """"arm", "avr" or "msp430"."""
+    """One of arm, avr and msp430."""
     entry: int
     segments: list[tuple[int, bytes]]
     """What a programmer writes, by load address."""
@@ -79,9 +80,10 @@ class Program:
 
     def locate(self, address: int) -> Location:
         """The function and source line of the instruction at `address`."""
-        starts, places = self._lines
-        index = bisect_right(starts, address) - 1
-        return Location(self._function_at(address), *(places[index] if index >= 0 else ("?", 0)))
+        index = bisect_right(self._spans, address, key=lambda span: span.start) - 1
+        if index < 0 or address >= self._spans[index].stop:
+            return Location(self._function_at(address), "?", 0)
+        return Location(self._function_at(address), self._spans[index].file, self._spans[index].line)
 
     def _find(self, name: str) -> Symbol:
         if name not in self._by_name:
@@ -156,45 +158,15 @@ class Program:
         return functions[index].name
 
     @cached_property
-    def _lines(self) -> tuple[list[int], list[tuple[str, int]]]:
+    def _spans(self) -> list[Span]:
         try:
-            rows = sorted(self._line_rows(self.open()), key=lambda row: row[:2])
+            sections = [section for section in self.open().iter_sections() if section.name in _LINE_SECTIONS]
+            # The size is that after decompression.
+            if sum(section.data_size for section in sections) > MAX_FILE_BYTES:
+                return []
+            return read_spans({section.name: section.data() for section in sections})
         except Exception:  # without usable debug information, only the functions are known
-            rows = []
-        return [row[0] for row in rows], [row[2] for row in rows]
-
-    def _line_rows(self, elf: ELFFile) -> Iterator[tuple[int, bool, tuple[str, int]]]:
-        """(address, whether code starts there, place). At one address, the last row holds."""
-        for section in elf.iter_sections():
-            if section["sh_flags"] & _COMPRESSED and section.data_size > MAX_FILE_BYTES:
-                return
-        dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
-        for unit in dwarf.iter_CUs():
-            program = dwarf.line_program_for_CU(unit)
-            if program is None:
-                continue
-            states = [entry.state for entry in program.get_entries() if entry.state]
-            files = _file_names(program.header)
-            place, is_first, is_dropped = ("?", 0), True, False
-            for state in states:
-                if is_first:
-                    # The linker leaves the lines of a function that it dropped at address 0.
-                    is_dropped = state.address == 0
-                is_first = state.end_sequence
-                # Line 0 is code that the compiler merged: it counts to the line before.
-                if state.end_sequence or state.line:
-                    place = ("?", 0) if state.end_sequence else (files.get(state.file, "?"), state.line)
-                if not is_dropped:
-                    yield state.address, not state.end_sequence, place
-
-
-def _file_names(header: Any) -> dict[int, str]:
-    """DWARF 5 counts files and folders from 0; earlier versions from 1, with folder 0 left out."""
-    first = 0 if header["version"] >= 5 else 1
-    folders = dict(enumerate(header["include_directory"], first))
-    paths = (posixpath.join(folders.get(entry.dir_index, b""), entry.name) for entry in header["file_entry"])
-    names = (path.decode("utf-8", "replace").replace("\\", "/") for path in paths)
-    return dict(enumerate(map(posixpath.normpath, names), first))
+            return []
 
 
 def _read(path: Path) -> bytes:

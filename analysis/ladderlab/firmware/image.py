@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,6 +41,8 @@ class Firmware:
     build_hash: str
     function: str = "x25519"
     compiler: str = ""
+    objects: tuple[Path, ...] = dataclasses.field(default=(), compare=False, repr=False)
+    """The object files that were linked. A firmware restored from a capture has none."""
 
     @property
     def hex(self) -> Path:

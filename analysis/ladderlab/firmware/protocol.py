@@ -6,7 +6,7 @@ and a zero at the end.
 
 import struct
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -139,7 +139,7 @@ def encode_frame(command: int | str, payload: bytes = b"", subcommand: int = 0) 
 
 
 def request_frames(keys: Rows, points: Rows, seeds: Rows, mode: int, first: int, last: int) -> list[Rows]:
-    """The four requests of each run: window, key, seed and point. A board must answer each before the next."""
+    """The four requests of each run: window, key, seed and point. A board answers each before the next."""
     window = np.frombuffer(encode_frame("t", struct.pack("<BHH", mode, first, last)), np.uint8)
     return [
         np.broadcast_to(window, (len(keys), len(window))),
@@ -172,7 +172,7 @@ def decode_frames(data: bytes) -> list[Frame]:
     return frames
 
 
-def decode_replies(rows: Rows, lengths: NDArray[np.integer]) -> tuple[Rows, Rows, NDArray[np.bool_]]:
+def decode_replies(rows: Rows, lengths: NDArray[np.integer[Any]]) -> tuple[Rows, Rows, NDArray[np.bool_]]:
     """(status, outputs, has_output) from the first `lengths[i]` bytes that run i sent.
 
     The status is the first that is not OK. It is OK only where there is an output, and GARBLED for
