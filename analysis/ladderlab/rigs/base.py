@@ -34,6 +34,14 @@ class Inputs:
         return Inputs(self.keys[rows], self.points[rows], self.seeds[rows], self.noise_seeds[rows])
 
 
+def longest_inputs() -> Inputs:
+    """Public inputs by which to size a window: a ladder that always swaps, and one that hardly ever does."""
+    keys = np.repeat(np.array([[0x55], [0xFF]], np.uint8), 32, axis=1)
+    points = np.zeros_like(keys)
+    points[:, 0] = 9
+    return Inputs(keys, points, keys, keys)
+
+
 @dataclass(frozen=True)
 class Window:
     """What to record: ladder steps, or cycles from the start of X25519. `stop` is excluded."""
@@ -76,10 +84,14 @@ class Rig(ABC):
         """Whole runs, with nothing recorded."""
 
     @abstractmethod
-    def record(self, inputs: Inputs, window: Window, *, finish: bool = False) -> tuple[NDArray[np.int16], Replies]:
+    def record(
+        self, inputs: Inputs, window: Window, *, finish: bool = False
+    ) -> tuple[NDArray[np.int16], Replies]:
         """One trace for each input. Runs stop at the end of the window unless `finish` is set."""
 
-    def accumulate(self, inputs: Inputs, window: Window, sets: NDArray[np.uint8], moments: Moments) -> Replies:
+    def accumulate(
+        self, inputs: Inputs, window: Window, sets: NDArray[np.uint8], moments: Moments
+    ) -> Replies:
         """Add trace i to set `sets[i]` of `moments`, keeping no trace."""
         traces, replies = self.record(inputs, window)
         moments.update(traces, sets)

@@ -1,12 +1,16 @@
 //! `ladderlab._engine`: thin bindings, private to the package.
 
+mod cores;
 mod curve;
+mod jobs;
 mod moments;
+mod simulator;
 
 use pyo3::prelude::*;
 
 #[pymodule]
 fn _engine(module: &Bound<PyModule>) -> PyResult<()> {
     curve::register(module)?;
-    moments::register(module)
+    moments::register(module)?;
+    simulator::register(module)
 }

@@ -1,0 +1,172 @@
+"""A firmware image on the engine: what only a simulator can do with it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab import _engine
+from ladderlab.errors import SimulationError
+from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.protocol import Mode, Status, decode_replies, encode_requests
+from ladderlab.rigs.base import Inputs, Replies, Rows, Window
+from ladderlab.rigs.engine import Call, Job, Outcomes, Recording, available_cores, load_image, timing_name
+
+BOOT_CYCLES = 10_000_000
+CYCLE_LIMITS = {"armv6m": 300_000_000, "armv7em": 100_000_000}
+"""Far beyond the slowest X25519 in plain C. The 8-bit and 16-bit cores get `LONGEST_RUN`."""
+LONGEST_RUN = 1_000_000_000
+
+
+class Dependence(NamedTuple):
+    address: int
+    kind: str
+    """branch, skip, address, variable-time or peripheral; or declassified, for a mark that was passed."""
+    times: int
+
+
+class Audit(NamedTuple):
+    """One run, with its key and seed followed from the entry of X25519 to its return."""
+
+    dependences: list[Dependence]
+    complete: bool
+    """False if the run failed, or was refused before the end of its span."""
+    span: tuple[int, int]
+    """From the copying of the arguments to the last check, in the cycles that `inject` counts."""
+    ram: list[int]
+    """The addresses that were read or written in the span."""
+    registers: list[int]
+    """Those that changed in the span, as indices into `Simulator.registers`."""
+    replies: Replies
+    error: SimulationError | None
+
+
+class Fault(NamedTuple):
+    cycle: int
+    kind: Literal["skip", "register", "memory"]
+    place: int = 0
+    """A register's index, or an address."""
+    bit: int = 0
+
+
+class Faulted(NamedTuple):
+    """A row for each fault."""
+
+    addresses: list[int]
+    """The instruction that each fault struck."""
+    replies: Replies
+    crashes: dict[int, str]
+    """The kind of error, such as cycle-limit, of each run that did not end."""
+
+
+class Simulator:
+    """Runs from the reset vector once. Every run then starts from the snapshot after that boot."""
+
+    def __init__(self, firmware: Firmware, timing: str | None = None, jobs: int | None = None) -> None:
+        chip, program = firmware.target.chip, firmware.program
+        self.firmware = firmware
+        self.timing = timing_name(chip, timing)
+        self.jobs = jobs or available_cores()
+        self.limit = CYCLE_LIMITS.get(chip["core"], LONGEST_RUN)
+        self.stack_top = program.symbol("__stack_top")
+        self.scratch = -(-program.symbol("__stack_limit") // 8) * 8
+        """The start of the RAM that the firmware's data leaves free."""
+        self._engine = load_image(
+            chip,
+            program.segments,
+            timing,
+            stack_limit=program.symbol("__stack_limit"),
+            declassified=program.symbol("declassified") if program.has("declassified") else None,
+        )
+        with self._explained():
+            self._engine.boot(BOOT_CYCLES)
+
+    @property
+    def registers(self) -> list[tuple[str, int]]:
+        """Names and widths."""
+        return self._engine.registers
+
+    def live(self) -> _engine.Live:
+        """A booted machine of its own, which keeps its state from one `exchange` to the next."""
+        return self._engine.live()
+
+    def job(self, inputs: Inputs, window: Window | None = None, *, finish: bool = True) -> Job:
+        """X25519 on each input, with the trigger high for a window of steps, or else throughout."""
+        trigger = (Mode.WHOLE, 0, 0)
+        if window is not None and window.unit == "steps":
+            trigger = (Mode.STEPS if finish else Mode.STEPS_THEN_STOP, window.start, window.stop)
+        requests = encode_requests(inputs.keys, inputs.points, inputs.seeds, *trigger)
+        return Job(requests, len(inputs), self.limit, self.jobs)
+
+    def run(self, job: Job, recording: Recording | None = None) -> Outcomes:
+        outcomes = Outcomes(*self._engine.run(job, recording))
+        for failure in outcomes.failures.values():
+            raise self.error(*failure)
+        return outcomes
+
+    def replies(self, outcomes: Outcomes) -> Replies:
+        status, outputs, has_output = decode_replies(outcomes.replies, outcomes.lengths)
+        abandoned = ~outcomes.finished
+        abandoned[list(outcomes.failures)] = False
+        status[abandoned] = Status.STOPPED
+        return Replies(status, outputs, has_output, outcomes.cycles)
+
+    def call(
+        self,
+        function: str,
+        arguments: Sequence[int] = (),
+        memory: Mapping[int, Rows] | None = None,
+        read: tuple[int, int] = (0, 0),
+    ) -> tuple[Rows, NDArray[np.int64]]:
+        """Call a function once for each row of `memory`. Gives the bytes `read`, and the cycles."""
+        blocks = [(address, np.ascontiguousarray(rows)) for address, rows in (memory or {}).items()]
+        call = Call(self.firmware.program.symbol(function), arguments, self.stack_top, blocks, read)
+        outcomes = self.run(Job(call, len(blocks[0][1]) if blocks else 1, self.limit, self.jobs))
+        return outcomes.replies, outcomes.cycles
+
+    def program_counters(self, job: Job, skip: int, cycles: int) -> NDArray[np.uint32]:
+        with self._explained():
+            return self._engine.program_counters(job, skip, cycles)
+
+    def trace_secrets(self, inputs: Inputs) -> list[Audit]:
+        program = self.firmware.program
+        secrets = [(program.symbol(name), 32) for name in ("harness_key", "random_seed") if program.has(name)]
+        span = None
+        if program.has("fault_span_begin") and program.has("fault_span_end"):
+            span = (program.symbol("fault_span_begin"), program.symbol("fault_span_end"))
+        audits = []
+        entry = program.symbol(self.firmware.function)
+        for found, complete, cycles, ram, registers, row in self._engine.audit(
+            self.job(inputs), entry, secrets, span
+        ):
+            outcome = Outcomes(*row)
+            error = self.error(*outcome.failures[0]) if outcome.failures else None
+            dependences = [Dependence(*dependence) for dependence in found]
+            audits.append(Audit(dependences, complete, cycles, ram, registers, self.replies(outcome), error))
+        return audits
+
+    def inject(self, inputs: Inputs, faults: Sequence[Fault], limit: int | None = None) -> Faulted:
+        """Run the first input once for each fault. A run that passes `limit` cycles has hung."""
+        job = self.job(inputs[:1])._replace(limit=limit or self.limit)
+        with self._explained():
+            addresses, rows = self._engine.inject(job, faults)
+        outcomes = Outcomes(*rows)
+        return Faulted(
+            addresses, self.replies(outcomes), {run: why[0] for run, why in outcomes.failures.items()}
+        )
+
+    def error(self, kind: str, address: int, message: str) -> SimulationError:
+        """One of the engine's failures, with its place in the source."""
+        if kind == "cycle-limit":
+            message += ", so it may be in an endless loop"
+        where = self.firmware.program.locate(address)
+        return SimulationError(f"the firmware failed at {address:#x}, {where}: {message}", kind, address)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except _engine.Failure as failure:
+            raise self.error(*failure.args) from None

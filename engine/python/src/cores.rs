@@ -1,0 +1,12 @@
+//! The cores that a chip may name.
+
+use machine::{Chip, Simulator};
+
+type Segments = [(u32, Vec<u8>)];
+
+pub fn load(chip: &Chip, flash: &Segments, ram: &Segments) -> Result<Box<dyn Simulator>, String> {
+    let _ = (flash, ram);
+    match chip.core.as_str() {
+        other => Err(format!("there is no model of the core {other:?}")),
+    }
+}
