@@ -1,0 +1,47 @@
+# Every target makes .venv and installs what it needs there. docs/install.md has the same steps without make.
+
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := setup.cfg pyproject.toml $(wildcard engine/Cargo.* engine/*/Cargo.toml engine/*/src/*.rs engine/*/src/*/*.rs)
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
+
+.PHONY: demo install test test-full lint bench lab
+
+demo: .venv/installed
+	$(BIN)/cw capture --variant rand --scope sim
+	$(BIN)/cw tvla --variant rand --scope sim
+	$(BIN)/cw evaluate --quick --scope sim
+
+install: .venv/installed
+
+test: .venv/installed-test
+	$(PYTEST)
+
+test-full: .venv/installed-test
+	$(PYTEST) --full
+
+lint: .venv/installed-test .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy analysis/ladderlab packaging benchmarks
+	$(BIN)/lint-imports
+	cd engine && cargo fmt --check
+	cd engine && PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo clippy --locked --all-targets -- -D warnings
+
+bench: .venv/installed-bench
+	$(BIN)/python benchmarks/performance.py
+
+lab: .venv/installed-labs
+	$(BIN)/cw labs labs
+	$(BIN)/jupyter lab labs
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: $(SOURCES) | $(BIN)/python
+	$(BIN)/python -m pip install --no-compile --editable .
+	touch $@
+
+.venv/installed-%: $(SOURCES) | $(BIN)/python
+	$(BIN)/python -m pip install --no-compile --editable '.[$*]'
+	touch $@ .venv/installed
