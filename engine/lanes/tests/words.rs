@@ -83,9 +83,9 @@ fn a_public_bit_never_changes_with_a_secret() {
 
 #[test]
 fn masking_a_secret_away_makes_it_public() {
-    let secret = Tainted::splat(0x5A).with_secret_bits(0xFF);
+    let (secret, zero) = (Tainted::splat(0x5A).with_secret_bits(0xFF), Tainted::splat(0));
     for public in
-        [secret & 0, secret >> 8, secret | 0xFF, secret * 0, (secret + 1) >> 9, (secret | 1).is_zero()]
+        [secret & zero, secret >> 8, secret | 0xFF, secret * zero, (secret + 1) >> 9, (secret | 1).is_zero()]
     {
         assert_eq!(public.secret_bits(), 0);
     }
