@@ -1,10 +1,11 @@
-"""Writes straight-line MSP430X assembly and counts its cycles, so that code can wait for the multiplier.
+"""Writes MSP430X assembly and counts its cycles, so that code can wait for the multiplier.
 
 clang's assembler knows neither the MSP430X instructions nor `mov @rN+, <memory>`; those become `.word`.
 Arguments arrive in r12-r14, and a function preserves r4-r10.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 GENERATED_CONSTANTS = {"#0", "#1", "#2", "#4", "#8", "#-1"}
 RETURN_CYCLES = 4
@@ -82,6 +83,18 @@ class Routine:
 
     def halve(self, register: str) -> None:
         self.emit(f".word {0x0350 | number(register):#06x} /* rrum #1, {register} */")
+
+    @contextmanager
+    def loop(self, times: int) -> Iterator[None]:
+        counter = self.load(f"#{times}")
+        start = self.clock
+        self.lines.append("1:")
+        yield
+        self.op("sub", "#1", counter)
+        self.emit("jz 2f", 2)
+        self.emit("br #1b", (times - 1) * (self.clock - start + 3))  # A jump reaches only 1 KB.
+        self.lines.append("2:")
+        self.release(counter)
 
     def wait_until(self, cycle: int) -> None:
         while self.clock < cycle:

@@ -7,9 +7,9 @@
 ENTRY(_start)
 
 MEMORY {
-    FLASH (rx) : ORIGIN = __flash_start, LENGTH = 0xFF80 - __flash_start
-    RESET (r)  : ORIGIN = 0xFFFE, LENGTH = 2
-    RAM (rw)   : ORIGIN = __ram_start, LENGTH = __ram_size
+    flash (rx) : ORIGIN = __flash_start, LENGTH = 0xFF80 - __flash_start
+    reset (r)  : ORIGIN = 0xFFFE, LENGTH = 2
+    ram (rw)   : ORIGIN = __ram_start, LENGTH = __ram_size
 }
 
 PHDRS {
@@ -20,15 +20,15 @@ PHDRS {
 }
 
 SECTIONS {
-    .text : { *(.text .text.*) } > FLASH :text
-    .rodata : { *(.rodata .rodata.*) . = ALIGN(2); } > FLASH :text
+    .text : { *(.text .text.*) } > flash :text
+    .rodata : { *(.rodata .rodata.*) . = ALIGN(2); } > flash :text
 
     .data : ALIGN(2) {
         __data_start = .;
         *(.data .data.*)
         . = ALIGN(2);
         __data_end = .;
-    } > RAM AT> FLASH :data
+    } > ram AT> flash :data
     __data_load = LOADADDR(.data);
 
     .bss (NOLOAD) : ALIGN(2) {
@@ -36,10 +36,10 @@ SECTIONS {
         *(.bss .bss.* COMMON)
         . = ALIGN(2);
         __bss_end = .;
-    } > RAM AT> RAM :bss
+    } > ram AT> ram :bss
 
     __stack_limit = __bss_end;
-    __stack_top = ORIGIN(RAM) + LENGTH(RAM);
+    __stack_top = ORIGIN(ram) + LENGTH(ram);
 
-    .reset : { KEEP(*(.reset)) } > RESET :reset
+    .reset : { KEEP(*(.reset)) } > reset :reset
 }
