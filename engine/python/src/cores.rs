@@ -5,8 +5,9 @@ use machine::{Chip, Simulator};
 type Segments = [(u32, Vec<u8>)];
 
 pub fn load(chip: &Chip, flash: &Segments, ram: &Segments) -> Result<Box<dyn Simulator>, String> {
-    let _ = (flash, ram);
     match chip.core.as_str() {
+        "msp430x" => msp430::load(chip, flash, ram),
+        "avr" => avr::load(chip, flash, ram),
         other => Err(format!("there is no model of the core {other:?}")),
     }
 }

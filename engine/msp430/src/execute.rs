@@ -1,0 +1,212 @@
+//! Instructions, cycle by cycle. A source is read early, and a destination in the last cycles.
+
+use machine::{Class, Dependence, Observer, Step, Word};
+
+use crate::instruction::*;
+use crate::registers::{self, CARRY};
+use crate::{Cpu, access, alu};
+
+#[inline(always)]
+pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Instruction) -> Step {
+    m.pc += u32::from(op.length);
+    match op.operation {
+        Operation::Binary { kind, source, destination } if op.plain => {
+            binary::<W, O, true>(m, op, kind, source, destination)
+        }
+        Operation::Jump { condition, target } => {
+            if m.uniform(alu::holds(m, condition), Dependence::Branch)? != 0 {
+                m.pc = target;
+            }
+            m.idle(Class::Branch, op.cycles.into());
+            Ok(())
+        }
+        _ => W::outlined(
+            #[inline(always)]
+            || execute_rare(m, op),
+        ),
+    }
+}
+
+#[inline(always)]
+fn execute_rare<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Instruction) -> Step {
+    let times = match op.repeat {
+        Repeat::Times(times) => times.into(),
+        Repeat::Register(number) => m.uniform(registers::read(m, number) & 15, Dependence::VariableTime)? + 1,
+    };
+    let mut op = *op;
+    for _ in 0..times {
+        if op.zero_carry {
+            m.regs[CARRY] = W::splat(0);
+        }
+        match op.operation {
+            Operation::Binary { kind, source, destination } => {
+                binary::<W, O, false>(m, &op, kind, source, destination)?;
+            }
+            Operation::Unary { kind, operand } => unary(m, &op, kind, operand)?,
+            _ => use_stack(m, &op)?,
+        }
+        op.cycles = 1;
+    }
+    Ok(())
+}
+
+/// Waits until only `needed` cycles are left before `end`.
+#[inline(always)]
+fn leave<W: Word, O: Observer>(m: &mut Cpu<W, O>, end: u64, needed: u32) {
+    m.idle(Class::Stall, (end.saturating_sub(m.cycles) as u32).saturating_sub(needed));
+}
+
+/// The source and its address. A read in the instruction's last cycle leaves that cycle open.
+#[inline(always)]
+fn fetch<W: Word, O: Observer, const PLAIN: bool>(
+    m: &mut Cpu<W, O>,
+    op: &Instruction,
+    operand: Operand,
+    end: u64,
+) -> Step<(W, W)> {
+    let size = if PLAIN { Size::Word } else { op.size };
+    let value = match operand {
+        Operand::Register(number) if PLAIN => m.reg(number),
+        Operand::Register(number) => registers::read(m, number),
+        Operand::Constant(value) | Operand::Immediate(value) => W::splat(value),
+        _ => {
+            m.idle(Class::Stall, u32::from(op.read_cycle) - 1);
+            let address = access::address(m, operand, size);
+            let value = access::read::<W, O, PLAIN>(m, address, size)?;
+            if m.cycles + 1 < end {
+                m.tick(Class::Load);
+            }
+            return Ok((value, address));
+        }
+    };
+    Ok((value & size.mask(), value))
+}
+
+#[inline(always)]
+fn binary<W: Word, O: Observer, const PLAIN: bool>(
+    m: &mut Cpu<W, O>,
+    op: &Instruction,
+    kind: Binary,
+    source: Operand,
+    destination: Operand,
+) -> Step {
+    let size = if PLAIN { Size::Word } else { op.size };
+    let end = m.cycles + u64::from(op.cycles);
+    let (mut value, _) = fetch::<W, O, PLAIN>(m, op, source, end)?;
+    let moves = kind == Binary::Mov;
+
+    let mut class = if source.in_memory() { Class::Load } else { Class::Alu };
+    let (mut address, mut old) = (value, value);
+    if let Operand::Register(number) = destination {
+        leave(m, end, 1);
+        old = if PLAIN { m.reg(number) } else { registers::read(m, number) } & size.mask();
+    } else {
+        leave(m, end, size.words() * (u32::from(!moves) + u32::from(kind.writes())));
+        address = access::address(m, destination, size);
+        if !moves {
+            (old, class) = (access::read::<W, O, PLAIN>(m, address, size)?, Class::Load);
+        }
+    }
+
+    // A move to or from memory passes the ALU by.
+    if !(moves && (source.in_memory() || destination.in_memory())) {
+        m.operand(0, value);
+        if !moves {
+            m.operand(1, old);
+            let same = W::TAINTED && source == destination && !source.in_memory();
+            value = alu::binary(m, kind, size, [value, old], same);
+        }
+        m.result(value);
+    }
+
+    match destination {
+        _ if !kind.writes() => {}
+        Operand::Register(number) if PLAIN => m.set(number, value),
+        Operand::Register(number) => {
+            registers::write(m, number, value)?;
+            if number == PC {
+                class = Class::Branch;
+            }
+        }
+        _ => {
+            if !moves {
+                m.tick(class);
+            }
+            class = access::write::<W, O, PLAIN>(m, address, size, value)?;
+        }
+    }
+    m.tick(class);
+    Ok(())
+}
+
+#[inline(always)]
+fn unary<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Instruction, kind: Unary, operand: Operand) -> Step {
+    let end = m.cycles + u64::from(op.cycles);
+    let (value, address) = fetch::<W, O, false>(m, op, operand, end)?;
+    leave(m, end, if operand.in_memory() { op.size.words() } else { 1 });
+    let result = alu::unary(m, kind, op.size, value);
+    m.operand(0, value);
+    m.result(result);
+    let class = match operand {
+        Operand::Register(number) => registers::write(m, number, result).map(|()| Class::Alu)?,
+        _ => access::write_any(m, address, op.size, result)?,
+    };
+    m.tick(class);
+    Ok(())
+}
+
+#[inline(always)]
+fn push<W: Word, O: Observer>(m: &mut Cpu<W, O>, size: Size, value: W) -> Step<Class> {
+    let top = (m.reg(SP) - 2 * size.words()) & ADDRESS_MASK;
+    registers::write(m, SP, top)?;
+    access::write_any(m, top, size, value)
+}
+
+#[inline(always)]
+fn pop<W: Word, O: Observer>(m: &mut Cpu<W, O>, size: Size) -> Step<W> {
+    let top = access::address(m, Operand::Indirect { base: SP, increment: true }, size);
+    access::read_any(m, top, size)
+}
+
+#[inline(always)]
+fn use_stack<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Instruction) -> Step {
+    let (size, end) = (op.size, m.cycles + u64::from(op.cycles));
+    match op.operation {
+        Operation::Push(operand) | Operation::Call(operand) => {
+            let (value, _) = fetch::<W, O, false>(m, op, operand, end)?;
+            leave(m, end, size.words());
+            let calls = matches!(op.operation, Operation::Call(_));
+            let mut class = push(m, size, if calls { W::splat(m.pc) } else { value })?;
+            if calls {
+                class = registers::write(m, PC, value).map(|()| Class::Branch)?;
+            }
+            m.tick(class);
+        }
+        Operation::PushMany { highest, count } => {
+            leave(m, end, u32::from(count) * size.words());
+            for number in (highest + 1 - count..=highest).rev() {
+                let class = push(m, size, registers::read(m, number))?;
+                m.tick(class);
+            }
+        }
+        Operation::PopMany { lowest, count } => {
+            leave(m, end, u32::from(count) * size.words());
+            for number in lowest..lowest + count {
+                let value = pop(m, size)?;
+                registers::write(m, number, value)?;
+                m.tick(Class::Load);
+            }
+        }
+        _ => {
+            // RETI. The top of the PC is stacked above the status bits.
+            leave(m, end, 2);
+            let status = pop(m, size)?;
+            m.tick(Class::Load);
+            let target = pop(m, size)? | (status & 0xF000) << 4;
+            registers::write(m, SR, status)?;
+            registers::write(m, PC, target)?;
+            m.tick(Class::Branch);
+        }
+    }
+    Ok(())
+}
