@@ -1,0 +1,158 @@
+//! The AVR core of the ATxmega128D4, with its own timing or that of an ATmega2560.
+
+mod alu;
+mod decode;
+mod execute;
+mod flags;
+mod flow;
+mod io;
+mod op;
+mod peripherals;
+mod timing;
+mod transfer;
+
+use machine::{Chip, Core, Machine, Observer, Quiet, Simulator, Step, Word};
+
+use crate::flags::Overflow;
+use crate::op::Op;
+use crate::peripherals::Peripherals;
+use crate::timing::Timing;
+
+/// Powers an XMEGA on, with these segments (address and bytes) in its flash and in its RAM.
+pub fn load(
+    chip: &Chip,
+    flash: &[(u32, Vec<u8>)],
+    ram: &[(u32, Vec<u8>)],
+) -> Result<Box<dyn Simulator>, String> {
+    machine::load::<Avr>(chip, flash, ram)
+}
+
+struct Avr;
+
+type Cpu<W, O = Quiet> = Machine<Avr, W, O>;
+
+#[derive(Clone)]
+struct Control {
+    timing: Timing,
+    overflow: Overflow,
+    /// Points at the first free byte.
+    sp: u16,
+    sp_half_written: Option<usize>,
+    rampz: u8,
+    eind: u8,
+    peripherals: Peripherals,
+}
+
+const SREG: usize = 32;
+const SP: usize = 33;
+const RAMPZ: usize = 34;
+
+macro_rules! registers {
+    ($($number:literal)*) => {
+        &[$((concat!("r", $number), 8),)* ("sreg", 8), ("sp", 16), ("rampz", 8)]
+    };
+}
+
+impl Core for Avr {
+    type Op = Op;
+    type Control = Control;
+
+    const REGISTERS: &'static [(&'static str, u32)] =
+        registers!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
+    const HOST: u32 = 0x7F_FFFE;
+    const HARVARD: bool = true;
+
+    fn control(chip: &Chip) -> Result<Control, String> {
+        if chip.peripherals != "xmega" {
+            return Err(format!("the AVR has no peripherals {:?}: choose xmega", chip.peripherals));
+        }
+        if chip.ram.start < io::IO_END || chip.ram.end > 0x1_0000 {
+            return Err(format!("an XMEGA's RAM lies between {:#x} and 0x10000", io::IO_END));
+        }
+        if chip.flash.start != 0 || chip.flash.end > Self::HOST {
+            return Err("an AVR's flash starts at 0 and is smaller than 8 MB".into());
+        }
+        if chip.trigger_pin > 7 {
+            return Err(format!("port A has no pin {}", chip.trigger_pin));
+        }
+        Ok(Control {
+            timing: Timing::named(&chip.timing)?,
+            overflow: Overflow::Clear,
+            sp: (chip.ram.end - 1) as u16,
+            sp_half_written: None,
+            rampz: 0,
+            eind: 0,
+            peripherals: Peripherals::new(chip.trigger_pin),
+        })
+    }
+
+    fn decode(control: &Control, address: u32, [a, b, c, d, ..]: [u8; 8]) -> Op {
+        decode::decode(control.timing, address, u16::from_le_bytes([a, b]), u16::from_le_bytes([c, d]))
+    }
+
+    #[inline(always)]
+    fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
+        execute::execute(m, op)
+    }
+
+    fn skip<W: Word>(m: &mut Cpu<W>, op: &Op) {
+        m.pc += 2 * op.kind.words();
+    }
+
+    #[inline(always)]
+    fn read_io<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: u32, _size: u32) -> Step<W> {
+        io::read(m, address)
+    }
+
+    #[inline(always)]
+    fn write_io<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: u32, _size: u32, value: W) -> Step {
+        io::write(m, address, value)
+    }
+
+    fn reset<W: Word>(m: &mut Cpu<W>) -> Step {
+        flags::set_status(m, W::splat(0));
+        m.pc = 0;
+        Ok(())
+    }
+
+    fn call<W: Word>(m: &mut Cpu<W>, function: u32, arguments: &[u32], stack_top: u32) -> Step {
+        m.regs[1] = W::splat(0);
+        for (low, argument) in [24, 22, 20, 18].into_iter().zip(arguments) {
+            m.regs[low] = W::splat(argument & 0xFF);
+            m.regs[low + 1] = W::splat(argument >> 8 & 0xFF);
+        }
+        m.control.sp = stack_top.wrapping_sub(1) as u16;
+        // The call itself is not part of the function's time.
+        let cycles = m.cycles;
+        flow::push_address(m, Self::HOST)?;
+        (m.pc, m.cycles) = (function, cycles);
+        Ok(())
+    }
+
+    fn return_address<W: Word>(m: &Cpu<W>) -> u32 {
+        let byte = |i| m.peek(u32::from(m.control.sp) + i, 1).map_or(0, W::first);
+        2 * (byte(1) << 16 | byte(2) << 8 | byte(3))
+    }
+
+    fn returned<W: Word>(m: &Cpu<W>) -> W {
+        transfer::pointer(m, 24)
+    }
+
+    fn register<W: Word>(m: &Cpu<W>, index: usize) -> W {
+        match index {
+            SREG => flags::status(m),
+            SP => W::splat(m.control.sp.into()),
+            RAMPZ => W::splat(m.control.rampz.into()),
+            _ => m.reg(index),
+        }
+    }
+
+    fn set_register<W: Word>(m: &mut Cpu<W>, index: usize, value: W) {
+        match index {
+            SREG => flags::set_status(m, value),
+            SP => m.control.sp = value.first() as u16,
+            RAMPZ => m.control.rampz = value.first() as u8,
+            _ => m.regs[index] = value,
+        }
+    }
+}
