@@ -27,6 +27,15 @@ pub fn sets_ge(dsp: Dsp) -> bool {
     matches!(dsp, Dsp::Packed { overflow: Overflow::Wrap, .. })
 }
 
+pub fn multiplies(dsp: Dsp) -> bool {
+    use Dsp::{MultiplyDual, MultiplyHalves, MultiplyTop, MultiplyWordByHalf};
+    dsp.is_long()
+        || matches!(
+            dsp,
+            MultiplyHalves { .. } | MultiplyWordByHalf { .. } | MultiplyDual { .. } | MultiplyTop { .. }
+        )
+}
+
 pub fn can_saturate(dsp: Dsp) -> bool {
     use Dsp::{MultiplyDual, MultiplyHalves, MultiplyWordByHalf, Saturate, SaturateHalves, SaturatingAdd};
     matches!(

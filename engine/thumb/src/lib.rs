@@ -1,6 +1,23 @@
 //! The Cortex-M0, M0+ and M4 cores, and the STM32 peripherals that the firmware uses.
+//!
+//! The core stays in privileged thread mode on the main stack. What would raise an exception ends the run.
 
-pub mod decode;
-pub mod dsp;
-pub mod op;
-pub mod timing;
+mod cortex;
+mod decode;
+mod dsp;
+mod execute;
+mod instruction;
+mod op;
+mod stm32;
+mod timing;
+
+use machine::{Chip, Simulator};
+
+/// Powers an STM32 on, with these segments (address and bytes) in its flash and in its RAM.
+pub fn load(
+    chip: &Chip,
+    flash: &[(u32, Vec<u8>)],
+    ram: &[(u32, Vec<u8>)],
+) -> Result<Box<dyn Simulator>, String> {
+    machine::load::<cortex::Cortex>(chip, flash, ram)
+}

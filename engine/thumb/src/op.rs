@@ -97,6 +97,21 @@ pub struct Block {
     pub write_back: bool,
 }
 
+impl Block {
+    /// The address of the lowest of `words` words.
+    #[inline(always)]
+    pub fn address(self, words: u32) -> Address {
+        let rn = self.rn;
+        let offset = if self.below { (4 * words).wrapping_neg() } else { 4 * words };
+        match (self.below, self.write_back) {
+            (true, true) => Address::PreIndexed { rn, offset },
+            (true, false) => Address::Offset { rn, offset },
+            (false, true) => Address::PostIndexed { rn, offset },
+            (false, false) => Address::Offset { rn, offset: 0 },
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unary {
     Rev,

@@ -3,7 +3,8 @@
 //! The M0 and M0+ have the one-cycle multiplier. The M4's manual leaves the pipeline refill P open, between 1 and 3.
 //! Here it is 2 for a direct branch and 3 for any other, and a 32-bit target that straddles two words adds one.
 
-use crate::op::{Address, Fpu, Op, PC, Reg, Width, ZERO};
+use crate::instruction::{address_registers, computed_registers, set};
+use crate::op::{Address, Fpu, Op, PC, Width};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Timing {
@@ -19,7 +20,7 @@ const BRANCHED: u16 = 1 << PC;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cost {
     /// On its own, aligned, and not taken if it is a conditional branch.
-    pub cycles: u8,
+    cycles: u8,
     /// One cycle hides behind a single load just before, unless that loaded one of `waits_for`.
     overlaps: bool,
     /// It stalls for a cycle if the instruction before computed one of these.
@@ -28,7 +29,7 @@ pub struct Cost {
 }
 
 /// What the last instruction leaves for the next to wait for or to overlap with.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pipeline {
     computed: u16,
     loaded: u16,
@@ -59,15 +60,6 @@ impl Cost {
 }
 
 impl Timing {
-    pub fn from_name(name: &str) -> Option<Self> {
-        match name {
-            "m0" => Some(Self::M0),
-            "m0+" => Some(Self::M0Plus),
-            "m4" => Some(Self::M4),
-            _ => None,
-        }
-    }
-
     /// What a conditional branch costs more when it is taken.
     #[inline(always)]
     pub fn refill(self) -> u32 {
@@ -146,51 +138,4 @@ pub fn division_penalty(signed: bool, dividend: u32, divisor: u32) -> u32 {
         distance += i32::from(bottom.is_power_of_two()) - i32::from(dividend == 1 << 31);
     }
     if distance < 0 { 1 } else { 3 + distance as u32 / 4 }
-}
-
-fn set(registers: &[Reg]) -> u16 {
-    registers.iter().fold(0, |set, register| set | 1 << register) & !(1 << ZERO)
-}
-
-fn address_registers(op: Op) -> u16 {
-    match op {
-        Op::Load { address, .. }
-        | Op::Store { address, .. }
-        | Op::LoadPair { address, .. }
-        | Op::StorePair { address, .. }
-        | Op::LoadExclusive { address, .. }
-        | Op::StoreExclusive { address, .. }
-        | Op::LoadPc { address } => match address {
-            Address::Register { rn, rm, .. } => set(&[rn, rm]),
-            Address::Offset { rn, .. } | Address::PreIndexed { rn, .. } | Address::PostIndexed { rn, .. } => {
-                set(&[rn])
-            }
-        },
-        Op::LoadMultiple { block, .. }
-        | Op::StoreMultiple { block, .. }
-        | Op::Fpu(Fpu::TransferBlock { block, .. }) => set(&[block.rn]),
-        Op::TableBranch { rn, rm, .. } => set(&[rn, rm]),
-        Op::Fpu(Fpu::Transfer { rn, .. }) => set(&[rn]),
-        _ => 0,
-    }
-}
-
-/// The registers that an instruction writes with a result of the ALU or the multiplier.
-pub fn computed_registers(op: Op) -> u16 {
-    match op {
-        Op::Dsp { dsp, rd, ra, .. } if dsp.is_long() => set(&[rd, ra]),
-        Op::Data { rd, .. }
-        | Op::ShiftByRegister { rd, .. }
-        | Op::MoveTop { rd, .. }
-        | Op::ExtractBits { rd, .. }
-        | Op::InsertBits { rd, .. }
-        | Op::Extend { rd, .. }
-        | Op::Unary { rd, .. }
-        | Op::Multiply { rd, .. }
-        | Op::MultiplyAdd { rd, .. }
-        | Op::Divide { rd, .. }
-        | Op::Dsp { rd, .. } => set(&[rd]),
-        Op::MultiplyLong { low, high, .. } | Op::Umaal { low, high, .. } => set(&[low, high]),
-        _ => 0,
-    }
 }

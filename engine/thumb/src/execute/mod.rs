@@ -1,0 +1,167 @@
+//! Executes one instruction in every lane.
+
+mod arithmetic;
+mod branch;
+pub mod flags;
+mod fpu;
+mod memory;
+mod system;
+
+use machine::{Class, Dependence, Observer, Step, Word};
+
+use crate::cortex::{Cpu, slot};
+use crate::instruction::Instruction;
+use crate::op::{LR, Op, SP, SetFlags, Width};
+
+/// Writes an instruction's results. In an IT block, lanes whose condition fails still drive the buses, but keep
+/// their registers and flags.
+#[derive(Clone, Copy)]
+struct Gate {
+    in_block: bool,
+}
+
+impl Gate {
+    #[inline(always)]
+    fn pass<W: Word, O: Observer>(self, m: &Cpu<W, O>, slot: u8, value: W) -> W {
+        if self.in_block { m.reg(slot::GATE).select(value, m.reg(slot)) } else { value }
+    }
+
+    #[inline(always)]
+    fn set<W: Word, O: Observer>(self, m: &mut Cpu<W, O>, register: u8, value: W) {
+        m.set(register, self.pass(m, register, value));
+    }
+
+    #[inline(always)]
+    fn set_flag<W: Word, O: Observer>(self, m: &mut Cpu<W, O>, slot: u8, value: W) {
+        m.regs[usize::from(slot)] = self.pass(m, slot, value);
+    }
+
+    #[inline(always)]
+    fn sets(self, flags: SetFlags) -> bool {
+        flags == SetFlags::Always || (flags == SetFlags::OutsideIt && !self.in_block)
+    }
+}
+
+/// The manual's ITAdvance.
+pub fn next_in_block(state: u8) -> u8 {
+    if state & 0b111 == 0 { 0 } else { state & 0b1110_0000 | (state << 1) & 0b1_1111 }
+}
+
+/// Moves on in an IT block, and says whether to go on with this instruction.
+#[inline(always)]
+fn enter_conditional<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction) -> Step<bool> {
+    let state = m.control.if_then;
+    m.control.if_then = next_in_block(state);
+    let holds = flags::holds(m, state >> 4);
+    m.regs[usize::from(slot::GATE)] = holds;
+    if instruction.predicable {
+        return Ok(true);
+    }
+    let branches = matches!(instruction.op, Op::Branch { .. } | Op::Call { .. } | Op::BranchExchange { .. });
+    if m.uniform(holds, if branches { Dependence::Branch } else { Dependence::Skip })? == 1 {
+        return Ok(true);
+    }
+    let cycles = m.control.pipeline.issue(instruction.cost.skipped());
+    m.idle(Class::Stall, cycles);
+    Ok(false)
+}
+
+#[inline(always)]
+pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction) -> Step {
+    m.pc = m.pc.wrapping_add(instruction.bytes.into());
+    let gate = Gate { in_block: m.control.if_then != 0 };
+    if gate.in_block
+        && !W::outlined(
+            #[inline(always)]
+            || enter_conditional(m, instruction),
+        )?
+    {
+        return Ok(());
+    }
+    let cycles = m.control.pipeline.issue(instruction.cost);
+    m.idle(Class::Stall, cycles - u32::from(instruction.beats));
+    match instruction.op {
+        Op::Data { alu, flags, rd, rn, operand } => arithmetic::data(m, gate, alu, flags, rd, rn, operand),
+        Op::Multiply { flags, rd, rn, rm } => arithmetic::multiply(m, gate, flags, rd, rn, rm),
+        Op::Umaal { low, high, rn, rm } => arithmetic::umaal(m, gate, low, high, rn, rm),
+        Op::MultiplyLong { signed, accumulate, low, high, rn, rm } => {
+            arithmetic::multiply_long(m, gate, signed, accumulate, [low, high], rn, rm);
+        }
+        Op::Extend { width, signed, rd, rn, rm, rotation } => {
+            arithmetic::extend(m, gate, width, signed, [rd, rn, rm], rotation);
+        }
+        Op::Load { width: Width::Word, rt, address, .. } => memory::load(m, Width::Word, false, rt, address)?,
+        Op::Store { width: Width::Word, rt, address } => memory::store(m, Width::Word, rt, address)?,
+        Op::LoadPair { rt, rt2, address } => memory::words::<true, _, _>(m, [rt, rt2].into_iter(), address)?,
+        Op::StorePair { rt, rt2, address } => {
+            memory::words::<false, _, _>(m, [rt, rt2].into_iter(), address)?
+        }
+        Op::LoadMultiple { list, block } => {
+            memory::words::<true, _, _>(m, memory::List(list), block.address(instruction.beats.into()))?;
+            if list >> 15 == 1 {
+                branch::exchange(m, m.reg(slot::TARGET))?;
+            }
+        }
+        Op::StoreMultiple { list, block } => {
+            memory::words::<false, _, _>(m, memory::List(list), block.address(instruction.beats.into()))?;
+        }
+        Op::Branch { target } => branch::direct(m, target),
+        Op::BranchIf { condition, target } => branch::conditional(m, flags::holds(m, condition), target)?,
+        Op::Call { target } => {
+            m.set(LR, W::splat(m.pc | 1));
+            branch::direct(m, target);
+        }
+        _ => W::outlined(
+            #[inline(always)]
+            || less_common(m, gate, instruction),
+        )?,
+    }
+    if instruction.moves_stack { settle_stack(m) } else { Ok(()) }
+}
+
+/// Kept out of line, so that the loop over the common instructions stays small.
+#[inline(always)]
+fn less_common<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, instruction: &Instruction) -> Step {
+    let op = instruction.op;
+    match op {
+        Op::Load { width, signed, rt, address } => memory::load(m, width, signed, rt, address),
+        Op::Store { width, rt, address } => memory::store(m, width, rt, address),
+        Op::BranchIfZero { rn, zero, target } => {
+            branch::conditional(m, m.reg(rn).is_zero() ^ u32::from(!zero), target)
+        }
+        Op::BranchExchange { rm, link } => {
+            let target = m.reg(rm);
+            if link {
+                m.set(LR, W::splat(m.pc | 1));
+            }
+            m.tick(Class::Branch);
+            branch::exchange(m, target)
+        }
+        Op::BranchComputed { rm, offset } => {
+            m.tick(Class::Branch);
+            branch::exchange(m, (m.reg(rm) + offset) | 1)
+        }
+        Op::LoadPc { .. } | Op::TableBranch { .. } | Op::LoadExclusive { .. } | Op::StoreExclusive { .. } => {
+            memory::rare(m, op)
+        }
+        Op::Fpu(op) => fpu::execute(m, gate, op),
+        Op::IfThen { .. }
+        | Op::Nop
+        | Op::Barrier
+        | Op::ClearExclusive
+        | Op::MaskInterrupts { .. }
+        | Op::ReadSpecial { .. }
+        | Op::WriteSpecial { .. }
+        | Op::Refused(_) => system::execute(m, op, m.pc.wrapping_sub(instruction.bytes.into())),
+        _ => arithmetic::less_common(m, gate, op),
+    }
+}
+
+/// The stack pointer has no bits 0 and 1.
+#[inline(always)]
+fn settle_stack<W: Word, O: Observer>(m: &mut Cpu<W, O>) -> Step {
+    let aligned = m.reg(SP) & !3;
+    m.regs[usize::from(SP)] = aligned;
+    let lowest = m.uniform(aligned, Dependence::Address)?;
+    m.check_stack(lowest)
+}
