@@ -10,6 +10,8 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `cw --help` does not wait for NumPy.
 _PUBLIC = {
+    "attack": "api.attack",
+    "attack_sweep": "api.attack",
     "BuildError": "errors",
     "Capture": "store",
     "InputError": "errors",
@@ -19,7 +21,13 @@ _PUBLIC = {
     "SimulationError": "errors",
     "ttest": "api.ttest",
     "build": "api.build",
+    "capture": "api.capture",
+    "challenge": "api.capture",
+    "export_traces": "api.exchange",
+    "import_traces": "api.exchange",
     "open_capture": "store",
+    "plot": "api.plot",
+    "run": "api.run",
 }
 
 __all__ = sorted(_PUBLIC)

@@ -1,0 +1,145 @@
+"""Runs an attack blind, searches for the key, and only then looks at the secrets to score it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from ladderlab.assess.attacks.frame import search
+from ladderlab.assess.attacks.frame.attack import Attack, Guess
+from ladderlab.assess.attacks.frame.blinding import blind_view, usable_traces
+from ladderlab.assess.attacks.frame.clone import Clone
+from ladderlab.assess.attacks.frame.result import AttackResult, Verdict, failure
+from ladderlab.assess.attacks.frame.score import LEAK_LEVEL, Score, best_score, score, true_swaps
+from ladderlab.assess.attacks.frame.view import View
+from ladderlab.errors import InputError
+from ladderlab.firmware.image import Firmware
+from ladderlab.rigs import open_rig
+from ladderlab.rigs.base import Rig
+from ladderlab.store import Capture
+
+RIG_SETTINGS = ("timing", "noise", "jitter", "samples_per_cycle")
+
+
+def subject_of(firmware: Firmware | None) -> str:
+    if firmware is None:
+        return ""
+    return f"{firmware.variant.name}{' with validation' * firmware.validate}, {firmware.target.name}"
+
+
+def _open_clone(attack: Attack, capture: Capture, firmware: Firmware | None, scope: str | None) -> Rig:
+    if firmware is None:
+        raise InputError(
+            f"{attack.name} needs a clone that runs the same firmware, and the capture does not say which "
+            "that is: name it with --target and --variant"
+        )
+    settings = {
+        name: capture.settings[name] for name in RIG_SETTINGS if capture.settings.get(name) is not None
+    }
+    scope = scope or ("hardware" if capture.origin == "measured" else "sim")
+    if scope == "hardware":
+        settings = {name: value for name, value in settings.items() if name == "samples_per_cycle"}
+    return open_rig(firmware, scope, **settings)
+
+
+def run_attack(
+    attack: Attack,
+    capture: Capture,
+    *,
+    firmware: Firmware | None = None,
+    clone: str | None = None,
+    step_samples: int | None = None,
+    traces: int | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
+) -> AttackResult:
+    """`firmware` stands in for that of a capture that has none. `clone` is the clone's scope."""
+    firmware = capture.firmware or firmware
+    chosen = usable_traces(capture, attack, traces)
+    view = blind_view(capture, attack, chosen, firmware, step_samples, progress)
+    with ExitStack() as stack:
+        if attack.needs_clone:
+            rig = stack.enter_context(_open_clone(attack, capture, firmware, clone))
+            view = replace(view, clone=Clone(rig))
+        guess = attack.run(view)
+
+    first_step = None if view.window is None else view.window.start
+    if first_step is None and attack.from_first_step:
+        first_step = 0
+    found = None
+    if view.public_key is not None:
+        point = None if view.points is None else view.points[0].tobytes()
+        found = search.find_key(
+            guess, view.ladder, view.public_key, first_step=first_step, point=point, progress=progress
+        )
+
+    scored: Score | None = None
+    if found is not None:
+        # What made the guess doubtful is settled now.
+        guess = replace(guess, log_odds=found.log_odds, polarity_known=True, warnings=())
+        first_step = found.first_step
+        scored = score(found.log_odds, found.bits, 0, either_polarity=False)
+        bits = found.bits ^ np.append(False, found.bits[:-1]) if found.are_key_bits else found.bits
+    else:
+        bits, own = guess.log_odds > 0, view.ladder.variant is not None
+        if (truth := true_swaps(capture, int(chosen[0]), own_ladder=own)) is not None:
+            firsts = search.possible_firsts(len(bits), view.ladder, first_step)
+            either = not guess.polarity_known
+            scored = best_score(guess.log_odds, truth, firsts, either_polarity=either, or_key_bits=not own)
+
+    verdict, reason = _judge(view, guess, found, scored)
+    return AttackResult(
+        attack.name,
+        capture.origin,
+        verdict,
+        reason,
+        subject_of(firmware),
+        key=None if found is None else found.key,
+        swap_bits=search.as_text(bits),
+        first_step=first_step,
+        confidence=tuple(special.expit(np.abs(guess.log_odds)).tolist()),
+        polarity_known=guess.polarity_known,
+        bits_right=None if scored is None else scored.share,
+        bits_scored=0 if scored is None else scored.scored,
+        p_value=None if scored is None else scored.p_value,
+        wrong_steps=() if scored is None else scored.wrong,
+        gave_up=guess.gave_up,
+        traces=guess.traces,
+        step_samples=view.steps.length,
+        warnings=tuple(guess.warnings),
+        _guess=guess,
+        _mean_step=view.steps.mean,
+    )
+
+
+def _judge(view: View, guess: Guess, found: search.Found | None, scored: Score | None) -> tuple[Verdict, str]:
+    if found is not None:
+        fixed = 0 if scored is None else len(scored.wrong)
+        reason = "The key matches the public key."
+        reason += f" The search corrected {fixed} bit{'s' * (fixed != 1)}." if fixed else ""
+        return "key recovered", reason + " The traces show key bits, not swap bits." * found.are_key_bits
+
+    if view.public_key is None:
+        no_key = "The capture has no public key to check a key against."
+    elif len(view.steps) < view.ladder.steps - search.DEPTH:
+        no_key = (
+            f"The capture has {len(view.steps)} of the ladder's {view.ladder.steps} steps: too few for a key."
+        )
+    else:
+        no_key = "No key matches the public key."
+    if scored is not None:
+        right = f"{scored.scored - len(scored.wrong)} of {scored.scored} swap bits are right"
+        right += "" if guess.polarity_known else ", up to polarity"
+        if scored.p_value < LEAK_LEVEL:
+            return "leaks", f"{right}: not by chance (p = {scored.p_value:.0e}). {no_key}"
+    if guess.proven:
+        return "leaks", f"The samples follow the values predicted from these bits. {no_key}"
+    if scored is None:
+        return "inconclusive", f"{failure(guess)}{no_key} Without secret/ the bits cannot be scored."
+    return (
+        "inconclusive",
+        f"{failure(guess)}{right}, which guessing can do (p = {scored.p_value:.2g}). {no_key}",
+    )

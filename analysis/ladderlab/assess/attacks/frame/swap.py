@@ -1,0 +1,40 @@
+"""Finds the swap in the step from the samples, for the attacks that must keep away from it."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from ladderlab.assess.attacks.frame import clusters
+from ladderlab.assess.attacks.frame.mixture import Labels
+from ladderlab.assess.attacks.frame.period import Floats
+from ladderlab.assess.attacks.frame.view import View
+
+Mask = NDArray[np.bool_]
+
+_GUARD_CYCLES = 16
+"""Left out around every sample that shows the bit: the clearing of registers, and the analogue tail."""
+_GAP_CYCLES = 96
+"""Samples that show the bit and are no further apart belong to one swap."""
+
+
+def swap_samples(view: View, rows: Floats, swaps: Labels | None = None) -> Mask:
+    """The samples of the step that show the swap bit itself, with all between them and a guard around them.
+
+    `rows` are steps on the view's columns. With a clone's steps, give their `swaps`; otherwise clustering
+    finds them. A swap that shows nothing is not found, and then only the step's first samples are marked.
+    """
+    data = clusters.standardized(view.steps.residuals(rows))
+    if swaps is None:
+        splits = clusters.find_splits(data, from_start=view.window is not None)
+        swaps = splits[0].labels if splits and splits[0].is_distinct else None
+    shown = np.zeros(data.shape[1], bool)
+    if swaps is not None:
+        limit = clusters.t_limit(len(data), len(shown), 1e-3)
+        shown = np.abs(clusters.t_values(data, swaps)) > limit
+    # The trigger rises just before the swap.
+    shown[0] |= view.window is not None
+    gap, guard = (cycles * view.samples_per_cycle for cycles in (_GAP_CYCLES // 2, _GUARD_CYCLES))
+    widened = ndimage.maximum_filter1d(shown, 2 * (gap + guard) + 1, mode="wrap")
+    return ndimage.minimum_filter1d(widened, 2 * gap + 1, mode="wrap")

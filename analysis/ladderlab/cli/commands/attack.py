@@ -1,0 +1,171 @@
+"""`cw attack`."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ladderlab.assess.attacks import attack_names
+from ladderlab.cli.options import CaptureOptions, FailOnLeak, FirmwareOptions, OptionGroup, PlotFile, option
+from ladderlab.cli.output import Output
+from ladderlab.errors import InputError
+
+if TYPE_CHECKING:
+    from ladderlab.assess.attacks.frame.result import AttackResult
+    from ladderlab.assess.attacks.frame.sweep import AttackSweep
+
+_STYLES = {True: "bold red", False: "bold green", None: "bold yellow"}
+_BITS_IN_A_LINE = 64
+
+
+@dataclass(frozen=True)
+class AttackOptions(OptionGroup):
+    clone: Annotated[
+        str | None,
+        option("--clone", "WHICH", "The clone rig: sim or hardware. Default: of the capture's kind."),
+    ] = None
+    control: Annotated[
+        Path | None,
+        option("--control", "DIR", "A --frozen-rng capture, without which a failure is inconclusive."),
+    ] = None
+    step_samples: Annotated[
+        int | None, option("--step-samples", "N", "The length of a step, for a trace that starts with one.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class SweepOptions(OptionGroup):
+    over: Annotated[
+        str | None, option("--over", "WHAT", "What --sweep varies: noise (the default) or traces.")
+    ] = None
+    levels: Annotated[str | None, option("--levels", "A,B,...", "The values that --sweep tries.")] = None
+    seeds: Annotated[int | None, option("--seeds", "N", "Runs of --sweep at each level. Default: 5.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        if self.levels is None:
+            return self.given()
+        try:
+            return self.given() | {"levels": [float(word) for word in re.findall(r"[^\s,;]+", self.levels)]}
+        except ValueError:
+            raise InputError(
+                f"--levels must be numbers with commas between them, not {self.levels!r}"
+            ) from None
+
+
+def command(
+    name: Annotated[str, typer.Argument(metavar="NAME", help=", ".join(attack_names()), show_default=False)],
+    attacking: AttackOptions,
+    firmware: FirmwareOptions,
+    recording: CaptureOptions,
+    sweeping: SweepOptions,
+    out: Output,
+    folder: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[DIR]", help="A capture. Without one, a suitable one is recorded and not kept."
+        ),
+    ] = None,
+    sweep: Annotated[
+        bool, option("--sweep", None, "Plot success against noise or traces, on the simulator.")
+    ] = False,
+    plot: PlotFile = None,
+    fail_on_leak: FailOnLeak = False,
+) -> None:
+    """Try to recover the key from a capture."""
+    from ladderlab.api.attack import attack, attack_sweep
+    from ladderlab.plotting import check_plot_path
+
+    if plot is not None:
+        check_plot_path(plot)
+    if not sweep:
+        if sweeping.flags():
+            raise InputError(f"{sweeping.flags()[0]} goes with --sweep")
+        options = attacking.keywords() | firmware.keywords() | recording.keywords()
+        result = attack(name, folder, progress=out.progress, **options)
+        _print_result(out, result, plot and result.save_plot(plot))
+        if fail_on_leak:
+            out.exit_on_leak(result.leaks)
+        return
+
+    if unused := attacking.flags() + ["--fail-on-leak"] * fail_on_leak:
+        raise InputError(f"{unused[0]} does not go with --sweep")
+    options = _settings_of(folder) | sweeping.keywords() | firmware.keywords() | recording.keywords()
+    if folder is not None and (over := sweeping.over or "noise") not in recording.given():
+        options.pop(over, None)
+    swept = attack_sweep(name, progress=out.progress, **options)
+    _print_sweep(out, swept, swept.save_plot(plot or _new_file(f"{swept.attack}-{swept.over}")))
+
+
+def _settings_of(folder: Path | None) -> dict[str, Any]:
+    """What a sweep takes from a capture."""
+    from ladderlab.assess.attacks.frame.run import RIG_SETTINGS
+    from ladderlab.store import open_capture
+
+    if folder is None:
+        return {}
+    capture = open_capture(folder)
+    if capture.firmware is None:
+        raise InputError(
+            "a sweep simulates the capture's firmware, and it has none: name firmware, not a capture"
+        )
+    settings = {name: capture.settings[name] for name in RIG_SETTINGS if name in capture.settings}
+    if capture.window is not None and capture.window.unit == "steps":
+        settings["steps"] = f"{capture.window.start}:{capture.window.stop}"
+    return {"firmware": capture.firmware, "frozen_rng": capture.frozen_rng, **settings}
+
+
+def _new_file(stem: str) -> Path:
+    path, number = Path(f"{stem}.png"), 1
+    while path.exists():
+        number += 1
+        path = Path(f"{stem}-{number}.png")
+    return path
+
+
+def _print_result(out: Output, result: "AttackResult", plot: Path | None) -> None:
+    for warning in result.warnings:
+        out.warn(warning)
+    out.result(result.to_json() | {"plot": plot})
+    subject = f" on {result.subject}" if result.subject else ""
+    out.say(f"{result.attack}{subject} ({result.origin}): {result.verdict}", _STYLES[result.leaks])
+    out.say(result.reason)
+    if result.verdict == "refused":
+        return
+    start = "" if result.first_step is None else f" from step {result.first_step}"
+    out.fields(
+        {
+            "key": result.key and result.key.hex(),
+            "traces": f"{result.traces:,}",
+            "steps": f"{len(result.swap_bits)}{start}, {result.step_samples:,} samples each",
+            "bits right": None if result.bits_right is None else f"{result.bits_right:.1%} before the search",
+            "polarity": None if result.polarity_known else "open: every bit may be inverted",
+            "plot": plot,
+        }
+    )
+    out.say("\nSwap bits. Under each is its confidence, in nines: 0 is below 90%, 2 is 99%, 9 is certain.")
+    nines = [str(sum(value >= 1 - 0.1**n for n in range(1, 10))) for value in result.confidence]
+    for at in range(0, len(nines), _BITS_IN_A_LINE):
+        out.say(f"  {at + (result.first_step or 0):>4}  {result.swap_bits[at : at + _BITS_IN_A_LINE]}")
+        out.say(f"        {''.join(nines[at : at + _BITS_IN_A_LINE])}", "dim")
+
+
+def _print_sweep(out: Output, swept: "AttackSweep", plot: Path) -> None:
+    def between(interval: tuple[float, float]) -> str:
+        return f"{interval[0]:.0%} to {interval[1]:.0%}"
+
+    out.result(swept.to_json() | {"plot": plot})
+    out.say(f"{swept.attack} on {swept.subject} ({swept.origin})", "bold")
+    rows = [
+        (
+            f"{point.level:g}",
+            f"{point.keys} of {swept.seeds}",
+            between(point.key_interval),
+            f"{point.bits_right:.1%}",
+            between(point.bits_interval),
+        )
+        for point in swept.points
+    ]
+    out.table((swept.over, "keys", "95% interval", "bits right", "95% interval"), rows, right=range(5))
+    out.say(f"Plot: {plot}")
