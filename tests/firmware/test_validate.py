@@ -1,0 +1,70 @@
+"""Each check of --validate, against a fault that is planted for it."""
+
+import numpy as np
+import pytest
+
+from ladderlab import curve
+from ladderlab.firmware.build import build_firmware
+from ladderlab.firmware.protocol import Status
+from ladderlab.rigs.simulated import SimulatedRig
+from ladderlab.rigs.simulator import Simulator
+from support.runs import BOARDS, as_rows, built, random_inputs
+
+# A swap that misbehaves in the way that the seed's first byte picks.
+SABOTEUR = """
+#include <string.h>
+#include "ladder.h"
+#include "random.h"
+void ladder_swap(ladder *l, uint8_t bits)
+{
+    point_cswap(&l->doubled, &l->added, bits);
+    if (l->steps_done != 100)
+        return;
+    switch (random_seed[0]) {
+    case 1: l->doubled.x.bytes[9] ^= 4; break;
+    case 2: l->added.z.bytes[0] ^= 1; break;
+    case 3: l->u.bytes[20] ^= 16; break;
+    case 4: l->swaps[20] ^= 8; break;
+    case 5: l->step += 8; break;
+    case 6: l->step -= 8; break;
+    case 7: memset(&l->doubled, 0, 64), memset(&l->added, 0, 64); break;
+    case 8: memset(&l->added, 0, 64); break;
+    }
+}
+"""
+FAULTS = 8
+
+
+@pytest.mark.parametrize("validate", [False, True])
+def test_faults_in_the_ladder_are_caught(tmp_path, validate):
+    (tmp_path / "swap.c").write_text(SABOTEUR)
+    (tmp_path / "saboteur.toml").write_text('extends = "base"\nparts.swap = "swap.c"')
+    inputs = random_inputs(FAULTS + 1)
+    inputs.seeds[:, 0] = range(FAULTS + 1)
+    replies = SimulatedRig(build_firmware("stm32f4", tmp_path / "saboteur.toml", validate=validate)).run(
+        inputs
+    )
+    is_right = (replies.outputs == curve.x25519_many(inputs.keys, inputs.points)).all(axis=1)
+    assert is_right.tolist() == [True] + [False] * FAULTS
+    assert (
+        replies.status.tolist() == [Status.OK] + [Status.FAULT_DETECTED if validate else Status.OK] * FAULTS
+    )
+
+
+def test_a_refused_point_leaves_the_key_unread_and_the_output_unwritten():
+    simulator = Simulator(built("stm32f4", "hardened", True))
+    points = as_rows([*curve.LOW_ORDER_POINTS, curve.encode(2)])
+    at, unmapped = simulator.scratch, 0x6000_0000
+    memory = {at: np.full_like(points, 0x55), at + 32: points}
+    outputs, _ = simulator.call("x25519", [at, unmapped, at + 32], memory, (at, 32))
+    assert (outputs == 0x55).all()
+
+
+@pytest.mark.parametrize("target", BOARDS)
+@pytest.mark.parametrize("variant", ["base", pytest.param("hardened", marks=pytest.mark.slow)])
+def test_only_the_verdict_depends_on_a_secret(target, variant):
+    firmware = built(target, variant, True)
+    (audit,) = Simulator(firmware).trace_secrets(random_inputs(1))
+    assert audit.complete
+    found = [(each.kind, firmware.program.locate(each.address).file) for each in audit.dependences]
+    assert found == [("declassified", "variants/checks_validate.c")]

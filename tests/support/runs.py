@@ -1,0 +1,36 @@
+"""Runs of our own firmware on the simulator."""
+
+from functools import cache
+
+import numpy as np
+
+from ladderlab import curve
+from ladderlab.firmware.build import build_firmware
+from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.simulated import SimulatedRig
+
+BOARDS = ["stm32f4", "stm32f0", "xmega", "msp430"]
+
+
+@cache
+def built(target, variant, validate=False, field=None):
+    return build_firmware(target, variant, validate=validate, field=field)
+
+
+def rig(target, variant, validate=False, field=None, **settings):
+    return SimulatedRig(built(target, variant, validate, field), jobs=1, **settings)
+
+
+def as_rows(values):
+    return np.array([list(value) for value in values], np.uint8)
+
+
+def random_inputs(count, seed=0, keys=None, points=None):
+    """Random keys, points on the curve and seeds, except for those given."""
+    drawn = np.random.default_rng(seed).integers(0, 256, (4, count, 32), np.uint8)
+    return Inputs(
+        drawn[0] if keys is None else as_rows(keys),
+        curve.random_points(drawn[1]) if points is None else as_rows(points),
+        drawn[2],
+        drawn[3],
+    )
