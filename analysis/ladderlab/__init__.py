@@ -20,6 +20,8 @@ _PUBLIC = {
     "RigError": "errors",
     "SimulationError": "errors",
     "ttest": "api.ttest",
+    "tvla": "api.tvla",
+    "TvlaResult": "assess.tvla.result",
     "build": "api.build",
     "capture": "api.capture",
     "challenge": "api.capture",

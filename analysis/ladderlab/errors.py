@@ -1,5 +1,19 @@
 """The errors that users see. Each message names the cause and, where there is one, the fix."""
 
+import os
+import re
+import shlex
+
+
+def quoted(word: str | os.PathLike[str]) -> str:
+    """A path or other word as it must stand in a command that a message suggests."""
+    text = os.fspath(word)
+    if text.startswith("-"):
+        text = os.path.join(os.curdir, text)
+    if os.name != "nt":
+        return shlex.quote(text)
+    return text if re.fullmatch(r"[\w.:/\\-]+", text) else f'"{text}"'
+
 
 class LadderlabError(Exception):
     """The base of every error that ladderlab raises on purpose."""

@@ -11,7 +11,7 @@ from ladderlab.store.writer import Writer
 
 
 def write_capture(path, traces, *, points=None, groups=None, key=None, origin="imported", **manifest):
-    """Store int16 `traces` and open them. `key` gives the public key and secret/. The rest is for `Manifest`."""
+    """Store int16 `traces` and open them. `key` gives the public key and secret/."""
     count, samples = traces.shape
     runs = np.zeros(count, RUN)
     runs["point"] = 0 if points is None else points

@@ -17,6 +17,10 @@ Progress = Callable[[str, int, int], None]
 PathLike = str | os.PathLike[str]
 
 
+def no_progress(label: str, done: int, total: int) -> None:
+    """The `Progress` of a caller who gave none."""
+
+
 def choose_firmware(
     firmware: Firmware | None, target: str | None, variant: PathLike | None, validate: bool
 ) -> Firmware:

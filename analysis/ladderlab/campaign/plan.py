@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 import secrets
 from numbers import Integral
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,12 +19,12 @@ from ladderlab import curve
 from ladderlab.curve.encoding import Bytes32
 from ladderlab.errors import InputError
 from ladderlab.rigs.base import Inputs, Rows
+from ladderlab.store.manifest import INPUT_KINDS as KINDS
 from ladderlab.store.secrets import load_secrets
 
 if TYPE_CHECKING:
     from ladderlab.store import Capture
 
-KINDS = ("fixed-vs-random-point", "fixed-vs-random-key", "random-point", "fixed")
 DEFAULT_KIND = KINDS[0]
 
 FROZEN_SEED = bytes(range(32))
@@ -67,7 +68,7 @@ class Plan:
         """The inputs of traces `start` to `stop` (excluded), and their groups: 0 fixed, 1 random."""
         count = stop - start
         if self.kind.startswith("fixed-vs-random"):
-            groups = self._stream("group", start, stop, width=1)[:, 0] & 1
+            groups = self._stream("group", start, stop, width=1)[:, 0] & np.uint8(1)
         else:
             groups = np.full(count, self.kind == "random-point", np.uint8)
         random = groups == 1
@@ -94,15 +95,20 @@ class Plan:
         return np.frombuffer(blocks, np.uint8).reshape(-1, width)[start % _BLOCK :][: stop - start]
 
 
-def plan_of(capture: Capture) -> Plan | None:
-    """The plan that made a capture, for scoring and resuming only. None for an import, or without `secret/`."""
-    found = load_secrets(capture.path)
-    if found is None or found.seed is None or capture.inputs_kind is None:
+def stored_plan(folder: Path, kind: str | None, frozen_rng: bool, public_key: bytes | None) -> Plan | None:
+    """The plan whose secrets are in `folder`, if there are any."""
+    found = load_secrets(folder)
+    if found is None or found.seed is None or kind is None:
         return None
-    plan = Plan(capture.inputs_kind, found.seed, found.key, found.point, capture.frozen_rng)
-    if plan.public_key != capture.public_key:
-        raise InputError(f"{capture.path / 'secret'} belongs to another capture: its key is not this one's")
+    plan = Plan(kind, found.seed, found.key, None if kind == "random-point" else found.point, frozen_rng)
+    if plan.public_key != public_key:
+        raise InputError(f"{folder / 'secret'} belongs to another capture: its key is not this one's")
     return plan
+
+
+def plan_of(capture: Capture) -> Plan | None:
+    """The plan that made a capture, for scoring only. None for an import, or without `secret/`."""
+    return stored_plan(capture.path, capture.inputs_kind, capture.frozen_rng, capture.public_key)
 
 
 def _row(value: bytes) -> Rows:

@@ -26,6 +26,12 @@ FailOnLeak = Annotated[
 ]
 PlotFile = Annotated[Path | None, option("--plot", "FILE", "Save the plot here: .png, .svg or .pdf.")]
 Jobs = Annotated[int | None, option("--jobs", "N", "Threads to use. Default: one for each core.")]
+Seed = Annotated[
+    int | None, option("--seed", "N", "Makes the run repeatable. Default: 256 bits from the system.")
+]
+FrozenRng = Annotated[
+    bool, option("--frozen-rng", None, "Give every run the same, public randomness: a control.")
+]
 Scope = Annotated[
     str | None,
     option("--scope", "WHICH", "auto (the default: an attached scope, else the simulator), sim or hardware."),
@@ -134,9 +140,5 @@ class CaptureOptions(RigOptions):
     point: Annotated[
         str | None, option("--point", "HEX", "The fixed point. Default: drawn from the seed.")
     ] = None
-    seed: Annotated[
-        int | None, option("--seed", "N", "Makes the run repeatable. Default: 256 bits from the system.")
-    ] = None
-    frozen_rng: Annotated[
-        bool, option("--frozen-rng", None, "Give every run the same, public randomness: a control.")
-    ] = False
+    seed: Seed = None
+    frozen_rng: FrozenRng = False

@@ -13,7 +13,7 @@ from ladderlab.curve.encoding import clamp, decode_point, encode
 from ladderlab.curve.points import A, P
 
 STEPS = 255
-_A24 = (A - 2) // 4
+_A24 = (A + 2) // 4
 
 
 class State(NamedTuple):
@@ -26,32 +26,31 @@ class State(NamedTuple):
 
 
 class Step(NamedTuple):
-    """Every value that one step computes after its swap."""
+    """Every value that one step computes after its swap, in the order of variants/ladder.c."""
 
     a: int
     b: int
     c: int
     d: int
-    aa: int
-    bb: int
     da: int
     cb: int
-    e: int
-    x2: int
-    e24: int
-    """121665·e"""
-    f: int
-    """aa + e24"""
-    z2: int
+    aa: int
+    bb: int
     plus: int
     """da + cb"""
     minus: int
     """da - cb"""
-    x3: int
-    """plus², times the difference's Z if it has one"""
+    plus2: int
     minus2: int
-    """minus²"""
     z3: int
+    """minus2 times the difference's X"""
+    x3: int
+    """plus2, times the difference's Z if it has one"""
+    x2: int
+    e: int
+    f: int
+    """121666·e + bb"""
+    z2: int
 
     @property
     def state(self) -> State:
@@ -63,14 +62,13 @@ def ladder_step(state: tuple[int, int, int, int], x: int, swap: int, z: int = 1)
     """One step from `state`, whose points differ by (x : z)."""
     x2, z2, x3, z3 = (*state[2:], *state[:2]) if swap else state
     a, b, c, d = (x2 + z2) % P, (x2 - z2) % P, (x3 + z3) % P, (x3 - z3) % P
-    aa, bb, da, cb = a * a % P, b * b % P, d * a % P, c * b % P
-    e = (aa - bb) % P
-    e24 = _A24 * e % P
-    f = (aa + e24) % P
+    da, cb, aa, bb = d * a % P, c * b % P, a * a % P, b * b % P
     plus, minus = (da + cb) % P, (da - cb) % P
-    minus2 = minus * minus % P
-    x2, z2, x3, z3 = aa * bb % P, e * f % P, plus * plus * z % P, minus2 * x % P
-    return Step(a, b, c, d, aa, bb, da, cb, e, x2, e24, f, z2, plus, minus, x3, minus2, z3)
+    plus2, minus2 = plus * plus % P, minus * minus % P
+    z3, x3 = minus2 * x % P, plus2 * z % P
+    x2, e = aa * bb % P, (aa - bb) % P
+    f = (_A24 * e + bb) % P
+    return Step(a, b, c, d, da, cb, aa, bb, plus, minus, plus2, minus2, z3, x3, x2, e, f, e * f % P)
 
 
 def swap_bits(key: bytes) -> str:

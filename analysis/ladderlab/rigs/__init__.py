@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ladderlab.errors import InputError, RigError
 
@@ -66,3 +67,13 @@ def open_rig(
         samples_per_cycle=int(samples_per_cycle),
         jobs=jobs,
     )
+
+
+def reopen_rig(firmware: Firmware, origin: str, settings: Mapping[str, Any], jobs: int | None = None) -> Rig:
+    """A rig like the one whose `origin` and `settings()` these are."""
+    known = {
+        name: settings[name]
+        for name in ("timing", "noise", "jitter", "samples_per_cycle")
+        if name in settings
+    }
+    return open_rig(firmware, "sim" if origin == "simulated" else "hardware", jobs=jobs, **known)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ladderlab.errors import InputError
+from ladderlab.errors import InputError, quoted
 from ladderlab.plotting import Drawable
 from ladderlab.store import files, shards
 from ladderlab.store import manifest as manifests
@@ -94,6 +94,18 @@ class Capture(Drawable):
             if progress:
                 progress("Verifying", shard.rows.stop, len(self))
 
+    def to_scared(self) -> Any:
+        """A `TraceHeaderSet` that reads from this capture. Its metadata: `point`, `output` and `group`."""
+        from ladderlab.store.libraries import to_scared
+
+        return to_scared(self)
+
+    def to_lascar(self) -> Any:
+        """A lascar container that reads from this capture. Its values have `point`, `output` and `group`."""
+        from ladderlab.store.libraries import to_lascar
+
+        return to_lascar(self)
+
     def to_json(self) -> dict[str, Any]:
         """What `cw info --json` prints."""
         stored = self._manifest.to_json()
@@ -156,7 +168,7 @@ def capture_folder(path: str | os.PathLike[str]) -> Path:
         return folder.parent
     if folder.is_file():
         raise InputError(
-            f"{folder} is a file, and a capture is a folder: `cw import {folder} --out DIR` makes one"
+            f"{folder} is a file, and a capture is a folder: `cw import {quoted(folder)} --out DIR` makes one"
         )
     if not folder.is_dir():
         raise InputError(f"there is no capture at {folder}: no such folder")

@@ -53,13 +53,11 @@ class TracePlot(Drawable):
         figure, panels = new_figure(self._title(), self.origin, rows=2 if close else 1)
         for number in self.traces:
             trace = self.capture.traces[number, start:stop]
-            style = {"linewidth": 0.6, "alpha": 1 if len(self.traces) == 1 else 0.75}
+            style: dict[str, Any] = {"linewidth": 0.7, "alpha": 1 if len(self.traces) == 1 else 0.75}
             positions, values = envelope(trace)
             panels[0].plot(start + positions, values, label=self._label(number), **style)
             if close:
-                panels[1].plot(
-                    start + np.arange(_CLOSE_SAMPLES), trace[:_CLOSE_SAMPLES], **style | {"linewidth": 0.9}
-                )
+                panels[1].plot(start + np.arange(_CLOSE_SAMPLES), trace[:_CLOSE_SAMPLES], **style)
         if close:
             panels[0].axvspan(start, start + _CLOSE_SAMPLES, color=GREY, alpha=0.3, linewidth=0, zorder=0)
             panels[1].set_title(f"The first {_CLOSE_SAMPLES} samples", loc="left", fontsize=10)

@@ -19,6 +19,7 @@ NAME = "capture.json"
 ELF = "firmware.elf"
 FORMAT = 1
 ORIGINS = ("simulated", "measured", "imported")
+INPUT_KINDS = ("fixed-vs-random-point", "fixed-vs-random-key", "random-point", "fixed")
 MAX_TRACES = 10**10
 MAX_SAMPLES = 250_000_000
 MAX_SHARD_TRACES = 4096
@@ -96,7 +97,7 @@ def _whole(value: Any, low: int, high: int) -> bool:
     return type(value) is int and low <= value <= high
 
 
-def _is_window(value: Any) -> bool:
+def is_window(value: Any) -> bool:
     return (
         isinstance(value, dict)
         and value.get("unit") in ("steps", "cycles")
@@ -105,10 +106,11 @@ def _is_window(value: Any) -> bool:
     )
 
 
-def _are_settings(value: Any) -> bool:
+def are_settings(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
-    numbers = (value.get(name, 1) for name in ("samples_per_cycle", "noise", "jitter", "scale", "offset"))
+    names = ("samples_per_cycle", "noise", "jitter", "scale", "offset", "max_error")
+    numbers = (value.get(name, 1) for name in names)
     in_range = all(type(number) in (int, float) and abs(number) < 1e300 for number in numbers)
     return in_range and value.get("samples_per_cycle", 1) > 0
 
@@ -139,7 +141,7 @@ def read_manifest(folder: Path) -> Manifest:
             f"{path} has format version {version}, newer than this ladderlab reads ({FORMAT}): "
             "upgrade ladderlab"
         )
-    window = take("window", "a start, a later stop and a unit", _is_window, optional=True)
+    window = take("window", "a start, a later stop and a unit", is_window, optional=True)
     public_key = text("public_key")
     return Manifest(
         origin=take("origin", " or ".join(ORIGINS), lambda value: value in ORIGINS),
@@ -148,11 +150,11 @@ def read_manifest(folder: Path) -> Manifest:
         shard_traces=count("shard_traces", MAX_SHARD_TRACES),
         has_points=switch("has_points"),
         has_groups=switch("has_groups"),
-        inputs=text("inputs"),
+        inputs=take("inputs", " or ".join(INPUT_KINDS), lambda value: value in INPUT_KINDS, optional=True),
         frozen_rng=switch("frozen_rng"),
         window=window and StoredWindow(window["start"], window["stop"], window["unit"]),
         public_key=None if public_key is None else parse_hex32(public_key, f'{path}: "public_key"'),
-        settings=take("settings", "an object with numbers for its rates and levels", _are_settings),
+        settings=take("settings", "an object with numbers for its rates and levels", are_settings),
         firmware=take("firmware", "an object", lambda value: isinstance(value, dict), optional=True),
         elf_checksum=text("elf_checksum"),
         id=text("id", optional=False),

@@ -11,7 +11,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from ladderlab.errors import InputError
+from ladderlab.errors import InputError, quoted
 from ladderlab.store import files
 from ladderlab.store.manifest import Manifest
 
@@ -128,7 +128,7 @@ class Shard:
             remedy = "Import the file again."
         else:
             first = "Remove that folder, then" if self.path.exists() else "Run"
-            remedy = f"{first} `cw capture --resume --out {capture}` to record it again."
+            remedy = f"{first} `cw capture --resume --out {quoted(capture)}` to record it again."
         return InputError(f"shard {self.path} {how}. {remedy}")
 
     def _header(self, name: str) -> bytes:

@@ -13,7 +13,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from ladderlab.errors import InputError, LadderlabError
+from ladderlab.errors import InputError, LadderlabError, quoted
 from ladderlab.store import files, shards
 from ladderlab.store import manifest as manifests
 from ladderlab.store import secrets as secret_files
@@ -98,6 +98,7 @@ class Writer:
     def __init__(self, path: Path, manifest: Manifest, lock: FileLock) -> None:
         self.path = path
         self.manifest = manifest
+        self.resume_command = f"cw capture --resume --out {quoted(path)}"
         self._lock = lock
 
     @classmethod
@@ -137,6 +138,9 @@ class Writer:
         there = set(shards.committed(self.path))
         return (index for index in range(self.manifest.shards) if index not in there)
 
+    def stored_traces(self) -> int:
+        return sum(len(self.manifest.rows(index)) for index in shards.committed(self.path))
+
     def write(self, first: int, traces: NDArray[np.int16], runs: NDArray[np.void]) -> None:
         """Commit whole shards, from trace number `first`. `runs` is of `shards.RUN`."""
         size = self.manifest.shard_traces
@@ -144,6 +148,17 @@ class Writer:
             shard = shards.Shard(self.path, self.manifest, (first + start) // size)
             with writing(self.path):
                 shard.write(traces[start : start + size], runs[start : start + size])
+
+    def discard(self, *, keep_folder: bool) -> None:
+        """Remove what this writer created."""
+        self._lock.release()
+        with suppress(OSError):
+            for name in (manifests.NAME, ELF, _LOCK):
+                (self.path / name).unlink(missing_ok=True)
+            for name in (shards.FOLDER, secret_files.FOLDER):
+                shutil.rmtree(self.path / name, ignore_errors=True)
+            if not keep_folder:
+                self.path.rmdir()
 
     def __enter__(self) -> Self:
         return self

@@ -1,0 +1,114 @@
+"""`cw capture`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ladderlab.api._arguments import PathLike, Progress, choose_firmware, no_progress
+from ladderlab.campaign import request as requests
+from ladderlab.campaign.challenge import Challenge, make_challenge
+from ladderlab.campaign.windows import Span
+from ladderlab.curve.encoding import Bytes32
+from ladderlab.errors import InputError
+from ladderlab.store import Capture, open_capture
+from ladderlab.store.manifest import NAME
+from ladderlab.store.writer import Writer
+
+if TYPE_CHECKING:
+    from ladderlab.firmware.image import Firmware
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path).expanduser()
+
+
+def _given(**settings: object) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def capture(
+    *,
+    firmware: Firmware | None = None,
+    target: str | None = None,
+    variant: PathLike | None = None,
+    validate: bool = False,
+    out: PathLike | None = None,
+    resume: bool = False,
+    traces: int | None = None,
+    inputs: str | None = None,
+    steps: Span | None = None,
+    key: Bytes32 | None = None,
+    point: Bytes32 | None = None,
+    seed: int | None = None,
+    frozen_rng: bool = False,
+    scope: str = "auto",
+    timing: str | None = None,
+    noise: float | None = None,
+    jitter: float | None = None,
+    samples_per_cycle: int | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Capture:
+    """Record traces into the new folder `out`, or into a new one in captures/, and open them.
+
+    The default is 2,000 traces (fewer where they would pass 200 MB) of steps 0:8, fixed-vs-random-point.
+    With `resume`, an unfinished capture goes on as it was started; options may be repeated but not changed.
+    """
+    settings = _given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
+    request = requests.Request(traces, inputs, steps, key, point, seed, frozen_rng, scope, jobs, settings)
+    folder, progress = _path(out), progress or no_progress
+    if resume:
+        folder = folder or requests.only_unfinished()
+        if not folder.is_dir():
+            raise InputError(f"there is nothing to resume at {folder}: start the capture without --resume")
+        if (folder / NAME).exists():
+            if firmware is not None or target is not None or variant is not None or validate:
+                asked = choose_firmware(firmware, target, variant, validate)
+                requests.check_same_firmware(folder, asked.describe())
+            with Writer.reopen(folder) as writer:
+                requests.resume(writer, request, progress)
+            return open_capture(folder)
+        if not _given(
+            firmware=firmware, target=target, variant=variant, traces=traces, steps=steps, seed=seed
+        ):
+            raise InputError(
+                f"{folder} has no {NAME} to resume from: repeat the whole command that started it"
+            )
+    chosen = choose_firmware(firmware, target, variant, validate)
+    return open_capture(requests.start(chosen, request, folder, progress))
+
+
+def challenge(
+    students: int,
+    *,
+    firmware: Firmware | None = None,
+    target: str | None = None,
+    variant: PathLike | None = None,
+    validate: bool = False,
+    out: PathLike | None = None,
+    answers: PathLike | None = None,
+    resume: bool = False,
+    traces: int | None = None,
+    inputs: str | None = None,
+    steps: Span | None = None,
+    point: Bytes32 | None = None,
+    frozen_rng: bool = False,
+    scope: str = "auto",
+    timing: str | None = None,
+    noise: float | None = None,
+    jitter: float | None = None,
+    samples_per_cycle: int | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Challenge:
+    """A capture without secrets for each student, in `out`. The keys go to `answers`, or `OUT-answers`.
+
+    The default is one trace of all steps, on a random point.
+    """
+    settings = _given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
+    request = requests.Request(traces, inputs, steps, None, point, None, frozen_rng, scope, jobs, settings)
+    chosen = choose_firmware(firmware, target, variant, validate)
+    return make_challenge(
+        chosen, request, students, _path(out), _path(answers), resume, progress or no_progress
+    )

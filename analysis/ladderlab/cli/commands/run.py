@@ -1,0 +1,40 @@
+from typing import Annotated
+
+from ladderlab.cli.options import FirmwareOptions, FrozenRng, Scope, Seed, option
+from ladderlab.cli.output import Output
+from ladderlab.cli.summary import firmware_text
+
+
+def command(
+    key: Annotated[str, option("--key", "HEX", "The private key: 64 hex digits, in RFC 7748's order.")],
+    firmware: FirmwareOptions,
+    out: Output,
+    point: Annotated[
+        str | None,
+        option("--point", "HEX", "The point. Default: the base point, which gives the public key."),
+    ] = None,
+    seed: Seed = None,
+    frozen_rng: FrozenRng = False,
+    scope: Scope = None,
+) -> None:
+    """Run one X25519 and count its cycles."""
+    from ladderlab.api.run import run
+    from ladderlab.curve import BASE_POINT, parse_hex32
+
+    result = run(
+        key=parse_hex32(key, "--key"),
+        point=BASE_POINT if point is None else parse_hex32(point, "--point"),
+        seed=seed,
+        frozen_rng=frozen_rng,
+        scope="auto" if scope is None else scope,
+        **firmware.keywords(),
+    )
+    out.result(result.to_json())
+    out.say(firmware_text(result.firmware.describe()), "bold")
+    out.fields(
+        {
+            "output": result.output and f"{result.output.hex()} (equal to the reference)",
+            "refused": result.refused,
+            "cycles": f"{result.cycles:,} ({result.origin})",
+        }
+    )

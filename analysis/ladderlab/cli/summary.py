@@ -1,0 +1,92 @@
+"""A capture in words, as `cw capture`, `cw import` and `cw info` print it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ladderlab.cli.output import Output
+from ladderlab.errors import quoted
+
+if TYPE_CHECKING:
+    from ladderlab.store import Capture
+
+_IMPORT_SETTINGS = ("source", "source_origin", "scale", "offset", "exact", "max_error", "notes")
+
+
+def firmware_text(described: dict[str, Any]) -> str:
+    """From `Firmware.describe()`."""
+    validation = " with validation" if described.get("validate") else ""
+    field = f", field {described['field']}" if described.get("field") else ""
+    build = str(described.get("build_hash", ""))[:12]
+    return f"{described.get('variant')}{validation} on {described.get('target')}{field}, build {build}"
+
+
+def _scaling_text(settings: dict[str, Any]) -> str | None:
+    if "scale" not in settings:
+        return None
+    scale, offset = settings["scale"], settings.get("offset", 0)
+    formula = "sample" + (f" * {scale:.10g}" if scale != 1 else "") + (f" + {offset:.10g}" if offset else "")
+    accuracy = "exactly" if settings.get("exact", True) else f"to within {settings.get('max_error', 0):.2g}"
+    return f"value = {formula.replace('+ -', '- ')}, {accuracy}"
+
+
+def describe_capture(out: Output, capture: Capture, **more: str) -> None:
+    from ladderlab.store.files import size_text
+
+    count, samples = capture.traces.shape
+    settings, firmware = capture.settings, capture.to_json()["firmware"]
+    out.say(
+        f"{count:,} {capture.origin} trace{'' if count == 1 else 's'} of {samples:,} samples "
+        f"({size_text(capture.traces.nbytes)}) in {capture.path}",
+        "bold",
+    )
+    groups, outputs = capture.groups, int(capture.has_output.sum())
+    random = 0 if groups is None else int(groups.sum())
+    imported = capture.origin == "imported"
+    rig = {name.replace("_", " "): value for name, value in settings.items() if name not in _IMPORT_SETTINGS}
+    before = f" ({settings['source_origin']})" if "source_origin" in settings else ""
+    out.fields(
+        {
+            "firmware": firmware and firmware_text(firmware),
+            "source": f"{settings['source']}{before}" if "source" in settings else None,
+            "scaling": _scaling_text(settings),
+            "window": capture.window,
+            "inputs": capture.inputs_kind
+            and capture.inputs_kind + (", frozen RNG" if capture.frozen_rng else ""),
+            "points": ("none" if capture.points is None else "one for each trace") if imported else None,
+            "groups": "none" if groups is None else f"{count - random:,} fixed, {random:,} random",
+            "outputs": (f"{outputs:,}" + ("" if imported else " from whole runs, equal to the reference"))
+            if outputs
+            else "none",
+            "rig": ", ".join(
+                f"{name} {value}" for name, value in rig.items() if not isinstance(value, dict | list)
+            )
+            or None,
+            "public key": capture.public_key.hex() if capture.public_key else "none",
+            **more,
+        }
+    )
+    for note in settings["notes"] if isinstance(settings.get("notes"), list) else ():
+        out.say(str(note))
+    if not capture.complete:
+        remedy = (
+            "Import it again." if imported else f"Finish it: cw capture --resume --out {quoted(capture.path)}"
+        )
+        out.say(f"Unfinished: {count:,} of {capture.planned_traces:,} traces. {remedy}", "yellow")
+
+
+def suggest_next(out: Output, capture: Capture) -> None:
+    groups = capture.groups
+    if groups is not None and len(groups) >= 4 and 0 < groups.sum() < len(groups):
+        job = "tvla"
+    elif capture.inputs_kind == "random-point" and len(capture) > 1:
+        job = "attack cpa"
+    elif (
+        capture.window is not None
+        and capture.window.unit == "steps"
+        and capture.window.stop - capture.window.start >= 255
+    ):
+        job = "attack horizontal"
+    else:
+        job = "plot"
+    out.say(f"Next: cw {job} {quoted(capture.path)}")
