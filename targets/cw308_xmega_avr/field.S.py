@@ -5,13 +5,13 @@ import avr_multiply
 from avr_writer import Writer
 
 CYCLES = {
-    "fe_mul": (0, 0),
-    "fe_sqr": (0, 0),
-    "fe_add": (0, 0),
-    "fe_sub": (0, 0),
-    "fe_mul_a24_add": (0, 0),
-    "fe_reduce": (0, 0),
-    "point_cswap": (0, 0),
+    "fe_mul": (5233, 5066),
+    "fe_sqr": (3551, 3405),
+    "fe_add": (300, 268),
+    "fe_sub": (300, 268),
+    "fe_mul_a24_add": (733, 691),
+    "fe_reduce": (603, 541),
+    "point_cswap": (846, 718),
 }
 
 asm = Writer(compact=False, cycles=CYCLES)

@@ -5,13 +5,13 @@ import avr_multiply
 from avr_writer import Writer
 
 CYCLES = {
-    "fe_mul": (0, 0),
-    "fe_sqr": (0, 0),
-    "fe_add": (0, 0),
-    "fe_sub": (0, 0),
-    "fe_mul_a24_add": (0, 0),
-    "fe_reduce": (0, 0),
-    "point_cswap": (0, 0),
+    "fe_mul": (5263, 5093),
+    "fe_sqr": (3581, 3432),
+    "fe_add": (321, 289),
+    "fe_sub": (321, 289),
+    "fe_mul_a24_add": (781, 739),
+    "fe_reduce": (603, 541),
+    "point_cswap": (894, 766),
 }
 
 asm = Writer(compact=True, cycles=CYCLES)
