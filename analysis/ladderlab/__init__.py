@@ -10,6 +10,8 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `cw --help` does not wait for NumPy.
 _PUBLIC = {
+    "bench": "api.bench",
+    "BenchResult": "assess.overhead.result",
     "attack": "api.attack",
     "attack_sweep": "api.attack",
     "BuildError": "errors",

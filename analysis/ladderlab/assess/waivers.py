@@ -73,7 +73,9 @@ def _waiver(entry: Any, where: str) -> Waiver:
     if not isinstance(entry, dict):
         raise InputError(f"{where} must be a [[waiver]] table")
     check_table(entry, _KEYS, where)
-    fields = {key: value.strip() if isinstance(value, str) else value for key, value in entry.items()}
+    fields: dict[str, Any] = {
+        key: value.strip() if isinstance(value, str) else value for key, value in entry.items()
+    }
     if empty := [key for key, value in fields.items() if value in ("", "?")]:
         raise InputError(f"{where}: {empty[0]} says nothing")
     if "check" not in fields:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from ladderlab._engine import Moments
 from ladderlab.errors import InputError
+from ladderlab.rigs.engine import available_cores
 
 _COPY_BYTES = 128 << 20
 _VIEW_BYTES = 2 << 30
@@ -25,7 +25,7 @@ def check_order(order: object) -> None:
 def thread_count(jobs: int | None) -> int:
     """`jobs`, or one for each core that this process may use."""
     if jobs is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return available_cores()
     if not (isinstance(jobs, Integral) and 1 <= jobs <= 1024):
         raise InputError(f"--jobs must be a whole number from 1 to 1,024, not {jobs}")
     return int(jobs)

@@ -1,0 +1,67 @@
+"""A simulated rig in a form that travels to a cluster's workers, which need no compiler and no sources."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import tempfile
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from ladderlab.campaign.plan import Plan
+from ladderlab.errors import InputError, RigError
+from ladderlab.firmware.image import Firmware
+from ladderlab.rigs import reopen_rig
+from ladderlab.rigs.base import Rig, Window
+
+_opened = threading.local()
+
+
+def _fingerprint(rig: Rig, window: Window) -> str:
+    """Of one short trace. It tells apart installs whose engines or leakage weights differ."""
+    short = Window(0, min(window.stop, 1 if window.unit == "steps" else 4096), window.unit)
+    traces, _ = rig.record(Plan(seed=0).inputs(0, 1)[0], short)
+    return hashlib.sha256(traces.astype("<i2").tobytes()).hexdigest()
+
+
+@dataclass(frozen=True)
+class PackedRig:
+    """Make it with `pack`, pass it in each piece of a job, and `open` it on the worker."""
+
+    description: str
+    """The firmware's description and the rig's settings, as JSON."""
+    elf: bytes
+    window: Window | None
+    fingerprint: str | None
+
+    @classmethod
+    def pack(cls, rig: Rig, window: Window | None = None) -> PackedRig:
+        """Give the `window` if traces will be recorded: a worker must then reproduce one of ours."""
+        if rig.origin != "simulated":
+            raise InputError("--cluster runs the simulator, and this rig is a board: add --scope sim")
+        description = json.dumps([rig.firmware.describe(), rig.settings()])
+        fingerprint = None if window is None else _fingerprint(rig, window)
+        return cls(description, rig.firmware.elf.read_bytes(), window, fingerprint)
+
+    def open(self) -> Rig:
+        """A rig of one thread. Each of the worker's threads keeps its latest."""
+        if getattr(_opened, "packed", None) != self:
+            description, settings = json.loads(self.description)
+            folder = tempfile.TemporaryDirectory(prefix="ladderlab-", dir=_worker_folder())
+            elf = Path(folder.name, "firmware.elf")
+            elf.write_bytes(self.elf)
+            rig = reopen_rig(Firmware.restore(description, elf), "simulated", settings, jobs=1)
+            if self.window and _fingerprint(rig, self.window) != self.fingerprint:
+                raise RigError(
+                    "a worker simulates other traces than this machine: install the same ladderlab"
+                )
+            _opened.packed, _opened.rig, _opened.folder = self, rig, folder
+        return _opened.rig
+
+
+def _worker_folder() -> str:
+    """Dask clears it even after a worker was killed."""
+    from distributed import get_worker
+
+    return get_worker().local_directory
