@@ -57,7 +57,7 @@
 
 /* void fe_add(fe *r, const fe *a, const fe *b)
  * Clobbers: r0-r12
- * Cycles: 0 (m0), 0 (m0+)
+ * Cycles: 69 (m0), 68 (m0+)
  */
 routine fe_add
     combine adds, adcs
@@ -70,7 +70,7 @@ end_routine fe_add
 
 /* void fe_sub(fe *r, const fe *a, const fe *b)
  * Clobbers: r0-r12
- * Cycles: 0 (m0), 0 (m0+)
+ * Cycles: 72 (m0), 71 (m0+)
  *
  * The difference is low + 2^255 t, with t from -2 to 1. This returns low + 2^255 - 19 (1 - t), which
  * cannot be negative.
@@ -96,7 +96,7 @@ end_routine fe_sub
 
 /* void fe_reduce(fe *r)
  * Clobbers: r0-r11
- * Cycles: 0 (m0), 0 (m0+)
+ * Cycles: 94 (m0), 93 (m0+)
  */
 routine fe_reduce
     /* Fold bit 255 and add 19 more: bit 255 is then set exactly if the folded value is p or above. */
@@ -140,7 +140,7 @@ end_routine fe_reduce
 
 /* void fe_mul_a24_add(fe *r, const fe *a, const fe *b)
  * Clobbers: r3-r9
- * Cycles: 0 (m0), 0 (m0+)
+ * Cycles: 184 (m0), 183 (m0+)
  */
 routine fe_mul_a24_add
     movs    r3, #(121666 - 65536) >> 8

@@ -127,7 +127,7 @@
 
 /* void fe_mul(fe *r, const fe *a, const fe *b)
  * Clobbers: r0-r12, lr
- * Cycles: 0 (m0), 0 (m0+)
+ * Cycles: 1259 (m0), 1258 (m0+)
  */
 routine fe_mul
     push    {r0-r2, lr}

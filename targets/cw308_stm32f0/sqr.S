@@ -122,7 +122,7 @@
 
 /* void fe_sqr(fe *r, const fe *a)
  * Clobbers: r0-r12, lr
- * Cycles: 0 (m0), 0 (m0+)
+ * Cycles: 853 (m0), 852 (m0+)
  */
 routine fe_sqr
     push    {r0-r2, lr}

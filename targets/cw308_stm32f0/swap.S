@@ -11,7 +11,7 @@
 
 /* void point_cswap(point *p, point *q, unsigned swap)
  * Clobbers: r0-r7
- * Cycles: 0 (m0), 0 (m0+)
+ * Cycles: 203 (m0), 202 (m0+)
  */
 routine point_cswap
     lsls    r2, r2, #31

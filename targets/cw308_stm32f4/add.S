@@ -32,7 +32,7 @@
 
 /* void fe_add(fe *r, const fe *a, const fe *b)
  * Clobbers: r1-r12
- * Cycles: 0 (m4)
+ * Cycles: 54 (m4)
  */
 routine fe_add
     combine adds, adcs
@@ -46,7 +46,7 @@ end_routine fe_add
 
 /* void fe_sub(fe *r, const fe *a, const fe *b)
  * Clobbers: r1-r12
- * Cycles: 0 (m4)
+ * Cycles: 54 (m4)
  *
  * The difference is low + 2^255 t, with t from -2 to 1. This returns low + 2^255 - 19 (1 - t), which
  * cannot be negative. 1 - t is the complement of the carry flag and bit 255.
@@ -63,7 +63,7 @@ end_routine fe_sub
 
 /* void fe_mul_a24_add(fe *r, const fe *a, const fe *b)
  * Clobbers: r0-r12
- * Cycles: 0 (m4)
+ * Cycles: 55 (m4)
  */
 routine fe_mul_a24_add
     /* The top limbs give the first carry. */
@@ -100,7 +100,7 @@ end_routine fe_mul_a24_add
 
 /* void fe_reduce(fe *r)
  * Clobbers: r1, r2, r4-r11
- * Cycles: 0 (m4)
+ * Cycles: 48 (m4)
  */
 routine fe_reduce
     /* Fold bit 255 and add 19 more: bit 255 is then set exactly if the folded value is p or above. */

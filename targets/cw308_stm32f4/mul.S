@@ -25,7 +25,7 @@
 
 /* void fe_mul(fe *r, const fe *a, const fe *b)
  * Clobbers: r0-r12, lr
- * Cycles: 0 (m4)
+ * Cycles: 184 (m4)
  */
 routine fe_mul
     ldm     r1!, {r4-r7}

@@ -46,7 +46,7 @@
 
 /* void fe_sqr(fe *r, const fe *a)
  * Clobbers: r0-r12, lr
- * Cycles: 0 (m4)
+ * Cycles: 127 (m4)
  */
 routine fe_sqr
     ldm     r1, {r2-r9}

@@ -3,7 +3,7 @@
 
 /* void fe_sqr(fe *r, const fe *a)
  * Clobbers: r0-r12, lr
- * Cycles: 0 (m4)
+ * Cycles: 188 (m4)
  */
 routine fe_sqr
     mov     r2, r1

@@ -10,7 +10,7 @@
 
 /* void point_cswap(point *p, point *q, unsigned swap)
  * Clobbers: r0-r11
- * Cycles: 0 (m4)
+ * Cycles: 159 (m4)
  */
 routine point_cswap
     sbfx    r2, r2, #0, #1
