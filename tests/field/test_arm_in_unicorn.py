@@ -1,0 +1,85 @@
+"""The Arm routines on another emulator, which also shows what they leave in the registers."""
+
+import random
+import re
+
+import pytest
+
+from ladderlab.firmware.build import build_firmware
+from ladderlab.firmware.catalog import load_target
+from support.field_headers import routine_headers
+from support.field_operands import P, rare_pairs
+
+ARITHMETICS = [("stm32f4", "fast"), ("stm32f4", "mul-only"), ("stm32f0", "fast")]
+REGISTERS = [*(f"r{number}" for number in range(13)), "lr"]
+
+
+class Machine:
+    def __init__(self, unicorn, target, field):
+        self.headers = routine_headers(target, field)
+        self.program = build_firmware(target, "base", field=field).program
+        self.engine = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+        self.ids = {
+            name: getattr(unicorn.arm_const, f"UC_ARM_REG_{name.upper()}") for name in [*REGISTERS, "sp"]
+        }
+        chip = load_target(target).chip
+        self.engine.mem_map(*chip["flash"])
+        self.engine.mem_map(*chip["ram"])
+        for address, data in self.program.segments:
+            self.engine.mem_write(address, data)
+        self.ram, self.stack, self.stop = chip["ram"][0], sum(chip["ram"]), sum(chip["flash"]) - 4
+
+    def call(self, name, arguments, elements):
+        """The registers before and after, and the first element in RAM after."""
+        rng = random.Random(name)
+        before = {register: rng.getrandbits(32) for register in REGISTERS}
+        before |= dict(zip(REGISTERS, arguments, strict=False)) | {"sp": self.stack, "lr": self.stop | 1}
+        for register, value in before.items():
+            self.engine.reg_write(self.ids[register], value)
+        self.engine.mem_write(self.ram, b"".join(element.to_bytes(32, "little") for element in elements))
+        self.engine.emu_start(self.program.symbol(name) | 1, self.stop, count=10_000)
+        after = {register: self.engine.reg_read(self.ids[register]) for register in before}
+        return before, after, int.from_bytes(self.engine.mem_read(self.ram, 32), "little")
+
+
+@pytest.fixture(scope="module", params=ARITHMETICS, ids="-".join)
+def machine(request, missing):
+    try:
+        import unicorn
+    except ImportError:
+        missing("unicorn")
+    return Machine(unicorn, *request.param)
+
+
+def named_registers(text):
+    """The set that "r1, r4-r6, lr" stands for."""
+    ranges = re.findall(r"r(\d+)(?:-r(\d+))?", text)
+    numbers = {number for first, last in ranges for number in range(int(first), int(last or first) + 1)}
+    return {f"r{number}" for number in numbers} | set(re.findall("lr", text))
+
+
+@pytest.mark.parametrize("operation", ["mul", "sqr"])
+def test_products(machine, operation):
+    for a, b in rare_pairs(operation, 200):
+        *_, product = machine.call(f"fe_{operation}", [machine.ram, machine.ram, machine.ram + 32], [a, b])
+        assert product % P == a * b % P
+
+
+def test_routines_change_only_the_registers_that_they_list(machine):
+    rng = random.Random(0)
+    for name, header in machine.headers.items():
+        arguments = [machine.ram + 64 * index for index in range(header.parameters)]
+        before, after, _ = machine.call(name, arguments, [rng.getrandbits(256) for _ in range(6)])
+        changed = {register for register in before if before[register] != after[register]}
+        assert changed <= named_registers(header.clobbers), name
+
+
+def test_the_swap_leaves_no_trace_of_its_bit_or_its_data_in_a_register(machine):
+    rng = random.Random(0)
+    states = [
+        machine.call(
+            "point_cswap", [machine.ram, machine.ram + 64, swap], [rng.getrandbits(256) for _ in range(4)]
+        )[1]
+        for swap in (0, 1, 0xFE, 0xFF)
+    ]
+    assert all(state == states[0] for state in states)

@@ -1,0 +1,28 @@
+"""The cycle cost that opens each assembly routine is the one that the simulator counts."""
+
+import numpy as np
+
+from ladderlab.firmware.build import build_firmware
+from ladderlab.rigs.simulator import Simulator
+from support.field_headers import routine_headers
+
+ROUTINES = {"fe_add", "fe_sub", "fe_mul", "fe_sqr", "fe_mul_a24_add", "fe_reduce", "point_cswap"}
+
+
+def test_stated_cycles_are_the_counted_ones(arithmetic):
+    target, field = arithmetic
+    headers = {name: header for name, header in routine_headers(target, field).items() if name in ROUTINES}
+    assert set(headers) == ROUTINES
+
+    firmware = build_firmware(target, "base", field=field)
+    counted = {name: {} for name in headers}
+    for timing in firmware.target.chip["timings"]:
+        simulator = Simulator(firmware, timing)
+        start = simulator.scratch
+        for name, header in headers.items():
+            arguments = [start + 64 * index for index in range(header.parameters)]
+            _, cycles = simulator.call(
+                name, arguments, memory={start: np.ones((1, 192), np.uint8)}, read=(start, 32)
+            )
+            counted[name][timing] = int(cycles[0])
+    assert {name: header.cycles for name, header in headers.items()} == counted

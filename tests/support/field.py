@@ -1,0 +1,57 @@
+"""Calls the field routines of any target on the simulator."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ladderlab.firmware.build import build_firmware
+from ladderlab.firmware.catalog import load_target, target_names
+from ladderlab.rigs.simulator import Simulator
+
+PROBES = Path(__file__).resolve().parents[1] / "field" / "probes.c"
+OPERATIONS = ("add", "sub", "mul", "mul_a24_add", "sqr", "invert", "reduce", "cswap")
+
+
+def arithmetics():
+    """(target, field) for all of the catalogue, less the boards that only inherit theirs."""
+    found = {}
+    for target in map(load_target, target_names()):
+        for field, files in target.fields.items():
+            sources = (target.chip["core"], *map(target.find, files))
+            found.setdefault(sources, (target.name, field))
+    return list(found.values())
+
+
+@cache
+def probed_firmware(target, field):
+    probes = [f"probe_{operation}" for operation in OPERATIONS]
+    return build_firmware(target, "base", field=field, extra_sources=[PROBES], keep=probes)
+
+
+class Field:
+    """One target's arithmetic. Its routines work on a row of elements in memory, called slots."""
+
+    def __init__(self, target, field):
+        self._simulator = Simulator(probed_firmware(target, field))
+
+    def call(self, operation, slots, rows, *others):
+        """Passes pointers to `slots`, then `others`. Each row holds the integers in the slots for one run.
+
+        Returns the rows afterwards. Every run must take equal time and leave the memory beside them alone.
+        """
+        guard = int.from_bytes(bytes(range(101, 133)), "little")
+        before = b"".join(value.to_bytes(32, "little") for row in rows for value in (guard, *row, guard))
+        memory = np.frombuffer(before, np.uint8).reshape(len(rows), -1)
+        start = self._simulator.scratch
+        after, cycles = self._simulator.call(
+            f"probe_{operation}",
+            [*(start + 32 * (1 + slot) for slot in slots), *others],
+            memory={start: memory},
+            read=(start, memory.shape[1]),
+        )
+        assert len(set(cycles.tolist())) == 1, f"{operation} does not take constant time"
+        self.cycles = int(cycles[0])
+        elements = after.reshape(len(rows), -1, 32)
+        assert (elements[:, [0, -1]] == memory[0, :32]).all(), f"{operation} wrote outside its result"
+        return [tuple(int.from_bytes(element, "little") for element in row[1:-1]) for row in elements]
