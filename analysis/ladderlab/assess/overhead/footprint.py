@@ -1,0 +1,52 @@
+"""The size of X25519 alone: what the linker keeps when that function is all that it must keep."""
+
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+
+from ladderlab.firmware import cache, toolchain
+from ladderlab.firmware.image import Firmware
+
+
+@dataclass(frozen=True)
+class Footprint:
+    flash: int
+    """Bytes of code, constants and initial data."""
+    size: int
+    """The same and the zeroed data: text + data + bss."""
+    symbols: frozenset[str]
+
+
+def footprint(firmware: Firmware, function: str, *, without: Iterable[str] = ()) -> Footprint:
+    """All that `function` reaches, other than through the functions `without`."""
+    with cache.workspace() as folder:
+        output = folder / "reached.o"
+        options = [
+            "--relocatable",
+            "--gc-sections",
+            f"--undefined={function}",
+            *(f"--wrap={name}" for name in without),
+        ]
+        files = [*map(str, firmware.objects), "-o", str(output)]
+        toolchain.run_tool("ld.lld", [*options, *files], f"cannot find the size of {function}")
+        elf = ELFFile(io.BytesIO(output.read_bytes()))
+
+    loaded = {
+        index: section
+        for index, section in enumerate(elf.iter_sections())
+        if section["sh_flags"] & SH_FLAGS.SHF_ALLOC
+    }
+    flash, zeroed = (
+        sum(section["sh_size"] for section in loaded.values() if section["sh_type"] == kind)
+        for kind in ("SHT_PROGBITS", "SHT_NOBITS")
+    )
+    symbols = frozenset(
+        symbol.name
+        for table in elf.iter_sections("SHT_SYMTAB")
+        for symbol in table.iter_symbols()  # type: ignore[attr-defined]
+        if symbol["st_shndx"] in loaded
+    )
+    return Footprint(flash, flash + zeroed, symbols)

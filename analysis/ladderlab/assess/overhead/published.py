@@ -1,0 +1,87 @@
+"""The published figures that our own stand beside. All were measured on silicon by their authors."""
+
+from dataclasses import dataclass, replace
+
+DE_SANTIS = "De Santis and Sigl 2016"
+DUELL = "Düll et al. 2015"
+
+_M4 = "STM32F411, GCC 4.9.3 -O2"
+_AVR = "ATmega2560, GCC 4.8.1 -O3"
+_MSP430 = "MSP430FR5969 at 8 MHz, GCC 4.6.3 -O3"
+
+
+@dataclass(frozen=True)
+class Published:
+    """One row of a paper's table, for a whole X25519."""
+
+    cycles: int
+    size: int
+    stack: int
+    source: str
+    conditions: str
+    overhead_percent: float | None = None
+    overhead_cycles: int | None = None
+    overhead_multiplications: float | None = None
+
+
+@dataclass(frozen=True)
+class Paper:
+    """What a paper gives for one target, field arithmetic and timing."""
+
+    variants: dict[str, Published]
+    operations: dict[str, int]
+    """Cycles, reduction included."""
+
+
+def multiplications_per_step(cycles: int, multiplication: int) -> float:
+    """Extra cycles as field multiplications in each of the 255 steps of the plain ladder."""
+    return cycles / (255 * multiplication)
+
+
+def _over(base: Published, protected: Published, multiplication: int) -> Published:
+    extra = protected.cycles - base.cycles
+    return replace(
+        protected,
+        overhead_percent=100 * extra / base.cycles,
+        overhead_cycles=extra,
+        overhead_multiplications=multiplications_per_step(extra, multiplication),
+    )
+
+
+_M4_BASE = Published(1_423_667, 3750, 740, DE_SANTIS, _M4)
+_M4_RAND = _over(_M4_BASE, Published(1_563_582, 3786, 744, DE_SANTIS, _M4), multiplication=546)
+
+_PAPERS = {
+    ("stm32f4", "fast", "m4"): Paper(
+        {"base": _M4_BASE, "rand": _M4_RAND},
+        {"fe_add": 106, "fe_mul": 546, "fe_sqr": 362, "fe_invert": 96_337},
+    ),
+    ("stm32f4", "mul-only", "m4"): Paper(
+        {"base": Published(1_658_083, 2952, 740, DE_SANTIS, f"{_M4}, no squaring routine")},
+        {"fe_add": 106, "fe_mul": 546},
+    ),
+    ("stm32f0", "fast", "m0"): Paper(
+        {"base": Published(3_589_850, 7900, 548, DUELL, "STM32F0 Discovery, clang 3.5")},
+        {"fe_add": 109, "fe_mul": 1469, "fe_sqr": 1032},
+    ),
+    ("xmega", "fast", "atmega"): Paper(
+        {"base": Published(13_900_397, 17_710, 494, DUELL, f"{_AVR}, built for speed")},
+        {"fe_add": 592, "fe_sub": 592, "fe_mul": 5741, "fe_sqr": 4104},
+    ),
+    ("xmega", "small", "atmega"): Paper(
+        {"base": Published(14_146_844, 9912, 510, DUELL, f"{_AVR}, built for size")}, {}
+    ),
+    ("msp430", "mpy32", "cpux"): Paper(
+        {"base": Published(5_301_792, 10_088, 382, DUELL, f"{_MSP430}, 32-bit multiplier")},
+        {"fe_add": 186, "fe_mul": 2079, "fe_sqr": 1563},
+    ),
+    ("msp430", "mpy16", "cpux"): Paper(
+        {"base": Published(7_933_296, 13_112, 384, DUELL, f"{_MSP430}, 16-bit multiplier")},
+        {"fe_add": 186, "fe_mul": 3193, "fe_sqr": 2426},
+    ),
+}
+
+
+def find_paper(target: str, field: str, timing: str) -> Paper:
+    """The figures taken under these conditions. There may be none."""
+    return _PAPERS.get((target, field, timing), Paper({}, {}))
