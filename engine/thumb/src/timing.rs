@@ -1,6 +1,7 @@
 //! Cycle counts at zero wait states, from Arm DDI 0432C (M0), DDI 0484C (M0+) and DDI 0439D (M4).
 //!
-//! The M0 and M0+ have the one-cycle multiplier. The M4's manual leaves the pipeline refill P open, between 1 and 3.
+//! The M0 and M0+ have the one-cycle multiplier, and `pop {r4, pc}` takes them 5 and 4 cycles.
+//! The M4's manual leaves the pipeline refill P open, between 1 and 3.
 //! Here it is 2 for a direct branch and 3 for any other, and a 32-bit target that straddles two words adds one.
 
 use crate::instruction::{address_registers, computed_registers, set};

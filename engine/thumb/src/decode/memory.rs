@@ -51,7 +51,8 @@ pub fn multiple(word: Bits) -> Op {
     let (rn, list, load) = (word.reg(16), word.0 as u16, word.bit(20));
     let block = Block { rn, below: word.bit(24), write_back: word.bit(21) };
     let has = |register: Reg| word.bit(register.into());
-    let bad_list = list.count_ones() < 2 || has(SP) || (has(PC) && (has(LR) || !load));
+    // The manual wants two registers or more, but clang assembles a list of one as written.
+    let bad_list = list == 0 || has(SP) || (has(PC) && (has(LR) || !load));
     if word.bit(24) == word.bit(23) || rn == PC || bad_list || (block.write_back && has(rn)) {
         UNDEFINED
     } else if load {

@@ -33,6 +33,7 @@ pub fn decode(architecture: Architecture, address: u32, first: u16, second: u16)
     let in_v6m = match op {
         Op::Refused(Refusal::Undefined) | Op::Call { .. } | Op::Barrier => true,
         Op::ReadSpecial { special, .. } | Op::WriteSpecial { special, .. } => !(17..=19).contains(&special),
+        Op::MaskInterrupts { which, .. } => which & 1 == 0,
         Op::BranchIfZero { .. } | Op::IfThen { .. } => false,
         _ => !is_wide(first),
     };

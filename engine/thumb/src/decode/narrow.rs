@@ -53,6 +53,8 @@ pub fn decode(half: Bits, pc: u32) -> Op {
         20 => data(Alu::Orr, Never, r8, ZERO, Operand::constant(literal)),
         21 => data(Alu::Add, Never, r8, SP, Operand::constant(4 * byte)),
         22 | 23 => miscellaneous(half, pc),
+        // What this stores for its own base is unknown.
+        24 if half.bit(r8.into()) && byte.trailing_zeros() < r8.into() => UNDEFINED,
         24 | 25 => {
             let base_is_loaded = load && half.bit(r8.into());
             multiple(load, byte as u16, Block { rn: r8, below: false, write_back: !base_is_loaded })
