@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ladderlab.api._arguments import PathLike, Progress, choose_firmware, no_progress
 from ladderlab.campaign import request as requests
 from ladderlab.campaign.challenge import Challenge, make_challenge
+from ladderlab.campaign.cluster import Cluster, open_cluster, scope_for
 from ladderlab.campaign.windows import Span
 from ladderlab.curve.encoding import Bytes32
 from ladderlab.errors import InputError
@@ -48,6 +52,7 @@ def capture(
     jitter: float | None = None,
     samples_per_cycle: int | None = None,
     jobs: int | None = None,
+    cluster: str | Cluster | None = None,
     progress: Progress | None = None,
 ) -> Capture:
     """Record traces into the new folder `out`, or into a new one in captures/, and open them.
@@ -56,8 +61,17 @@ def capture(
     With `resume`, an unfinished capture goes on as it was started; options may be repeated but not changed.
     """
     settings = _given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
+    scope = scope_for(cluster, scope)
     request = requests.Request(traces, inputs, steps, key, point, seed, frozen_rng, scope, jobs, settings)
     folder, progress = _path(out), progress or no_progress
+
+    @contextmanager
+    def with_workers(folder: Path) -> Iterator[requests.Request]:
+        with open_cluster(cluster, jobs) as workers:
+            if workers is not None:
+                workers.require_shared(folder)
+            yield replace(request, cluster=workers)
+
     if resume:
         folder = folder or requests.only_unfinished()
         if not folder.is_dir():
@@ -66,8 +80,8 @@ def capture(
             if firmware is not None or target is not None or variant is not None or validate:
                 asked = choose_firmware(firmware, target, variant, validate)
                 requests.check_same_firmware(folder, asked.describe())
-            with Writer.reopen(folder) as writer:
-                requests.resume(writer, request, progress)
+            with Writer.reopen(folder) as writer, with_workers(folder) as ready:
+                requests.resume(writer, ready, progress)
             return open_capture(folder)
         if not _given(
             firmware=firmware, target=target, variant=variant, traces=traces, steps=steps, seed=seed
@@ -76,7 +90,8 @@ def capture(
                 f"{folder} has no {NAME} to resume from: repeat the whole command that started it"
             )
     chosen = choose_firmware(firmware, target, variant, validate)
-    return open_capture(requests.start(chosen, request, folder, progress))
+    with with_workers(folder or requests.CAPTURES) as ready:
+        return open_capture(requests.start(chosen, ready, folder, progress))
 
 
 def challenge(

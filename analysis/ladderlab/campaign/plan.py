@@ -64,6 +64,11 @@ class Plan:
         """Of the fixed key."""
         return curve.x25519_many(_row(self.key), _row(curve.BASE_POINT)).tobytes()
 
+    @property
+    def label(self) -> str:
+        """Tells campaigns with one key apart, and gives no more away than the points do."""
+        return self._stream("label", 0, 1).tobytes().hex()
+
     def inputs(self, start: int, stop: int) -> tuple[Inputs, NDArray[np.uint8]]:
         """The inputs of traces `start` to `stop` (excluded), and their groups: 0 fixed, 1 random."""
         count = stop - start

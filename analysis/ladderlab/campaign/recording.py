@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.campaign import checks
+from ladderlab.campaign.cluster import Cluster
+from ladderlab.campaign.cluster_capture import clear_staging, record_on_cluster
+from ladderlab.campaign.cluster_rig import PackedRig
 from ladderlab.campaign.plan import Plan
 from ladderlab.errors import LadderlabError
 from ladderlab.rigs.base import Rig, Window
@@ -60,6 +65,7 @@ class Campaign:
                 public_key=self.plan.public_key,
                 settings=self.rig.settings(),
                 firmware=self.rig.firmware.describe(),
+                id=self.plan.label,
             )
 
         if traces is None:
@@ -94,25 +100,23 @@ class Campaign:
         return traces, runs
 
     def fill(
-        self, writer: Writer, progress: Callable[[str, int, int], None], jobs: int | None = None
+        self,
+        writer: Writer,
+        progress: Callable[[str, int, int], None],
+        jobs: int | None = None,
+        cluster: Cluster | None = None,
     ) -> None:
         """Record every shard that the writer's capture lacks."""
         manifest, done = writer.manifest, writer.stored_traces()
-        pending: Future[None] | None = None
+        clear_staging(writer.path)
+        batches = self._record_here(writer, jobs) if cluster is None else self._record_on(cluster, writer)
         try:
-            with ThreadPoolExecutor(1) as disk:
-                for rows in _batches(manifest, writer.missing(), jobs):
-                    progress("Capturing", done, manifest.traces)
-                    if pending and 2 * manifest.samples > _MAX_BATCH_BYTES:
-                        pending.result()
-                    recorded = self.record(rows, manifest.traces)
-                    if pending:
-                        pending.result()
-                    pending = disk.submit(writer.write, rows.start, *recorded)
-                    del recorded
-                    done += len(rows)
-            if pending:
-                pending.result()
+            with closing(batches):
+                progress("Capturing", done, manifest.traces)
+                for count in batches:
+                    done += count
+                    if done < manifest.traces:
+                        progress("Capturing", done, manifest.traces)
         except (KeyboardInterrupt, LadderlabError) as error:
             advice = (
                 f"{writer.stored_traces():,} of {manifest.traces:,} traces are saved. "
@@ -124,6 +128,34 @@ class Campaign:
                 error.add_note(advice)
             raise
         progress("Capturing", done, manifest.traces)
+
+    def _record_here(self, writer: Writer, jobs: int | None) -> Generator[int, None, None]:
+        """Yields the size of each batch. One is written while the next is recorded."""
+        manifest = writer.manifest
+        pending: Future[None] | None = None
+        with ThreadPoolExecutor(1) as disk:
+            for rows in _batches(manifest, writer.missing(), jobs):
+                if pending and 2 * manifest.samples > _MAX_BATCH_BYTES:
+                    pending.result()
+                recorded = self.record(rows, manifest.traces)
+                if pending:
+                    pending.result()
+                pending = disk.submit(writer.write, rows.start, *recorded)
+                del recorded
+                yield len(rows)
+        if pending:
+            pending.result()
+
+    def _record_on(self, cluster: Cluster, writer: Writer) -> Generator[int, None, None]:
+        record = partial(_record_with, self.plan, self.window, writer.manifest.traces)
+        batches = _batches(writer.manifest, writer.missing(), 1)
+        yield from record_on_cluster(cluster, record, PackedRig.pack(self.rig, self.window), writer, batches)
+
+
+def _record_with(
+    plan: Plan, window: Window, total: int, rig: Rig, rows: range
+) -> tuple[NDArray[np.int16], NDArray[np.void]]:
+    return Campaign(rig, plan, window).record(rows, total)
 
 
 def _batches(manifest: Manifest, missing: Iterable[int], jobs: int | None) -> Iterator[range]:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ladderlab.campaign.cluster import Cluster
 from ladderlab.campaign.plan import DEFAULT_KIND, Plan, stored_plan
 from ladderlab.campaign.recording import Campaign
 from ladderlab.campaign.windows import Span, parse_steps
@@ -50,6 +51,7 @@ class Request:
     jobs: int | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     """The other arguments of `open_rig` that were given."""
+    cluster: Cluster | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if self.traces is not None and not (
@@ -105,7 +107,7 @@ def start(firmware: Firmware, request: Request, out: Path | None, progress: Prog
         check_space(out or CAPTURES, stored_bytes(manifest, manifest.traces), "Take fewer traces or steps.")
         out = out or new_folder(f"{firmware.variant.name}-{firmware.target.name}")
         with Writer.create(out, manifest, elf=firmware.elf, secrets=secrets_of(campaign.plan)) as writer:
-            campaign.fill(writer, progress, request.jobs)
+            campaign.fill(writer, progress, request.jobs, request.cluster)
     return out
 
 
@@ -189,7 +191,7 @@ def resume(writer: Writer, request: Request, progress: Progress, secrets_in: Pat
             campaign = Campaign(rig, plan, Window(*manifest.window))
             campaign.check_fixed_inputs()
             _check_same_rig(campaign, writer, there)
-            campaign.fill(writer, progress, request.jobs)
+            campaign.fill(writer, progress, request.jobs, request.cluster)
 
 
 def check_same_firmware(path: Path, asked: dict[str, Any]) -> None:
@@ -198,6 +200,6 @@ def check_same_firmware(path: Path, asked: dict[str, Any]) -> None:
     for name, value in asked.items():
         if stored.get(name) != value:
             raise InputError(
-                f"{path} was started with other firmware ({name.replace('_', ' ')} {stored.get(name)}, not {value}). "
+                f"{path} has other firmware ({name} {stored.get(name)}, not {value}). "
                 f"It keeps its own copy, so this resumes it: cw capture --resume --out {quoted(path)}"
             )

@@ -32,6 +32,9 @@ Seed = Annotated[
 FrozenRng = Annotated[
     bool, option("--frozen-rng", None, "Give every run the same, public randomness: a control.")
 ]
+ClusterAddress = Annotated[
+    str | None, option("--cluster", "ADDRESS", "Simulate on Dask: a scheduler's HOST:PORT, or local.")
+]
 Scope = Annotated[
     str | None,
     option("--scope", "WHICH", "auto (the default: an attached scope, else the simulator), sim or hardware."),

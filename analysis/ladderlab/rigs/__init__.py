@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Mapping
 from numbers import Integral, Real
@@ -17,12 +16,9 @@ if TYPE_CHECKING:
 SCOPES = ("auto", "sim", "hardware")
 
 
-def _check_range(flag: str, value: object, low: int, high: int, *, whole: bool = False) -> None:
-    if not (
-        isinstance(value, Integral if whole else Real)
-        and math.isfinite(value)
-        and low <= float(value) <= high
-    ):
+def _check_range(flag: str, value: Any, low: int, high: int, *, whole: bool = False) -> None:
+    kind: type = Integral if whole else Real
+    if not (isinstance(value, kind) and low <= value <= high):
         raise InputError(
             f"{flag} must be a {'whole ' if whole else ''}number from {low} to {high:,}, not {value}"
         )

@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ladderlab.errors import InputError
-from ladderlab.plotting import GREY, Drawable, envelope, new_figure
+from ladderlab.plotting import GREY, Drawable, new_figure, plot_trace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,6 +17,7 @@ if TYPE_CHECKING:
 MAX_TRACES = 64
 _DEFAULT_TRACES = 3
 _CLOSE_SAMPLES = 250
+_MEANS = 500
 _LEGEND_ENTRIES = 7
 
 
@@ -53,22 +52,28 @@ class TracePlot(Drawable):
         figure, panels = new_figure(self._title(), self.origin, rows=2 if close else 1)
         for number in self.traces:
             trace = self.capture.traces[number, start:stop]
-            style: dict[str, Any] = {"linewidth": 0.7, "alpha": 1 if len(self.traces) == 1 else 0.75}
-            positions, values = envelope(trace)
-            panels[0].plot(start + positions, values, label=self._label(number), **style)
+            plot_trace(panels[0], trace, start=start, label=self._label(number), alpha=0.35 if close else 0.9)
             if close:
-                panels[1].plot(start + np.arange(_CLOSE_SAMPLES), trace[:_CLOSE_SAMPLES], **style)
+                plot_trace(panels[1], trace[:_CLOSE_SAMPLES], start=start, linewidth=0.8)
+            if close and number == self.traces[-1]:
+                # Thousands of samples fill a band. Their mean shows the structure inside it.
+                width = len(trace) // _MEANS
+                means = trace[: len(trace) // width * width].reshape(-1, width).mean(axis=1)
+                label = f"trace {number}, means of {width:,} samples"
+                plot_trace(
+                    panels[0], means, start=start + (width - 1) / 2, step=width, color="black", label=label
+                )
         if close:
             panels[0].axvspan(start, start + _CLOSE_SAMPLES, color=GREY, alpha=0.3, linewidth=0, zorder=0)
             panels[1].set_title(f"The first {_CLOSE_SAMPLES} samples", loc="left", fontsize=10)
-        if len(self.traces) <= _LEGEND_ENTRIES:
-            legend = panels[0].legend(
-                loc="lower right", bbox_to_anchor=(1, 1), ncols=len(self.traces), frameon=False, fontsize=8
+        shown = panels[0].get_lines()[0 if len(self.traces) <= _LEGEND_ENTRIES else len(self.traces) :]
+        if shown:
+            legend = figure.legend(
+                handles=shown, loc="outside lower center", ncols=4, frameon=False, fontsize=9
             )
             for line in legend.get_lines():
-                line.set_linewidth(2)
+                line.set(linewidth=2, alpha=1)
         for axes in panels:
-            axes.margins(x=0)
             axes.set_ylabel("power (ADC units)")
             axes.ticklabel_format(axis="x", style="plain", useOffset=False)
         panels[-1].set_xlabel("sample")

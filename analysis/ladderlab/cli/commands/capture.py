@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from ladderlab.cli.options import CaptureOptions, FirmwareOptions, option
+from ladderlab.cli.options import CaptureOptions, ClusterAddress, FirmwareOptions, option
 from ladderlab.cli.output import Output
 from ladderlab.cli.summary import describe_capture, suggest_next
 from ladderlab.errors import InputError
@@ -21,6 +21,7 @@ def command(
     answers: Annotated[
         Path | None, option("--answers", "DIR", "Where --challenge keeps the keys. Default: beside --out.")
     ] = None,
+    cluster: ClusterAddress = None,
 ) -> None:
     """Record power traces.
 
@@ -32,7 +33,12 @@ def command(
         if answers is not None:
             raise InputError("--answers goes with --challenge N")
         made = capture(
-            out=folder, resume=resume, progress=out.progress, **firmware.keywords(), **options.keywords()
+            out=folder,
+            resume=resume,
+            cluster=cluster,
+            progress=out.progress,
+            **firmware.keywords(),
+            **options.keywords(),
         )
         out.result(made.to_json())
         describe_capture(out, made)
@@ -41,6 +47,8 @@ def command(
         suggest_next(out, made)
         return
 
+    if cluster is not None:
+        raise InputError("--challenge does not go with --cluster, whose workers would be sent the keys")
     if options.seed is not None or options.key is not None:
         raise InputError(
             "--challenge takes neither --seed nor --key: each student gets a key that nobody can guess"

@@ -52,7 +52,9 @@ def _take(lines: Iterator[str], most: int, characters: int) -> list[str]:
 def _parse(lines: list[str], first_number: int, dialect: Dialect, width: int, path: Path) -> Table:
     rows = [dialect.cells(line) for line in lines]
     try:
-        if all(len(row) in (0, width) for row in rows):
+        # Python alone reads 1_0 as a number.
+        grouped = "_" in "".join(lines) and any("_" in cell for cell in chain.from_iterable(rows))
+        if not grouped and all(len(row) in (0, width) for row in rows):
             table = np.fromiter(map(float, chain.from_iterable(rows)), np.float64).reshape(-1, width)
             if np.isfinite(table).all():
                 return table

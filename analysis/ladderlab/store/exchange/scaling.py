@@ -57,12 +57,10 @@ def _grid(levels: Floats, precision: float) -> Scaling | None:
     """The coarsest grid that holds the sorted `levels`, or failing that one that beats plain rounding."""
     span = float(levels[-1] - levels[0])
     gaps = np.diff(levels)
-    # Smaller gaps than these are one level, computed in two ways.
-    gaps = gaps[gaps > span / _SPAN / 4]
     best = None
     for divisor in range(1, _MAX_DIVISOR + 1):
         step = gaps.min() / divisor
-        if span / step > 1.05 * _SPAN:
+        if span > 1.05 * _SPAN * step:
             break
         close = gaps[gaps < 20 * gaps.min()]
         step = close.sum() / np.rint(close / step).sum()
@@ -99,7 +97,7 @@ def _check_finite(batch: NDArray[Any], first: int, name: str) -> None:
 def _check_outliers(spread: float, step: float, low: float, high: float, name: str) -> None:
     """One wild value, such as a scope's mark for overflow, would flatten the rest and so hide any leak."""
     problem = (
-        f"{name} ranges from {low:g} to {high:g}, but half of its samples lie within {spread:g} of each other"
+        f"{name} ranges from {low:g} to {high:g}, but half of its values lie within {spread:g} of each other"
     )
     if 0 < spread < step:
         raise InputError(f"{problem}: 16 bits cannot hold both. Remove or clip the outliers")
@@ -119,7 +117,7 @@ def find_scaling(batches: Iterable[NDArray[Any]], dtype: np.dtype[Any], name: st
             whole = whole and bool((batch == np.rint(batch)).all())
         low, high = min(low, float(batch.min())), max(high, float(batch.max()))
         some = batch.reshape(-1)[:: 1 + batch.size // 10_007].astype(np.float64)
-        spread = spread or float(np.ptp(np.percentile(some, (25, 75), method="nearest")))
+        spread = spread or float(np.ptp(np.percentile(np.unique(some), (25, 75), method="nearest")))
         if levels is not None and (batch.dtype.kind == "f" or batch.dtype.itemsize > 2):
             levels = np.union1d(levels, np.unique(batch).astype(np.float64))
             levels = levels if len(levels) <= 2 * _SPAN else None

@@ -1,0 +1,314 @@
+"""Each format against the tool that owns it, in both directions."""
+
+import importlib
+import shutil
+import tracemalloc
+import warnings
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+import ladderlab
+from ladderlab import InputError, curve
+from ladderlab.store.exchange import cwp, importer
+from ladderlab.store.libraries import import_library
+from ladderlab.store.secrets import load_secrets
+from support.captures import folder_bytes, write_capture
+from support.cli import cw
+
+RNG = np.random.default_rng(0)
+TRACES = RNG.integers(-512, 512, (12, 50), np.int16)
+POINTS = RNG.integers(0, 256, (12, 32), np.uint8)
+GROUPS = np.arange(12, dtype=np.uint8) % 2
+KEY = RNG.bytes(32)
+PUBLIC = curve.x25519(KEY, curve.BASE_POINT)
+
+
+@pytest.fixture(autouse=True)
+def _small_batches_in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(importer, "_BATCH_SAMPLES", 260)
+
+
+@pytest.fixture
+def tool(missing):
+    def load(name):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return importlib.import_module(name)
+        except ImportError:
+            missing(name)
+
+    return load
+
+
+@pytest.fixture
+def stored():
+    return write_capture(Path("stored"), TRACES, points=POINTS, groups=GROUPS, key=KEY, shard_traces=8)
+
+
+def imported(source, **options):
+    return ladderlab.import_traces(source, out="imported", **options)
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".ets", ".trs", ".cwp"])
+def test_a_round_trip_keeps_all_that_is_public_and_nothing_else(suffix):
+    first = ladderlab.open_capture(Path(__file__).with_name("format-1"))
+    exported = cw("export", first.path, "--out", f"out/é x{suffix}", "--json").json
+    assert (exported["traces"], exported["samples"]) == first.traces.shape
+    key, written = load_secrets(first.path).key, b"".join(folder_bytes(Path("out")).values())
+    assert key not in written
+    assert key.hex().encode() not in written
+    second = imported(exported["path"])
+    for name in ("traces", "points", "outputs", "groups", "public_key", "window", "inputs_kind"):
+        assert np.array_equal(getattr(second, name), getattr(first, name)), name
+    assert (second.origin, second.settings["source_origin"]) == ("imported", "simulated")
+    assert "never overwritten" in cw("export", first.path, "--out", exported["path"]).err
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".ets", ".trs", ".cwp"])
+def test_a_round_trip_of_bare_floats_keeps_their_scale(suffix):
+    first = ladderlab.import_traces(TRACES / 1024 + 100.3, out="first")
+    second = imported(ladderlab.export_traces(first, out=f"x{suffix}"))
+    assert (second.points, second.groups, second.public_key) == (None, None, None)
+    values = second.traces[:] * second.settings["scale"] + second.settings["offset"]
+    assert np.abs(values - (TRACES / 1024 + 100.3)).max() < 1e-12
+
+
+def test_numpy_opens_our_files(stored):
+    assert np.array_equal(np.load(ladderlab.export_traces(stored, out="x.npy")), TRACES)
+    with np.load(ladderlab.export_traces(stored, out="x.npz")) as file:
+        assert np.array_equal(file["traces"], TRACES)
+        assert (file["points"].tobytes(), file["public_key"].tobytes()) == (POINTS.tobytes(), PUBLIC)
+
+
+def test_estraces_both_ways(stored, tool):
+    estraces = tool("estraces")
+    theirs = estraces.read_ths_from_ets_file(ladderlab.export_traces(stored, out="ours.ets"))
+    assert np.array_equal(theirs.samples[:], TRACES)
+    assert np.array_equal(theirs.point, POINTS)
+    writer = estraces.ETSWriter("theirs.ets")
+    writer.add_trace_header_set(
+        estraces.read_ths_from_ram(TRACES.astype("f4"), plaintext=POINTS, group=GROUPS)
+    )
+    writer.close()
+    ours = imported("theirs.ets")
+    assert all(map(np.array_equal, (ours.traces, ours.points, ours.groups), (TRACES, POINTS, GROUPS)))
+
+
+def test_trsfile_both_ways(stored, tool):
+    trsfile = tool("trsfile")
+    with trsfile.open(str(ladderlab.export_traces(stored, out="ours.trs"))) as theirs:
+        assert np.array_equal([trace.samples for trace in theirs], TRACES)
+        assert bytes(theirs[3].parameters["INPUT"].value) == POINTS[3].tobytes()
+    with trsfile.trs_open("theirs.trs", "w") as file:
+        for trace, point in zip(TRACES, POINTS, strict=True):
+            fields = trsfile.parametermap.TraceParameterMap()
+            fields["TIME"] = trsfile.traceparameter.DoubleArrayParameter([0.5])
+            fields["INPUT"] = trsfile.traceparameter.ByteArrayParameter(point.tobytes())
+            file.append(trsfile.Trace(trsfile.SampleCoding.FLOAT, trace / 256, fields))
+    content = Path("theirs.trs").read_bytes()
+    Path("theirs.trs").write_bytes(b"\x3a\x03odd" + content)
+    ours = imported("theirs.trs")
+    assert np.array_equal(ours.traces, TRACES)
+    assert np.array_equal(ours.points, POINTS)
+
+
+def test_chipwhisperer_both_ways(stored, tool):
+    chipwhisperer = tool("chipwhisperer")
+    theirs = chipwhisperer.open_project(str(ladderlab.export_traces(stored, out="ours.cwp")))
+    assert np.array_equal(list(theirs.waves), TRACES)
+    assert np.array_equal(list(theirs.textins), POINTS)
+    project = chipwhisperer.create_project("home/theirs")
+    points = np.where(GROUPS[:, None], POINTS, POINTS[0])
+    for trace, point in zip(TRACES, points, strict=True):
+        project.traces.append(
+            chipwhisperer.Trace(trace / 1024, bytearray(point), bytearray(32), bytearray(KEY))
+        )
+    project.save()
+    ours = imported(Path(shutil.move("home", "moved")) / "theirs.cwp")
+    assert all(map(np.array_equal, (ours.traces, ours.points, ours.groups), (TRACES, points, GROUPS)))
+    assert (ours.settings["scale"], ours.public_key, load_secrets(ours.path).key) == (1 / 1024, PUBLIC, KEY)
+
+
+def test_a_project_of_several_segments(tool):
+    traces = np.arange(2 * 10_007, dtype=np.int16).reshape(-1, 2)
+    path = ladderlab.export_traces(write_capture(Path("long"), traces), out="long.cwp")
+    theirs = tool("chipwhisperer").open_project(str(path))
+    assert np.array_equal([theirs.waves[row] for row in (0, 9_999, 10_006)], traces[[0, 9_999, 10_006]])
+    assert np.array_equal(imported(path).traces, traces)
+
+
+def test_the_outside_samples(outside_data, tool):
+    ets, trs, floats = (
+        outside_data(f"formats/{name}")
+        for name in ("estraces_test.ets", "estraces_aes.trs", "pyecsca_float_traces.npy")
+    )
+    ours = [ladderlab.import_traces(path, out=path.stem) for path in (ets, trs, floats)]
+    assert np.array_equal(ours[0].traces, tool("estraces").read_ths_from_ets_file(ets).samples[:])
+    with tool("trsfile").open(str(trs)) as theirs:
+        assert np.array_equal(ours[1].traces, [trace.samples for trace in theirs])
+        assert imported(trs, points="data[0:32]").points[7].tobytes() == theirs[7].parameters.serialize()
+    assert np.array_equal(ours[2].traces[:] / 1024, np.load(floats))
+    assert ours[0].points is ours[1].points is None
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+@pytest.mark.parametrize(
+    "traces", [TRACES, np.asfortranarray(TRACES), TRACES.astype(">i4"), TRACES.astype("f2")]
+)
+def test_arrays_as_numpy_saves_them(save, traces):
+    save("x.npz", waves=traces, textin=POINTS.astype(int), group=GROUPS == 1, public_key=PUBLIC.hex())
+    capture = imported("x.npz")
+    assert all(
+        map(np.array_equal, (capture.traces, capture.points, capture.groups), (TRACES, POINTS, GROUPS))
+    )
+    assert capture.public_key == PUBLIC
+
+
+def test_one_dimension_is_one_trace_and_files_join_by_number():
+    for number, trace in enumerate(TRACES):
+        np.savez(f"t{number}.npz", trace=trace, point=POINTS[number])
+    capture = imported("t*.npz")
+    assert np.array_equal(capture.traces, TRACES)
+    assert np.array_equal(capture.points, POINTS)
+
+
+def test_options_supply_what_the_file_lacks():
+    np.save("t.npy", TRACES.T)
+    np.save("groups.npy", GROUPS)
+    Path("points.txt").write_text(
+        "point\r\n" + "".join(f'"0x{row.tobytes().hex()}"\r\n' for row in POINTS), "utf-16"
+    )
+    options = [
+        "--points",
+        "points.txt",
+        "--groups",
+        "groups.npy",
+        "--public-key",
+        PUBLIC.hex(),
+        "--steps",
+        "all",
+    ]
+    finished = cw("import", "t.npy", "--out", "c", "--layout", "columns", *options)
+    assert finished.out.endswith("Next: cw tvla c\n")
+    capture = ladderlab.open_capture("c")
+    assert all(
+        map(np.array_equal, (capture.traces, capture.points, capture.groups), (TRACES, POINTS, GROUPS))
+    )
+    assert (capture.public_key, capture.window) == (PUBLIC, (0, 255, "steps"))
+    assert imported(TRACES, points="09" + "00" * 31).points.tobytes() == curve.BASE_POINT * 12
+
+
+def with_value(value):
+    traces = TRACES / 7
+    traces[9, 4] = value
+    return traces
+
+
+@pytest.mark.parametrize(
+    ("arrays", "options", "cause"),
+    [
+        ({"traces": with_value(np.nan)}, {}, "trace 9, sample 4 is NaN"),
+        ({"traces": with_value(-np.inf)}, {}, "trace 9, sample 4 is infinite"),
+        ({"traces": with_value(9.9e37)}, {}, "outliers"),
+        ({"traces": np.array([[1], [1, 2]], object)}, {}, "pickled.*ragged"),
+        ({"traces": TRACES + 1j}, {}, "real numbers"),
+        ({"traces": TRACES[None]}, {}, "one or two dimensions"),
+        ({"traces": TRACES[:0]}, {}, "no samples"),
+        ({"a": TRACES, "b": TRACES}, {}, r"--array NAME.*a \(12, 50\)"),
+        ({"traces": TRACES, "points": POINTS[1:]}, {}, "mismatched lengths.*11 rows, for 12"),
+        ({"traces": TRACES, "points": POINTS[:, :16]}, {}, "32 bytes"),
+        ({"traces": TRACES, "points": POINTS.astype(int) + 200}, {}, "must be bytes"),
+        ({"traces": TRACES, "groups": GROUPS + 1}, {}, "row 1 .* holds 2"),
+        ({"traces": TRACES}, {"groups": "labels"}, "neither a file nor a field"),
+        ({"traces": TRACES}, {"key": KEY, "public_key": KEY}, "does not belong"),
+        ({"traces": TRACES}, {"column": "CH1"}, "does not apply"),
+    ],
+)
+def test_faults_are_named_and_leave_nothing(arrays, options, cause):
+    np.savez("x.npz", **arrays)
+    with pytest.raises(InputError, match=cause):
+        imported("x.npz", **options)
+    assert [path.name for path in Path().iterdir()] == ["x.npz"]
+
+
+def test_damage_that_shows_only_at_the_end_leaves_nothing():
+    np.savez("x.npz", traces=np.tile(TRACES, (20, 1)))
+    content = bytearray(Path("x.npz").read_bytes())
+    content[20_000] ^= 1
+    Path("x.npz").write_bytes(content)
+    with pytest.raises(InputError, match="CRC"):
+        imported("x.npz")
+    assert not Path("imported").exists()
+
+
+class Unpickled:
+    def __reduce__(self):
+        return Path.touch, (Path("unpickled"),)
+
+
+def test_a_project_is_not_unpickled_nor_followed_out_of_its_folder(stored):
+    path = ladderlab.export_traces(stored, out="p/x.cwp")
+    np.save(cwp.data_folder(path) / "traces/segment_0textin.npy", np.array([Unpickled()] * 12))
+    assert "Left out textin: it is pickled." in imported(path).settings["notes"]
+    assert not Path("unpickled").exists()
+    Path("q").mkdir()
+    Path("q/y.cwp").write_text(path.read_text().replace("x_data", "../p/x_data"))
+    with pytest.raises(InputError, match="not in its folder"):
+        ladderlab.import_traces("q/y.cwp", out="other")
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda file: file.update(traces=h5py.ExternalLink("other.ets", "traces")), "of its own"),
+        (lambda file: file.create_dataset("traces", (3, 5), "i2", chunks=(1, 5)), "never written"),
+        (lambda file: file.create_dataset("traces", (3,), h5py.vlen_dtype("i2")), "ragged"),
+    ],
+)
+def test_hdf5_that_does_not_hold_its_traces(stored, make, cause):
+    ladderlab.export_traces(stored, out="other.ets")
+    with h5py.File("x.ets", "w") as file:
+        make(file)
+    with pytest.raises(InputError, match=cause):
+        imported("x.ets")
+
+
+@pytest.mark.parametrize("suffix", [".npy", ".npz", ".ets", ".trs", ".cwp"])
+def test_both_directions_stream(suffix, monkeypatch):
+    monkeypatch.setattr(importer, "_BATCH_SAMPLES", 1 << 16)
+    monkeypatch.setattr("ladderlab.store.manifest._SHARD_BYTES", 1 << 20)
+    monkeypatch.setattr("ladderlab.store.traces._BATCH_BYTES", 1 << 20)
+    capture = write_capture(Path("big"), np.ones((160, 1 << 16), np.int16))
+    tracemalloc.start()
+    try:
+        again = imported(ladderlab.export_traces(capture, out=f"big{suffix}"))
+        assert tracemalloc.get_traced_memory()[1] < again.traces.nbytes / 3
+    finally:
+        tracemalloc.stop()
+
+
+def test_scared_and_lascar_read_on_demand(stored, tool, monkeypatch):
+    tool("estraces")
+    handling = np.geterr()
+    try:
+        import_library("lascar")
+    except InputError:
+        tool("lascar")
+    assert np.geterr() == handling
+    rows_read, read = [], type(stored.traces)._read
+    monkeypatch.setattr(
+        type(stored.traces), "_read", lambda *given: rows_read.extend(given[1]) or read(*given)
+    )
+    headers, container = stored.to_scared(), stored.to_lascar()
+    assert len(set(rows_read)) <= 1
+    random = headers.filter(lambda trace: trace.group == 1)
+    assert np.array_equal(random.samples[:], TRACES[1::2])
+    assert np.array_equal(random[1:4].samples[[2, 0], [5, 1, 9]], TRACES[[7, 3]][:, [5, 1, 9]])
+    assert np.array_equal(headers[4].samples[3:9], TRACES[4, 3:9])
+    assert np.array_equal(random.point, POINTS[1::2])
+    assert np.array_equal(container[2:11].leakages, TRACES[2:11])
+    assert np.array_equal(container[5].value["point"], POINTS[5])
