@@ -29,9 +29,11 @@ void ladder_scalar(ladder *l, const fe *key);
 void ladder_start(ladder *l);
 
 /* Part `swap`: swaps the two points if bit 0 of `bits` is set. The other bits belong to other steps.
- * ladder_swap_prepare() is optional: it runs once, when the state is ready for step 0. */
+ * ladder_swap_prepare() is optional: it runs once, when the state is ready for step 0. So is
+ * ladder_swap_checksum(), by which `--validate` guards bits that a part keeps outside `swaps`. */
 void ladder_swap_prepare(ladder *l);
 void ladder_swap(ladder *l, uint8_t bits);
+uint16_t ladder_swap_checksum(void);
 
 /* Part `difference`: ends the addition, by multiplying added.z by the difference's x, and added.x by
  * its z. ladder_difference_prepare() is optional: it runs once, after ladder_start(). */
@@ -50,6 +52,8 @@ void ladder_set_scalar(ladder *l, const uint8_t scalar[SCALAR_BYTES]);
 
 /* 1 if u lies on the twist, else 0. The first call costs an exponentiation and overwrites both points. */
 uint8_t on_twist(ladder *l);
+
+uint16_t checksum(const uint8_t *bytes, uint16_t size);
 
 void fe_set(fe *r, uint8_t value);
 

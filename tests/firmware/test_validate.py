@@ -7,7 +7,7 @@ from ladderlab import curve
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.protocol import Status
 from ladderlab.rigs.simulated import SimulatedRig
-from ladderlab.rigs.simulator import Simulator
+from ladderlab.rigs.simulator import Fault, Simulator
 from support.runs import BOARDS, as_rows, built, random_inputs
 
 # A swap that misbehaves in the way that the seed's first byte picks.
@@ -49,6 +49,17 @@ def test_faults_in_the_ladder_are_caught(tmp_path, validate):
     assert (
         replies.status.tolist() == [Status.OK] + [Status.FAULT_DETECTED if validate else Status.OK] * FAULTS
     )
+
+
+def test_a_flipped_share_of_the_hardened_swap_is_caught():
+    firmware, inputs = built("stm32f4", "hardened", True), random_inputs(1)
+    simulator = Simulator(firmware)
+    (audit,) = simulator.trace_secrets(inputs)
+    early, row = sum(audit.span) // 4, firmware.program.size("shares") // 2
+    faults = [
+        Fault(early, "memory", firmware.program.symbol("shares") + at, 3) for at in (row - 5, 2 * row - 5)
+    ]
+    assert simulator.inject(inputs, faults).replies.status.tolist() == [Status.FAULT_DETECTED] * 2
 
 
 def test_a_refused_point_leaves_the_key_unread_and_the_output_unwritten():

@@ -17,7 +17,7 @@ from ladderlab.firmware.image import Firmware, identity_text
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 
 _HARNESS = ("main.c", "simpleserial.c", "random.c", "runtime.c")
-_LADDER = (VARIANTS / "ladder.c", VARIANTS / "elements.c", VARIANTS / "twist.c", COMMON / "power.c")
+_LADDER = (VARIANTS / "ladder.c", VARIANTS / "helpers.c", VARIANTS / "twist.c", COMMON / "power.c")
 # The simulator's checks look these up in every image.
 _ALWAYS_KEPT = ("harness_key", "random_seed", "declassified")
 
