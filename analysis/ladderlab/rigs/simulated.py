@@ -14,6 +14,7 @@ from ladderlab.firmware.protocol import Status
 from ladderlab.rigs.base import Inputs, Replies, Rig, Window, longest_inputs
 from ladderlab.rigs.engine import Recording
 from ladderlab.rigs.leakage import Probe, load_probe
+from ladderlab.rigs.recycle import Recycler
 from ladderlab.rigs.simulator import Simulator
 
 JITTER_PERIOD = 2000
@@ -37,6 +38,7 @@ class SimulatedRig(Rig):
         self._simulator = Simulator(firmware, timing, jobs)
         self._probe = load_probe(firmware.target, noise, samples_per_cycle)._replace(jitter=jitter)
         self._settings = {"noise": noise, "jitter": jitter, "samples_per_cycle": samples_per_cycle}
+        self._memory = Recycler()
         self._spans: dict[Window, tuple[Probe, int, int]] = {}
 
     def settings(self) -> dict[str, Any]:
@@ -52,7 +54,7 @@ class SimulatedRig(Rig):
     def record(
         self, inputs: Inputs, window: Window, *, finish: bool = False
     ) -> tuple[NDArray[np.int16], Replies]:
-        traces = np.empty((len(inputs), self.samples(window)), np.int16)
+        traces = self._memory.empty(len(inputs), self.samples(window))
         return traces, self._record(inputs, window, finish, traces)
 
     def accumulate(

@@ -93,13 +93,15 @@ fn masking_a_secret_away_makes_it_public() {
 
 #[test]
 fn tiles_of_any_shape_are_transposed() {
-    for (lanes, cycles) in [(1, 5), (8, 0), (8, 8), (16, 27), (32, 256)] {
+    for (lanes, cycles) in [(1, 5), (8, 0), (8, 8), (16, 27), (32, 250)] {
         let tile: Vec<i16> = (0..lanes * cycles).map(|i| i as i16).collect();
-        let mut rows = vec![-1; lanes * 300];
-        transpose(&tile, lanes, &mut rows, 300);
-        for (i, &value) in rows.iter().enumerate() {
-            let (lane, cycle) = (i / 300, i % 300);
-            assert_eq!(value, if cycle < cycles { tile[cycle * lanes + lane] } else { -1 });
+        for level in Level::ALL {
+            let mut rows = vec![-1; lanes * 300];
+            transpose(level, &tile, &mut rows.chunks_mut(300).collect::<Vec<_>>());
+            for (i, &value) in rows.iter().enumerate() {
+                let (lane, cycle) = (i / 300, i % 300);
+                assert_eq!(value, if cycle < cycles { tile[cycle * lanes + lane] } else { -1 });
+            }
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use lanes::BitWeight;
 
+use crate::aligned::Samples;
 use crate::state::REGS;
 use crate::{Core, Machine, Word};
 
@@ -78,7 +79,7 @@ impl Model {
 pub(crate) struct Buses<W> {
     pub model: Model,
     /// `W::LANES` levels for each cycle.
-    pub tile: Vec<i16>,
+    pub tile: Samples,
     pub filled: usize,
     /// This cycle's weights so far, summed byte by byte.
     drawn: W,
@@ -92,7 +93,16 @@ impl<W: Word> Default for Buses<W> {
     fn default() -> Self {
         let zero = W::splat(0);
         let (model, operands, results) = (Model::default(), [zero; 2], [zero; 2]);
-        Self { model, tile: Vec::new(), filled: 0, drawn: zero, operands, results, data: zero, address: zero }
+        Self {
+            model,
+            tile: Samples::default(),
+            filled: 0,
+            drawn: zero,
+            operands,
+            results,
+            data: zero,
+            address: zero,
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Everything of the simulator that is not an instruction set: memory, the serial line, the leakage model,
 //! and the jobs that run on a [`Core`].
 
+mod aligned;
 mod audit;
 mod channel;
 mod chip;

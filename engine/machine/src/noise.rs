@@ -1,18 +1,14 @@
-//! Gaussian noise that depends on a trace's seed alone, bit for bit on every processor.
-//!
-//! Sixteen xoshiro128++ generators (Blackman and Vigna) give 16 random bits a sample, and an approximation of
-//! the normal quantile turns those into noise. It is within 0.005 standard deviations, and ends at 4.3.
+//! The randomness of one trace, which depends on its seed alone.
 
-/// Samples that one turn of the generators serves.
-pub(crate) const BLOCK: usize = 32;
-const STREAMS: usize = BLOCK / 2;
-const CHUNK: usize = 8 * BLOCK;
+use lanes::Level;
+use lanes::bell::{self, BLOCK};
 
-/// The quantile at (1 + x) / 2, over x, as a polynomial in `rough_log(1 - x²)`. A minimax fit of variance 1.
-const QUANTILE: [f32; 5] = [1.657607e+00, -2.456154e-01, -9.061256e-05, 5.216302e-04, 2.067809e-05];
+/// Blocks that are made at a go.
+const CHUNK: usize = 8;
 
 pub(crate) struct Noise {
-    state: [[u32; STREAMS]; 4],
+    /// One xoshiro128++ generator (Blackman and Vigna) for each sample of a block.
+    state: [[u32; BLOCK]; 4],
     /// A SplitMix64 generator, for jitter.
     spare: u64,
 }
@@ -22,13 +18,6 @@ fn split_mix(state: &mut u64) -> u64 {
     let z = (*state ^ (*state >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     let z = (z ^ (z >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
     z ^ (z >> 31)
-}
-
-/// About 1.69 + log2(y), from the bits of `y`.
-#[inline(always)]
-fn rough_log(y: f32) -> f32 {
-    let mantissa = f32::from_bits(y.to_bits() & 0x007F_FFFF | 0x3F80_0000);
-    ((y.to_bits() >> 23) as i32 - 127) as f32 + (2.0398 - 0.3466 * mantissa) * mantissa
 }
 
 impl Noise {
@@ -43,29 +32,19 @@ impl Noise {
         (split_mix(&mut self.spare) >> 11) as f64 / (1u64 << 53) as f64
     }
 
-    /// Adds noise to whole blocks, saturating as an ADC would. `sigma` is below 2^19.
+    /// Adds noise to whole blocks of samples. `random` is space to work in.
     #[inline(always)]
-    pub fn add(&mut self, samples: &mut [i16], sigma: f32) {
-        // Adding this leaves the rounded integer in the low bits.
-        const ROUND: f32 = (3 << 22) as f32;
-        let [c0, c1, c2, c3, c4] = QUANTILE.map(|c| c * sigma);
-        let mut random = [0; 2 * CHUNK];
-        for chunk in samples.chunks_mut(CHUNK) {
-            self.fill(&mut random[..2 * chunk.len()]);
-            for (sample, bits) in chunk.iter_mut().zip(random.as_chunks::<2>().0) {
-                let x = (f32::from(i16::from_le_bytes(*bits)) + 0.5) * (1.0 / 32768.0);
-                let w = rough_log(1.0 - x * x);
-                let noise = x * (c0 + w * (c1 + w * (c2 + w * (c3 + w * c4))));
-                let rounded = (noise + ROUND).to_bits().wrapping_sub(ROUND.to_bits()) as i32;
-                *sample = sample.saturating_add(rounded.clamp(i16::MIN.into(), i16::MAX.into()) as i16);
-            }
+    pub fn add(&mut self, level: Level, samples: &mut [i16], sigma: f32, random: &mut Scratch) {
+        for chunk in samples.as_chunks_mut::<BLOCK>().0.chunks_mut(CHUNK) {
+            self.fill(&mut random.0[..chunk.len()]);
+            bell::add(level, &random.0, chunk, sigma);
         }
     }
 
     #[inline(always)]
-    fn fill(&mut self, bytes: &mut [u8]) {
+    fn fill(&mut self, blocks: &mut [[u8; 4 * BLOCK]]) {
         let [mut a, mut b, mut c, mut d] = self.state;
-        for block in bytes.as_chunks_mut::<{ 4 * STREAMS }>().0 {
+        for block in blocks {
             for (i, word) in block.as_chunks_mut::<4>().0.iter_mut().enumerate() {
                 *word = a[i].wrapping_add(d[i]).rotate_left(7).wrapping_add(a[i]).to_le_bytes();
                 let (mixed_c, mixed_d) = (c[i] ^ a[i], d[i] ^ b[i]);
@@ -76,5 +55,14 @@ impl Noise {
             }
         }
         self.state = [a, b, c, d];
+    }
+}
+
+#[repr(align(64))]
+pub(crate) struct Scratch([[u8; 4 * BLOCK]; CHUNK]);
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self([[0; 4 * BLOCK]; CHUNK])
     }
 }

@@ -2,7 +2,8 @@
 
 use lanes::Level;
 
-use crate::channel::{Channels, TILE};
+use crate::aligned::Samples;
+use crate::channel::{Channels, HISTORY, TILE};
 use crate::run::{Code, NO_BREAKPOINT, Pause, Progress};
 use crate::{Core, Leaky, Machine, Probe, Rows, Word};
 
@@ -63,20 +64,20 @@ impl Recording<'_> {
                 m.advance_within(code, first.saturating_sub(MARGIN as u64), NO_BREAKPOINT, limit)?;
             let mut leaky = m.snapshot::<Leaky>();
             leaky.buses.model = self.probe.model;
-            leaky.buses.tile = vec![0; (TILE + MARGIN) * W::LANES];
-            // The cycle of the tile's first row.
+            leaky.buses.tile = Samples::new((HISTORY + TILE + MARGIN) * W::LANES, self.probe.idle_level());
+            leaky.buses.filled = HISTORY * W::LANES;
+            // The cycle that follows the tile's history.
             let mut start = leaky.cycles;
             let mut over = false;
             while !over {
                 if pause == Pause::Deadline {
                     pause = leaky.advance_within(code, end.min(start + TILE as u64), NO_BREAKPOINT, limit)?;
                 }
-                over = pause != Pause::Deadline || leaky.cycles >= end;
                 let taken = (leaky.cycles - start).min(TILE as u64);
-                over &= taken == leaky.cycles - start;
+                over = (pause != Pause::Deadline || leaky.cycles >= end) && start + taken == leaky.cycles;
                 let place = |cycle: u64| cycle.saturating_sub(start).min(taken) as usize * W::LANES;
                 let buses = &mut leaky.buses;
-                channels.push(&buses.tile[place(first)..place(end)]);
+                channels.push(&mut buses.tile[place(first)..place(end) + HISTORY * W::LANES]);
                 buses.tile.copy_within(place(u64::MAX)..buses.filled, 0);
                 buses.filled -= place(u64::MAX);
                 start += taken;

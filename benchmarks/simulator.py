@@ -1,0 +1,134 @@
+"""The simulator beside bare Unicorn, on the same firmware, in millions per CPU-second.
+
+    python benchmarks/simulator.py
+
+Ours makes samples with leakage and noise, from the inputs to the finished array or sums: the serial
+exchange and all that precedes a window are inside the time. Unicorn only executes instructions.
+"""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from ladderlab import _engine, curve
+from ladderlab.campaign.plan import Plan
+from ladderlab.firmware.build import build_firmware
+from ladderlab.firmware.image import Firmware
+from ladderlab.rigs.base import Window
+from ladderlab.rigs.simulated import SimulatedRig
+
+TARGETS = ("stm32f4", "stm32f0", "xmega", "msp430")
+WINDOWS = {"whole ladder": Window(0, 255), "default window": Window(0, 8)}
+PLAN = Plan("random-point", seed=1)
+
+
+@dataclass(frozen=True)
+class Row:
+    target: str
+    job: str
+    rate: float
+    """Millions of samples or instructions per CPU-second."""
+    unicorn: float | None = None
+
+
+def best_rate(
+    work: Callable[[], int], clock: Callable[[], float] = time.process_time, repeats: int = 5
+) -> float:
+    """Millions of whatever `work` counts, per second, in the quickest of some tries."""
+    rates = []
+    for _ in range(repeats):
+        start = clock()
+        count = work()
+        rates.append(count / (clock() - start) / 1e6)
+    return max(rates)
+
+
+@contextmanager
+def simd(name: str) -> Iterator[None]:
+    """Hold the engine to one set of vector instructions."""
+    before = os.environ.get("LADDERLAB_SIMD", "")
+    os.environ["LADDERLAB_SIMD"] = name
+    try:
+        yield
+    finally:
+        os.environ["LADDERLAB_SIMD"] = before
+
+
+def unicorn_rate(firmware: Firmware) -> tuple[float, int]:
+    """Unicorn's rate, and the instructions of one X25519. Its RAM is not executable, which is its fast case."""
+    import unicorn
+    from unicorn import arm_const
+
+    chip, program = firmware.target.chip, firmware.program
+    inputs, _ = PLAN.inputs(0, 1)
+    out, key, point = (program.symbol("__stack_limit") // 8 * 8 + 32 * i for i in (1, 2, 3))
+    done = chip["flash"][0] + chip["flash"][1] - 4
+
+    def machine() -> unicorn.Uc:
+        emulator = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+        emulator.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
+        emulator.mem_map(*chip["flash"], unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
+        for start, size in (chip["ram"], (0x40020000, 0x1000), (0x48000000, 0x1000)):
+            emulator.mem_map(start, size, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
+        for address, data in [
+            *program.segments,
+            (key, inputs.keys.tobytes()),
+            (point, inputs.points.tobytes()),
+        ]:
+            emulator.mem_write(address, data)
+        return emulator
+
+    def x25519(emulator: unicorn.Uc) -> None:
+        values = {"R0": out, "R1": key, "R2": point, "SP": program.symbol("__stack_top"), "LR": done | 1}
+        for name, value in values.items():
+            emulator.reg_write(getattr(arm_const, f"UC_ARM_REG_{name}"), value)
+        emulator.emu_start(program.symbol("x25519") | 1, done)
+        if emulator.mem_read(out, 32) != curve.x25519_many(inputs.keys, inputs.points).tobytes():
+            raise RuntimeError("Unicorn computed another result")
+
+    counted, executed = machine(), []
+    counted.hook_add(unicorn.UC_HOOK_CODE, lambda *_: executed.append(None))
+    x25519(counted)
+    bare = machine()
+
+    def work() -> int:
+        for _ in range(runs := 10_000_000 // len(executed)):
+            x25519(bare)
+        return runs * len(executed)
+
+    return best_rate(work), len(executed)
+
+
+def recording_rate(
+    rig: SimulatedRig, window: Window, clock: Callable[[], float] = time.process_time
+) -> float:
+    count = max(64, 100_000_000 // rig.samples(window) // 64 * 64)
+    return best_rate(lambda: rig.record(PLAN.inputs(0, count)[0], window)[0].size, clock, repeats=3)
+
+
+def rows() -> list[Row]:
+    found = []
+    for target in TARGETS:
+        firmware = build_firmware(target, "rand")
+        rig = SimulatedRig(firmware, jobs=1)
+        peer, instructions = unicorn_rate(firmware) if target.startswith("stm32") else (None, 0)
+        found += [Row(target, name, recording_rate(rig, window), peer) for name, window in WINDOWS.items()]
+        if peer:
+            found.append(Row(target, "one run alone, no leakage", _alone_rate(rig, instructions), peer))
+    return found
+
+
+def _alone_rate(rig: SimulatedRig, instructions: int) -> float:
+    inputs, _ = PLAN.inputs(0, 1)
+    return best_rate(lambda: sum(instructions * int(np.sum(rig.run(inputs).has_output)) for _ in range(10)))
+
+
+if __name__ == "__main__":
+    print(f"Vector instructions: {_engine.simd()}")
+    for row in rows():
+        peer = f"  {row.rate / row.unicorn:5.1f} x Unicorn's {row.unicorn:.0f}" if row.unicorn else ""
+        print(f"{row.target:8} {row.job:26} {row.rate:6.0f}{peer}", flush=True)
