@@ -36,8 +36,8 @@ def new_figure(
 
     width, height = size or (10.0, 1.4 + 2.4 * rows)
     figure = Figure(figsize=(width, height), dpi=120, layout="constrained", facecolor="white")
-    top = 1 - 0.1 / height
-    figure.suptitle(literal(title), x=0.01, y=top, ha="left", fontsize=12, fontweight="bold")
+    top = 1 - 0.08 / height
+    figure.suptitle(literal(title), x=0.01, ha="left", fontsize=12, fontweight="bold")
     badge = {"boxstyle": "round,pad=0.3", "facecolor": _ORIGIN_COLOURS.get(origin, "#E4E4E4"), "linewidth": 0}
     figure.text(0.99, top, literal(origin), ha="right", va="top", fontsize=9, bbox=badge)
     grid = figure.subplots(rows, columns, squeeze=False, sharex=share_x, height_ratios=heights)
