@@ -119,13 +119,10 @@ def simulator():
     return Simulator(build_firmware("xmega", "rand", extra_sources=sources, keep=probes), jobs=1)
 
 
-@pytest.mark.parametrize(
-    "f_values", [range(1, 128, 18), pytest.param(range(1, 128, 2), marks=pytest.mark.slow)]
-)
-def test_each_matrix_of_seven_division_steps_fits_in_bytes(simulator, f_values):
+def test_each_matrix_of_seven_division_steps_fits_in_bytes(simulator):
     zetas, start = [-600, -256, *range(-9, 9), 255, 256, 600], simulator.scratch
     before = as_rows(struct.pack("<4xh", zeta) for zeta in zetas)
-    for f, g in itertools.product(f_values, range(128)):
+    for f, g in itertools.product(range(1, 128, 2), range(128)):
         after, _ = simulator.call("divsteps", [start, f, g], {start: before}, (start, 6))
         for zeta, row in zip(zetas, after, strict=True):
             matrix, new_zeta, _, _ = division_steps(zeta, f, g, 7)

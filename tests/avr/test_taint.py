@@ -59,9 +59,9 @@ def test_findings_are_exactly_these():
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_bit_that_varies_with_the_secret_is_never_called_public(seed):
-    """Random arithmetic runs on all 256 secrets, in lanes. Then a skip tests each bit of its results."""
+    """Random arithmetic runs on all 256 secrets, in lanes as alone. A skip then tests each result bit."""
     rng = random.Random(seed)
-    binary = ["add", "adc", "sub", "sbc", "and", "or", "eor", "cp", "cpc", "mov", "mul", "muls", "fmulsu"]
+    binary = ["add", "adc"] * 4 + ["sub", "sbc", "and", "or", "eor", "cp", "cpc", "mov", "mul", "fmulsu"]
     forms = [f"{name} {{d}}, {{r}}" for name in binary]
     forms += [f"{name} {{d}}, {{k}}" for name in ("subi", "sbci", "andi", "ori", "cpi", "andi")]
     forms += [f"{name} {{d}}" for name in ("com", "neg", "swap", "inc", "dec", "asr", "lsr", "ror")]
@@ -80,6 +80,8 @@ def test_a_bit_that_varies_with_the_secret_is_never_called_public(seed):
         first_skip = len(code) - 2 - 4 * 64
         without_skips = power_on(code[:first_skip] + struct.pack("<H", 0x9508))
         rows = Outcomes(*without_skips.run(call(np.arange(256, dtype=np.uint8)[:, None]))).replies
+        alone = Outcomes(*without_skips.run(call(np.array([[3], [200]], np.uint8)))).replies
+        assert (rows[[3, 200]] == alone).all(), body
         bits = np.unpackbits(rows, axis=1, bitorder="little")
         varying = set(np.flatnonzero((bits != bits[0]).any(axis=0)).tolist())
         secret = {(address - first_skip) // 4 for address, _, _ in findings(code, rng.getrandbits(8))}

@@ -27,7 +27,13 @@ pub fn add<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op, a: W, b: W, carry: 
         // LSL and ROL: seen as shifts, they move secret bits without spreading them.
         return arithmetic(m, W::splat(0), W::splat(0), (a << 1) | carry);
     }
-    arithmetic(m, a, b, a + b + carry)
+    let wide = a + b + carry;
+    // Only a run that is alone can be inspected or glitched between two instructions.
+    if W::LANES > 1 && op.k == 1 {
+        m.regs[CARRY] = wide >> 8;
+        return wide & 0xFF;
+    }
+    arithmetic(m, a, b, wide)
 }
 
 #[inline(always)]

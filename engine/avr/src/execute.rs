@@ -27,8 +27,14 @@ pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
             alu::deliver_product(m, op, a * b, false);
             return Ok(());
         }
-        Load | LoadIncrement | LoadDecrement | Lds | In | Pop => return transfer::load(m, op),
-        Store | StoreIncrement | StoreDecrement | Sts | Out | Push => return transfer::store(m, op),
+        Mov | Movw => {
+            copy(m, op);
+            return Ok(());
+        }
+        Load => return transfer::load(m, op, Load),
+        LoadIncrement => return transfer::load(m, op, LoadIncrement),
+        Store => return transfer::store(m, op, Store),
+        StoreIncrement => return transfer::store(m, op, StoreIncrement),
         _ => {
             return W::outlined(
                 #[inline(always)]
@@ -46,7 +52,9 @@ pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
 #[inline(always)]
 fn execute_rare<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
     match op.kind {
-        Mov | Ldi | Movw => copy(m, op),
+        LoadDecrement | Lds | In | Pop => transfer::load(m, op, op.kind)?,
+        StoreDecrement | Sts | Out | Push => transfer::store(m, op, op.kind)?,
+        Ldi => copy(m, op),
         Cp | Cpc | Cpi | Subi | Sbci | Andi | Ori => compare_or_immediate(m, op),
         Com | Neg | Swap | Inc | Dec | Asr | Lsr | Ror | Bld | Bst => alu::unary(m, op),
         Adiw | Sbiw => alu::add_to_pair(m, op),

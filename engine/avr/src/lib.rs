@@ -86,8 +86,9 @@ impl Core for Avr {
         })
     }
 
-    fn decode(control: &Control, address: u32, [a, b, c, d, ..]: [u8; 8]) -> Op {
-        decode::decode(control.timing, address, u16::from_le_bytes([a, b]), u16::from_le_bytes([c, d]))
+    fn decode(control: &Control, address: u32, bytes: [u8; 8]) -> Op {
+        let words = std::array::from_fn(|i| u16::from_le_bytes([bytes[2 * i], bytes[2 * i + 1]]));
+        decode::decode(control.timing, address, words)
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 /// `d` and `r` are the destination and source registers, and `k` is a constant, unless a kind says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// For both additions, `k` is 1 if the next instructions overwrite all flags but the carry unread.
     Add,
     Adc,
     Sub,

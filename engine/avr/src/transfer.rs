@@ -21,9 +21,9 @@ fn move_pointer<W: Word, O: Observer>(m: &mut Cpu<W, O>, low: u8, value: W) {
 
 /// The address of any load or store but PUSH and POP. It moves the pointer, if the instruction does.
 #[inline(always)]
-fn address<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> W {
+fn address<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op, kind: Kind) -> W {
     let base = pointer(m, op.r);
-    match op.kind {
+    match kind {
         Kind::Load | Kind::Store => (base + op.k) & 0xFFFF,
         Kind::LoadIncrement | Kind::StoreIncrement => {
             move_pointer(m, op.r, base + 1);
@@ -34,15 +34,16 @@ fn address<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> W {
             (base - 1) & 0xFFFF
         }
         _ => {
-            m.pc += 2 * (op.kind.words() - 1);
+            m.pc += 2 * (kind.words() - 1);
             W::splat(op.k)
         }
     }
 }
 
+/// `kind` is that of `op`, passed apart so that it can be a constant.
 #[inline(always)]
-pub fn load<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
-    let address = if op.kind == Kind::Pop { W::splat(shrink_stack(m)) } else { address(m, op) };
+pub fn load<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op, kind: Kind) -> Step {
+    let address = if kind == Kind::Pop { W::splat(shrink_stack(m)) } else { address(m, op, kind) };
     let quick = address.first() < IO_END && m.control.timing == Timing::Xmega;
     m.idle(Class::Stall, u32::from(op.cycles - 1).saturating_sub(quick.into()));
     let value = m.load(address, 1)?;
@@ -52,8 +53,8 @@ pub fn load<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
 }
 
 #[inline(always)]
-pub fn store<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
-    let address = if op.kind == Kind::Push { W::splat(grow_stack(m)?) } else { address(m, op) };
+pub fn store<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op, kind: Kind) -> Step {
+    let address = if kind == Kind::Push { W::splat(grow_stack(m)?) } else { address(m, op, kind) };
     m.idle(Class::Stall, u32::from(op.cycles - 1));
     m.store(address, 1, m.reg(op.d))?;
     m.tick(Class::Store);
