@@ -32,6 +32,8 @@ _MOST_PAIRS = 300_000_000
 _PAIRS = 600
 _ROUNDS = 6
 _FOLDS = 8
+_DISTINCT = 10
+"""Held-out scores stay below half of this where no pair collides."""
 _CHUNK = 2048
 
 
@@ -48,6 +50,7 @@ def _load_columns(swap: Mask) -> Columns:
 
 def _strongest_pairs(before: Floats, after: Floats) -> tuple[Columns, Columns]:
     """The columns of `before` and of `after` that covary most: of each column of `after`, its best few."""
+    before, after = (side.reshape(-1, side.shape[2]) for side in (before, after))
     values, places = [], []
     for at in range(0, before.shape[1], _CHUNK):
         sums = after.T @ before[:, at : at + _CHUNK]
@@ -62,7 +65,7 @@ def _strongest_pairs(before: Floats, after: Floats) -> tuple[Columns, Columns]:
 
 def _fit(r: Values, a: Values, b: Values) -> Values:
     """The log-likelihood of standard normal pairs, if their correlations are `r`."""
-    return ((2 * r * a * b - r * r * (a * a + b * b)) / (1 - r * r) - np.log1p(-r * r)).sum(axis=-1) / 2
+    return ((2 * r * a * b - r * r * (a * a + b * b)) / (1 - r * r) - np.log1p(-r * r)) / 2
 
 
 def _contrast(before: Floats, after: Floats, labels: Labels) -> tuple[list[Values], Values]:
@@ -89,7 +92,8 @@ def _held_out_scores(before: Floats, after: Floats, labels: Labels) -> Values:
         best = best[np.abs(z.ravel()[best]) >= min(3.5, np.abs(z).max())]
         first, second = np.unravel_index(best, z.shape)
         a, b = before[:, ~seen][..., first], after[:, ~seen][..., second]
-        scores[~seen] = (_fit(r[1].ravel()[best], a, b) - _fit(r[0].ravel()[best], a, b)).mean(axis=0)
+        votes = _fit(r[1].ravel()[best], a, b) - _fit(r[0].ravel()[best], a, b)
+        scores[~seen] = votes.sum(axis=-1).mean(axis=0)
     return scores
 
 
@@ -100,6 +104,11 @@ def _settle(before: Floats, after: Floats, labels: Labels) -> Values:
         if (labels == previous).all():
             break
     return scores
+
+
+def _sharpness(scores: Values) -> float:
+    """How sure held-out scores are, on the whole. Labels that mean nothing give scores near zero."""
+    return float(min(np.quantile(scores, 0.75), -np.quantile(scores, 0.25)))
 
 
 def run(view: View) -> Guess:
@@ -119,24 +128,25 @@ def run(view: View) -> Guess:
 
     view.progress("Finding collisions", 0, 2)
     before, after = data[:, :-1], data[:, 1:][..., loads]
-    first, second = _strongest_pairs(before.reshape(-1, length), after.reshape(-1, len(loads)))
+    first, second = _strongest_pairs(before, after)
     products = clusters.standardized(-((before[..., first] - after[..., second]) ** 2).mean(axis=0))
-    stored, loaded = np.unique(first), np.unique(second)
-    before, after = before[..., stored], after[..., loaded]
-    view.progress("Finding collisions", 1, 2)
-    starts = clusters.components(products, 3).T
-    answers = [_settle(before, after, start > np.median(start)) for start in starts]
-    answers.sort(key=mixture.bimodality, reverse=True)
+    few = before[..., np.unique(first)], after[..., np.unique(second)]
+    answers = [_settle(*few, start > np.median(start)) for start in clusters.components(products, 3).T]
+    answers.sort(key=_sharpness, reverse=True)
 
+    view.progress("Finding collisions", 1, 2)
     labels, evidence = mixture.halves(answers[0]), np.zeros(length)
-    hint = 0.0
     if labels.any():
-        z = _contrast(before, after, labels)[1]
-        evidence[stored] = np.abs(z).max(axis=1)
-        evidence[loads[loaded]] = np.abs(z).max(axis=0)
+        # A pair collides in half of all steps but in all steps of its group, where weaker pairs show too.
+        pairs = [_strongest_pairs(before[:, group], after[:, group]) for group in (labels, ~labels)]
+        stored, loaded = (np.unique(np.concatenate(side)) for side in zip(*pairs, strict=True))
+        more = before[..., stored], after[..., loaded]
+        answers.insert(0, _settle(*more, labels))
+        z = np.abs(_contrast(*more, labels)[1])
+        evidence[stored], evidence[loads[loaded]] = z.max(axis=1), z.max(axis=0)
     guesses = [np.append(0, mixture.log_odds(scores)) for scores in answers]
-    log_odds, sure = oriented(view, guesses[0], hint)
-    distinct = mixture.bimodality(answers[0]) * count > 8
+    log_odds, sure = oriented(view, guesses[0])
+    distinct = _sharpness(answers[0]) > _DISTINCT
     return Guess(
         log_odds,
         used,

@@ -13,7 +13,7 @@ import numpy as np
 
 from ladderlab.assess.attacks.frame import clusters, mixture
 from ladderlab.assess.attacks.frame.attack import Attack, Guess
-from ladderlab.assess.attacks.frame.polarity import oriented
+from ladderlab.assess.attacks.frame.polarity import extra_power, oriented
 from ladderlab.assess.attacks.frame.view import View
 
 _ALTERNATIVES = 40
@@ -26,14 +26,15 @@ DRIFT = (
 
 def run(view: View) -> Guess:
     view.require_steps(clusters.FEWEST_STEPS)
-    rows = clusters.standardized(view.steps.residuals(view.mean_rows()))
+    residuals = view.steps.residuals(view.mean_rows())
+    rows = clusters.standardized(residuals.copy())
     splits = clusters.find_splits(rows, from_start=view.window is not None)
     if not splits:
         return Guess(np.zeros(len(rows)), view.repeats, polarity_known=False, at_chance=True)
     best = splits[0]
-    # A mask of ones draws more power than a mask of zeros.
-    hint = float(np.sum(best.t * np.abs(best.t) ** 3))
-    log_odds, sure = oriented(view, mixture.log_odds(best.scores), hint)
+    hint = extra_power(residuals[:, np.argsort(-np.abs(best.t))[: max(len(best.leaking), 16)]], best.labels)
+    log_odds = mixture.log_odds(best.scores) * clusters.typicality(rows, best.labels)
+    log_odds, sure = oriented(view, log_odds, hint)
     # Drift that is stronger than the answer may have shaped it too.
     rivals = [best, *(split for split in splits if split.bimodality > best.bimodality)]
     return Guess(

@@ -12,7 +12,7 @@ import numpy as np
 from ladderlab import curve
 from ladderlab.assess.attacks.frame import clusters, mixture
 from ladderlab.assess.attacks.frame.attack import Attack, Guess
-from ladderlab.assess.attacks.frame.polarity import oriented
+from ladderlab.assess.attacks.frame.polarity import extra_power, oriented
 from ladderlab.assess.attacks.frame.view import View
 
 _COMPONENTS = 4
@@ -30,18 +30,19 @@ def run(view: View) -> Guess:
     # No unprotected swap takes an eighth of a step, and the zeros fill the rest of it.
     keep = np.arange(length) >= length // 8
     keep[length - length // 64 :] = False
-    rows = clusters.standardized(view.steps.residuals(view.mean_rows(), keep))
+    steps = view.steps.levelled(view.mean_rows(), keep)
+    rows = clusters.standardized(steps * keep)
     starts = clusters.components(rows, min(_COMPONENTS, len(rows) - 1)).T
     splits = [split for start in starts if (split := clusters.refine(rows, mixture.halves(start)))]
     if not splits:
         return Guess(np.zeros(len(rows)), view.repeats, polarity_known=False, at_chance=True)
-    # The step before shapes a step too, but the step's own bit moves the most samples.
-    splits.sort(key=lambda split: -len(split.leaking))
+    # The bit of the step before shapes a step too, but the step's own bit moves the most samples.
+    splits.sort(key=lambda split: -len(split.leaking) * mixture.unpredictability(split.labels) ** 2)
     best = splits[0]
-    # A step that swaps has three products of zero, and one that does not has two.
-    log_odds, sure = oriented(
-        view, mixture.log_odds(best.scores), -float(np.sign(best.t[best.leaking]).sum())
-    )
+    # The swap serves only to suggest which group is which, where no fixed bit says so.
+    hint = extra_power(steps[:, : min(length // 8, 200 * view.samples_per_cycle)], best.labels)
+    log_odds = mixture.log_odds(best.scores) * clusters.typicality(rows, best.labels)
+    log_odds, sure = oriented(view, log_odds, hint)
     return Guess(
         log_odds,
         view.repeats,

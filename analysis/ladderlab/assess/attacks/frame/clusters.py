@@ -28,6 +28,8 @@ _ROUNDS = 6
 _FOLDS = 8
 _SHORTLIST = 192
 _CHUNK = 4096
+_SWAP_SHARE = 32
+"""The swap is looked for first in this fraction of the step, or in its first 256 samples."""
 
 
 @dataclass(frozen=True)
@@ -50,16 +52,35 @@ class Split:
     @property
     def is_distinct(self) -> bool:
         """Whether the groups lie further apart than the best of this many samples would by chance."""
-        return self.bimodality * len(self.scores) > 2 * np.log(len(self.t)) + 7
+        count, tries = len(self.scores), np.log(len(self.t))
+        # The samples were chosen for splitting well, which explains one good sample but not many.
+        confirmed = self.information() > 4 * count + 4 * tries
+        return bool(self.bimodality * count > (tries if confirmed else 2 * tries + 7))
 
     @property
     def leaking(self) -> NDArray[np.intp]:
         """The samples that differ between the groups."""
         return np.flatnonzero(np.abs(self.t) > t_limit(len(self.scores), len(self.t), 0.01))
 
-    @cached_property
-    def merit(self) -> float:
-        return max(self.bimodality, 1e-3) * (0.02 + mixture.unpredictability(self.labels) ** 2)
+    def information(self, stop: int | None = None) -> float:
+        """The log-likelihood that the labels gain in the samples before `stop`, less what chance gains."""
+        count = len(self.scores)
+        gains = (count - 2) / 2 * np.log1p(self.t[:stop] ** 2 / (count - 2))
+        # A few strong samples anywhere, or a stretch of weak ones. By chance a sample gains a half.
+        running = np.cumsum(np.append(0, gains - 1))
+        stretch = (running - np.minimum.accumulate(running)).max()
+        return float(max(stretch, np.maximum(gains - np.log(len(self.t)), 0).sum(), 1))
+
+    def merit(self, from_start: bool) -> float:
+        """A swap is two-valued, as unpredictable as the key, and shows in every limb that it moves.
+
+        A carry is two-valued and unpredictable too, but shows in few samples, and later.
+        """
+        information = self.information()
+        if from_start:
+            information = self.information(max(len(self.t) // _SWAP_SHARE, 256)) + information / 50
+        two_valued = float(np.clip(self.bimodality, 1e-3, 1))
+        return two_valued * np.sqrt(information) * (0.02 + mixture.unpredictability(self.labels) ** 2)
 
 
 def standardized(rows: Floats) -> Floats:
@@ -80,6 +101,17 @@ def t_values(rows: Floats, labels: Labels) -> Values:
     centred = (labels - labels.mean()).astype(np.float32)
     r = np.clip(centred @ rows / (len(rows) * centred.std() + 1e-20), -0.9999, 0.9999)
     return r * np.sqrt((len(rows) - 2) / (1 - r * r))
+
+
+def typicality(rows: Floats, labels: Labels) -> Values:
+    """1 for a step like the others of its group; near 0 for an odd one, as the first often are."""
+    misfit = np.zeros(len(rows))
+    for group in (labels, ~labels):
+        if group.any():
+            members = rows[group]
+            members -= members.mean(axis=0)
+            misfit[group] = np.einsum("ij,ij->i", members, members)
+    return np.minimum(1, 2 * (np.median(misfit) + 1e-9) / (misfit + 1e-9)) ** 3
 
 
 def components(rows: Floats, count: int) -> Values:
@@ -189,18 +221,13 @@ def find_splits(rows: Floats, *, from_start: bool = False) -> list[Split]:
 
     `from_start` says that each row starts with its swap, so that a signal which shows only later ranks lower.
     """
-
-    def merit(split: Split) -> float:
-        late = from_start and np.abs(split.t).argmax() > len(split.t) // 8
-        return split.merit / (4 if late else 1)
-
     found: list[Split] = []
     cleaned = _without_smooth_components(rows) if len(rows) >= 32 else None
     for data in (rows,) if cleaned is None else (rows, cleaned):
         tried: set[bytes] = set()
         found += [split for labels in _starts(data) if (split := refine(data, labels, tried))]
     kept: list[Split] = []
-    for split in sorted(found, key=merit, reverse=True):
+    for split in sorted(found, key=lambda split: -split.merit(from_start)):
         if all(0.03 < np.mean(split.labels != other.labels) < 0.97 for other in kept):
             kept.append(split)
     return kept

@@ -70,7 +70,8 @@ def unpredictability(labels: Labels) -> float:
     """Bits for each label, given the most telling earlier one: near 1 for a key, 0 for a counter or drift."""
     lags = range(1, min(32, len(labels) // 8) + 1)
     shares = [labels.mean(), *((labels[lag:] != labels[:-lag]).mean() for lag in lags)]
-    return min(map(_entropy, shares))
+    # A few steps of a random key are often lopsided, so a few imagined fair ones are added.
+    return min(_entropy((share * len(labels) + 2) / (len(labels) + 4)) for share in shares)
 
 
 def has_long_runs(labels: Labels) -> bool:

@@ -13,6 +13,7 @@ from ladderlab.assess.attacks.frame import search
 from ladderlab.assess.attacks.frame.attack import Attack, Guess
 from ladderlab.assess.attacks.frame.blinding import blind_view, usable_traces
 from ladderlab.assess.attacks.frame.clone import Clone
+from ladderlab.assess.attacks.frame.polarity import fixed_bits
 from ladderlab.assess.attacks.frame.result import AttackResult, Verdict, failure
 from ladderlab.assess.attacks.frame.score import LEAK_LEVEL, Score, best_score, score, true_swaps
 from ladderlab.assess.attacks.frame.view import View
@@ -89,6 +90,9 @@ def run_attack(
             firsts = search.possible_firsts(len(bits), view.ladder, first_step)
             either = not guess.polarity_known
             scored = best_score(guess.log_odds, truth, firsts, either_polarity=either, or_key_bits=not own)
+        for step, bit in fixed_bits(view.ladder).items():
+            if view.window is not None and 0 <= step - view.window.start < len(bits):
+                bits[step - view.window.start] = bit
 
     verdict, reason = _judge(view, guess, found, scored)
     return AttackResult(

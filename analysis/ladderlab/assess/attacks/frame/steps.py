@@ -115,21 +115,29 @@ class Steps:
 
         With `keep`, the other columns become zero and have no influence on the result.
         """
+        rest = self.levelled(rows, keep)
+        if keep is not None:
+            rest *= keep
+        return rest
+
+    def levelled(self, rows: Floats, trusted: NDArray[np.bool_] | None = None) -> Floats:
+        """As `residuals`, but every column stays. Offset, gain and drift are judged by the `trusted` ones."""
         if self.length < LONG_STEP:
-            return (rows - self.mean) * (1 if keep is None else keep)
-        kept = np.ones(self.length, np.float32) if keep is None else keep.astype(np.float32)
+            return rows - self.mean
+        # Quiet samples count most, or the fit would smear a strong leak over the whole step.
+        weights = 1 / np.sqrt(self.variance + np.quantile(self.variance, 0.25) + 1e-9)
+        weights = weights if trusted is None else weights * trusted
         shape = self.mean - self.mean.mean()
         # The slope of the average step stands for a shift of less than a sample.
-        terms = [shape, np.ones_like(shape), np.linspace(-1, 1, self.length), np.gradient(shape)]
-        basis = (np.stack(terms) * kept).astype(np.float32)
+        basis = np.stack([shape, np.ones_like(shape), np.linspace(-1, 1, self.length), np.gradient(shape)])
         rest = rows - self.mean.mean()
-        rest *= kept
-        fitted = rest @ np.linalg.pinv(basis.astype(np.float64)).astype(np.float32)
-        for row, weights in zip(rest, fitted, strict=True):
-            row -= weights @ basis
-        gains = fitted[:, :1]
+        fitted = rest @ (np.linalg.pinv(basis * weights) * weights[:, None]).astype(np.float32)
+        for row, amounts in zip(rest, fitted, strict=True):
+            row -= amounts @ basis
         # A step that is nearly flat does not show its gain.
-        return rest / np.where(np.abs(gains) > 1e-6, gains, 1) if self._has_shape() else rest
+        if self.mean.var() * self.length > 400 * self.variance.mean():
+            rest /= np.where(np.abs(fitted[:, :1]) > 1e-6, fitted[:, :1], 1)
+        return rest
 
     def follow(self, trace: Trace, count: int | None = None, *, jitters: bool = False) -> Steps:
         """The steps of another trace of the same code, on the same columns. Its gain and offset may differ.
@@ -171,9 +179,6 @@ class Steps:
         if self.length >= LONG_STEP:
             rows -= rows.mean(axis=1, keepdims=True) - level
         return replace(self, mean=rows.mean(axis=0), variance=rows.var(axis=0))
-
-    def _has_shape(self) -> bool:
-        return bool(self.mean.var() * self.length > 400 * self.variance.mean())
 
     def _wide(self, trace: Trace, index: int) -> Floats:
         start = int(self.starts[index])

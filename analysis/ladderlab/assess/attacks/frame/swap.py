@@ -32,9 +32,17 @@ def swap_samples(view: View, rows: Floats, swaps: Labels | None = None) -> Mask:
     shown = np.zeros(data.shape[1], bool)
     if swaps is not None:
         limit = clusters.t_limit(len(data), len(shown), 1e-3)
+        for _ in range(2):
+            # Levelling by samples that show the bit would make all the others show a little of it.
+            shown = np.abs(clusters.t_values(data, swaps)) > limit
+            data = clusters.standardized(view.steps.levelled(rows, ~_widened(view, shown)))
         shown = np.abs(clusters.t_values(data, swaps)) > limit
     # The trigger rises just before the swap.
     shown[0] |= view.window is not None
+    return _widened(view, shown)
+
+
+def _widened(view: View, shown: Mask) -> Mask:
     gap, guard = (cycles * view.samples_per_cycle for cycles in (_GAP_CYCLES // 2, _GUARD_CYCLES))
     widened = ndimage.maximum_filter1d(shown, 2 * (gap + guard) + 1, mode="wrap")
     return ndimage.minimum_filter1d(widened, 2 * gap + 1, mode="wrap")
