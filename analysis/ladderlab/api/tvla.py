@@ -13,7 +13,7 @@ from ladderlab.assess.tvla.result import TvlaResult
 from ladderlab.assess.tvla.run import Request, assess_capture, assess_rig
 from ladderlab.assess.tvla.tables import check_order, thread_count
 from ladderlab.assess.waivers import load_waivers
-from ladderlab.campaign.cluster import Cluster, open_cluster
+from ladderlab.campaign.cluster import Cluster, open_cluster, scope_for
 from ladderlab.campaign.plan import DEFAULT_KIND, Plan
 from ladderlab.campaign.windows import Span, parse_steps
 from ladderlab.curve.encoding import Bytes32
@@ -65,17 +65,14 @@ def tvla(
     in one pass: `.at_order(1)` is the other result.
     """
     check_order(order)
-    threads, scope = (
-        thread_count(jobs),
-        scope if capture is not None and scope == "auto" else chosen_scope(scope),
-    )
+    chosen_scope(scope)
     _check_engine(engine, capture)
     settings = _given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
     common: dict[str, Any] = {
         "order": int(order),
         "control": None if control is None else open_capture(control),
         "waivers": load_waivers(waivers, "tvla"),
-        "jobs": threads,
+        "jobs": thread_count(jobs),
         "progress": progress or no_progress,
         "engine": engine,
     }
@@ -106,12 +103,11 @@ def tvla(
     )
     if not plan.kind.startswith("fixed-vs-random"):
         raise InputError(f"--inputs {inputs} has one group: use fixed-vs-random-point or fixed-vs-random-key")
-    if cluster is not None and scope == "hardware":
-        raise InputError("--cluster runs the simulator, not a board: drop it, or use --scope sim")
+    scope = scope_for(cluster, scope)
     firmware = choose_firmware(firmware, target, variant, validate)
     window = parse_steps(steps, firmware.variant.steps)
     with (
-        open_rig(firmware, scope if cluster is None else "sim", **settings, jobs=jobs) as rig,
+        open_rig(firmware, scope, **settings, jobs=jobs) as rig,
         open_cluster(cluster, jobs) as workers,
     ):
         return assess_rig(rig, plan, window, int(traces), saved, Request(**common, cluster=workers))

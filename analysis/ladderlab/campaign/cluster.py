@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import logging
 import secrets
+import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from typing import Any, TypeVar
 
 import ladderlab
 from ladderlab.errors import InputError, LadderlabError, RigError
+from ladderlab.rigs import chosen_scope
 
 T = TypeVar("T")
 
@@ -82,7 +84,7 @@ class Cluster:
         with self._naming_failures():
             return self._client.run(function, *arguments)
 
-    def map(self, function: Callable[..., T], pieces: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+    def map(self, function: Callable[..., T], pieces: Iterable[tuple[Any, ...]]) -> Generator[T, None, None]:
         """`function(*piece)` for each piece, in order. `function` is defined at the top of a module.
 
         Only a few pieces are under way at a time, so `pieces` may be lazy and results do not pile up.
@@ -106,8 +108,9 @@ class Cluster:
                 future.release()
 
     def require_shared(self, folder: Path) -> None:
-        """Refuse a `folder` that some worker does not see under the same absolute path."""
-        token = folder.absolute() / f".shared-{secrets.token_hex(8)}"
+        """Refuse a `folder`, which need not exist yet, that some worker does not see under the same path."""
+        existing = next(each for each in (folder.absolute(), *folder.absolute().parents) if each.exists())
+        token = existing / f".shared-{secrets.token_hex(8)}"
         try:
             token.touch()
             seen = self.on_every_worker(_can_read, str(token))
@@ -123,13 +126,10 @@ class Cluster:
             )
 
     def _result(self, future: Any) -> Any:
-        from distributed import wait
-
+        ended = threading.Event()
         try:
-            while not future.done():
-                with self._naming_failures(), suppress(TimeoutError):
-                    wait(future, timeout=_POLL_SECONDS)
-                    break
+            future.add_done_callback(lambda _: ended.set())
+            while not ended.wait(_POLL_SECONDS):
                 self.threads()
             with self._naming_failures():
                 return future.result()
@@ -175,6 +175,15 @@ def _connect(address: str, jobs: int | None, stack: ExitStack) -> Any:
         ) from error
     stack.callback(client.close)
     return client
+
+
+def scope_for(cluster: object, scope: str) -> str:
+    """The `--scope` to use: on a cluster, the simulator."""
+    if cluster is None:
+        return scope
+    if chosen_scope(scope) == "hardware":
+        raise InputError("--cluster runs the simulator, not a board: drop it, or use --scope sim")
+    return "sim"
 
 
 @contextmanager

@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ladderlab.cli.options import CaptureOptions, FailOnLeak, FirmwareOptions, PlotFile, option
+from ladderlab.cli.options import (
+    CaptureOptions,
+    ClusterAddress,
+    FailOnLeak,
+    FirmwareOptions,
+    PlotFile,
+    option,
+)
 from ladderlab.cli.output import Output
 from ladderlab.errors import InputError
 
@@ -46,9 +53,7 @@ def command(
         option("--checkpoint", "FILE", "Keep a long run's sums here. The same command resumes it."),
     ] = None,
     engine: Annotated[str, option("--engine", "NAME", "native (the default), scared or lascar.")] = "native",
-    cluster: Annotated[
-        str | None, option("--cluster", "ADDRESS", "A Dask scheduler's address, or local.")
-    ] = None,
+    cluster: ClusterAddress = None,
 ) -> None:
     """Test for leakage: Welch's t between fixed and random inputs, with a control."""
     from ladderlab.api.tvla import tvla
