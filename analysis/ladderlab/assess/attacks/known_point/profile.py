@@ -1,0 +1,143 @@
+"""What the attacks with a clone do first: record it under known keys, and find the swap in its steps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ladderlab import curve
+from ladderlab.assess.attacks.frame.attack import Guess
+from ladderlab.assess.attacks.frame.period import Floats
+from ladderlab.assess.attacks.frame.swap import Mask, swap_samples
+from ladderlab.assess.attacks.frame.view import Rows, View
+from ladderlab.assess.attacks.known_point.model import Keys
+from ladderlab.assess.attacks.known_point.walk import Walk, steps_to_walk
+from ladderlab.errors import InputError
+
+FEWEST_STEPS = 4
+
+FIRST_STEP = 4
+"""Of the clone's runs. Earlier steps work on small numbers."""
+
+_RUNS = 32
+_OWN_SEED = b"a seed that the attacker chooses"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Runs of the clone on random keys and points."""
+
+    keys: Rows
+    points: Rows
+    seeds: Rows
+    swaps: list[str]
+    """Of each run, up to its last recorded step."""
+    rows: Floats
+    """The recorded steps, run after run, less their mean. They are zero in the swap."""
+    left_out: Mask
+    mean: Floats
+    """How the clone's average step differs from the target's."""
+
+    def again(self, view: View) -> Floats:
+        """`rows` once more, with other noise."""
+        rows = _record(view, self.keys, self.points, self.seeds, len(self.swaps[0]))
+        return view.steps.residuals(rows, ~self.left_out) - self.mean
+
+
+def seed_for(view: View) -> bytes:
+    """Without a public seed, one is as wrong as another."""
+    return view.public_seed or _OWN_SEED
+
+
+def as_rows(values: list[bytes]) -> Rows:
+    return np.frombuffer(b"".join(values), np.uint8).reshape(-1, 32)
+
+
+def record_profile(view: View, steps: int) -> Profile:
+    """Of about this many steps."""
+    view.require_steps(FEWEST_STEPS)
+    if view.ladder.variant is None:
+        raise InputError(
+            "this attack records single ladder steps on a clone, and outside code does not mark its steps. "
+            "`cw attack cpa` needs no clone"
+        )
+    random = np.random.default_rng(0)
+    stop = FIRST_STEP + -(-steps // _RUNS)
+    seeds, points = random.integers(0, 256, (2, _RUNS, 32), np.uint8)
+    points = curve.random_points(points)
+    keys, swaps = [], []
+    for point, seed in zip(points, seeds, strict=True):
+        finder, bits = Keys.of(view.ladder, point.tobytes(), seed.tobytes()), ""
+        for choices in random.choice(["01", "10"], stop):
+            bits += next(bit for bit in choices if finder.starting_with(bits + bit))
+        keys.append(finder.starting_with(bits) or b"")
+        swaps.append(bits)
+
+    view.progress("Profiling the clone", 0, 1)
+    rows = _record(view, as_rows(keys), points, seeds, stop)
+    left_out = swap_samples(view, rows, np.array([bit == "1" for bits in swaps for bit in bits[FIRST_STEP:]]))
+    if left_out.all():
+        raise InputError(
+            "every sample of a step shows the swap itself, so none is left for this attack. "
+            "`cw attack horizontal` uses that leak"
+        )
+    rows = view.steps.residuals(rows, ~left_out)
+    mean = rows.mean(axis=0)
+    rows -= mean
+    view.progress("Profiling the clone", 1, 1)
+    return Profile(as_rows(keys), points, seeds, swaps, rows, left_out, mean)
+
+
+def _record(view: View, keys: Rows, points: Rows, seeds: Rows, stop: int) -> Floats:
+    assert view.clone is not None
+    return view.clone.rows(view.steps, keys, points, FIRST_STEP, stop, seeds).reshape(-1, view.steps.length)
+
+
+@dataclass(frozen=True)
+class Target:
+    """The run under attack."""
+
+    point: bytes
+    rows: Floats
+    """Its steps less their mean. They are zero in the swap."""
+    traces: int
+
+
+def target_of(view: View, left_out: Mask) -> Target:
+    """The first trace, averaged with those after it that compute the same values."""
+    assert view.points is not None
+    same = (view.points == view.points[0]).all(axis=1)
+    fresh = view.ladder.randomized and view.public_seed is None
+    traces = 1 if fresh else len(view) if same.all() else int(same.argmin())
+    rows = view.rows()
+    for index in range(1, traces):
+        rows += view.rows(index)
+        view.progress("Averaging traces", index + 1, traces)
+    rows /= traces
+    rows = view.steps.residuals(rows, ~left_out)[: steps_to_walk(view)]
+    rows -= rows.mean(axis=0)
+    return Target(view.points[0].tobytes(), rows, traces)
+
+
+def guess_of(found: Walk, traces: int, left_out: Mask, evidence: Floats, label: str) -> Guess:
+    return Guess(
+        found.log_odds,
+        traces,
+        at_chance=not found.held,
+        gave_up=found.gave_up,
+        proven=found.held > 0,
+        evidence=evidence,
+        evidence_label=label,
+        left_out=left_out,
+    )
+
+
+def unit_rows(rows: Floats) -> Floats:
+    """Each of length 1, so that the product of two is their correlation."""
+    return rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + np.float32(1e-20))
+
+
+def chance_spread(target: Floats, unrelated: Floats) -> float:
+    """The standard deviation of the correlation between unit rows that have nothing to do with each other."""
+    return float(np.sqrt(np.mean(np.square(target[1:] @ unrelated[:128].T)))) + 1e-9
