@@ -122,6 +122,17 @@ def random_encoding(rng, pattern):
     return b"".join(int(half, 2).to_bytes(2, "little") for half in halves)
 
 
+def unicorn_can_judge(encoding):
+    first, second = int.from_bytes(encoding[:2], "little"), int.from_bytes(encoding[2:], "little")
+    # It cannot step an IT alone, and stops at hints.
+    if_then_or_hint = first >> 8 == 0xBF
+    # It checks the address of a STREX that is bound to fail, which the manual leaves open.
+    store_exclusive = first & 0xFF70 == 0xE840
+    # It refuses a list of one register, which clang assembles.
+    short_list = first & 0xFE40 == 0xE800 and second.bit_count() == 1
+    return not (if_then_or_hint or store_exclusive or short_list)
+
+
 def compare_random_encodings(unicorn, core, patterns, count, seed):
     rng = random.Random(seed)
     cases = [(pattern, random_encoding(rng, pattern)) for pattern in patterns for _ in range(count)]
@@ -130,8 +141,8 @@ def compare_random_encodings(unicorn, core, patterns, count, seed):
     origin, oracle, compared = powered(core, code, MEMORY), Oracle(unicorn, core, code), Counter()
     oracle.uc.mem_write(FLASH + len(code), origin.read(FLASH + len(code), 2))
     for i, (pattern, encoding) in enumerate(cases):
-        if encoding[1] == 0xBF:
-            continue  # Unicorn cannot step an IT alone, and stops at hints.
+        if not unicorn_can_judge(encoding):
+            continue
         for pointers in (False, True):
             machine, start = origin.snapshot(), FLASH + 10 * i
             machine.pc, machine.registers = start, (registers := random_registers(rng, core, pointers))

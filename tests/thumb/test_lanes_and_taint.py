@@ -103,7 +103,9 @@ def secret_bits(lines, rows):
     simulator = load_image(CHIPS["m4"], [(FLASH, code + assemble(REPORT))])
     rows.view("<u4")[:, 7] = report | 1
     for line, (start, _) in zip(lines, spans, strict=True):
-        (findings, complete, *_, outcome), *_ = simulator.audit(calling(start, rows[:1]), start, [(SECRET, 8)], None)
+        (findings, complete, *_, outcome), *_ = simulator.audit(
+            calling(start, rows[:1]), start, [(SECRET, 8)], None
+        )
         assert complete, (line, Outcomes(*outcome).failures)
         marked = sum(1 << (address - report - 8) // 8 for address, _, _ in findings if address >= report)
         results = Outcomes(*simulator.run(calling(start, rows))).replies[:, :12]

@@ -1,12 +1,14 @@
 //! An [`Op`] with everything else that can be worked out once for its address.
 
 use crate::decode::{Architecture, decode, is_wide};
+use crate::execute::common::Form;
 use crate::op::{Address, Fpu, Op, Reg, SP, ZERO};
 use crate::timing::{Cost, Timing};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
     pub op: Op,
+    pub form: Form,
     pub cost: Cost,
     pub bytes: u8,
     /// How many of its cycles move data. The others come first, and only wait.
@@ -20,12 +22,15 @@ pub struct Instruction {
 impl Instruction {
     pub fn new(architecture: Architecture, timing: Timing, address: u32, first: u16, second: u16) -> Self {
         let op = decode(architecture, address, first, second);
+        let bytes = if is_wide(first) { 4 } else { 2 };
+        let moves_stack = (computed_registers(op) | transferred_registers(op)) & set(&[SP]) != 0;
         Self {
             op,
+            form: if moves_stack { Form::Other } else { Form::of(op, bytes) },
             cost: timing.cost(op, is_wide(first) && !address.is_multiple_of(4)),
-            bytes: if is_wide(first) { 4 } else { 2 },
+            bytes,
             beats: beats(op),
-            moves_stack: (computed_registers(op) | transferred_registers(op)) & set(&[SP]) != 0,
+            moves_stack,
             predicable: match op {
                 Op::Divide { .. } => false,
                 Op::Data { .. } | Op::Nop => true,

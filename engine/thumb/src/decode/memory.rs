@@ -39,6 +39,8 @@ pub fn single(word: Bits, pc: u32) -> Op {
     match (load, rt, width) {
         _ if address.written_back() == Some(rt) => UNDEFINED,
         (false, ..) => Op::Store { width, rt, address },
+        // LDRT and its kin are plain loads to privileged code, but cannot load the PC.
+        (true, PC, _) if rn != PC && !word.bit(23) && word.field(8, 4) == 0b1110 => UNDEFINED,
         (true, PC, Width::Word) => Op::LoadPc { address },
         (true, PC, _) if address.written_back().is_some() => UNDEFINED,
         // PLD and PLI: these cores have no cache to preload.

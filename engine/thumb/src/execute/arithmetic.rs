@@ -115,9 +115,18 @@ pub fn data<W: Word, O: Observer>(
                 Alu::Sbc => (a, !b, old_carry),
                 _ => (!a, b, W::splat(1)),
             };
-            let sum = a + b + carry_in;
+            let mut sum = a + b + carry_in;
+            if W::TAINTED {
+                // Either order of adding may show that a bit is public.
+                sum = sum.with_secret_bits(sum.secret_bits() & (a + (b + carry_in)).secret_bits());
+            }
             if sets_flags {
-                carry = carry_of(a, b, sum);
+                carry = if W::LANES == 1 && !W::TAINTED {
+                    let wide = u64::from(a.first()) + u64::from(b.first()) + u64::from(carry_in.first());
+                    W::splat((wide >> 32) as u32)
+                } else {
+                    carry_of(a, b, sum)
+                };
                 gate.set_flag(m, slot::OVERFLOW, (a ^ sum) & (b ^ sum));
             }
             sum

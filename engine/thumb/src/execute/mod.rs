@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod branch;
+pub mod common;
 pub mod flags;
 mod fpu;
 mod memory;
@@ -11,7 +12,7 @@ use machine::{Class, Dependence, Observer, Step, Word};
 
 use crate::cortex::{Cpu, slot};
 use crate::instruction::Instruction;
-use crate::op::{LR, Op, SP, SetFlags, Width};
+use crate::op::{LR, Op, SP, SetFlags};
 
 /// Writes an instruction's results. In an IT block, lanes whose condition fails still drive the buses, but keep
 /// their registers and flags.
@@ -68,6 +69,11 @@ fn enter_conditional<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Inst
 
 #[inline(always)]
 pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction) -> Step {
+    if m.control.if_then == 0
+        && let Some(step) = common::execute(m, instruction)
+    {
+        return step;
+    }
     m.pc = m.pc.wrapping_add(instruction.bytes.into());
     let gate = Gate { in_block: m.control.if_then != 0 };
     if gate.in_block
@@ -90,8 +96,8 @@ pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instructio
         Op::Extend { width, signed, rd, rn, rm, rotation } => {
             arithmetic::extend(m, gate, width, signed, [rd, rn, rm], rotation);
         }
-        Op::Load { width: Width::Word, rt, address, .. } => memory::load(m, Width::Word, false, rt, address)?,
-        Op::Store { width: Width::Word, rt, address } => memory::store(m, Width::Word, rt, address)?,
+        Op::Load { width, signed, rt, address } => memory::load(m, width, signed, rt, address)?,
+        Op::Store { width, rt, address } => memory::store(m, width, rt, address)?,
         Op::LoadPair { rt, rt2, address } => memory::words::<true, _, _>(m, [rt, rt2].into_iter(), address)?,
         Op::StorePair { rt, rt2, address } => {
             memory::words::<false, _, _>(m, [rt, rt2].into_iter(), address)?
@@ -124,8 +130,6 @@ pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instructio
 fn less_common<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, instruction: &Instruction) -> Step {
     let op = instruction.op;
     match op {
-        Op::Load { width, signed, rt, address } => memory::load(m, width, signed, rt, address),
-        Op::Store { width, rt, address } => memory::store(m, width, rt, address),
         Op::BranchIfZero { rn, zero, target } => {
             branch::conditional(m, m.reg(rn).is_zero() ^ u32::from(!zero), target)
         }
