@@ -41,6 +41,8 @@ class Audit(NamedTuple):
     """Those that changed in the span, as indices into `Simulator.registers`."""
     replies: Replies
     error: SimulationError | None
+    secret_output: bool
+    """Whether the output was still marked secret. If not, the marks were lost, or never reached the code."""
 
 
 class Fault(NamedTuple):
@@ -138,13 +140,14 @@ class Simulator:
             span = (program.symbol("fault_span_begin"), program.symbol("fault_span_end"))
         audits = []
         entry = program.symbol(self.firmware.function)
-        for found, complete, cycles, ram, registers, row in self._engine.audit(
+        for found, complete, cycles, ram, registers, secret, row in self._engine.audit(
             self.job(inputs), entry, secrets, span
         ):
             outcome = Outcomes(*row)
             error = self.error(*outcome.failures[0]) if outcome.failures else None
             dependences = [Dependence(*dependence) for dependence in found]
-            audits.append(Audit(dependences, complete, cycles, ram, registers, self.replies(outcome), error))
+            replies = self.replies(outcome)
+            audits.append(Audit(dependences, complete, cycles, ram, registers, replies, error, secret))
         return audits
 
     def inject(self, inputs: Inputs, faults: Sequence[Fault], limit: int | None = None) -> Faulted:

@@ -93,6 +93,8 @@ pub struct Audit {
     pub ram: Vec<u32>,
     /// The registers that changed in the span.
     pub registers: Vec<usize>,
+    /// Whether what the run left was still marked secret: the proof that the marks were followed.
+    pub secret_output: bool,
     pub outcome: Outcome,
 }
 
@@ -110,6 +112,7 @@ pub(crate) fn audit<C: Core>(
         audit.findings = m.log.findings.iter().map(|(&(pc, kind), &count)| (pc, kind, count)).collect();
         audit.complete = followed?;
         m.finish(code, limit)?;
+        audit.secret_output = job.reply(&m).iter().any(|byte| byte.secret_bits() != 0);
         Ok(job.outcomes(&m, 1).remove(0))
     });
     audit.outcome = ended.unwrap_or_else(Outcome::failed);

@@ -112,18 +112,26 @@ impl Job<'_> {
         origin.cycles.saturating_add(self.limit)
     }
 
+    /// The bytes that the firmware sent, or that a call was to read.
+    pub(crate) fn reply<C: Core, W: Word, O: Observer>(&self, m: &Machine<C, W, O>) -> Vec<W> {
+        match self.start {
+            Start::Serial(_) => m.serial.sent.clone(),
+            Start::Call { read: (start, size), .. } => {
+                (0..size).map_while(|i| m.peek(start.wrapping_add(i), 1)).collect()
+            }
+        }
+    }
+
     /// What the first `lanes` lanes of `m` have left.
     pub(crate) fn outcomes<C: Core, W: Word, O: Observer>(
         &self,
         m: &Machine<C, W, O>,
         lanes: usize,
     ) -> Vec<Outcome> {
-        let (reply, returned, finished) = match self.start {
-            Start::Serial(_) => (m.serial.sent.clone(), W::splat(0), m.serial.is_idle()),
-            Start::Call { read: (start, size), .. } => {
-                let bytes = (0..size).map_while(|i| m.peek(start.wrapping_add(i), 1));
-                (bytes.collect(), C::returned(&m.snapshot()), m.pc == C::HOST)
-            }
+        let reply = self.reply(m);
+        let (returned, finished) = match self.start {
+            Start::Serial(_) => (W::splat(0), m.serial.is_idle()),
+            Start::Call { .. } => (C::returned(&m.snapshot()), m.pc == C::HOST),
         };
         let outcome = |lane| Outcome {
             reply: reply.iter().map(|byte| byte.lane(lane) as u8).collect(),

@@ -98,7 +98,8 @@ impl PySimulator {
             let findings: Vec<_> =
                 audit.findings.iter().map(|&(pc, kind, count)| (pc, kind.name(), count)).collect();
             let outcome = columns(py, vec![audit.outcome])?;
-            (findings, audit.complete, audit.span, audit.ram, audit.registers, outcome).into_pyobject(py)
+            (findings, audit.complete, audit.span, audit.ram, audit.registers, audit.secret_output, outcome)
+                .into_pyobject(py)
         };
         audits.into_iter().map(convert).collect()
     }
