@@ -32,6 +32,10 @@ _PUBLIC = {
     "open_capture": "store",
     "plot": "api.plot",
     "run": "api.run",
+    "timing": "api.timing",
+    "TimingResult": "assess.timing.result",
+    "fault": "api.fault",
+    "FaultResult": "assess.faults.result",
 }
 
 __all__ = sorted(_PUBLIC)

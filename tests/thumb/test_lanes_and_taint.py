@@ -97,7 +97,7 @@ REPORT = ";".join(
 
 
 def secret_bits(lines, rows):
-    """For each line: the bits of r0, the APSR and r3 that are called secret, and those that differ among `rows`."""
+    """For each line: which bits of r0, the APSR and r3 are marked, which differ, and the findings."""
     code, spans = assemble_each([f"{PROLOGUE}; {line}; ldr pc, [r7, #28]" for line in lines])
     report = FLASH + len(code)
     simulator = load_image(CHIPS["m4"], [(FLASH, code + assemble(REPORT))])

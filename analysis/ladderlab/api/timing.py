@@ -1,0 +1,68 @@
+"""`cw timing`."""
+
+from __future__ import annotations
+
+import warnings
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+from ladderlab.api._arguments import PathLike, Progress, choose_firmware, no_progress
+from ladderlab.assess.timing.inputs import make_groups
+from ladderlab.assess.timing.measured import Measurement, measure
+from ladderlab.assess.timing.result import TimingResult, judge
+from ladderlab.assess.timing.traced import trace
+from ladderlab.assess.waivers import load_waivers
+from ladderlab.campaign.plan import Plan
+from ladderlab.errors import InputError, LadderlabWarning
+from ladderlab.rigs import open_rig
+from ladderlab.rigs.simulator import Simulator
+
+if TYPE_CHECKING:
+    from ladderlab.firmware.image import Firmware
+
+DEFAULT_RUNS = 128
+MAX_RUNS = 100_000
+
+
+def timing(
+    *,
+    firmware: Firmware | None = None,
+    target: str | None = None,
+    variant: PathLike | None = None,
+    validate: bool = False,
+    runs: int = DEFAULT_RUNS,
+    waivers: PathLike | None = None,
+    seed: int | None = None,
+    scope: str = "auto",
+    timing: str | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> TimingResult:
+    """Check that X25519's cycles, branches and addresses depend on neither the key nor the seed.
+
+    Cycles are counted on the rig, for `runs` random and edge-case inputs, rounded up to a multiple of 16.
+    Secrets are traced on the simulator. `.constant_time` is None if a run did not finish. A wrong X25519
+    result is a warning, and the check goes on.
+    """
+    if not (isinstance(runs, Integral) and 1 <= runs <= MAX_RUNS):
+        raise InputError(f"--runs must be a whole number from 1 to {MAX_RUNS:,}, not {runs}")
+    plan, reviewed = Plan("random-point", seed), load_waivers(waivers, "timing")
+    chosen, groups = choose_firmware(firmware, target, variant, validate), make_groups(plan, int(runs))
+    with open_rig(chosen, scope, timing=timing, jobs=jobs) as rig:
+        simulator = Simulator(chosen, timing, jobs)
+        traced = trace(simulator, groups, progress or no_progress)
+        # Firmware that crashes or hangs would only do so again, and many times over.
+        measured = Measurement() if traced.crashed else measure(rig, groups, progress or no_progress)
+    if measured.wrong_result:
+        warnings.warn(measured.wrong_result, LadderlabWarning, stacklevel=2)
+    return TimingResult(
+        origin=rig.origin,
+        firmware=chosen,
+        timing=simulator.timing,
+        seed=plan.seed,
+        findings=judge(chosen, measured, traced, reviewed),
+        declassified=traced.declassified,
+        measured=measured,
+        traced_runs=traced.runs,
+        problem=traced.problem or measured.problem,
+    )

@@ -1,0 +1,94 @@
+"""`cw fault`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from ladderlab.cli.options import ClusterAddress, FirmwareOptions, Jobs, PlotFile, Seed, option
+from ladderlab.cli.output import Output
+from ladderlab.cli.summary import firmware_text
+
+if TYPE_CHECKING:
+    from ladderlab.assess.faults.result import FaultResult
+
+_ROWS = 10
+
+
+def command(
+    firmware: FirmwareOptions,
+    out: Output,
+    faults: Annotated[
+        int, option("--faults", "N", "How many runs, each with one fault. Default: 1000.")
+    ] = 1000,
+    kind: Annotated[
+        str | None, option("--kind", "KIND", "skip, register or memory. Default: a third of each.")
+    ] = None,
+    key: Annotated[str | None, option("--key", "HEX", "The key. Default: drawn from the seed.")] = None,
+    point: Annotated[str | None, option("--point", "HEX", "The point. Default: drawn from the seed.")] = None,
+    plot: PlotFile = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    cluster: ClusterAddress = None,
+) -> None:
+    """Inject skips and bit flips on the simulator, and count the wrong outputs that escape."""
+    from ladderlab.api.fault import fault
+    from ladderlab.plotting import check_plot_path
+
+    plot = plot and check_plot_path(plot)
+    result = fault(
+        faults=faults,
+        kind=kind,
+        key=key,
+        point=point,
+        seed=seed,
+        jobs=jobs,
+        cluster=cluster,
+        progress=out.progress,
+        **firmware.keywords(),
+    )
+    _show(result, out)
+    if plot is not None:
+        out.fields({"plot": result.save_plot(plot)})
+    out.result({**result.to_json(), "plot": plot})
+
+
+def _show(result: "FaultResult", out: Output) -> None:
+    firmware = result.firmware
+    out.say(f"Faults in {firmware_text(firmware.describe())}")
+    out.say(result.verdict, "bold red" if result.wrong_output else "bold")
+    out.fields(
+        {
+            "struck": f"{result.cycles:,} cycles, {len(result.registers)} registers and flags, "
+            f"{result.ram_bytes:,} bytes of RAM",
+            "crashes": ", ".join(f"{count:,} {kind}" for kind, count in result.crashes.items()) or None,
+            "core": f"{firmware.target.chip['core']}, {result.timing} timing",
+            "compiler": firmware.compiler or None,
+            "seed": result.seed,
+        }
+    )
+    by_kind = [result.counts(kind) for kind in result.kinds]
+    rows = [
+        [
+            outcome.replace("_", " "),
+            *(f"{counts[outcome]:,}" for counts in by_kind),
+            f"{count:,}",
+            f"{count / result.faults:.1%}",
+            "{:.1%} to {:.1%}".format(*result.interval(outcome)),
+        ]
+        for outcome, count in result.counts().items()
+    ]
+    out.say()
+    out.table(["", *result.kinds, "all", "share", "95% interval"], rows, right=range(1, len(by_kind) + 4))
+    if result.escapes:
+        out.say()
+        out.say("Where the faults behind wrong outputs struck:")
+        lines = [
+            [it.wrong_output, it.faults, it.function or "", f"{it.file}:{it.line}" if it.file else ""]
+            for it in result.escapes[:_ROWS]
+        ]
+        out.table(["wrong", "of", "function", "line"], lines, right=(0, 1))
+        if len(result.escapes) > _ROWS:
+            out.say(f"  and {len(result.escapes) - _ROWS:,} more lines: see --json")
+    out.say()
+    out.say("Not tried: two faults in one run, faults aimed at one spot, and faults after the last check.")
+    out.say("A harmless run can also give a key bit away, by being harmless.")
+    if result.wrong_output and not firmware.validate and firmware.variant.parts:
+        out.say("Add --validate to see what checks would catch.")
