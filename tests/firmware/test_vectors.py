@@ -93,7 +93,6 @@ def test_all_of_wycheproof(wycheproof, target, variant, field):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("target", "variant", "field"), EVERY_VARIANT + KITS)
-def test_wycheproof_with_validation(wycheproof, target, variant, field):
-    # The checks are the same code in every variant, so off the M4 only one variant gets every case.
-    cases = wycheproof if target == "stm32f4" or variant == "rand" else Random(variant).sample(wycheproof, 12)
-    check(sorted(cases, key=lambda case: case[3]), target, variant, field, validate=True)
+def test_all_of_wycheproof_with_validation(wycheproof, target, variant, field):
+    # Sorted, so that runs which end alike share lanes.
+    check(sorted(wycheproof, key=lambda case: case[3]), target, variant, field, validate=True)
