@@ -10,6 +10,9 @@ from ladderlab.assess.tvla import libraries
 from support.captures import write_capture
 from support.cli import cw
 
+# Each library takes seconds to import and to compile its loops.
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["scared", "lascar"])
 def engine(request, missing):

@@ -56,7 +56,7 @@ def test_the_sums_are_exact(values):
 def test_any_batches_merged_in_any_order_give_the_same_bytes(order, seed):
     rng = np.random.default_rng(seed)
     traces, sets = full_range(150, int(rng.integers(1, 3 * STRETCH)), seed)
-    traces >>= 2 * seed
+    traces >>= seed
     merged = Moments(traces.shape[1], 2, order)
     for index, rows in enumerate(np.split(rng.permutation(150), np.sort(rng.integers(0, 150, 6)))):
         part = summed(traces[rows], sets[rows], order)

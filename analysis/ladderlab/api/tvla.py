@@ -110,7 +110,14 @@ def tvla(
         open_rig(firmware, scope, **settings, jobs=jobs) as rig,
         open_cluster(cluster, jobs) as workers,
     ):
-        return assess_rig(rig, plan, window, int(traces), saved, Request(**common, cluster=workers))
+        try:
+            return assess_rig(rig, plan, window, int(traces), saved, Request(**common, cluster=workers))
+        except KeyboardInterrupt as stop:
+            if saved is not None:
+                stop.add_note(
+                    f"{saved.traces:,} traces are in {saved.path}. The same command goes on from there."
+                )
+            raise
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -5,7 +5,7 @@
 
 use lanes::Level;
 
-use crate::stretch::Stretch;
+use crate::stretch::{Stretch, overflows};
 
 /// The most rows in one call. More would overflow nothing, but outrun the processor's prefetchers.
 pub const ROWS: usize = 32;
@@ -164,12 +164,12 @@ fn upper_sums<const W: usize>(rows: &[&[i16]], from: usize) -> Upper<W> {
 fn add_upper_powers<const W: usize>(stretch: &mut Stretch, at: usize, (third, wrapped, tops): Upper<W>) {
     let [_, _, thirds, fourths] = &mut stretch.sums;
     let (thirds, fourths) = (block_mut::<_, W>(thirds, at), block_mut::<_, W>(fourths, at));
-    let mut large = 0;
+    let mut carries = 0;
     for i in 0..W {
-        large |= (fourths[i] as u64 >> 61) | (tops[i] >> 29);
+        let too_wide = -((tops[i] >> 30) as i64);
+        carries |= too_wide | overflows(thirds[i], third[i]) | overflows(fourths[i], wrapped[i] as i64);
     }
-    if large == 0 && stretch.carries.is_empty() {
-        // The sum of x⁴ stays below 2^63, and bounds that of x³.
+    if carries >= 0 {
         for i in 0..W {
             thirds[i] += third[i];
             fourths[i] += wrapped[i] as i64;

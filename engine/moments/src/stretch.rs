@@ -4,9 +4,15 @@
 #[derive(Clone, Default)]
 pub struct Stretch {
     pub sums: [Vec<i64>; 4],
-    /// The multiples of 2^64 that those two lack. Empty until one is needed, which 12-bit samples
-    /// reach only after half a million traces at full scale.
+    /// The multiples of 2^64 that those two lack. Empty until one is needed.
     pub carries: Vec<[i32; 2]>,
+}
+
+/// Negative if `a + b` overflows. Unlike `checked_add`, it vectorises.
+#[inline(always)]
+pub fn overflows(a: i64, b: i64) -> i64 {
+    let sum = a.wrapping_add(b);
+    (a ^ sum) & (b ^ sum)
 }
 
 impl Stretch {
@@ -53,9 +59,22 @@ impl Stretch {
         for (ours, theirs) in self.sums[..2].iter_mut().zip(&other.sums) {
             ours.iter_mut().zip(theirs).for_each(|(sum, more)| *sum = sum.wrapping_add(*more));
         }
-        for at in 0..other.sums[2].len() {
-            let [_, _, third, fourth] = other.get(at);
-            self.add_upper(at, [third, fourth]);
+        if !other.carries.is_empty() {
+            self.carries.resize(len, [0; 2]);
+            for (ours, theirs) in self.carries.as_flattened_mut().iter_mut().zip(other.carries.as_flattened())
+            {
+                *ours = ours.wrapping_add(*theirs);
+            }
+        }
+        let pairs = |power: usize| self.sums[power].iter().zip(&other.sums[power]);
+        if [2, 3].into_iter().any(|power| pairs(power).fold(0, |any, (&a, &b)| any | overflows(a, b)) < 0) {
+            for at in 0..len {
+                self.add_upper(at, [other.sums[2][at].into(), other.sums[3][at].into()]);
+            }
+        } else {
+            for (ours, theirs) in self.sums[2..].iter_mut().zip(&other.sums[2..]) {
+                ours.iter_mut().zip(theirs).for_each(|(sum, more)| *sum += more);
+            }
         }
     }
 

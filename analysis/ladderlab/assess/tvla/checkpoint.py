@@ -6,10 +6,12 @@ seed, from which the key is drawn, so only its owner may read it.
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +35,8 @@ class Checkpoint:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.traces = 0
+        """How many are safely in the file."""
         self._header: dict[str, Any] = {}
         self._job: dict[str, Any] = {}
         self._seed = 0
@@ -76,7 +80,13 @@ class Checkpoint:
             raise self._damaged() from error
         if sum(tally.sizes) != done:
             raise self._damaged()
-        tally.done, self._sums = done, None
+        tally.done = self.traces = done
+        self._sums = None
+        for left_by_a_crash in self.path.parent.glob(
+            f"{glob.escape(self.path.name)}.????????{files.PARTIAL}"
+        ):
+            with suppress(OSError):
+                left_by_a_crash.unlink()
 
     def save_if_due(self, tally: Tally) -> None:
         if time.monotonic() >= self._due:
@@ -106,6 +116,7 @@ class Checkpoint:
             finally:
                 Path(partial).unlink(missing_ok=True)
         files.sync_folder(self.path.parent)
+        self.traces = tally.done
         self._due = time.monotonic() + max(SECONDS, 20 * (time.monotonic() - began))
 
     def _read(self) -> None:
