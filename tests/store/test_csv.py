@@ -80,6 +80,8 @@ SETTINGS = ["Record Length,4.0e+01,", "Sample Interval,2e-9,", "Source,CH1,", *[
         "X,CH1,Start,Increment,\nSequence,VOLT,-1e-8,2e-9\n" + table(enumerate(VOLTS[0]), end=",\n"),
         "".join(f"{left},{line},\n" for left, line in zip(SETTINGS, ONE_CHANNEL.splitlines(), strict=True)),
         "Points\n40\nTime,Ampl\n" + ONE_CHANNEL,
+        "CH1,Time\n" + table(zip(VOLTS[0], TIMES, strict=True)),
+        "Time,CH1,remark\n" + ONE_CHANNEL.replace("\n", ",probe_1\n", 3),
         "sep=,\n" + ONE_CHANNEL + "\n\x1a",
     ],
 )
@@ -133,6 +135,9 @@ ROW = "5,3,8,1,9\n"
         ("#N/A,3,8,1,9\n" + ROW * 3, "line 1, column 1: '#N/A' is not a number"),
         (ROW * 3 + "end\n", "line 4, column 1: 'end'"),
         (ROW + "5,1_0,8,1,9\n", "line 2, column 2"),
+        ("Time,CH1\nn/a,0.5\n" + ONE_CHANNEL, "line 2, column 1: 'n/a'"),
+        ("Time,CH1\n" + table(TIMES[:, None], end=",\n"), "no column of samples"),
+        (table(VOLTS[:2].T), "--column N"),
         ("Time,CH1\n", "no row of numbers"),
         ("", "no row of numbers"),
     ],

@@ -202,6 +202,17 @@ def test_options_supply_what_the_file_lacks():
     assert imported(TRACES, points="09" + "00" * 31).points.tobytes() == curve.BASE_POINT * 12
 
 
+def test_one_table_serves_points_and_groups():
+    lines = [
+        f"{row};{group};{point.tobytes().hex()}"
+        for row, (group, point) in enumerate(zip(GROUPS, POINTS, strict=True))
+    ]
+    Path("log.csv").write_text("\n".join([";Group;Point", *lines]))
+    capture = imported(TRACES, points="log.csv", groups="log.csv")
+    assert np.array_equal(capture.points, POINTS)
+    assert np.array_equal(capture.groups, GROUPS)
+
+
 def with_value(value):
     traces = TRACES / 7
     traces[9, 4] = value
@@ -291,6 +302,7 @@ def test_both_directions_stream(suffix, monkeypatch):
         tracemalloc.stop()
 
 
+@pytest.mark.slow
 def test_scared_and_lascar_read_on_demand(stored, tool, monkeypatch):
     tool("estraces")
     handling = np.geterr()

@@ -17,8 +17,8 @@ SCOPES = ("auto", "sim", "hardware")
 
 
 def _check_range(flag: str, value: Any, low: int, high: int, *, whole: bool = False) -> None:
-    kind: type = Integral if whole else Real
-    if not (isinstance(value, kind) and low <= value <= high):
+    is_number = isinstance(value, Integral if whole else Real)
+    if not (is_number and low <= value <= high):
         raise InputError(
             f"{flag} must be a {'whole ' if whole else ''}number from {low} to {high:,}, not {value}"
         )

@@ -51,7 +51,7 @@ def _fits(array: Array, role: str) -> bool:
 
 
 def _group(word: str, where: str) -> int:
-    word = re.sub(r"^([01])\.0*(e\+?0+)?$", r"\1", word.strip().lower())
+    word = re.sub(r"^([01])(\.0*)?(e\+?0+)?$", r"\1", word.strip().lower())
     if word not in _GROUP_WORDS:
         raise InputError(f"{where} must be 0 (fixed) or 1 (random), not {reprlib.repr(word)}")
     return _GROUP_WORDS[word]
@@ -62,24 +62,37 @@ def _row(text: str, role: str, where: str) -> bytes:
 
 
 def _read_lines(path: Path, role: str, count: int) -> Array:
-    """One value on each line, after a heading if there is one. Groups may also share lines."""
+    """One value on each line (groups may share one), or the column of a table that is named for the role."""
     rows: list[bytes] = []
+    column: slice | None = None
     with reading(path, "a text file"), open_text(path) as file:
-        limit = _MAX_TEXT + (32 * count if role == "groups" else 0)
+        limit = 10 * _MAX_TEXT + (32 * count if role == "groups" else 0)
         for number, line in enumerate(iter(lambda: file.readline(limit), ""), 1):
             if len(line) >= limit and not line.endswith("\n"):
                 raise InputError(f"{path}, line {number} is too long to hold {role}")
-            line = re.sub("[\"'\x1a\ufeff]", "", line.partition("#")[0]).strip().strip(",;")
-            words = re.split(r"[\s,;]+", line) if role == "groups" else [line]
-            heading = (
-                not rows
-                and re.fullmatch(r"[^\W\d][\w ()-]{0,30}", line)
-                and words[0].lower() not in _GROUP_WORDS
+            line = re.sub("[\"'\x1a\ufeff]", "", line.partition("#")[0]).strip(" \r\n")
+            cells = [cell.strip() for cell in re.split("[,;\t|]", line)]
+            if not any(cells) or line.startswith("sep="):
+                continue
+            if not rows and column is None:
+                if named := [place for place, cell in enumerate(cells) if cell.lower() in NAMES[role]]:
+                    column = slice(named[0], named[0] + 1)
+                    continue
+                if (
+                    re.fullmatch(r"[^\W\d][\w ()-]{0,30}", line)
+                    and line.split()[0].lower() not in _GROUP_WORDS
+                ):
+                    continue
+            words = (
+                ["".join(cells[column])]
+                if column
+                else " ".join(cells).split()
+                if role == "groups"
+                else [" ".join(cells)]
             )
-            if line and not heading:
-                rows += [_row(word, role, f"{path}, line {number}") for word in words]
+            rows += [_row(word, role, f"{path}, line {number}") for word in words]
             if len(rows) > count:
-                raise InputError(f"{path} has more {role} than the {count:,} traces")
+                raise InputError(f"mismatched lengths: {path} has more {role} than the {count:,} traces")
     return Array.of(np.frombuffer(b"".join(rows), np.uint8).reshape(-1, 1 if role == "groups" else 32))
 
 

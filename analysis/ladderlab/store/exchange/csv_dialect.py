@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 from ladderlab.errors import InputError
 
 SEPARATORS = {"semicolon": ";", "tab": "\t", "comma": ",", "space": " ", "bar": "|"}
+
+TIME = re.compile(r"(time|zeit|temps|seconds?|sequence|x-axis|in s|[tx])\b|time_|\(.?s\)", re.IGNORECASE)
 
 _NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+(,[0-9]+)?(e[-+]?[0-9]+)?", re.IGNORECASE)
@@ -30,7 +33,7 @@ class Dialect:
     def cells(self, line: str) -> list[str]:
         """The cells of a line, with decimal points, and without the empty ones at its end."""
         if not line.isascii():
-            line = line.replace("−", "-").replace("\xa0", " ").replace("\ufeff", "")
+            line = unicodedata.normalize("NFKC", line).replace("−", "-").replace("\ufeff", "")
         line = line.rstrip(_BLANKS + self.separator)
         if self.separator == " ":
             return line.replace('"', "").replace(",", ".").split()
@@ -112,8 +115,24 @@ def find_data(rows: list[list[str]]) -> int | None:
     # A number on its own among the titles, such as a record length, is no sample.
     last_title = max((index for index in range(full) if rows[index] and index not in data), default=-1)
     start = next(index for index in data if index > last_title)
-    # pandas numbers its columns.
-    numbered = (
-        len(data) > 1 and len(rows[start]) > 3 and rows[start][0].strip() == "0" and _counts_up(rows[start])
-    )
-    return data[data.index(start) + 1] if numbered and start != data[-1] else start
+    first = rows[start]
+    if start != data[-1] and len(first) > 3 and first[0].strip() == "0" and _counts_up(first):
+        return data[data.index(start) + 1]  # pandas numbers its columns
+    # Between the names and the first good row, a row with a number in it is a damaged row of data.
+    before = [index for index in range(start) if rows[index]][-2:]
+    if len(before) == 2 and len(rows[before[1]]) == width and any(map(is_number, rows[before[1]])):
+        names = rows[before[0]]
+        if (
+            any(TIME.match(cell.strip()) for cell in names)
+            and not any(map(is_number, names))
+            and len(names) == width
+        ):
+            return before[1]
+    return start
+
+
+def find_names(titles: list[list[str]], width: int) -> list[str]:
+    """Each column's name, or nothing. Names are in one of the last two title rows; units may follow."""
+    headers = [[cell.strip() for cell in row] for row in titles[-2:] if len(row) >= width]
+    timed = [row for row in headers if any(map(TIME.match, row))]
+    return (timed or headers or [[""] * width])[0]

@@ -15,7 +15,15 @@ from numpy.typing import NDArray
 
 from ladderlab.errors import InputError
 from ladderlab.store.exchange.columns import NAMES
-from ladderlab.store.exchange.csv_dialect import Dialect, find_data, find_dialect, is_axis, is_number
+from ladderlab.store.exchange.csv_dialect import (
+    TIME,
+    Dialect,
+    find_data,
+    find_dialect,
+    find_names,
+    is_axis,
+    is_number,
+)
 from ladderlab.store.exchange.source import Array, Reading, Source, reading
 from ladderlab.store.exchange.text import open_text
 from ladderlab.store.shards import as_bytes
@@ -26,7 +34,6 @@ _HEAD_LINES = 1000
 _CHUNK = 1 << 20
 _MAX_CHANNELS = 8
 
-_TIME = re.compile(r"(time|zeit|temps|seconds?|sequence|x-axis|in s|[tx])\b|time_|\(.?s\)", re.IGNORECASE)
 _CHANNEL = re.compile(r"(ch|channel|kanal|c|math|trig(ger)?)[ _]?([0-9]|[a-h]\b|$)|volt|.?v$", re.IGNORECASE)
 
 Table = NDArray[np.float64]
@@ -49,8 +56,14 @@ def _take(lines: Iterator[str], most: int, characters: int) -> list[str]:
     return taken
 
 
-def _parse(lines: list[str], first_number: int, dialect: Dialect, width: int, path: Path) -> Table:
+def _parse(
+    lines: list[str], first_number: int, dialect: Dialect, width: int, remarks: list[int], path: Path
+) -> Table:
     rows = [dialect.cells(line) for line in lines]
+    for index in remarks:  # read as zeros, so that the other columns keep their numbers
+        for row in rows:
+            if row and len(row) >= index:
+                row[index : index + 1] = ["0"]
     try:
         # Python alone reads 1_0 as a number.
         grouped = "_" in "".join(lines) and any("_" in cell for cell in chain.from_iterable(rows))
@@ -98,38 +111,47 @@ def _choose_channel(names: list[str], candidates: list[int], column: str | None,
 
 
 def _arrange(
-    head: Table, titles: list[list[str]], how: Reading, path: Path
-) -> tuple[str, list[int], list[str]]:
-    """The layout, which columns hold samples, and every column's name."""
-    width = head.shape[1]
-    # The names stand in the first of the full rows that end the titles. Units follow them.
-    headers = [row for row in titles[-2:] if len(row) >= width]
-    names = [cell.strip() for cell in headers[0][:width]] if headers else [""] * width
-    timed = width > 1 and any(_TIME.match(row[0].strip()) for row in headers)
-    if timed:
-        names = next([cell.strip() for cell in row[:width]] for row in headers if _TIME.match(row[0].strip()))
-    even = (
-        width > 1
-        and is_axis(head[:, 0])
-        and (len(head) >= 8 or np.ptp(np.diff(head[:, 0])) < 1e-9 * np.ptp(head[:, 0]))
-    )
-    numbered = width > 1 and np.array_equal(head[:, 0], np.arange(len(head)) + (head[0, 0] == 1))
-    numbered = numbered and (len(head) >= 3 or (bool(headers) and not names[0]))
+    head: Table, names: list[str], remarks: list[int], how: Reading, path: Path
+) -> tuple[str, list[int]]:
+    """The layout, and which columns hold samples."""
+    width, first = head.shape[1], head[:, 0]
+    times = [index for index, name in enumerate(names) if TIME.match(name)][:1]
+    even = width > 1 and is_axis(first) and (len(head) >= 8 or np.ptp(np.diff(first)) < 1e-9 * np.ptp(first))
+    numbered = width > 1 and np.array_equal(first, np.arange(len(head)) + (first[0] == 1))
+    numbered = numbered and (len(head) >= 3 or names[:2] == ["", "0"])
     layout = how.layout
     if layout is None:
         narrow = width <= _MAX_CHANNELS + 1
-        named = narrow and any(_CHANNEL.match(name) for name in names)
+        named = narrow and any(map(_CHANNEL.match, names))
         row_numbers = numbered and (not narrow or (width > 2 and names[:2] == ["", "0"]))
         layout = (
-            "columns" if width == 1 or timed or named or how.column or (even and not row_numbers) else "rows"
+            "columns" if width == 1 or times or named or how.column or (even and not row_numbers) else "rows"
         )
-    axis = numbered if layout == "rows" else timed or even
-    candidates = [index for index in range(int(axis), width) if names[index].lower() not in NAMES["groups"]]
+        if layout == "rows" and width == 2 < len(head):
+            raise InputError(
+                f"{path} has two columns and no even time axis: say which is the trace with --column N"
+            )
+    axis = times or ([0] if (numbered if layout == "rows" else even) else [])
+    candidates = [
+        index
+        for index in range(width)
+        if index not in axis + remarks and names[index].lower() not in NAMES["groups"]
+    ]
+    if not candidates:
+        raise InputError(f"{path} has no column of samples, only {', '.join(names)}")
     if layout == "columns":
-        return layout, _choose_channel(names, candidates, how.column, path), names
+        return layout, _choose_channel(names, candidates, how.column, path)
     if how.column is not None:
         raise InputError("--column picks a channel, which --layout rows does not have")
-    return layout, candidates, names
+    return layout, candidates
+
+
+def _text_columns(names: list[str], rows: list[list[str]]) -> list[int]:
+    """Named columns of remarks: they have text, and never a number."""
+    worded = (
+        index for index, cell in enumerate(rows[0]) if names[index] and cell.strip() and not is_number(cell)
+    )
+    return [index for index in worded if not any(is_number("".join(row[index : index + 1])) for row in rows)]
 
 
 def read(path: Path, how: Reading) -> Source:
@@ -142,11 +164,16 @@ def read(path: Path, how: Reading) -> Source:
         start = find_data(rows)
         if start is None:
             raise InputError(f"{path} has no row of numbers in its first {len(head):,} lines")
-        width, titles = len(rows[start]), [row for row in rows[:start] if row]
+        width = len(rows[start])
+        names = find_names([row for row in rows[:start] if row], width)[:width]
+        remarks = _text_columns(names, rows[start:]) if start + 1 < len(rows) else []
+        notes = [f"Left out the column {names[index]!r}: it holds text." for index in remarks]
         del rows
-        table = _parse(head[start:], start + 1, dialect, width, path)
-        layout, kept, names = _arrange(table, titles, how, path)
+        table = _parse(head[start:], start + 1, dialect, width, remarks, path)
+        layout, kept = _arrange(table, names, remarks, how, path)
         labels = [index for index, name in enumerate(names) if name.lower() in NAMES["groups"]]
+        if set(labels) & set(remarks):
+            raise InputError(f"{path}: the column {names[labels[0]]!r} must hold 0 (fixed) or 1 (random)")
         groups, count, number = [], 0, len(head) + 1
         # Numbers are parsed once, into a temporary file that can be read in either direction.
         with writing(how.scratch), tempfile.NamedTemporaryFile(dir=how.scratch, delete=False) as spool:
@@ -156,10 +183,8 @@ def read(path: Path, how: Reading) -> Source:
                 count += len(table)
                 if not (chunk := _take(lines, _CHUNK, _CHUNK)):
                     break
-                table = _parse(chunk, number, dialect, width, path)
+                table = _parse(chunk, number, dialect, width, remarks, path)
                 number += len(chunk)
-    if not kept:
-        raise InputError(f"{path} has no column of samples")
     by_row, spooled = layout == "rows", spool.name
 
     def traces(first: int, stop: int) -> Table:
@@ -167,7 +192,7 @@ def read(path: Path, how: Reading) -> Source:
         return np.array((mapped if by_row else mapped.T)[first:stop], order="C")
 
     shape = (count, len(kept)) if by_row else (len(kept), count)
-    source = Source(str(path), Array(shape, np.dtype(np.float64), traces))
+    source = Source(str(path), Array(shape, np.dtype(np.float64), traces), notes=notes)
     if labels and by_row:
         source.fields["groups"] = Array.of(np.concatenate(groups))
     used = f"column {kept[0] + 1}" if len(kept) == 1 else f"columns {kept[0] + 1} to {kept[-1] + 1}"
