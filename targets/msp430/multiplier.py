@@ -10,10 +10,12 @@ from collections.abc import Iterable, Sequence
 from cpux import Pointer, Routine, cycles, source_cycles
 
 ADDRESSES = {
-    **{"MPY": 0x4C0, "MAC": 0x4C4, "OP2": 0x4C8, "RESLO": 0x4CA, "RESHI": 0x4CC, "SUMEXT": 0x4CE},
+    **{"MPY": 0x4C0, "MPYS": 0x4C2, "MAC": 0x4C4, "MACS": 0x4C6, "OP2": 0x4C8},
+    **{"RESLO": 0x4CA, "RESHI": 0x4CC, "SUMEXT": 0x4CE},
     **{"MPY32L": 0x4D0, "MPY32H": 0x4D2, "MAC32L": 0x4D8, "MAC32H": 0x4DA},
     **{"OP2L": 0x4E0, "OP2H": 0x4E2, "RES0": 0x4E4},
 }
+DEFINITIONS = "".join(f"#define {name} {address:#06x}\n" for name, address in ADDRESSES.items())
 
 # Cycles until each result word is valid, by the operands' widths in words: one row for the write of each
 # word of the second operand. The carry is valid with the last word.
