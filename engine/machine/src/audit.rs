@@ -47,9 +47,20 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
     /// Reports the current instruction if `value` is secret. [`Machine::uniform`] does it by itself.
     #[inline(always)]
     pub fn depends(&mut self, value: W, dependence: Dependence) {
+        self.depends_at(self.at, value, dependence);
+    }
+
+    /// [`Machine::depends`], where another instruction is the better one to show.
+    #[inline(always)]
+    pub fn depends_at(&mut self, address: u32, value: W, dependence: Dependence) {
         if value.secret_bits() != 0 {
-            *self.log.findings.entry((self.at, dependence)).or_default() += 1;
+            *self.log.findings.entry((address, dependence)).or_default() += 1;
         }
+    }
+
+    #[inline(always)]
+    pub fn instruction_address(&self) -> u32 {
+        self.at
     }
 
     #[inline(always)]

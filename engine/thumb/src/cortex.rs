@@ -44,6 +44,8 @@ pub struct Control {
     pub if_then: u8,
     /// Whether a store-exclusive would succeed.
     pub exclusive: bool,
+    /// While secrets are traced, the instruction that last set the flags.
+    pub flags_from: u32,
     pub stm32: Stm32,
     vector_table: u32,
 }
@@ -85,6 +87,7 @@ impl Core for Cortex {
             pipeline: Pipeline::default(),
             if_then: 0,
             exclusive: false,
+            flags_from: 0,
             stm32: Stm32::new(chip, architecture)?,
             vector_table: chip.flash.start,
         })

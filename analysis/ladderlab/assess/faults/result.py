@@ -182,7 +182,7 @@ class FaultResult(Drawable):
 
     def figure(self) -> Figure:
         """The outcomes over the time of the fault, and under them each wrong output by its kind of fault."""
-        title = f"Faults in {self.subject}: {self.wrong_output:,} wrong outputs of {self.faults:,}"
+        title = f"Faults in {self.subject}: a wrong output in {self.wrong_output:,} of {self.faults:,} runs"
         figure, (top, bottom) = new_figure(
             title, self.origin, rows=2, size=(10, 5), share_x=True, heights=(3, 1)
         )

@@ -129,4 +129,6 @@ class TimingResult(Drawable):
         for axes in (left, right):
             axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
             axes.xaxis.set_major_formatter("{x:,.0f}")
+        if len(cycles) and not np.ptp(cycles):
+            left.set_xticks(cycles[:1])
         return figure

@@ -7,7 +7,15 @@ use super::Gate;
 use crate::cortex::{Cpu, slot};
 
 #[inline(always)]
+fn note_source<W: Word, O: Observer>(m: &mut Cpu<W, O>) {
+    if W::TAINTED {
+        m.control.flags_from = m.instruction_address();
+    }
+}
+
+#[inline(always)]
 pub(super) fn set_negative_and_zero<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, result: W) {
+    note_source(m);
     gate.set_flag(m, slot::NEGATIVE, result);
     gate.set_flag(m, slot::NONZERO, result);
 }
@@ -40,6 +48,7 @@ pub fn apsr<W: Word, O: Observer>(m: &Cpu<W, O>) -> W {
 
 #[inline(always)]
 pub fn set_conditions<W: Word, O: Observer>(m: &mut Cpu<W, O>, nzcv: W) {
+    note_source(m);
     m.regs[usize::from(slot::NEGATIVE)] = nzcv;
     m.regs[usize::from(slot::NONZERO)] = (!nzcv).bit(30);
     m.regs[usize::from(slot::CARRY)] = nzcv.bit(29);

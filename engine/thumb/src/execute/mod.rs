@@ -12,7 +12,7 @@ use machine::{Class, Dependence, Observer, Step, Word};
 
 use crate::cortex::{Cpu, slot};
 use crate::instruction::Instruction;
-use crate::op::{LR, Op, SP, SetFlags};
+use crate::op::{LR, Op, PC, SP, SetFlags};
 
 /// Writes an instruction's results. In an IT block, lanes whose condition fails still drive the buses, but keep
 /// their registers and flags.
@@ -58,8 +58,14 @@ fn enter_conditional<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Inst
     if instruction.predicable {
         return Ok(true);
     }
-    let branches = matches!(instruction.op, Op::Branch { .. } | Op::Call { .. } | Op::BranchExchange { .. });
-    if m.uniform(holds, if branches { Dependence::Branch } else { Dependence::Skip })? == 1 {
+    let dependence = match instruction.op {
+        Op::Branch { .. } | Op::Call { .. } | Op::BranchExchange { .. } => Dependence::Branch,
+        Op::LoadMultiple { list, .. } if list >> PC == 1 => Dependence::Branch,
+        _ => Dependence::Skip,
+    };
+    // This instruction has the source line of an `if`'s body. The comparison has that of its condition.
+    m.depends_at(m.control.flags_from, holds, dependence);
+    if m.uniform(holds.with_secret_bits(0), dependence)? == 1 {
         return Ok(true);
     }
     let cycles = m.control.pipeline.issue(instruction.cost.skipped());
@@ -119,7 +125,7 @@ pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instructio
         }
         _ => W::outlined(
             #[inline(always)]
-            || less_common(m, gate, instruction),
+            || less_common(m, gate, &instruction.op),
         )?,
     }
     if instruction.moves_stack { settle_stack(m) } else { Ok(()) }
@@ -127,8 +133,7 @@ pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instructio
 
 /// Kept out of line, so that the loop over the common instructions stays small.
 #[inline(always)]
-fn less_common<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, instruction: &Instruction) -> Step {
-    let op = instruction.op;
+fn less_common<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, &op: &Op) -> Step {
     match op {
         Op::BranchIfZero { rn, zero, target } => {
             branch::conditional(m, m.reg(rn).is_zero() ^ u32::from(!zero), target)
@@ -156,7 +161,7 @@ fn less_common<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, instruction:
         | Op::MaskInterrupts { .. }
         | Op::ReadSpecial { .. }
         | Op::WriteSpecial { .. }
-        | Op::Refused(_) => system::execute(m, op, m.pc.wrapping_sub(instruction.bytes.into())),
+        | Op::Refused(_) => system::execute(m, op),
         _ => arithmetic::less_common(m, gate, op),
     }
 }

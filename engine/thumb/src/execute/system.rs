@@ -20,9 +20,9 @@ fn place(number: u8) -> (u8, u32) {
 }
 
 #[inline(always)]
-pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op, address: u32) -> Step {
+pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op) -> Step {
     match op {
-        Op::Refused(refusal) => return Err(refuse(m, refusal, address)),
+        Op::Refused(refusal) => return Err(refuse(m, refusal)),
         Op::IfThen { state } => m.control.if_then = state,
         Op::ClearExclusive => m.control.exclusive = false,
         Op::MaskInterrupts { disable, which } => {
@@ -45,7 +45,7 @@ pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op, address: u32) ->
             if special == special::CONTROL
                 && m.uniform(value & UNPRIVILEGED_OR_PROCESS_STACK, Dependence::Peripheral)? != 0
             {
-                return Err(refuse(m, Refusal::SystemRegister, address));
+                return Err(refuse(m, Refusal::SystemRegister));
             }
             let (slot, bits) = place(special);
             m.set(slot, value & bits);
@@ -57,7 +57,7 @@ pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op, address: u32) ->
 }
 
 #[cold]
-fn refuse<W: Word, O: Observer>(m: &mut Cpu<W, O>, refusal: Refusal, address: u32) -> Stop {
+fn refuse<W: Word, O: Observer>(m: &mut Cpu<W, O>, refusal: Refusal) -> Stop {
     let reason = match refusal {
         Refusal::Undefined => "is undefined or unpredictable",
         Refusal::NeedsThumb2 => "is Thumb-2, which the Cortex-M0 and M0+ lack",
@@ -67,7 +67,7 @@ fn refuse<W: Word, O: Observer>(m: &mut Cpu<W, O>, refusal: Refusal, address: u3
         Refusal::Sleep => "waits for an interrupt or an event, and none is modelled",
         Refusal::SystemRegister => "uses a processor mode or special register that is not modelled",
     };
-    let half = |offset| m.peek(address.wrapping_add(offset), 2).map_or(0xFFFF, W::first);
+    let half = |offset| m.peek(m.instruction_address().wrapping_add(offset), 2).map_or(0xFFFF, W::first);
     let (first, second) = (half(0), half(2));
     let opcode =
         if is_wide(first as u16) { format!("{first:04x} {second:04x}") } else { format!("{first:04x}") };
