@@ -119,6 +119,14 @@ def test_a_stopped_capture_opens_and_resumes_anywhere(local, tmp_path):
         assert folder_bytes(tmp_path / name) == folder_bytes(tmp_path / "whole")
 
 
+def test_faults_equal_a_local_run(local):
+    options = {"faults": 120, "seed": 1}
+    assert (
+        ladderlab.fault(cluster=local.scheduler_address, **options).trials
+        == ladderlab.fault(**options).trials
+    )
+
+
 def test_an_error_on_a_worker_reaches_the_user_as_it_is(local):
     with pytest.raises(InputError, match="refused the point"):
         ladderlab.tvla(cluster=local.scheduler_address, validate=True, point="01" + "00" * 31, **OPTIONS)

@@ -18,8 +18,10 @@ def test_a_stopped_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
         if done >= 512:
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt) as stop:
         ladderlab.tvla(traces=1500, checkpoint=path, progress=interrupt, **OPTIONS)
+    assert stop.value.__notes__[0].startswith("512 traces are in")
+    (tmp_path / "run.sums.k1ll3d_9.partial").write_bytes(b"half")
     resumed = ladderlab.tvla(traces=1500, checkpoint=path, progress=lambda *now: seen.append(now), **OPTIONS)
     assert seen[0] == ("Simulating", 512, 1500)
     unbroken = ladderlab.tvla(traces=1500, seed=checkpoint.Checkpoint(path).seed, **OPTIONS)

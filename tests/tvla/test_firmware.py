@@ -31,7 +31,8 @@ def point_of_parity(parity):
 
 def assert_quiet(result):
     for each in (result.at_order(1), result):
-        assert (each.leaks, each.control.leaks) == (False, True), each.peaks[:5]
+        assert each.leaks is False, (each, each.peaks[:5])
+        assert each.control.leaks
         assert each.max_t < each.threshold
 
 

@@ -52,7 +52,9 @@ def test_each_check_has_its_own_waivers(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_from_windows_reads_the_same(tmp_path, encoding):
     text = HEAD + 'function = "fe_mul"\n'
-    assert load(tmp_path, text.replace("\n", "\r\n"), encoding=encoding) == load(tmp_path, text)
+    assert load(tmp_path, text.replace("\n", "\r\n").replace("tvla", "TVLA"), encoding=encoding) == load(
+        tmp_path, text
+    )
 
 
 @pytest.mark.parametrize(
@@ -66,7 +68,7 @@ def test_a_file_from_windows_reads_the_same(tmp_path, encoding):
         (HEAD + 'functoin = "f"', "Did you mean function"),
         ('[[waiver]]\ncheck = "tvla"\nfunction = "f"', "needs a reason"),
         ('[[waiver]]\nreason = "r"\nfunction = "f"', "needs check"),
-        ('[[waiver]]\ncheck = "TVLA"', "Did you mean tvla"),
+        ('[[waiver]]\ncheck = "tlva"', "Did you mean tvla"),
         ("[waiver]", "two pairs of brackets"),
         ("[[waivers]]", "Did you mean waiver"),
         ("waiver = [1]", "must be a"),

@@ -80,6 +80,7 @@ def _waiver(entry: Any, where: str) -> Waiver:
         raise InputError(f"{where}: {empty[0]} says nothing")
     if "check" not in fields:
         raise InputError(f'{where} needs check = "tvla" or check = "timing"')
+    fields["check"] = fields["check"].lower()
     if fields["check"] not in CHECKS:
         raise InputError(f"{where}: unknown check {fields['check']!r}. {choices(fields['check'], CHECKS)}")
     if "reason" not in fields:
