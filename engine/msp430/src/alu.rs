@@ -26,6 +26,8 @@ pub fn binary<W: Word, O: Observer>(
     same: bool,
 ) -> W {
     use Binary::*;
+    // V after XOR says that both were negative, so it stays secret even where the result is not.
+    let both = source & destination;
     if W::TAINTED && same && matches!(kind, Sub | Subc | Cmp | Xor | Bic) {
         (source, destination) = (source.with_secret_bits(0), destination.with_secret_bits(0));
     }
@@ -34,7 +36,6 @@ pub fn binary<W: Word, O: Observer>(
         Bic => return destination & !source,
         Bis => return destination | source,
         And | Bit | Xor => {
-            let both = source & destination;
             let (result, overflow) =
                 if kind == Xor { (source ^ destination, both) } else { (both, W::splat(0)) };
             return set_flags(m, size, result, result.is_zero() ^ 1, overflow);
