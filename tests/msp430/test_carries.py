@@ -1,0 +1,102 @@
+"""Operands aimed at each carry of the column sums and of the reduction, and proof that they reach them.
+
+The proof is by mutation: each instruction that takes a carry is changed in turn to ignore it, and some
+operand must then give a wrong result.
+"""
+
+import random
+import struct
+
+import numpy as np
+import pytest
+
+from ladderlab.curve import P
+from ladderlab.rigs.engine import Call, Job, Outcomes, load_image
+from support.field_operands import rare_pairs
+from support.msp430 import ADD, ADDC, CHIP, RAM, SP, SUB, SUBC, set_registers
+from support.runs import as_rows, built
+
+TOP = 2**256
+EXPECTED = {
+    "add": lambda a, b: a + b,
+    "sub": lambda a, b: a - b,
+    "mul_a24_add": lambda a, b: 121666 * a + b,
+    "mul": lambda a, b: a * b,
+    "sqr": lambda a, _: a * a,
+}
+
+
+def from_limbs(rng, bits, choices):
+    palette = rng.sample(choices, rng.randint(2, 4))
+    return sum(rng.choice(palette) << shift for shift in range(0, 256, bits))
+
+
+def aimed_pairs(count):
+    """Limbs whose products fill a column to just below a carry, which the column before then supplies; and
+    top words that leave the fold at bit 255 the least room, above bodies that carry all the way."""
+    rng, pairs = random.Random(0), []
+    for _ in range(count):
+        bits = rng.choice((16, 32))
+        full, half = 2**bits - 1, 2 ** (bits - 1)
+        choices = [0, 0, 0, 1, 2, 3, full, full, full, full - 1, full - 2, half, half - 1, half + 1]
+        pairs.append((from_limbs(rng, bits, choices), from_limbs(rng, bits, choices)))
+    for base in (2**16, 2**32):  # Column 0 is (base - 1)^2 + 38 H[0], and overflows only by the folded 19.
+        pairs += [((2 * base // 38 + more) * TOP // base + base - 1, base - 1) for more in range(3)]
+    ends = [top << 240 | body for top in (0, 1, 0x7FFF, 0x8000, 0xFFFF) for body in (0, 1, 2**240 - 1)]
+    return pairs + [(a, b) for a in ends for b in ends]
+
+
+class Routine:
+    def __init__(self, field, operation):
+        program = built("msp430", "base", field=field).program
+        self.entry = program.symbol(f"fe_{operation}")
+        start, data = program.segments[0]
+        self.code = bytes(data[self.entry - start :][: program.size(f"fe_{operation}")])
+        pairs = aimed_pairs(6000) + rare_pairs(operation, 2000)
+        self.operands = as_rows((a | b << 256).to_bytes(64, "little") for a, b in pairs)
+        self.expected = [EXPECTED[operation](a, b) % P for a, b in pairs]
+
+    def results(self, code, count=None):
+        operands = self.operands[:count]
+        call = Call(self.entry, [RAM + 64, RAM, RAM + 32], RAM + 256, [(RAM, operands)], (RAM + 64, 32))
+        outcomes = Outcomes(*load_image(CHIP, [(self.entry, code)]).run(Job(call, len(operands), 10_000, 1)))
+        assert not outcomes.failures
+        return outcomes.replies
+
+    def instructions(self):
+        live = load_image(CHIP, [(self.entry, self.code)]).live()
+        live.pc = self.entry
+        set_registers(live, {SP: RAM + 256, 12: RAM, 13: RAM, 14: RAM})
+        while (offset := live.pc - self.entry) < len(self.code) - 2:
+            yield offset, struct.unpack_from("<H", self.code, offset)[0]
+            live.step()
+
+    def unreached_carries(self):
+        right = self.results(self.code)
+        for offset, word in self.instructions():
+            if plain := {ADDC: ADD, SUBC: SUB}.get(word >> 12):
+                mutant = bytearray(self.code)
+                struct.pack_into("<H", mutant, offset, plain << 12 | word & 0xFFF)
+                if all(np.array_equal(self.results(bytes(mutant), n), right[:n]) for n in (256, None)):
+                    yield offset
+
+
+# The carries that cannot happen. With limbs of w words, a product has 2w in its first column, which adds to
+# zero; 1 out of its last; and 2w above the two short products 38 H. A square has w more, above 19 H[0].
+# 121666 a + b has 2, in its first word.
+@pytest.mark.parametrize(
+    ("field", "operation", "impossible"),
+    [
+        ("mpy32", "add", 0),
+        ("mpy32", "sub", 0),
+        ("mpy32", "mul_a24_add", 2),
+        ("mpy32", "mul", 9),
+        ("mpy32", "sqr", 11),
+        ("mpy16", "mul", 5),
+        ("mpy16", "sqr", 6),
+    ],
+)
+def test_every_possible_carry_is_reached_and_right(field, operation, impossible):
+    routine = Routine(field, operation)
+    assert [int.from_bytes(row, "little") % P for row in routine.results(routine.code)] == routine.expected
+    assert len(list(routine.unreached_carries())) == impossible
