@@ -2,7 +2,7 @@
 
 The words that one step handles take the place of CPA's many traces. Their weights, the distances between
 neighbours and the word products of the two squares are predicted under each guess, and correlated with the
-step along time. The clone only shows where in a step each of them leaks: it never runs the point under attack.
+step along time. The clone only shows where each of them leaks: it never runs the point under attack.
 """
 
 from __future__ import annotations
@@ -59,7 +59,7 @@ class _Positions:
 
 
 def _clearness(steps: Sequence[curve.Step], bits: int, rows: Floats) -> float:
-    """How well the words of this size show in their best samples. The doubled point's z depends on it all."""
+    """How well the words of this size show in their best samples. A wrong model shows nothing."""
     predicted = standardized(words.weights(words.words_of(steps, ("z2", "z3"), bits)))
     return float(np.abs(predicted.T @ rows).max(axis=1).mean())
 

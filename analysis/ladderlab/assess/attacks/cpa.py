@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ladderlab.assess.attacks.frame import clusters
 from ladderlab.assess.attacks.frame.attack import PATIENCE, Attack, Guess
 from ladderlab.assess.attacks.frame.period import Floats
 from ladderlab.assess.attacks.frame.swap import Mask, swap_samples
@@ -22,7 +23,7 @@ from ladderlab.assess.attacks.frame.view import View
 from ladderlab.assess.attacks.known_point import words
 from ladderlab.assess.attacks.known_point.engines import ENGINES, correlate
 from ladderlab.assess.attacks.known_point.model import Keys, Model, Run, models_of
-from ladderlab.assess.attacks.known_point.profile import FEWEST_STEPS, seed_for
+from ladderlab.assess.attacks.known_point.profile import FIRST_STEP, seed_for
 from ladderlab.assess.attacks.known_point.walk import OFF_TRACK, steps_to_walk, walk
 
 FEWEST_TRACES = 8
@@ -165,12 +166,15 @@ def _attempt(traces: _Traces, model: Model) -> Guess:
     return replace(guess, log_odds=found.log_odds, at_chance=False, gave_up=found.gave_up, proven=True)
 
 
-def _swap(view: View) -> Mask:
-    """Averaging leaves little but the swap, which is the same for every point."""
-    stop = min(len(view.steps), 64)
-    count = min(view.repeats, max(4, 256 // stop))
-    rows = sum((view.rows(index, 0, stop) for index in range(1, count)), view.rows(0, 0, stop)) / count
-    return swap_samples(view, rows, None if stop >= FEWEST_STEPS else np.zeros(stop, bool))
+def _swap(view: View, chosen: Indices) -> Mask:
+    """What differs from step to step, but not from point to point."""
+    stop = min(len(view.steps), FIRST_STEP + PATIENCE)
+    first = int(np.clip(stop - 4, min(stop - 1, 1), FIRST_STEP))
+    rows = np.concatenate([view.rows(int(index), first, stop) for index in chosen])
+    data = clusters.standardized(view.steps.residuals(rows))
+    means = data.reshape(len(chosen), stop - first, -1).mean(axis=0)
+    swaps = clusters.components(means, 1)[:, 0] > 0
+    return swap_samples(view, rows, np.tile(swaps, len(chosen)))
 
 
 def run(view: View) -> Guess:
@@ -183,7 +187,7 @@ def run(view: View) -> Guess:
         )
     most = min(len(distinct), max(_MOST_SAMPLES // view.steps.length, _FIRST_TRY))
     models = models_of(view.ladder) if view.public_seed else [Model(view.ladder)]
-    left_out, count = _swap(view), _FIRST_TRY
+    left_out, count = _swap(view, distinct[:16]), _FIRST_TRY
     while True:
         count = most if 2 * count > most else count
         traces = _Traces(view, distinct[:count], left_out)

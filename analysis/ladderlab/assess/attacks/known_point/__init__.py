@@ -1,1 +1,1 @@
-"""What `cpa`, `template` and `correlation` share: they predict a step from the point and the bits before it."""
+"""What `cpa`, `template` and `correlation` share: predicting a step from the point and earlier bits."""

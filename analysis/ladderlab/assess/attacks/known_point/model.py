@@ -102,6 +102,9 @@ class Keys:
             return curve.encode(key) if key < min(high, 2**255) else None
         # variants/scalar_blinded.c: the factor is 10 in binary, then the drawn bits xor the key's from bit 8.
         mixed = self.steps - curve.STEPS - 2
+        # All but one scalar in 2^126 start with 10. The others leave no choice for 126 steps, so a guess
+        # must not stray there.
+        low, high = max(low, 2 << self.steps - 2), min(high, 3 << self.steps - 2)
         first = max((low - 2**255) // self.order + 1, 2 << mixed)
         for factor in range(first, min(first + 3, 3 << mixed)):
             added = factor * self.order

@@ -18,7 +18,7 @@ from ladderlab.errors import InputError
 FEWEST_STEPS = 4
 
 FIRST_STEP = 4
-"""Of the clone's runs. Earlier steps work on small numbers."""
+"""That is like all others. Earlier steps work on zeros and small numbers."""
 
 _RUNS = 32
 _OWN_SEED = b"a seed that the attacker chooses"

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -48,11 +47,6 @@ class Walk:
     """How many steps, from the first, fit their predictions beyond doubt."""
     gave_up: bool
 
-    @property
-    def swaps(self) -> list[int]:
-        """Step 0 always swaps."""
-        return [1, *map(int, self.log_odds[1:] > 0)]
-
 
 def steps_to_walk(view: View) -> int:
     return min(len(view.steps), view.ladder.steps)
@@ -61,7 +55,7 @@ def steps_to_walk(view: View) -> int:
 def walk(view: View, keys: Keys, start: T, judge: Judge[T]) -> Walk:
     count = steps_to_walk(view)
     beam = [Prefix("", (), start)]
-    dropped: list[Prefix[None]] = []
+    dropped: list[tuple[str, float]] = []
     gave_up = False
     for step in range(count):
         tried = [
@@ -76,7 +70,7 @@ def walk(view: View, keys: Keys, start: T, judge: Judge[T]) -> Walk:
             key=lambda prefix: -sum(prefix.fits),
         )
         beam = [each for each in ranked[:BEAM] if sum(each.fits) >= sum(ranked[0].fits) - _HOPELESS]
-        dropped += [Prefix(each.swaps, each.fits, None) for each in ranked[len(beam) :]]
+        dropped += [(each.swaps, sum(each.fits)) for each in ranked[len(beam) :]]
         view.progress("Guessing swap bits", step + 1, count)
         # Step 0 works on a zero however the ladder is randomized, so its fit shows nothing.
         if gave_up := stays_at_chance(beam[0].fits[1:]):
@@ -84,9 +78,9 @@ def walk(view: View, keys: Keys, start: T, judge: Judge[T]) -> Walk:
 
     best = beam[0]
     leads = np.full(len(best.swaps), np.inf)
-    for rival in (*dropped, *beam[1:]):
-        fork = len(commonprefix([best.swaps, rival.swaps]))
-        leads[fork] = min(leads[fork], sum(best.fits[: len(rival.fits)]) - sum(rival.fits))
+    for swaps, fit in dropped + [(each.swaps, sum(each.fits)) for each in beam[1:]]:
+        fork = next(step for step, bit in enumerate(swaps) if bit != best.swaps[step])
+        leads[fork] = min(leads[fork], sum(best.fits[: len(swaps)]) - fit)
     held = _held(np.array(best.fits[1:]))
     signs = np.array([1 if bit == "1" else -1 for bit in best.swaps])
     return Walk(signs * _certainty(leads, np.array(best.fits[1:held])), held, gave_up)
