@@ -22,14 +22,20 @@ def no_progress(label: str, done: int, total: int) -> None:
 
 
 def choose_firmware(
-    firmware: Firmware | None, target: str | None, variant: PathLike | None, validate: bool
+    firmware: Firmware | None,
+    target: str | None,
+    variant: PathLike | None,
+    validate: bool,
+    scope: str = "sim",
+    serial: str | None = None,
 ) -> Firmware:
-    """`firmware`, or the one that the shortcuts name."""
+    """`firmware`, or the one that the shortcuts name. On a scope, the default target is the attached one."""
     from ladderlab.api.build import DEFAULT_TARGET, DEFAULT_VARIANT, build
+    from ladderlab.rigs import attached_target
 
     if firmware is None:
         return build(
-            target=DEFAULT_TARGET if target is None else target,
+            target=(attached_target(scope, serial) or DEFAULT_TARGET) if target is None else target,
             variant=DEFAULT_VARIANT if variant is None else variant,
             validate=validate,
         )

@@ -23,7 +23,7 @@ from ladderlab.firmware.protocol import Status
 from ladderlab.rigs import open_rig
 from ladderlab.store import Capture, open_capture
 
-_LEVELS = {"noise": (1, 2, 4, 8, 16), "traces": (1, 3, 10, 30, 100)}
+_LEVELS = {"noise": (1, 2, 4, 8, 16, 32), "traces": (1, 3, 10, 30, 100)}
 
 
 def attack(
@@ -56,18 +56,24 @@ def attack(
             raise InputError(f"{flag} must be a whole number of 1 or more, not {value}")
     if clone not in (None, "sim", "hardware"):
         raise InputError(f"unknown --clone {clone!r}: choose from sim, hardware")
+    scope, serial = recording.get("scope", "auto") if capture is None else "sim", recording.get("serial")
     if capture is None or firmware or target or variant or validate:
-        firmware = choose_firmware(firmware, target, variant, validate)
+        firmware = choose_firmware(
+            firmware, target, variant, validate, scope, serial if capture is None else None
+        )
+    if capture is not None:
+        recording.pop("serial", None)  # it names the clone's scope
 
     def run(subject: Capture, most: int | None) -> AttackResult:
         options: dict[str, Any] = {"clone": clone, "step_samples": step_samples, "progress": progress}
+        options["serial"] = None if clone == "sim" else serial
         return run_attack(chosen, subject, firmware=firmware, traces=most, **options)
 
     if capture is None:
         assert firmware is not None
         if control is not None:
             raise InputError("--control goes with a capture: without one, the control is recorded too")
-        options = chosen.capture_options() | recording | ({} if traces is None else {"traces": traces})
+        options = _capture_options(chosen, recording) | ({} if traces is None else {"traces": traces})
         if refusal := _refusal(chosen, firmware, options):
             return refusal
         with _recorded(firmware, options, progress) as recorded:
@@ -125,7 +131,7 @@ def attack_sweep(
     if over == "noise" and not (ordered and all(0 <= level <= 1000 for level in ordered)):
         raise InputError("--levels must be multiples of the default noise, each from 0 to 1,000")
     firmware = choose_firmware(firmware, target, variant, validate)
-    options = chosen.capture_options() | recording | {"scope": "sim"}
+    options = _capture_options(chosen, recording) | {"scope": "sim"}
     if refusal := _refusal(chosen, firmware, options):
         raise InputError(f"there is nothing to sweep. {refusal.reason}")
 
@@ -142,6 +148,11 @@ def attack_sweep(
     return AttackSweep(chosen.name, subject_of(firmware), over, seeds, tuple(points))
 
 
+def _capture_options(chosen: Attack, recording: dict[str, Any]) -> dict[str, Any]:
+    by_cycles = {} if recording.get("cycles") is None else {"steps": None}
+    return chosen.capture_options() | by_cycles | recording
+
+
 @contextmanager
 def _recorded(firmware: Firmware, options: dict[str, Any], progress: Progress | None) -> Iterator[Capture]:
     from ladderlab.api.capture import capture
@@ -154,7 +165,7 @@ def _refusal(chosen: Attack, firmware: Firmware, options: dict[str, Any]) -> Att
     """The result, if the firmware will not compute on the point that the attack needs."""
     if chosen.point is None:
         return None
-    settings = {name: options[name] for name in RIG_SETTINGS if name in options}
+    settings = {name: options[name] for name in (*RIG_SETTINGS, "serial", "gain") if name in options}
     with open_rig(firmware, options.get("scope", "auto"), **settings) as rig:
         inputs, _ = Plan("fixed", point=options["point"]).inputs(0, 1)
         status = Status(int(rig.run(inputs).status[0]))

@@ -42,6 +42,7 @@ def capture(
     traces: int | None = None,
     inputs: str | None = None,
     steps: Span | None = None,
+    cycles: Span | None = None,
     key: Bytes32 | None = None,
     point: Bytes32 | None = None,
     seed: int | None = None,
@@ -51,6 +52,8 @@ def capture(
     noise: float | None = None,
     jitter: float | None = None,
     samples_per_cycle: int | None = None,
+    serial: str | None = None,
+    gain: float | None = None,
     jobs: int | None = None,
     cluster: str | Cluster | None = None,
     progress: Progress | None = None,
@@ -58,11 +61,13 @@ def capture(
     """Record traces into the new folder `out`, or into a new one in captures/, and open them.
 
     The default is 2,000 traces (fewer where they would pass 200 MB) of steps 0:8, fixed-vs-random-point.
+    `cycles` is a window counted from the start of X25519, in place of `steps`.
     With `resume`, an unfinished capture goes on as it was started; options may be repeated but not changed.
     """
     settings = _given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
+    settings |= _given(serial=serial, gain=gain)
     scope = scope_for(cluster, scope)
-    request = requests.Request(traces, inputs, steps, key, point, seed, frozen_rng, scope, jobs, settings)
+    request = requests.Request(traces, inputs, steps, key, point, seed, frozen_rng, scope, jobs, settings, cycles=cycles)
     folder, progress = _path(out), progress or no_progress
 
     @contextmanager
@@ -78,18 +83,20 @@ def capture(
             raise InputError(f"there is nothing to resume at {folder}: start the capture without --resume")
         if (folder / NAME).exists():
             if firmware is not None or target is not None or variant is not None or validate:
+                if firmware is None and target is None:
+                    target = requests.stored_target(folder)
                 asked = choose_firmware(firmware, target, variant, validate)
                 requests.check_same_firmware(folder, asked.describe())
             with Writer.reopen(folder) as writer, with_workers(folder) as ready:
                 requests.resume(writer, ready, progress)
             return open_capture(folder)
         if not _given(
-            firmware=firmware, target=target, variant=variant, traces=traces, steps=steps, seed=seed
+            firmware=firmware, target=target, variant=variant, traces=traces, steps=steps, cycles=cycles, seed=seed
         ):
             raise InputError(
                 f"{folder} has no {NAME} to resume from: repeat the whole command that started it"
             )
-    chosen = choose_firmware(firmware, target, variant, validate)
+    chosen = choose_firmware(firmware, target, variant, validate, scope, serial)
     with with_workers(folder or requests.CAPTURES) as ready:
         return open_capture(requests.start(chosen, ready, folder, progress))
 
@@ -107,6 +114,7 @@ def challenge(
     traces: int | None = None,
     inputs: str | None = None,
     steps: Span | None = None,
+    cycles: Span | None = None,
     point: Bytes32 | None = None,
     frozen_rng: bool = False,
     scope: str = "auto",
@@ -114,6 +122,8 @@ def challenge(
     noise: float | None = None,
     jitter: float | None = None,
     samples_per_cycle: int | None = None,
+    serial: str | None = None,
+    gain: float | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Challenge:
@@ -122,8 +132,9 @@ def challenge(
     The default is one trace of all steps, on a random point.
     """
     settings = _given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
-    request = requests.Request(traces, inputs, steps, None, point, None, frozen_rng, scope, jobs, settings)
-    chosen = choose_firmware(firmware, target, variant, validate)
+    settings |= _given(serial=serial, gain=gain)
+    request = requests.Request(traces, inputs, steps, None, point, None, frozen_rng, scope, jobs, settings, cycles=cycles)
+    chosen = choose_firmware(firmware, target, variant, validate, scope, serial)
     return make_challenge(
         chosen, request, students, _path(out), _path(answers), resume, progress or no_progress
     )

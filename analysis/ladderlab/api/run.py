@@ -27,7 +27,8 @@ class RunResult:
     """Equal to the reference's, or None if the firmware refused."""
     refused: str | None
     """The firmware's reason."""
-    cycles: int
+    cycles: int | None
+    """None on a Nano, which cannot count them."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -52,6 +53,7 @@ def run(
     seed: int | None = None,
     frozen_rng: bool = False,
     scope: str = "auto",
+    serial: str | None = None,
     timing: str | None = None,
 ) -> RunResult:
     """Run one X25519 and count its cycles. On the default point, the output is the public key.
@@ -59,10 +61,10 @@ def run(
     A refusal by `validate` is a result. An output that differs from the reference's is a `RigError`.
     """
     inputs, _ = Plan("fixed", seed, key, point, frozen_rng).inputs(0, 1)
-    chosen = choose_firmware(firmware, target, variant, validate)
-    with open_rig(chosen, scope, timing=timing) as rig:
+    chosen = choose_firmware(firmware, target, variant, validate, scope, serial)
+    with open_rig(chosen, scope, serial=serial, timing=timing) as rig:
         replies = rig.run(inputs)
-    status, cycles = int(replies.status[0]), int(replies.cycles[0])
+    status, cycles = int(replies.status[0]), int(replies.cycles[0]) if rig.counts_cycles else None
     if status in list(Status) and Status(status).is_refusal:
         return RunResult(rig.origin, chosen, None, checks.reason(status), cycles)
     checks.check_finished(inputs, replies)

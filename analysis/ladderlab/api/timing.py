@@ -10,6 +10,7 @@ from ladderlab.api._arguments import PathLike, Progress, choose_firmware, no_pro
 from ladderlab.assess.timing.inputs import make_groups
 from ladderlab.assess.timing.measured import Measurement, measure
 from ladderlab.assess.timing.result import TimingResult, judge
+from ladderlab.assess.timing.scope import caveats
 from ladderlab.assess.timing.traced import trace
 from ladderlab.assess.waivers import load_waivers
 from ladderlab.campaign.plan import Plan
@@ -34,6 +35,7 @@ def timing(
     waivers: PathLike | None = None,
     seed: int | None = None,
     scope: str = "auto",
+    serial: str | None = None,
     timing: str | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
@@ -47,22 +49,28 @@ def timing(
     if not (isinstance(runs, Integral) and 1 <= runs <= MAX_RUNS):
         raise InputError(f"--runs must be a whole number from 1 to {MAX_RUNS:,}, not {runs}")
     plan, reviewed = Plan("random-point", seed), load_waivers(waivers, "timing")
-    chosen, groups = choose_firmware(firmware, target, variant, validate), make_groups(plan, int(runs))
-    with open_rig(chosen, scope, timing=timing, jobs=jobs) as rig:
+    chosen, groups = (
+        choose_firmware(firmware, target, variant, validate, scope, serial),
+        make_groups(plan, int(runs)),
+    )
+    with open_rig(chosen, scope, serial=serial, timing=timing, jobs=jobs) as rig:
         simulator = Simulator(chosen, timing, jobs)
         traced = trace(simulator, groups, progress or no_progress)
         # Firmware that crashes or hangs would only do so again, and many times over.
         measured = Measurement() if traced.crashed else measure(rig, groups, progress or no_progress)
-    if measured.wrong_result:
-        warnings.warn(measured.wrong_result, LadderlabWarning, stacklevel=2)
+    findings, problem = judge(chosen, measured, traced, reviewed), traced.problem or measured.problem
+    uncovered = [] if problem or any(it.waived is None for it in findings) else caveats(simulator)
+    for text in filter(None, [measured.wrong_result, *uncovered]):
+        warnings.warn(text, LadderlabWarning, stacklevel=2)
     return TimingResult(
         origin=rig.origin,
         firmware=chosen,
         timing=simulator.timing,
         seed=plan.seed,
-        findings=judge(chosen, measured, traced, reviewed),
+        findings=findings,
         declassified=traced.declassified,
         measured=measured,
         traced_runs=traced.runs,
-        problem=traced.problem or measured.problem,
+        problem=problem,
+        caveats=tuple(uncovered),
     )

@@ -15,7 +15,7 @@ from ladderlab.assess.tvla.tables import check_order, thread_count
 from ladderlab.assess.waivers import load_waivers
 from ladderlab.campaign.cluster import Cluster, open_cluster, scope_for
 from ladderlab.campaign.plan import DEFAULT_KIND, Plan
-from ladderlab.campaign.windows import Span, parse_steps
+from ladderlab.campaign.windows import Span, choose_window
 from ladderlab.curve.encoding import Bytes32
 from ladderlab.errors import InputError
 from ladderlab.firmware.image import Firmware
@@ -41,6 +41,7 @@ def tvla(
     traces: int | None = None,
     inputs: str | None = None,
     steps: Span | None = None,
+    cycles: Span | None = None,
     key: Bytes32 | None = None,
     point: Bytes32 | None = None,
     seed: int | None = None,
@@ -50,6 +51,8 @@ def tvla(
     noise: float | None = None,
     jitter: float | None = None,
     samples_per_cycle: int | None = None,
+    serial: str | None = None,
+    gain: float | None = None,
     checkpoint: PathLike | None = None,
     jobs: int | None = None,
     cluster: str | Cluster | None = None,
@@ -68,6 +71,7 @@ def tvla(
     chosen_scope(scope)
     _check_engine(engine, capture)
     settings = _given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
+    settings |= _given(serial=serial, gain=gain)
     common: dict[str, Any] = {
         "order": int(order),
         "control": None if control is None else open_capture(control),
@@ -84,7 +88,7 @@ def tvla(
             target=target, variant=variant, validate=validate, traces=traces, inputs=inputs, steps=steps
         )
         recording |= (
-            _given(key=key, point=point, seed=seed, frozen_rng=frozen_rng, checkpoint=checkpoint) | settings
+            _given(cycles=cycles, key=key, point=point, seed=seed, frozen_rng=frozen_rng, checkpoint=checkpoint) | settings
         )
         if recording:
             flag = "--" + next(iter(recording)).replace("_", "-")
@@ -104,8 +108,8 @@ def tvla(
     if not plan.kind.startswith("fixed-vs-random"):
         raise InputError(f"--inputs {inputs} has one group: use fixed-vs-random-point or fixed-vs-random-key")
     scope = scope_for(cluster, scope)
-    firmware = choose_firmware(firmware, target, variant, validate)
-    window = parse_steps(steps, firmware.variant.steps)
+    firmware = choose_firmware(firmware, target, variant, validate, scope, serial)
+    window = choose_window(firmware, steps, cycles, timing)
     with (
         open_rig(firmware, scope, **settings, jobs=jobs) as rig,
         open_cluster(cluster, jobs) as workers,

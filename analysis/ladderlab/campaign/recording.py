@@ -21,6 +21,7 @@ from ladderlab.errors import LadderlabError
 from ladderlab.rigs.base import Rig, Window
 from ladderlab.store import manifest as manifests
 from ladderlab.store.manifest import Manifest, StoredWindow
+from ladderlab.store.retries import add_retries
 from ladderlab.store.shards import RUN
 from ladderlab.store.writer import Writer, stored_bytes
 
@@ -49,6 +50,10 @@ class Campaign:
     plan: Plan
     window: Window
 
+    @property
+    def _finishes(self) -> bool:
+        return self.window.unit == "steps" and self.window.stop == self.rig.firmware.variant.steps
+
     def manifest(self, traces: int | None) -> Manifest:
         """None is the default count: 2,000, or as many as stay under 200 MB."""
         samples = self.rig.samples(self.window)
@@ -63,7 +68,7 @@ class Campaign:
                 frozen_rng=self.plan.frozen_rng,
                 window=StoredWindow(self.window.start, self.window.stop, self.window.unit),
                 public_key=self.plan.public_key,
-                settings=self.rig.settings(),
+                settings=self.rig.settings_for(self.window),
                 firmware=self.rig.firmware.describe(),
                 id=self.plan.label,
             )
@@ -82,7 +87,7 @@ class Campaign:
     def record(self, rows: range, total: int) -> tuple[NDArray[np.int16], NDArray[np.void]]:
         """The checked traces and public data of `rows`, in a capture of `total` traces."""
         inputs, groups = self.plan.inputs(rows.start, rows.stop)
-        finish = self.window.unit == "steps" and self.window.stop == self.rig.firmware.variant.steps
+        finish = self._finishes
         traces, replies = self.rig.record(inputs, self.window, finish=finish)
         runs = np.zeros(len(rows), RUN)
         runs["point"], runs["group"] = inputs.points, groups
@@ -112,6 +117,7 @@ class Campaign:
         batches = self._record_here(writer, jobs) if cluster is None else self._record_on(cluster, writer)
         try:
             with closing(batches):
+                self.rig.announce(self.window, manifest.traces - done, finish=self._finishes)
                 progress("Capturing", done, manifest.traces)
                 for count in batches:
                     done += count
@@ -127,6 +133,8 @@ class Campaign:
             else:
                 error.add_note(advice)
             raise
+        finally:
+            add_retries(writer.path, self.rig.retries)
         progress("Capturing", done, manifest.traces)
 
     def _record_here(self, writer: Writer, jobs: int | None) -> Generator[int, None, None]:

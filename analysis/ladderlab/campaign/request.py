@@ -16,11 +16,12 @@ import numpy as np
 from ladderlab.campaign.cluster import Cluster
 from ladderlab.campaign.plan import DEFAULT_KIND, Plan, stored_plan
 from ladderlab.campaign.recording import Campaign
-from ladderlab.campaign.windows import Span, parse_steps
+from ladderlab.campaign.windows import Span, choose_window
 from ladderlab.curve.encoding import Bytes32, parse_hex32
 from ladderlab.errors import InputError, quoted
 from ladderlab.rigs import chosen_scope, open_rig, reopen_rig
 from ladderlab.rigs.base import Rig, Window
+from ladderlab.rigs.hardware.usb import is_short_for
 from ladderlab.store import manifest as manifests
 from ladderlab.store import shards
 from ladderlab.store.capture import restore_firmware
@@ -52,6 +53,7 @@ class Request:
     settings: dict[str, Any] = field(default_factory=dict)
     """The other arguments of `open_rig` that were given."""
     cluster: Cluster | None = field(default=None, compare=False)
+    cycles: Span | None = None
 
     def __post_init__(self) -> None:
         if self.traces is not None and not (
@@ -73,9 +75,12 @@ class Request:
     def open_rig(self, firmware: Firmware) -> Rig:
         return open_rig(firmware, self.scope, jobs=self.jobs, **self.settings)
 
+    def window(self, firmware: Firmware, timing: str | None) -> Window:
+        return choose_window(firmware, self.steps, self.cycles, timing)
+
     def campaign(self, rig: Rig) -> tuple[Campaign, Manifest]:
         """With its fixed inputs tried."""
-        campaign = Campaign(rig, self.plan(), parse_steps(self.steps, rig.firmware.variant.steps))
+        campaign = Campaign(rig, self.plan(), self.window(rig.firmware, self.settings.get("timing")))
         campaign.check_fixed_inputs()
         return campaign, campaign.manifest(None if self.traces is None else int(self.traces))
 
@@ -127,12 +132,17 @@ def only_unfinished() -> Path:
 
 def _check_agrees(request: Request, manifest: Manifest, plan: Plan, firmware: Firmware, path: Path) -> None:
     """Options may be repeated on resuming, but not changed."""
-    steps = None if request.steps is None else parse_steps(request.steps, firmware.variant.steps)
+    window = None
+    if request.steps is not None or request.cycles is not None:
+        window = request.window(firmware, manifest.settings.get("timing"))
     scope = {"simulated": "sim", "measured": "hardware"}[manifest.origin]
     asked_and_stored: dict[str, tuple[Any, Any]] = {
         "traces": (request.traces, manifest.traces),
         "inputs": (request.inputs, manifest.inputs),
-        "steps": (steps and f"steps {steps.start}:{steps.stop}", str(manifest.window)),
+        "steps" if request.cycles is None else "cycles": (
+            window and f"{window.unit} {window.start}:{window.stop}",
+            str(manifest.window),
+        ),
         "frozen-rng": (request.frozen_rng or None, manifest.frozen_rng),
         "scope": (None if request.scope == "auto" else chosen_scope(request.scope), scope),
         "seed": (request.seed, plan.seed),
@@ -140,7 +150,9 @@ def _check_agrees(request: Request, manifest: Manifest, plan: Plan, firmware: Fi
         "point": (None if request.point is None else parse_hex32(request.point, "--point"), plan.point),
     }
     for name, value in request.settings.items():
-        asked_and_stored[name.replace("_", "-")] = (value, manifest.settings.get(name, value))
+        kept = manifest.settings.get(name, value)
+        if not (name == "serial" and is_short_for(value, str(kept))):
+            asked_and_stored[name.replace("_", "-")] = (value, kept)
     for name, (asked, stored) in asked_and_stored.items():
         if asked is not None and asked != stored:
             was = "" if name in ("seed", "key", "point") else f" ({stored})"
@@ -152,7 +164,7 @@ def _check_agrees(request: Request, manifest: Manifest, plan: Plan, firmware: Fi
 def _check_same_rig(campaign: Campaign, writer: Writer, there: list[shards.Shard]) -> None:
     """Traces of two rigs in one capture would look like leakage, or hide it."""
     manifest, rig = writer.manifest, campaign.rig
-    same = (rig.origin, rig.settings(), rig.samples(campaign.window)) == (
+    same = (rig.origin, rig.settings_for(campaign.window), rig.samples(campaign.window)) == (
         manifest.origin,
         manifest.settings,
         manifest.samples,
@@ -192,6 +204,12 @@ def resume(writer: Writer, request: Request, progress: Progress, secrets_in: Pat
             campaign.check_fixed_inputs()
             _check_same_rig(campaign, writer, there)
             campaign.fill(writer, progress, request.jobs, request.cluster)
+
+
+def stored_target(path: Path) -> str | None:
+    """The target of a measured capture, which its chip's ID may have picked."""
+    manifest = manifests.read_manifest(path)
+    return (manifest.firmware or {}).get("target") if manifest.origin == "measured" else None
 
 
 def check_same_firmware(path: Path, asked: dict[str, Any]) -> None:

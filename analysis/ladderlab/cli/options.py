@@ -7,7 +7,7 @@ Python function, and a command can tell what the user asked for.
 import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import typer
 
@@ -39,6 +39,10 @@ Scope = Annotated[
     str | None,
     option("--scope", "WHICH", "auto (the default: an attached scope, else the simulator), sim or hardware."),
 ]
+Serial = Annotated[
+    str | None,
+    option("--serial", "DIGITS", "Which of several scopes: the start or end of its serial number."),
+]
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class OptionGroup:
     def given(self) -> dict[str, Any]:
         """The options that the user gave."""
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        return {name: value for name, value in values.items() if value is not None and value is not False}
+        return {name: value for name, value in values.items() if not (value is None or value is False or value == [])}
 
     def flags(self) -> list[str]:
         """The flags that the user gave, for messages."""
@@ -65,7 +69,11 @@ class BuildOptions(OptionGroup):
 
     target: Annotated[
         str | None,
-        option("--target", "NAME", "stm32f4 (the default), stm32f0, xmega, msp430 or a board's name."),
+        option(
+            "--target",
+            "NAME",
+            "stm32f4, stm32f0, xmega, msp430 or a board. Default: the attached one, or stm32f4.",
+        ),
     ] = None
     variant: Annotated[
         str | None,
@@ -78,9 +86,39 @@ class BuildOptions(OptionGroup):
         str | None, option("--field", "NAME", "The field arithmetic, where the target has several.")
     ] = None
 
+    source: Annotated[
+        list[Path] | None, option("--source", "FILE...", "Your own X25519, as C and assembly files.")
+    ] = None
+    elf: Annotated[
+        Path | None, option("--elf", "FILE", "Your own X25519, in an image from any toolchain. Simulated only.")
+    ] = None
+    function: Annotated[
+        str | None, option("--function", "NAME", "The function to call in your code. Default: x25519.")
+    ] = None
+    args: Annotated[str | None, option("--args", "LIST", "Its arguments. Default: out,scalar,point.")] = None
+    rng_function: Annotated[
+        str | None, option("--rng-function", "NAME", "The generator that it calls, which ours replaces.")
+    ] = None
+    rng_args: Annotated[
+        str | None, option("--rng-args", "LIST", "That generator's arguments. Default: buffer,length.")
+    ] = None
+    include: Annotated[list[Path] | None, option("-I", "DIR", "A folder of headers for --source.")] = None
+    define: Annotated[list[str] | None, option("-D", "NAME[=VALUE]", "A macro for --source.")] = None
+    opt: Annotated[
+        str | None, option("--opt", "LEVEL", "For --source: 0, 1, 2, 3, s, z or g. Default: the target's.")
+    ] = None
+
     def _build_arguments(self) -> dict[str, Any]:
         names = {field.name for field in dataclasses.fields(BuildOptions)}
         return {name: value for name, value in self.given().items() if name in names}
+
+    def on(self, scope: str | None, serial: str | None) -> Self:
+        """With the attached board's target, if these options name firmware but no target."""
+        if self.target is not None or not self._build_arguments():
+            return self
+        from ladderlab.rigs import attached_target
+
+        return dataclasses.replace(self, target=attached_target("auto" if scope is None else scope, serial))
 
     def build(self) -> "Firmware":
         from ladderlab.api.build import build
@@ -109,6 +147,10 @@ class RigOptions(OptionGroup):
     """Which rig, and how it records: the arguments of `rigs.open_rig`."""
 
     scope: Scope = None
+    serial: Serial = None
+    gain: Annotated[float | None, option("--gain", "DB", "The scope's gain. By default it sets itself.")] = (
+        None
+    )
     noise: Annotated[float | None, option("--noise", "X", "Multiplies the simulated noise. Default: 1.")] = (
         None
     )
@@ -138,6 +180,9 @@ class CaptureOptions(RigOptions):
     steps: Annotated[
         str | None,
         option("--steps", "A:B|all", "Ladder steps, without B. Step 0 handles key bit 254. Default: 0:8."),
+    ] = None
+    cycles: Annotated[
+        str | None, option("--cycles", "A:B|all", "In place of --steps: cycles from the start of X25519.")
     ] = None
     key: Annotated[str | None, option("--key", "HEX", "The fixed key. Default: drawn from the seed.")] = None
     point: Annotated[

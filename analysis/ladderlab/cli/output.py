@@ -6,6 +6,7 @@ Text is printed as it is, never read as markup, and control characters in it are
 from __future__ import annotations
 
 import json
+import logging
 import math
 import os
 import re
@@ -70,6 +71,32 @@ def _console(*, stderr: bool = False) -> Console:
     if not console.is_terminal:
         console.width = 200
     return console
+
+
+class _Notes(logging.Handler):
+    """Prints each of the library's notes once, however often a command opens its rig."""
+
+    def __init__(self, output: Output) -> None:
+        super().__init__()
+        self._output, self._said = output, set[str]()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := record.getMessage()) not in self._said:
+            self._said.add(text)
+            self._output.note(text)
+
+    def __enter__(self) -> None:
+        logger = logging.getLogger("ladderlab")
+        self._before = logger.level, logger.propagate
+        logger.addHandler(self)
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
+
+    def __exit__(self, *_: object) -> None:
+        logger = logging.getLogger("ladderlab")
+        logger.removeHandler(self)
+        logger.setLevel(self._before[0])
+        logger.propagate = self._before[1]
 
 
 class Output:
@@ -174,6 +201,7 @@ class Output:
             self._bar = None
 
     def __enter__(self) -> Self:
+        self._context.enter_context(_Notes(self))
         self._context.enter_context(warnings.catch_warnings())
         warnings.simplefilter("default", LadderlabWarning)
         warnings.showwarning = lambda message, *_, **__: self.warn(str(message))

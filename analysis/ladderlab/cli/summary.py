@@ -17,6 +17,8 @@ def firmware_text(described: dict[str, Any]) -> str:
     """From `Firmware.describe()`."""
     validation = " with validation" if described.get("validate") else ""
     field = f", field {described['field']}" if described.get("field") else ""
+    if described.get("own"):
+        field = f" ({described.get('core')}, {described.get('compiler')})"
     build = str(described.get("build_hash", ""))[:12]
     return f"{described.get('variant')}{validation} on {described.get('target')}{field}, build {build}"
 
@@ -31,6 +33,7 @@ def _scaling_text(settings: dict[str, Any]) -> str | None:
 
 
 def describe_capture(out: Output, capture: Capture, **more: str) -> None:
+    from ladderlab.rigs import stitching_note
     from ladderlab.store.files import size_text
 
     count, samples = capture.traces.shape
@@ -42,6 +45,7 @@ def describe_capture(out: Output, capture: Capture, **more: str) -> None:
     )
     groups, outputs = capture.groups, int(capture.has_output.sum())
     random = 0 if groups is None else int(groups.sum())
+    retries = capture.to_json().get("retries", {})
     imported = capture.origin == "imported"
     rig = {name.replace("_", " "): value for name, value in settings.items() if name not in _IMPORT_SETTINGS}
     before = f" ({settings['source_origin']})" if "source_origin" in settings else ""
@@ -62,12 +66,15 @@ def describe_capture(out: Output, capture: Capture, **more: str) -> None:
                 f"{name} {value}" for name, value in rig.items() if not isinstance(value, dict | list)
             )
             or None,
+            "retried": ", ".join(f"{cause}: {runs:,}" for cause, runs in retries.items()) or None,
             "public key": capture.public_key.hex() if capture.public_key else "none",
             **more,
         }
     )
     for note in settings["notes"] if isinstance(settings.get("notes"), list) else ():
         out.say(str(note))
+    if stitching := stitching_note(settings):
+        out.say(stitching, "yellow")
     if not capture.complete:
         remedy = (
             "Import it again." if imported else f"Finish it: cw capture --resume --out {quoted(capture.path)}"

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
-from ladderlab.errors import InputError, RigError
+from ladderlab.errors import InputError
 
 if TYPE_CHECKING:
     from ladderlab.firmware.image import Firmware
@@ -34,6 +34,23 @@ def chosen_scope(scope: str) -> str:
     return scope
 
 
+def resolve_scope(scope: str, serial: str | None = None, gain: float | None = None) -> str:
+    """`sim` or `hardware`. For `auto`, a scope that is attached counts, whether or not it will open."""
+    from ladderlab.rigs.base import notes
+    from ladderlab.rigs.hardware import usb
+
+    scope = chosen_scope(scope)
+    flag = "--serial" if serial is not None else "--gain" if gain is not None else None
+    if scope == "sim" and flag:
+        raise InputError(f"{flag} is for a scope, and this runs on the simulator: add --scope hardware")
+    if scope != "auto":
+        return scope
+    if flag or usb.attached():
+        return "hardware"
+    notes.info("No ChipWhisperer is attached: using the simulator.")
+    return "sim"
+
+
 def open_rig(
     firmware: Firmware,
     scope: str = "auto",
@@ -43,6 +60,8 @@ def open_rig(
     jitter: float = 0.0,
     samples_per_cycle: int = 1,
     jobs: int | None = None,
+    serial: str | None = None,
+    gain: float | None = None,
 ) -> Rig:
     """The rig that runs `firmware`. Every job gets its rig here."""
     _check_range("--noise", noise, 0, 1000)
@@ -50,8 +69,16 @@ def open_rig(
     _check_range("--samples-per-cycle", samples_per_cycle, 1, 16, whole=True)
     if jobs is not None:
         _check_range("--jobs", jobs, 1, 1024, whole=True)
-    if chosen_scope(scope) == "hardware":
-        raise RigError("this ladderlab has no hardware rig: use --scope sim")
+    if gain is not None:
+        _check_range("--gain", gain, -15, 65)
+    if resolve_scope(scope, serial, gain) == "hardware":
+        from ladderlab.rigs.hardware.rig import HardwareRig
+
+        for flag, given in (("--timing", timing), ("--noise", noise != 1), ("--jitter", jitter)):
+            if given:
+                raise InputError(f"{flag} is for the simulator, and this runs on a board: add --scope sim")
+        gain = None if gain is None else float(gain)
+        return HardwareRig(firmware, serial=serial, gain=gain, samples_per_cycle=int(samples_per_cycle))
 
     from ladderlab.rigs.simulated import SimulatedRig
 
@@ -69,7 +96,60 @@ def reopen_rig(firmware: Firmware, origin: str, settings: Mapping[str, Any], job
     """A rig like the one whose `origin` and `settings()` these are."""
     known = {
         name: settings[name]
-        for name in ("timing", "noise", "jitter", "samples_per_cycle")
+        for name in ("timing", "noise", "jitter", "samples_per_cycle", "serial", "gain")
         if name in settings
     }
     return open_rig(firmware, "sim" if origin == "simulated" else "hardware", jobs=jobs, **known)
+
+
+def attached_target(scope: str = "auto", serial: str | None = None) -> str | None:
+    """The target that has the attached chip's ID, or None on the simulator."""
+    if resolve_scope(scope, serial) == "sim":
+        return None
+    from ladderlab.rigs.hardware.station import Station
+
+    with Station(serial) as station:
+        return station.target().name
+
+
+def shared_rig(
+    firmwares: Iterable[Firmware],
+    scope: str = "auto",
+    serial: str | None = None,
+    gain: float | None = None,
+    samples_per_cycle: int = 1,
+) -> dict[str, Any]:
+    """Arguments of `open_rig` that give all of `firmwares` one rig, and a gain at which none clips."""
+    if resolve_scope(scope, serial, gain) == "sim":
+        return {"scope": "sim"}
+    from ladderlab.rigs.hardware import usb
+
+    serial, gains = usb.choose(serial).serial, []
+    for firmware in firmwares if gain is None else ():
+        with open_rig(firmware, "hardware", serial=serial, samples_per_cycle=samples_per_cycle) as rig:
+            if "gain" not in rig.settings():
+                break
+            gains.append(rig.settings()["gain"])
+    gain = min(gains, default=gain)
+    return {"scope": "hardware", "serial": serial} | ({} if gain is None else {"gain": gain})
+
+
+def stitched_runs(settings: Mapping[str, Any]) -> int | None:
+    """How many runs make each trace of a capture with these settings, if they are several."""
+    runs = settings.get("stitched")
+    return runs if type(runs) is int and runs > 1 else None
+
+
+def stitching_note(settings: Mapping[str, Any]) -> str | None:
+    """What every verdict on stitched traces has to say."""
+    if (runs := stitched_runs(settings)) is None:
+        return None
+    return (
+        f"Each trace is stitched from {runs:,} runs with a replayed seed, which an attacker could not have."
+    )
+
+
+def require_hardware(scope: str, why: str) -> None:
+    """For jobs that only a board can do. LADDERLAB_SCOPE=sim keeps them off it, too."""
+    if chosen_scope(scope) == "sim":
+        raise InputError(f"{why}: add --scope hardware")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from ladderlab.firmware.image import Firmware
 
 Rows = NDArray[np.uint8]
+
+notes = logging.getLogger("ladderlab")
+"""Which rig was taken, and how long it will take. `cw` prints these on stderr."""
 
 
 @dataclass(frozen=True)
@@ -70,10 +74,24 @@ class Rig(ABC):
 
     origin: Literal["simulated", "measured"]
     firmware: Firmware
+    counts_cycles = True
+    """False where `Replies.cycles` is always 0."""
+
+    @property
+    def retries(self) -> dict[str, int]:
+        """How many runs were thrown away and made again so far, by cause."""
+        return {}
 
     @abstractmethod
     def settings(self) -> dict[str, Any]:
         """Everything that shapes the samples, as JSON. It has `samples_per_cycle` at least."""
+
+    def settings_for(self, window: Window) -> dict[str, Any]:
+        """`settings`, and how traces of `window` are taken. This is what a capture keeps."""
+        return self.settings()
+
+    def announce(self, window: Window, traces: int, *, finish: bool = False) -> None:  # noqa: B027
+        """Say how long so many traces will take, if the rig is slow."""
 
     @abstractmethod
     def samples(self, window: Window) -> int:

@@ -16,6 +16,7 @@ from ladderlab.plotting import Drawable
 from ladderlab.store import files, shards
 from ladderlab.store import manifest as manifests
 from ladderlab.store.manifest import Manifest
+from ladderlab.store.retries import read_retries
 from ladderlab.store.traces import Traces
 
 if TYPE_CHECKING:
@@ -121,6 +122,7 @@ class Capture(Drawable):
             "target": firmware.get("target"),
             "variant": firmware.get("variant"),
             **{name: stored[name] for name in _SHOWN},
+            **({"retries": read_retries(self.path)} if self.origin == "measured" else {}),
         }
 
     def figure(self) -> Figure:

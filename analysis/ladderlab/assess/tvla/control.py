@@ -15,7 +15,7 @@ import numpy as np
 from ladderlab.assess.tvla.sources import Source
 from ladderlab.assess.tvla.tally import Outcome, Tally
 from ladderlab.campaign.cluster import Cluster
-from ladderlab.errors import InputError, quoted
+from ladderlab.errors import InputError, command_line
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Window
 from ladderlab.store import Capture
@@ -55,7 +55,7 @@ class Conditions:
             "origin": self.origin,
             "firmware": self.firmware and self.firmware.identity,
             "--inputs": self.inputs,
-            "--steps": self.window and f"{self.window.start}:{self.window.stop}",
+            f"--{self.window.unit if self.window else 'steps'}": self.window and f"{self.window.start}:{self.window.stop}",
             # An import's settings tell of its file, not of a rig.
             "rig settings": None if self.origin == "imported" else self.settings,
             "trace length": self.samples,
@@ -65,6 +65,8 @@ class Conditions:
         """Why freezing the randomness would give the same test again, if it would."""
         if self.frozen_rng:
             return "its randomness was frozen, so it should have leaked"
+        if self.firmware is not None and self.firmware.own and not self.firmware.variant.randomized:
+            return "there is no control without --rng-function, and code that is not randomized should have leaked"
         if self.firmware is not None and not self.firmware.variant.randomized:
             return "the firmware has no randomness to freeze, so it should have leaked"
         return None
@@ -72,18 +74,9 @@ class Conditions:
     def how_to_get_control(self) -> str:
         if self.origin == "imported" or self.firmware is None or self.window is None:
             return "give traces of the same set-up with its randomness held constant as --control DIR"
-        firmware = self.firmware
-        words = [
-            "cw",
-            "capture",
-            "--target",
-            firmware.target.name,
-            "--variant",
-            quoted(firmware.variant.name),
-        ]
-        words += ["--validate"] * firmware.validate + ["--inputs", str(self.inputs), "--frozen-rng"]
-        words += ["--steps", f"{self.window.start}:{self.window.stop}"] * (self.window.unit == "steps")
-        return f"record one on the same rig with `{' '.join(words)}`, and give it as --control DIR"
+        words = ["cw", "capture", *self.firmware.flags, "--inputs", str(self.inputs), "--frozen-rng"]
+        words += [f"--{self.window.unit}", f"{self.window.start}:{self.window.stop}"]
+        return f"record one on the same rig with `{command_line(words)}`, and give it as --control DIR"
 
 
 def check_control(control: Capture, conditions: Conditions) -> None:
@@ -91,9 +84,9 @@ def check_control(control: Capture, conditions: Conditions) -> None:
     theirs = Conditions.of(control)
     wanted, found = conditions.shared_with_control(), theirs.shared_with_control()
     for name, value in wanted.items():
-        if found[name] != value and None not in (found[name], value):
+        if found.get(name, "absent") != value and None not in (found.get(name, theirs.window), value):
             raise InputError(
-                f"{control.path} cannot be the control: its {name} is {found[name]}, not {value}"
+                f"{control.path} cannot be the control: its {name} is {found.get(name, 'absent')}, not {value}"
             )
     if theirs.origin != "imported" and not theirs.frozen_rng:
         raise InputError(f"{control.path} cannot be the control: it was not captured with --frozen-rng")

@@ -15,6 +15,7 @@ from ladderlab.assess.tvla.tally import Look, Outcome
 from ladderlab.assess.tvla.threshold import ALPHA
 from ladderlab.errors import InputError
 from ladderlab.plotting import Drawable
+from ladderlab.rigs import stitched_runs, stitching_note
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -141,7 +142,8 @@ class TvlaResult(Drawable):
         firmware, window = self._conditions.firmware, self._conditions.window
         parts = [
             firmware
-            and f"{firmware.variant.name}{' --validate' * firmware.validate} on {firmware.target.name}",
+            and f"{firmware.variant.name}{' --validate' * firmware.validate} on {firmware.target.name}"
+            + firmware.toolchain_note,
             "frozen RNG" * self._conditions.frozen_rng,
             self._conditions.inputs or "fixed vs random",
             window and f"{window.unit} {window.start}:{window.stop}",
@@ -149,11 +151,22 @@ class TvlaResult(Drawable):
         return ", ".join(part for part in parts if part)
 
     @property
+    def stitched(self) -> int | None:
+        """How many runs make each trace, if they are several."""
+        return stitched_runs(self._conditions.settings)
+
+    @property
     def verdict(self) -> str:
-        """One sentence."""
+        """One sentence, and a second if the traces are stitched."""
+        return " ".join(filter(None, [self._finding, stitching_note(self._conditions.settings)]))
+
+    @property
+    def _finding(self) -> str:
         leak = "leak" if self.order == 1 else "second-order (univariate) leak"
         if self.leaks is not None:
-            return f"{'A' if self.leaks else 'No'} {leak} found in {self.traces:,} {self.origin} traces."
+            window = self._conditions.window
+            where = f" of cycles {window.start}:{window.stop}" if window and window.unit == "cycles" else ""
+            return f"{'A' if self.leaks else 'No'} {leak} found in {self.traces:,} {self.origin} traces{where}."
         why = (
             self._evidence[self.order].doubt
             or "the control found none either: take more traces, or check the rig"
@@ -169,6 +182,7 @@ class TvlaResult(Drawable):
         peaks = sorted(self.peaks, key=lambda peak: peak.waived is not None)[:_JSON_PEAKS]
         return {
             **{name: getattr(self, name) for name in (*fields, "samples", "order", "origin", "verdict")},
+            "stitched": self.stitched,
             "confirmed": self.confirmed,
             "unwaived_leaks": self.unwaived_leaks,
             "alpha": ALPHA,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +24,7 @@ from ladderlab.campaign.plan import DEFAULT_KIND, Plan
 from ladderlab.errors import InputError, LadderlabError, LadderlabWarning
 from ladderlab.rigs import reopen_rig
 from ladderlab.rigs.base import Rig, Window
+from ladderlab.rigs.probes import uses_key
 from ladderlab.rigs.simulated import SimulatedRig
 from ladderlab.store import Capture
 
@@ -55,7 +56,7 @@ def assess_rig(
     """Record and accumulate in one pass."""
     source = RigSource(rig, plan, window, request.jobs)
     conditions = Conditions(
-        rig.origin, source.samples, rig.firmware, rig.settings(), window, plan.kind, plan.frozen_rng
+        rig.origin, source.samples, rig.firmware, rig.settings_for(window), window, plan.kind, plan.frozen_rng
     )
     _check_control(request, conditions)
     tally = Tally(source.samples, request.order, request.jobs)
@@ -70,6 +71,7 @@ def assess_rig(
         }
         checkpoint.resume(tally, job, plan.seed, traces)
     label = "Simulating" if rig.origin == "simulated" else "Measuring"
+    rig.announce(window, traces - tally.done)
     request.progress(label, tally.done, traces)
     for done in tally.advance(source, traces, request.cluster):
         if checkpoint is not None:
@@ -118,7 +120,7 @@ def assess_capture(capture: Capture, on_board: bool, request: Request) -> TvlaRe
 
         def own_control() -> Source:
             rig = stack.enter_context(reopen_rig(firmware, capture.origin, capture.settings, request.jobs))
-            if rig.settings() != capture.settings or rig.samples(window) != conditions.samples:
+            if rig.settings_for(window) != capture.settings or rig.samples(window) != conditions.samples:
                 raise InputError(
                     f"the control needs the rig of {capture.path}, but this one has other settings: "
                     f"{conditions.how_to_get_control()}"
@@ -176,6 +178,17 @@ def _doubt(outcome: Outcome, conditions: Conditions) -> str | None:
     return conditions.why_no_control()
 
 
+def _misses_key(conditions: Conditions) -> str | None:
+    """A control may fire on the public point, in a window of cycles where the key is not even used."""
+    firmware, window = conditions.firmware, conditions.window
+    if firmware is None or window is None or window.unit != "cycles":
+        return None
+    with suppress(LadderlabError):  # a board can run code that the simulator cannot
+        if not uses_key(firmware, window, conditions.settings.get("timing")):
+            return f"nothing in cycles {window.start}:{window.stop} depends on the key: choose other --cycles"
+    return None
+
+
 def _conclude(
     outcomes: list[Outcome],
     conditions: Conditions,
@@ -184,7 +197,10 @@ def _conclude(
     request: Request,
     doubt: str | None = None,
 ) -> TvlaResult:
-    doubts = {outcome.order: _doubt(outcome, conditions) or doubt for outcome in outcomes}
+    blind = _misses_key(conditions)
+    if blind and any(outcome.fires for outcome in outcomes):
+        _warn(f"this leak is not of the key: {blind}")
+    doubts = {outcome.order: blind or _doubt(outcome, conditions) or doubt for outcome in outcomes}
     quiet = [outcome.order for outcome in outcomes if not outcome.fires and doubts[outcome.order] is None]
     sizes, controls = outcomes[0].sizes, {}
     if quiet:

@@ -82,6 +82,8 @@ def command(
     if not sweep:
         if sweeping.flags():
             raise InputError(f"{sweeping.flags()[0]} goes with --sweep")
+        if folder is None:
+            firmware = firmware.on(recording.scope, recording.serial)
         options = attacking.keywords() | firmware.keywords() | recording.keywords()
         result = attack(name, folder, progress=out.progress, **options)
         _print_result(out, result, plot and result.save_plot(plot))

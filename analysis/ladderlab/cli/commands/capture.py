@@ -29,6 +29,7 @@ def command(
     """
     from ladderlab.api.capture import capture, challenge
 
+    firmware = firmware.on("sim" if cluster else options.scope, options.serial)
     if students is None:
         if answers is not None:
             raise InputError("--answers goes with --challenge N")

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from ladderlab.cli.options import FirmwareOptions, FrozenRng, Scope, Seed, option
+from ladderlab.cli.options import FirmwareOptions, FrozenRng, Scope, Seed, Serial, option
 from ladderlab.cli.output import Output
 from ladderlab.cli.summary import firmware_text
 
@@ -16,6 +16,7 @@ def command(
     seed: Seed = None,
     frozen_rng: FrozenRng = False,
     scope: Scope = None,
+    serial: Serial = None,
 ) -> None:
     """Run one X25519 and count its cycles."""
     from ladderlab.api.run import run
@@ -27,7 +28,8 @@ def command(
         seed=seed,
         frozen_rng=frozen_rng,
         scope="auto" if scope is None else scope,
-        **firmware.keywords(),
+        serial=serial,
+        **firmware.on(scope, serial).keywords(),
     )
     out.result(result.to_json())
     out.say(firmware_text(result.firmware.describe()), "bold")
@@ -35,6 +37,8 @@ def command(
         {
             "output": result.output and f"{result.output.hex()} (equal to the reference)",
             "refused": result.refused,
-            "cycles": f"{result.cycles:,} ({result.origin})",
+            "cycles": "this scope cannot count them"
+            if result.cycles is None
+            else f"{result.cycles:,} ({result.origin})",
         }
     )

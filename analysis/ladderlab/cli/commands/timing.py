@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from ladderlab.cli.options import FailOnLeak, FirmwareOptions, Jobs, PlotFile, Scope, Seed, option
+from ladderlab.cli.options import FailOnLeak, FirmwareOptions, Jobs, PlotFile, Scope, Seed, Serial, option
 from ladderlab.cli.output import Output
 from ladderlab.cli.summary import firmware_text
 
@@ -26,6 +26,7 @@ def command(
     ] = None,
     seed: Seed = None,
     scope: Scope = None,
+    serial: Serial = None,
     jobs: Jobs = None,
 ) -> None:
     """Check for constant time: count cycles, and trace the secrets to each branch and address."""
@@ -38,9 +39,10 @@ def command(
         waivers=waivers,
         seed=seed,
         scope="auto" if scope is None else scope,
+        serial=serial,
         jobs=jobs,
         progress=out.progress,
-        **firmware.keywords(),
+        **firmware.on(scope, serial).keywords(),
     )
     _show(result, out)
     if plot is not None:
@@ -60,7 +62,7 @@ def _show(result: "TimingResult", out: Output) -> None:
     out.fields(
         {
             "cycles": f"{result.measured.summary} ({result.origin})",
-            "traced": f"key and seed through {result.traced_runs} of the runs (simulated)",
+            "traced": f"{' and '.join(result.secrets)} through {result.traced_runs} of the runs (simulated)",
             "declassified": ", ".join(marks) or None,
             "core": f"{firmware.target.chip['core']}, {result.timing} timing",
             "compiler": firmware.compiler or None,

@@ -75,7 +75,7 @@ def command(
         checkpoint=checkpoint,
         cluster=cluster,
         progress=out.progress,
-        **firmware.keywords(),
+        **firmware.on("sim" if cluster else capture.scope, capture.serial).keywords(),
         **capture.keywords(),
     )
     _show(result, out)

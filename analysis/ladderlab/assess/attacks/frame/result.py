@@ -57,6 +57,8 @@ class AttackResult(Drawable):
     traces: int = 0
     step_samples: int | None = None
     warnings: tuple[str, ...] = ()
+    stitched: int | None = None
+    """How many runs make each trace, if they are several."""
     _guess: Guess | None = field(default=None, repr=False, compare=False)
     _mean_step: NDArray[np.float32] | None = field(default=None, repr=False, compare=False)
 
@@ -82,6 +84,7 @@ class AttackResult(Drawable):
             **{name: getattr(self, name) for name in counts},
             "confidence": [round(value, 6) for value in self.confidence],
             "wrong_steps": list(self.wrong_steps),
+            "stitched": self.stitched,
             "warnings": list(self.warnings),
         }
 

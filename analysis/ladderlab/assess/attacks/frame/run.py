@@ -19,7 +19,7 @@ from ladderlab.assess.attacks.frame.score import LEAK_LEVEL, Score, best_score, 
 from ladderlab.assess.attacks.frame.view import View
 from ladderlab.errors import InputError
 from ladderlab.firmware.image import Firmware
-from ladderlab.rigs import open_rig
+from ladderlab.rigs import open_rig, stitched_runs, stitching_note
 from ladderlab.rigs.base import Rig
 from ladderlab.store import Capture
 
@@ -29,10 +29,13 @@ RIG_SETTINGS = ("timing", "noise", "jitter", "samples_per_cycle")
 def subject_of(firmware: Firmware | None) -> str:
     if firmware is None:
         return ""
-    return f"{firmware.variant.name}{' with validation' * firmware.validate}, {firmware.target.name}"
+    name = f"{firmware.variant.name}{' with validation' * firmware.validate}"
+    return f"{name}, {firmware.target.name}{firmware.toolchain_note}"
 
 
-def _open_clone(attack: Attack, capture: Capture, firmware: Firmware | None, scope: str | None) -> Rig:
+def _open_clone(
+    attack: Attack, capture: Capture, firmware: Firmware | None, scope: str | None, serial: str | None
+) -> Rig:
     if firmware is None:
         raise InputError(
             f"{attack.name} needs a clone that runs the same firmware, and the capture does not say which "
@@ -43,8 +46,10 @@ def _open_clone(attack: Attack, capture: Capture, firmware: Firmware | None, sco
     }
     scope = scope or ("hardware" if capture.origin == "measured" else "sim")
     if scope == "hardware":
-        settings = {name: value for name, value in settings.items() if name == "samples_per_cycle"}
-    return open_rig(firmware, scope, **settings)
+        settings = {
+            name: capture.settings[name] for name in ("samples_per_cycle", "gain") if name in capture.settings
+        }
+    return open_rig(firmware, scope, serial=serial, **settings)
 
 
 def run_attack(
@@ -53,6 +58,7 @@ def run_attack(
     *,
     firmware: Firmware | None = None,
     clone: str | None = None,
+    serial: str | None = None,
     step_samples: int | None = None,
     traces: int | None = None,
     progress: Callable[[str, int, int], None] | None = None,
@@ -63,7 +69,7 @@ def run_attack(
     view = blind_view(capture, attack, chosen, firmware, step_samples, progress)
     with ExitStack() as stack:
         if attack.needs_clone:
-            rig = stack.enter_context(_open_clone(attack, capture, firmware, clone))
+            rig = stack.enter_context(_open_clone(attack, capture, firmware, clone, serial))
             view = replace(view, clone=Clone(rig))
         guess = attack.run(view)
 
@@ -99,8 +105,9 @@ def run_attack(
         attack.name,
         capture.origin,
         verdict,
-        reason,
+        " ".join(filter(None, [reason, stitching_note(capture.settings)])),
         subject_of(firmware),
+        stitched=stitched_runs(capture.settings),
         key=None if found is None else found.key,
         swap_bits=search.as_text(bits),
         first_step=first_step,
@@ -145,5 +152,5 @@ def _judge(view: View, guess: Guess, found: search.Found | None, scored: Score |
         return "inconclusive", f"{failure(guess)}{no_key} Without secret/ the bits cannot be scored."
     return (
         "inconclusive",
-        f"{failure(guess)}{right}, which guessing can do (p = {scored.p_value:.2g}). {no_key}",
+        f"{failure(guess)}{right}, which does not rule out guessing (p = {scored.p_value:.2g}). {no_key}",
     )

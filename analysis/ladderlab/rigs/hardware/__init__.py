@@ -1,0 +1,1 @@
+"""A board on a ChipWhisperer scope, through the `chipwhisperer` package. See docs/hardware.md."""

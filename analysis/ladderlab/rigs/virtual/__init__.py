@@ -1,0 +1,1 @@
+"""A simulated board behind the interface of a `chipwhisperer` scope."""

@@ -1,0 +1,127 @@
+"""A virtual scope's `adc`, `gain`, `clock`, `trigger` and `io`, with the real names and limits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from ladderlab.rigs.hardware.models import Model
+
+
+@dataclass(frozen=True)
+class Between:
+    low: float
+    high: float
+    kinds: tuple[type, ...] = (int, float)
+
+    def __contains__(self, value: Any) -> bool:
+        return isinstance(value, self.kinds) and self.low <= value <= self.high  # type: ignore[operator]
+
+    def __str__(self) -> str:
+        return f"a Python {self.kinds[-1].__name__} from {self.low:g} to {self.high:g}"
+
+
+class Setting(NamedTuple):
+    default: Any
+    allowed: Container[Any]
+
+
+class Group:
+    """Like the package's groups of settings, it takes no new attribute and no value that it cannot honour."""
+
+    _settings: dict[str, Setting]
+    _changed: Callable[[str], None]
+
+    def __init__(
+        self, settings: dict[str, Setting], changed: Callable[[str], None] = lambda _: None, **fixed: Any
+    ) -> None:
+        defaults = {name: setting.default for name, setting in settings.items()}
+        vars(self).update(defaults, _settings=settings, _changed=changed, **fixed)
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"the virtual scope has no setting {name!r} here")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name not in self._settings:
+            raise AttributeError(f"the virtual scope has no setting {name!r} here that can be set")
+        if value not in self._settings[name].allowed:
+            raise ValueError(
+                f"on this virtual scope {name} takes {self._settings[name].allowed}, not {value!r}"
+            )
+        vars(self)[name] = value
+        self._changed(name)
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{name} = {getattr(self, name)}" for name in self._settings)
+
+
+def _whole(low: int, high: int) -> Between:
+    return Between(low, high, (int,))
+
+
+def _nothing() -> None:
+    """What a call does that has nothing to mend on a virtual scope."""
+
+
+def adc_of(model: Model) -> Group:
+    # As on the real scopes, too many samples fail only in the capture.
+    samples = {"samples": Setting(5000, _whole(1, 2**32 - 1))}
+    if model.is_nano:
+        return Group(
+            samples | {"clk_freq": Setting(7.5e6, (7.5e6, 15e6)), "clk_src": Setting("int", ("int",))}
+        )
+    settings = samples | {
+        "offset": Setting(0, _whole(0, 2**32 - 1)),
+        "decimate": Setting(1, _whole(1, 65_535)),
+        "presamples": Setting(0, (0,)),
+        "timeout": Setting(2, Between(0, 1e9)),
+        "basic_mode": Setting("rising_edge", ("rising_edge",)),
+        "stream_mode": Setting(False, (False, True) if model.stream_rate else ()),
+    }
+    fixed: dict[str, Any] = {"trig_count": 0, "oa": SimpleNamespace(hwMaxSamples=model.buffer)}
+    if model.is_husky:
+        settings |= {"bits_per_sample": Setting(12, (8, 12)), "segments": Setting(1, (1,))}
+        fixed |= {"errors": False, "clear_clip_errors": lambda: vars(adc).update(errors=False)}
+    adc = Group(settings, **fixed)
+    return adc
+
+
+def gain_of(model: Model) -> Group:
+    assert model.gains is not None
+    return Group({"db": Setting(25, Between(*model.gains))})
+
+
+def clock_of(model: Model) -> Group:
+    def follow(name: str) -> None:
+        if name == "adc_src":
+            vars(clock)["_multiple"] = int(clock.adc_src[-1])
+            if model.is_husky:
+                vars(clock)["adc_mul"] = clock._multiple
+        if name == "adc_mul":
+            vars(clock)["_multiple"] = clock.adc_mul
+        vars(clock)["adc_freq"] = clock.clkgen_freq * clock._multiple
+
+    settings = {
+        "clkgen_freq": Setting(7.37e6, Between(3.2e6, 200e6)),
+        "adc_src": Setting("clkgen_x4", ("clkgen_x1", "clkgen_x4")),
+    }
+    if model.is_husky:
+        settings |= {"adc_mul": Setting(4, _whole(1, 16)), "clkgen_src": Setting("system", ("system",))}
+    clock = Group(settings, follow, adc_locked=True, clkgen_locked=True, reset_adc=_nothing, _multiple=4)
+    follow("")
+    return clock
+
+
+def trigger_of() -> Group:
+    return Group({"triggers": Setting("tio4", ("tio4",))})
+
+
+def io_of(model: Model, changed: Callable[[str], None]) -> Group:
+    levels = ("high_z", "low", "high", "gpio_low", "gpio_high", "default", "disabled", None, False, True)
+    settings = {pin: Setting("high_z", levels) for pin in ("nrst", "pdic", "pdid", "tio3")}
+    settings |= {"tio1": Setting("serial_rx", ("serial_rx",)), "tio2": Setting("serial_tx", ("serial_tx",))}
+    if model.is_nano:
+        return Group(settings | {"clkout": Setting(7.5e6, (7.5e6,))}, changed)
+    return Group(settings | {"hs2": Setting("clkgen", ("clkgen",))}, changed)
