@@ -3,6 +3,8 @@
 import os
 import re
 import shlex
+import subprocess
+from collections.abc import Iterable
 
 
 def quoted(word: str | os.PathLike[str]) -> str:
@@ -13,6 +15,11 @@ def quoted(word: str | os.PathLike[str]) -> str:
     if os.name != "nt":
         return shlex.quote(text)
     return text if re.fullmatch(r"[\w.:/\\-]+", text) else f'"{text}"'
+
+
+def command_line(words: Iterable[str]) -> str:
+    """A command that a message suggests, quoted for this system's shell."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 class LadderlabError(Exception):

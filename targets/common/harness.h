@@ -14,6 +14,9 @@
 /* Returns a status, and writes `out` only with STATUS_OK. */
 uint8_t x25519(uint8_t out[32], const uint8_t scalar[32], const uint8_t point[32]);
 
+/* Outside code, for which LADDER_STEPS is 0, is set up by this before the trigger rises. */
+void harness_prepare(uint8_t out[32]);
+
 /* The ladder steps that the host wants to see. All zero is a whole run with the trigger low. */
 extern struct window {
     uint16_t first, last; /* the trigger is high from step `first` until step `last`; both < 2^15 */

@@ -44,6 +44,9 @@ static uint8_t run(const uint8_t *payload)
     has_seed = 0;
     memcpy(point, payload, sizeof point);
     random_restart();
+#if LADDER_STEPS == 0
+    harness_prepare(output);
+#endif
 
     hal_trigger(triggers_whole_run);
     uint8_t status = x25519(output, harness_key, point);

@@ -67,7 +67,9 @@ def capture(
     settings = _given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
     settings |= _given(serial=serial, gain=gain)
     scope = scope_for(cluster, scope)
-    request = requests.Request(traces, inputs, steps, key, point, seed, frozen_rng, scope, jobs, settings, cycles=cycles)
+    request = requests.Request(
+        traces, inputs, steps, key, point, seed, frozen_rng, scope, jobs, settings, cycles=cycles
+    )
     folder, progress = _path(out), progress or no_progress
 
     @contextmanager
@@ -91,7 +93,13 @@ def capture(
                 requests.resume(writer, ready, progress)
             return open_capture(folder)
         if not _given(
-            firmware=firmware, target=target, variant=variant, traces=traces, steps=steps, cycles=cycles, seed=seed
+            firmware=firmware,
+            target=target,
+            variant=variant,
+            traces=traces,
+            steps=steps,
+            cycles=cycles,
+            seed=seed,
         ):
             raise InputError(
                 f"{folder} has no {NAME} to resume from: repeat the whole command that started it"
@@ -133,7 +141,9 @@ def challenge(
     """
     settings = _given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
     settings |= _given(serial=serial, gain=gain)
-    request = requests.Request(traces, inputs, steps, None, point, None, frozen_rng, scope, jobs, settings, cycles=cycles)
+    request = requests.Request(
+        traces, inputs, steps, None, point, None, frozen_rng, scope, jobs, settings, cycles=cycles
+    )
     chosen = choose_firmware(firmware, target, variant, validate, scope, serial)
     return make_challenge(
         chosen, request, students, _path(out), _path(answers), resume, progress or no_progress

@@ -88,7 +88,10 @@ def tvla(
             target=target, variant=variant, validate=validate, traces=traces, inputs=inputs, steps=steps
         )
         recording |= (
-            _given(cycles=cycles, key=key, point=point, seed=seed, frozen_rng=frozen_rng, checkpoint=checkpoint) | settings
+            _given(
+                cycles=cycles, key=key, point=point, seed=seed, frozen_rng=frozen_rng, checkpoint=checkpoint
+            )
+            | settings
         )
         if recording:
             flag = "--" + next(iter(recording)).replace("_", "-")

@@ -58,8 +58,8 @@ def _checked(students: int, request: Request) -> Request:
     return dataclasses.replace(
         request,
         inputs=kind,
-        steps="all" if request.steps is None else request.steps,
-        traces=1 if request.traces is None and request.steps is None else request.traces,
+        steps="all" if request.steps is None and request.cycles is None else request.steps,
+        traces=1 if request.traces is None and request.steps is request.cycles is None else request.traces,
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ladderlab import curve
 from ladderlab.errors import InputError, RigError
 from ladderlab.firmware.protocol import Status
-from ladderlab.rigs.base import Inputs, Replies, Rig
+from ladderlab.rigs.base import Inputs, Replies, Rig, Rows
 
 _BAD_POINT = (Status.LOW_ORDER, Status.ON_TWIST)
 
@@ -30,7 +30,17 @@ def check_outputs(inputs: Inputs, replies: Replies) -> None:
         raise RigError(
             f"the firmware gave a wrong X25519 result for the point {point}: "
             f"{found}, where the reference gives {expected[place].tobytes().hex()}"
+            + _diagnosis(inputs[rows[place : place + 1]], replies.outputs[rows[place]])
         )
+
+
+def _diagnosis(run: Inputs, output: Rows) -> str:
+    """The usual causes of a wrong result from outside code."""
+    if not output.any():
+        return ". It wrote no output: see that --args is the function's order"
+    if np.array_equal(curve.x25519_many(run.points, run.keys)[0], output):
+        return ". It took the scalar for the point and the point for the scalar: swap them in --args"
+    return ""
 
 
 def require_accepted(inputs: Inputs, replies: Replies) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import pkgutil
+import re
 import sys
 import traceback
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from ladderlab.errors import LadderlabError
 
 # The order of `cw --help`. Commands not named here follow.
 _ORDER = ("build", "run", "capture", "info", "plot", "tvla", "attack", "timing", "fault", "bench", "evaluate")
+_SOURCE_FILE = re.compile(r"[^-].*\.(c|s|h|cc|cpp|asm|o|a)", re.IGNORECASE | re.DOTALL)
 
 
 def _show_version(wanted: bool) -> None:
@@ -74,10 +76,19 @@ def _explain(error: BaseException) -> tuple[str, int]:
     return f"internal error ({type(error).__name__}: {error}). --debug shows where.", Status.FAILED
 
 
+def _with_each_source(arguments: Sequence[str]) -> list[str]:
+    """`--source a.c b.S` as Typer needs it, with the flag before each file."""
+    words: list[str] = []
+    for word in arguments:
+        follows = words[-2:-1] == ["--source"] or (bool(words) and words[-1].startswith("--source="))
+        words += ["--source", word] if follows and _SOURCE_FILE.fullmatch(word) else [word]
+    return words
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run `cw` with these arguments and give its exit status."""
     flags = [argument for argument in arguments if argument in ("--json", "--debug")]
-    words = list(arguments) or ["--help"]
+    words = _with_each_source(arguments) or ["--help"]
     # These two flags may also come before the command's name.
     while len(words) > 1 and words[0] in flags and any(word not in flags for word in words):
         words.append(words.pop(0))

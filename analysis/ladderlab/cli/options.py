@@ -52,7 +52,11 @@ class OptionGroup:
     def given(self) -> dict[str, Any]:
         """The options that the user gave."""
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        return {name: value for name, value in values.items() if not (value is None or value is False or value == [])}
+        return {
+            name: value
+            for name, value in values.items()
+            if not (value is None or value is False or value == [])
+        }
 
     def flags(self) -> list[str]:
         """The flags that the user gave, for messages."""
@@ -90,7 +94,8 @@ class BuildOptions(OptionGroup):
         list[Path] | None, option("--source", "FILE...", "Your own X25519, as C and assembly files.")
     ] = None
     elf: Annotated[
-        Path | None, option("--elf", "FILE", "Your own X25519, in an image from any toolchain. Simulated only.")
+        Path | None,
+        option("--elf", "FILE", "Your own X25519, in an image from any toolchain. Simulated only."),
     ] = None
     function: Annotated[
         str | None, option("--function", "NAME", "The function to call in your code. Default: x25519.")

@@ -68,14 +68,14 @@ def compile_sources(target: Target, sources: Iterable[Path], flags: Sequence[str
     return [toolchain.compile_source(source, [*common, *flags], includes) for source in sources]
 
 
-def compile_harness(target: Target, variant: Variant) -> list[Path]:
+def compile_harness(target: Target, variant: Variant, flags: Sequence[str] = ()) -> list[Path]:
     """Everything around x25519(): start-up, HAL, main loop, generator and run-time helpers."""
     board = [_expand(target.find(name)) for name in target.build["sources"]]
     main, *others = (COMMON / name for name in _HARNESS)
     return [
-        *compile_sources(target, board),
-        *compile_sources(target, [main], ["-Os", *_variant_flags(variant)]),
-        *compile_sources(target, others, ["-Os"]),
+        *compile_sources(target, board, flags),
+        *compile_sources(target, [main], ["-Os", *flags, *_variant_flags(variant)]),
+        *compile_sources(target, others, ["-Os", *flags]),
     ]
 
 

@@ -17,7 +17,7 @@ MAX_FILE_BYTES = 64 << 20
 MAX_LOADED_BYTES = 16 << 20
 _MAX_HEADERS = 4096
 _MACHINES = {"EM_ARM": "arm", "EM_AVR": "avr", "EM_MSP430": "msp430"}
-_AVR_DATA = 0x800000
+AVR_DATA = 0x800000
 _EXECUTABLE = 0x4
 _LINE_SECTIONS = (".debug_line", ".debug_line_str", ".debug_str")
 
@@ -54,9 +54,10 @@ class Program:
     """What a programmer writes, by load address."""
     symbols: list[Symbol]
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], offset: int = 0) -> None:
+        """`offset` is where the image starts in the file."""
         self.path = Path(path)
-        self._raw = _read(self.path)
+        self.content = _read(self.path)[offset:]
         try:
             self._load(self.open())
         except InputError:
@@ -67,7 +68,7 @@ class Program:
 
     def open(self) -> ELFFile:
         """The file in pyelftools, for what this class does not read."""
-        return ELFFile(io.BytesIO(self._raw))
+        return ELFFile(io.BytesIO(self.content))
 
     def has(self, name: str) -> bool:
         return name in self._by_name
@@ -114,9 +115,9 @@ class Program:
         self.symbols = list(self._read_symbols(elf))
 
     def _bytes(self, offset: int, size: int) -> bytes:
-        if offset + size > len(self._raw):
-            raise ValueError(f"it ends at byte {len(self._raw):,}, before byte {offset + size:,}")
-        return self._raw[offset : offset + size]
+        if offset + size > len(self.content):
+            raise ValueError(f"it ends at byte {len(self.content):,}, before byte {offset + size:,}")
+        return self.content[offset : offset + size]
 
     def _read_symbols(self, elf: ELFFile) -> Iterator[Symbol]:
         """Local symbols come first, as in the file, so a global one wins its name."""
@@ -133,8 +134,8 @@ class Program:
                     continue
                 if self.machine == "arm" and kind == "STT_FUNC":
                     address &= ~1
-                if self.machine == "avr" and address >= _AVR_DATA:
-                    address -= _AVR_DATA
+                if self.machine == "avr" and address >= AVR_DATA:
+                    address -= AVR_DATA
                 yield Symbol(
                     entry.name, address, entry["st_size"], entry["st_shndx"] in code and kind != "STT_OBJECT"
                 )

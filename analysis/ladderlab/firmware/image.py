@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from ladderlab.errors import InputError
-from ladderlab.firmware.catalog import Target, Variant, check_variant, load_target
+from ladderlab.firmware.catalog import Target, Variant, check_variant, load_target, variant_names
 from ladderlab.firmware.elf import Program
+from ladderlab.firmware.own.foreign import ForeignProgram
+from ladderlab.firmware.own.interface import CORES, PREFIX, Own
 from ladderlab.firmware.tomlfile import check_table
 
 _DESCRIPTION = {
@@ -43,6 +45,37 @@ class Firmware:
     compiler: str = ""
     objects: tuple[Path, ...] = dataclasses.field(default=(), compare=False, repr=False)
     """The object files that were linked. A firmware restored from a capture has none."""
+    own: Own | None = None
+    """How outside code is called. None for one of our variants."""
+
+    @property
+    def flashable(self) -> bool:
+        """False for another toolchain's image, which has no harness for a board to talk through."""
+        return self.own is None or self.own.kind == "source"
+
+    @property
+    def toolchain_note(self) -> str:
+        """Outside code may be safe with one core and compiler only, so its verdicts end in this."""
+        return f" ({CORES[self.target.chip['core']]}, {self.compiler})" if self.own else ""
+
+    @property
+    def flags(self) -> list[str]:
+        """The options that choose this firmware, for a command that a message suggests."""
+        if self.own:
+            return ["--target", self.target.name, *self.own.flags]
+        name = self.variant.name
+        words = [
+            "--target",
+            self.target.name,
+            "--variant",
+            name if name in variant_names() else f"{name}.toml",
+        ]
+        words += ["--field", self.field] * (self.field not in ("", self.target.field_name(None)))
+        return words + ["--validate"] * self.validate
+
+    def harness_symbol(self, name: str) -> str:
+        """What this image calls a symbol of the harness."""
+        return PREFIX + name if self.own else name
 
     @property
     def hex(self) -> Path:
@@ -56,10 +89,13 @@ class Firmware:
 
     @cached_property
     def program(self) -> Program:
+        if self.own and self.own.kind == "elf":
+            return ForeignProgram(self.elf, self.target, self.function, self.own)
         return Program(self.elf)
 
     def describe(self) -> dict[str, Any]:
         """All but the ELF, as JSON."""
+        own = {"core": CORES[self.target.chip["core"]], "own": self.own.to_json()} if self.own else {}
         return {
             "target": self.target.name,
             "variant": self.variant.name,
@@ -72,6 +108,7 @@ class Firmware:
             "function": self.function,
             "compiler": self.compiler,
             "build_hash": self.build_hash,
+            **own,
         }
 
     @classmethod
@@ -85,11 +122,16 @@ class Firmware:
         known = {key: description[key] for key in _DESCRIPTION}
         check_table(known, _DESCRIPTION, where)
         variant = Variant(*(known[key] for key in ("variant", "title", "steps", "randomized", "scalar")))
-        check_variant(variant, where)
+        own = Own.from_json(description["own"], where) if "own" in description else None
+        if own is None:
+            check_variant(variant, where)
+        else:
+            variant = own.variant(known["function"])
         return cls(
             target=load_target(known["target"]),
             variant=variant,
             elf=Path(elf_path),
+            own=own,
             **{key: known[key] for key in ("validate", "field", "build_hash", "function", "compiler")},
         )
 

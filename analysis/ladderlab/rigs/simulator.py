@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from ladderlab import _engine
 from ladderlab.errors import SimulationError
 from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.own.foreign import ForeignProgram
+from ladderlab.firmware.own.interface import BUFFERS, Own
 from ladderlab.firmware.protocol import Mode, Status, decode_replies, encode_requests
 from ladderlab.rigs.base import Inputs, Replies, Rows, Window
 from ladderlab.rigs.engine import Call, Job, Outcomes, Recording, available_cores, load_image, timing_name
@@ -18,6 +20,8 @@ BOOT_CYCLES = 10_000_000
 CYCLE_LIMITS = {"armv6m": 300_000_000, "armv7em": 100_000_000}
 """Far beyond the slowest X25519 in plain C. The 8-bit and 16-bit cores get `LONGEST_RUN`."""
 LONGEST_RUN = 1_000_000_000
+OWN_CODE_FACTOR = 4
+"""Outside code may be built without optimization."""
 
 
 class Dependence(NamedTuple):
@@ -64,7 +68,10 @@ class Faulted(NamedTuple):
 
 
 class Simulator:
-    """Runs from the reset vector once. Every run then starts from the snapshot after that boot."""
+    """Runs from the reset vector once. Every run then starts from the snapshot after that boot.
+
+    Another toolchain's image is not booted: its function is called, with its data in place.
+    """
 
     def __init__(self, firmware: Firmware, timing: str | None = None, jobs: int | None = None) -> None:
         chip, program = firmware.target.chip, firmware.program
@@ -72,18 +79,30 @@ class Simulator:
         self.timing = timing_name(chip, timing)
         self.jobs = jobs or available_cores()
         self.limit = CYCLE_LIMITS.get(chip["core"], LONGEST_RUN)
-        self.stack_top = program.symbol("__stack_top")
-        self.scratch = -(-program.symbol("__stack_limit") // 8) * 8
+        if firmware.own:
+            self.limit *= OWN_CODE_FACTOR
+        self._is_called = isinstance(program, ForeignProgram)
+        if isinstance(program, ForeignProgram):
+            memories = {"flash": program.flash, "ram": program.ram}
+            chip = {**chip, **{name: [memory.start, len(memory)] for name, memory in memories.items()}}
+            stack, ram, self._buffers = program.stack, program.ram_segments, program.buffers
+        else:
+            stack, ram = range(program.symbol("__stack_limit"), program.symbol("__stack_top")), []
+            self._buffers = {name: -(-stack.start // 8) * 8 + 32 * at for at, name in enumerate(BUFFERS)}
+        self.stack_top = stack.stop
+        self.scratch = -(-stack.start // 8) * 8
         """The start of the RAM that the firmware's data leaves free."""
         self._engine = load_image(
             chip,
             program.segments,
             timing,
-            stack_limit=program.symbol("__stack_limit"),
+            ram=ram,
+            stack_limit=stack.start,
             declassified=program.symbol("declassified") if program.has("declassified") else None,
         )
-        with self._explained():
-            self._engine.boot(BOOT_CYCLES)
+        if not self._is_called:
+            with self._explained():
+                self._engine.boot(BOOT_CYCLES)
 
     @property
     def registers(self) -> list[tuple[str, int]]:
@@ -96,11 +115,24 @@ class Simulator:
 
     def job(self, inputs: Inputs, window: Window | None = None, *, finish: bool = True) -> Job:
         """X25519 on each input, with the trigger high for a window of steps, or else throughout."""
+        if self._is_called:
+            return Job(self.direct_call(inputs), len(inputs), self.limit, self.jobs)
         trigger = (Mode.WHOLE, 0, 0)
         if window is not None and window.unit == "steps":
             trigger = (Mode.STEPS if finish else Mode.STEPS_THEN_STOP, window.start, window.stop)
         requests = encode_requests(inputs.keys, inputs.points, inputs.seeds, *trigger)
         return Job(requests, len(inputs), self.limit, self.jobs)
+
+    def direct_call(self, inputs: Inputs) -> Call:
+        """X25519 on each input, without the harness around it."""
+        firmware, program = self.firmware, self.firmware.program
+        rows = {self._buffers["scalar"]: inputs.keys, self._buffers["point"]: inputs.points}
+        if program.has(seed := firmware.harness_symbol("random_seed")):
+            rows[program.symbol(seed)] = inputs.seeds
+        memory = [(address, np.ascontiguousarray(values)) for address, values in rows.items()]
+        arguments = (firmware.own or Own("source")).arguments(self._buffers)
+        read = (self._buffers["out"], 32)
+        return Call(program.symbol(firmware.function), arguments, self.stack_top, memory, read)
 
     def run(self, job: Job, recording: Recording | None = None) -> Outcomes:
         outcomes = Outcomes(*self._engine.run(job, recording))
@@ -109,7 +141,12 @@ class Simulator:
         return outcomes
 
     def replies(self, outcomes: Outcomes) -> Replies:
-        status, outputs, has_output = decode_replies(outcomes.replies, outcomes.lengths)
+        if self._is_called:
+            has_output, outputs = outcomes.finished.copy(), np.zeros((len(outcomes.finished), 32), np.uint8)
+            outputs[has_output] = outcomes.replies[has_output].reshape(-1, 32)
+            status = np.where(has_output, Status.OK, Status.GARBLED).astype(np.uint8)
+        else:
+            status, outputs, has_output = decode_replies(outcomes.replies, outcomes.lengths)
         abandoned = ~outcomes.finished
         abandoned[list(outcomes.failures)] = False
         status[abandoned] = Status.STOPPED
@@ -134,7 +171,9 @@ class Simulator:
 
     def trace_secrets(self, inputs: Inputs) -> list[Audit]:
         program = self.firmware.program
-        secrets = [(program.symbol(name), 32) for name in ("harness_key", "random_seed") if program.has(name)]
+        names = map(self.firmware.harness_symbol, ("harness_key", "random_seed"))
+        secrets = [(program.symbol(name), 32) for name in names if program.has(name)]
+        secrets += [(self._buffers["scalar"], 32)] * self._is_called
         span = None
         if program.has("fault_span_begin") and program.has("fault_span_end"):
             span = (program.symbol("fault_span_begin"), program.symbol("fault_span_end"))
@@ -162,9 +201,16 @@ class Simulator:
 
     def error(self, kind: str, address: int, message: str) -> SimulationError:
         """One of the engine's failures, with its place in the source."""
-        if kind == "cycle-limit":
-            message += ", so it may be in an endless loop"
         where = self.firmware.program.locate(address)
+        if kind == "cycle-limit":
+            message += f" of {self.limit:,}, so it may be in an endless loop"
+        elif kind == "opcode" and where.function == "abort":
+            message = "it gave up, as on a failed assertion"
+        elif kind == "unmapped" and self._is_called:
+            message += (
+                ". Only the image's own flash and RAM are simulated, and its start-up code has not run. "
+                "If this is a hardware generator, replace it with --rng-function"
+            )
         return SimulationError(f"the firmware failed at {address:#x}, {where}: {message}", kind, address)
 
     @contextmanager

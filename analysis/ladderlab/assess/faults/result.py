@@ -124,7 +124,8 @@ class FaultResult(Drawable):
     @property
     def subject(self) -> str:
         firmware = self.firmware
-        return f"{firmware.variant.name}{' with validation' * firmware.validate} on {firmware.target.name}"
+        name = f"{firmware.variant.name}{' with validation' * firmware.validate}"
+        return f"{name} on {firmware.target.name}{firmware.toolchain_note}"
 
     @property
     def verdict(self) -> str:

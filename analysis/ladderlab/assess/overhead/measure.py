@@ -12,8 +12,9 @@ from ladderlab.campaign.checks import check_whole_runs
 from ladderlab.campaign.plan import Plan
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.own.interface import CORES
 from ladderlab.rigs.base import Inputs, Window
-from ladderlab.rigs.engine import Call, Job
+from ladderlab.rigs.engine import Job
 from ladderlab.rigs.simulated import SimulatedRig
 from ladderlab.rigs.simulator import Simulator
 
@@ -46,23 +47,21 @@ class Cost:
 def measure_cost(firmware: Firmware, timing: str) -> Cost:
     """From one run, whose output is checked. Only a variant that branches on the key depends on which."""
     inputs, _ = Plan("fixed", seed=0).inputs(0, 1)
+    generator = firmware.harness_symbol(_GENERATOR)
     with SimulatedRig(firmware, timing=timing, jobs=1) as rig:
         cycles = int(check_whole_runs(rig, inputs).cycles[0])
         stack = _peak_stack(Simulator(firmware, timing, jobs=1), inputs)
-        drawing = _generator_cycles(rig, inputs, cycles) if firmware.program.has(_GENERATOR) else 0
+        drawing = _generator_cycles(rig, inputs, cycles) if firmware.program.has(generator) else 0
     if not firmware.objects:
         return Cost(cycles, stack, drawing)
     whole = footprint(firmware, firmware.function)
-    rest = footprint(firmware, firmware.function, without=[_GENERATOR])
+    rest = footprint(firmware, firmware.function, without=[generator])
     return Cost(cycles, stack, drawing, whole.flash, whole.size, whole.size - rest.size)
 
 
 def _peak_stack(simulator: Simulator, inputs: Inputs) -> int:
     """Of X25519 called on its own, since a whole run's would include the harness's frames."""
-    out, key, point = (simulator.scratch + 32 * index for index in range(3))
-    entry = simulator.firmware.program.symbol(simulator.firmware.function)
-    memory = [(key, np.ascontiguousarray(inputs.keys)), (point, np.ascontiguousarray(inputs.points))]
-    call = Call(entry, [out, key, point], simulator.stack_top, memory, (out, 32))
+    call = simulator.direct_call(inputs)
     return simulator.stack_top - int(simulator.run(Job(call, 1, simulator.limit, 1)).lowest_stack[0])
 
 
@@ -74,7 +73,8 @@ def _generator_cycles(rig: SimulatedRig, inputs: Inputs, cycles: int) -> int:
     is_reached = np.zeros(counters.max() - lowest + 1, np.bool_)
     # An image restored from a capture has no object files, but the same generator as any other.
     linked = rig.firmware if rig.firmware.objects else build_firmware(rig.firmware.target, "rand")
-    names = footprint(linked, _GENERATOR).symbols
+    names = footprint(linked, linked.harness_symbol(_GENERATOR)).symbols
+    names |= set(map(rig.firmware.harness_symbol, names))
     for symbol in program.symbols:
         if symbol.is_code and symbol.name in names and symbol.address >= lowest:
             is_reached[symbol.address - lowest :][: symbol.size] = True
@@ -84,7 +84,9 @@ def _generator_cycles(rig: SimulatedRig, inputs: Inputs, cycles: int) -> int:
     edges = np.flatnonzero(np.diff(inside, prepend=False, append=False))
     starts, stops = edges.reshape(-1, 2).T
     # The other stretches are helpers that the generator shares with the ladder, such as memcpy.
-    return int((stops - starts)[counters[starts] == program.symbol(_GENERATOR)].sum())
+    return int(
+        (stops - starts)[counters[starts] == program.symbol(rig.firmware.harness_symbol(_GENERATOR))].sum()
+    )
 
 
 def _operation_cycles(simulator: Simulator, name: str) -> int:
@@ -128,6 +130,10 @@ class Baseline:
             overhead_multiplications=multiplications_per_step(
                 extra - cost.generator_cycles, self._cycles["fe_mul"]
             ),
-            published=None if firmware.validate else self._paper.variants.get(firmware.variant.name),
+            published=None
+            if firmware.validate or firmware.own
+            else self._paper.variants.get(firmware.variant.name),
+            core=CORES[firmware.target.chip["core"]],
+            compiler=firmware.compiler,
             **asdict(cost),
         )

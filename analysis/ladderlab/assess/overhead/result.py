@@ -40,6 +40,8 @@ class BenchRow:
     generator_size: int | None
     """The random generator's share of `size`."""
     published: Published | None
+    core: str = ""
+    compiler: str = ""
 
     @property
     def label(self) -> str:

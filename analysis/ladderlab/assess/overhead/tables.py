@@ -84,7 +84,9 @@ def _costs(rows: tuple[BenchRow, ...]) -> Table:
         )
         for row in rows
     ]
-    return Table("One X25519 (simulated)", header, cells, range(2, 8))
+    # Only outside code has no field arithmetic of ours.
+    toolchains = "".join(f"; {row.core}, {row.compiler}" for row in rows if not row.field)
+    return Table(f"One X25519 (simulated{toolchains})", header, cells, range(2, 8))
 
 
 def _overheads(rows: tuple[BenchRow, ...]) -> Table:

@@ -50,6 +50,13 @@ class TimingResult(Drawable):
     traced_runs: int
     problem: str | None
     """Why the check could not be completed."""
+    caveats: tuple[str, ...] = ()
+    """For outside code in which nothing was found: what the check did not cover."""
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        """What was traced. Outside code gets our seed only through `--rng-function`."""
+        return ("key",) if self.firmware.own and not self.firmware.own.rng_function else ("key", "seed")
 
     @property
     def constant_time(self) -> bool | None:
@@ -66,7 +73,8 @@ class TimingResult(Drawable):
     @property
     def subject(self) -> str:
         firmware = self.firmware
-        return f"{firmware.variant.name}{' with validation' * firmware.validate} on {firmware.target.name}"
+        name = f"{firmware.variant.name}{' with validation' * firmware.validate}"
+        return f"{name} on {firmware.target.name}{firmware.toolchain_note}"
 
     @property
     def verdict(self) -> str:
@@ -78,7 +86,8 @@ class TimingResult(Drawable):
             return text + (f". The check is also incomplete: {self.problem}." if self.problem else ".")
         if self.problem:
             return f"Inconclusive: {self.problem}."
-        return "Constant time: no cycle count, branch or address was found to depend on the key or the seed."
+        secrets = " or the ".join(self.secrets)
+        return f"Constant time: no cycle count, branch or address was found to depend on the {secrets}."
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -86,6 +95,8 @@ class TimingResult(Drawable):
             "constant_time": self.constant_time,
             "verdict": self.verdict,
             "problem": self.problem,
+            "secrets": list(self.secrets),
+            "caveats": list(self.caveats),
             "findings": [finding.to_json() for finding in self.findings],
             "declassified": [
                 {name: getattr(mark, name) for name in ("function", "file", "line")}

@@ -55,7 +55,8 @@ class Conditions:
             "origin": self.origin,
             "firmware": self.firmware and self.firmware.identity,
             "--inputs": self.inputs,
-            f"--{self.window.unit if self.window else 'steps'}": self.window and f"{self.window.start}:{self.window.stop}",
+            f"--{self.window.unit if self.window else 'steps'}": self.window
+            and f"{self.window.start}:{self.window.stop}",
             # An import's settings tell of its file, not of a rig.
             "rig settings": None if self.origin == "imported" else self.settings,
             "trace length": self.samples,

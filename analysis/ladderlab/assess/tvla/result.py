@@ -166,7 +166,9 @@ class TvlaResult(Drawable):
         if self.leaks is not None:
             window = self._conditions.window
             where = f" of cycles {window.start}:{window.stop}" if window and window.unit == "cycles" else ""
-            return f"{'A' if self.leaks else 'No'} {leak} found in {self.traces:,} {self.origin} traces{where}."
+            return (
+                f"{'A' if self.leaks else 'No'} {leak} found in {self.traces:,} {self.origin} traces{where}."
+            )
         why = (
             self._evidence[self.order].doubt
             or "the control found none either: take more traces, or check the rig"

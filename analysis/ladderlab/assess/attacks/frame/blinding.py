@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable
 
 import numpy as np
@@ -12,8 +11,7 @@ from ladderlab.assess.attacks.frame.attack import Attack
 from ladderlab.assess.attacks.frame.segment import MOST_SAMPLES
 from ladderlab.assess.attacks.frame.view import Ladder, Reader, View
 from ladderlab.campaign.plan import FROZEN_SEED
-from ladderlab.errors import InputError
-from ladderlab.firmware.catalog import variant_names
+from ladderlab.errors import InputError, command_line
 from ladderlab.firmware.image import Firmware
 from ladderlab.store import Capture
 
@@ -29,19 +27,10 @@ def ladder_of(firmware: Firmware | None) -> Ladder:
 
 def capture_command(attack: Attack, firmware: Firmware | None) -> str:
     """The command that records what `attack` needs."""
-    words = ["cw", "capture"]
-    if firmware is not None:
-        name = firmware.variant.name
-        words += [
-            "--target",
-            firmware.target.name,
-            "--variant",
-            name if name in variant_names() else f"{name}.toml",
-        ]
-        words += ["--validate"] * firmware.validate
+    words = ["cw", "capture", *(firmware.flags if firmware else ())]
     for flag, value in attack.capture_options().items():
         words += [f"--{flag}", str(value)]
-    return shlex.join(words)
+    return command_line(words)
 
 
 def usable_traces(capture: Capture, attack: Attack, limit: int | None) -> Indices:
