@@ -24,6 +24,7 @@ from ladderlab.rigs import open_rig
 from ladderlab.store import Capture, open_capture
 
 _LEVELS = {"noise": (1, 2, 4, 8, 16, 32), "traces": (1, 3, 10, 30, 100)}
+_MANY_TRACES = (8, 12, 16, 32, 64)
 
 
 def attack(
@@ -34,6 +35,7 @@ def attack(
     control: Capture | PathLike | None = None,
     step_samples: int | None = None,
     traces: int | None = None,
+    engine: str = "native",
     firmware: Firmware | None = None,
     target: str | None = None,
     variant: PathLike | None = None,
@@ -45,12 +47,12 @@ def attack(
 
     `clone` is "sim" or "hardware"; by default it is of the capture's kind. `control` is a capture with frozen
     randomness, without which a failed attack is inconclusive. The firmware arguments say what an imported
-    capture ran.
+    capture ran. `engine` may be "scared" or "lascar" for CPA.
 
     Without a capture, this records one that suits the attack, and its control if one is needed, and keeps
     neither. `recording` then takes the keyword arguments of `ladderlab.capture`.
     """
-    chosen = load_attack(name)
+    chosen = load_attack(name, engine)
     for flag, value in (("--traces", traces), ("--step-samples", step_samples)):
         if value is not None and not (isinstance(value, Integral) and value >= 1):
             raise InputError(f"{flag} must be a whole number of 1 or more, not {value}")
@@ -125,7 +127,8 @@ def attack_sweep(
         raise InputError("a sweep runs on the simulator only")
     if not (isinstance(seeds, Integral) and 2 <= seeds <= 10_000):
         raise InputError(f"--seeds must be from 2 to 10,000, not {seeds}")
-    ordered = sorted(set(_LEVELS[over] if levels is None else levels))
+    usual = _MANY_TRACES if over == "traces" and chosen.traces > 1 else _LEVELS[over]
+    ordered = sorted(set(usual if levels is None else levels))
     if over == "traces" and not (ordered and all(level >= 1 and level % 1 == 0 for level in ordered)):
         raise InputError("--levels must be whole numbers of traces, each 1 or more")
     if over == "noise" and not (ordered and all(0 <= level <= 1000 for level in ordered)):

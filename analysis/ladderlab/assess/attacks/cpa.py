@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,8 +47,8 @@ Indices = NDArray[np.intp]
 class _Traces:
     """One step of many traces at a time, without the swap."""
 
-    def __init__(self, view: View, chosen: Indices, left_out: Mask) -> None:
-        self.view, self.chosen, self.left_out = view, chosen, left_out
+    def __init__(self, view: View, chosen: Indices, left_out: Mask, engine: str) -> None:
+        self.view, self.chosen, self.left_out, self._engine = view, chosen, left_out, engine
         self._block = int(np.clip(_MOST_SAMPLES // (len(chosen) * view.steps.length), 1, PATIENCE + 1))
         self._first, self._rows = 0, np.empty((len(chosen), 0, 0), np.float32)
 
@@ -64,7 +65,7 @@ class _Traces:
 
     def scores(self, predictions: Floats, samples: Floats) -> Floats:
         """Correlations, in standard deviations of chance."""
-        found = correlate(predictions, samples, getattr(self.view, "engine", "native"))
+        found = correlate(predictions, samples, self._engine)
         found *= np.float32(np.sqrt(len(samples) - 1))
         return found
 
@@ -143,7 +144,7 @@ def _attempt(traces: _Traces, model: Model) -> Guess:
         at_chance=True,
         gave_up=len(search.leads) > PATIENCE,
         evidence=_peaks(search.pooled.T),
-        evidence_label="best pooled correlation (σ)",
+        evidence_label="pooled correlation (σ)",
         left_out=traces.left_out,
     )
     if not search.found:
@@ -177,7 +178,7 @@ def _swap(view: View, chosen: Indices) -> Mask:
     return swap_samples(view, rows, np.tile(swaps, len(chosen)))
 
 
-def run(view: View) -> Guess:
+def run(view: View, engine: str = "native") -> Guess:
     assert view.points is not None
     # A point that comes again would count its chance correlations twice.
     distinct = np.sort(np.unique(view.points, axis=0, return_index=True)[1])
@@ -190,7 +191,7 @@ def run(view: View) -> Guess:
     left_out, count = _swap(view, distinct[:16]), _FIRST_TRY
     while True:
         count = most if 2 * count > most else count
-        traces = _Traces(view, distinct[:count], left_out)
+        traces = _Traces(view, distinct[:count], left_out, engine)
         for model in models:
             if (guess := _attempt(traces, model)).proven:
                 break
@@ -213,3 +214,4 @@ ATTACK = Attack(
     needs_points=True,
     from_first_step=True,
 )
+BY_ENGINE = {engine: replace(ATTACK, run=partial(run, engine=engine)) for engine in ENGINES}

@@ -33,6 +33,9 @@ class AttackOptions(OptionGroup):
     step_samples: Annotated[
         int | None, option("--step-samples", "N", "The length of a step, for a trace that starts with one.")
     ] = None
+    engine: Annotated[
+        str | None, option("--engine", "NAME", "For cpa: native (the default), scared or lascar.")
+    ] = None
 
 
 @dataclass(frozen=True)

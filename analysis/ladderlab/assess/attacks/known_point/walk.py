@@ -110,6 +110,7 @@ def _certainty(leads: LogOdds, fits: LogOdds) -> LogOdds:
     if held:
         # The likelihood ratio of a matched filter, for fits that are normal around their mean.
         certainty[:held] *= fits.mean() / max(1, fits.var())
-        # A bit that no key can have otherwise is as sure as any.
-        certainty[:held][forced[:held]] = certainty.max()
+        # A bit that no key can have otherwise is as sure as the one before it.
+        for step in np.flatnonzero(forced[:held]):
+            certainty[step] = certainty[step - 1] if step else certainty.max()
     return certainty
