@@ -112,10 +112,17 @@ def a24_add() -> str:
     return code.text()
 
 
-def reduce() -> str:
+def reduce(limb: int) -> str:
     """Folds bit 255 and adds 19. If that reaches 2^255, dropping the bit has subtracted p; if not, the 19
-    is taken back."""
+    is taken back.
+
+    It also clears the multiplier, whose operands are `limb` words wide. That keeps its last operands, and
+    leaks them when they are overwritten. A randomized ladder reduces lambda u just before step 0, which
+    would otherwise show a limb of u.
+    """
     code = Routine("void fe_reduce(fe *r)", arguments=1)
+    for register in ("MPY", "OP2") if limb == 1 else ("MPY32L", "MPY32H", "OP2L", "OP2H"):
+        code.op("mov", "#0", f"&{register}")
     words = [f"{2 * word}(r12)" for word in range(15)]
     top, excess = code.load("30(r12)"), code.load("#0")
     fold_top(code, top, excess)

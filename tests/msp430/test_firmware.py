@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from intelhex import IntelHex
 
+import ladderlab
 from ladderlab import curve
 from ladderlab.curve import P
 from ladderlab.firmware.build import build_firmware
@@ -20,7 +21,7 @@ from support.runs import as_rows, built, random_inputs, rig
 
 
 @pytest.mark.parametrize(
-    ("field", "reached", "published"), [("mpy32", 4_532_258, 5_301_792), ("mpy16", 6_957_386, 7_933_296)]
+    ("field", "reached", "published"), [("mpy32", 4_532_282, 5_301_792), ("mpy16", 6_957_398, 7_933_296)]
 )
 def test_cycles_of_base(field, reached, published):
     (cycles,) = set(rig("msp430", "base", field=field).run(random_inputs(4)).cycles.tolist())
@@ -130,3 +131,10 @@ def test_compiled_products_shifts_and_divisions(simulator, bits):
             quotient = abs(x) // abs(y) * (1 if x * y > 0 else -1)
             expected += [*divmod(a, b), quotient, x - quotient * y]
         assert result[: len(expected)] == [value % top for value in expected], (a, b)
+
+
+@pytest.mark.parametrize("field", ["mpy32", "mpy16"])
+def test_the_multiplier_holds_nothing_of_the_point_when_step_0_begins(field):
+    firmware = build_firmware("msp430", "hardened", field=field)
+    result = ladderlab.tvla(firmware=firmware, steps="0:1", traces=2000, seed=5, jobs=1)
+    assert result.leaks is False, result.peaks
