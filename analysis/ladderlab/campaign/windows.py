@@ -52,7 +52,7 @@ def parse_steps(steps: Span | None, ladder_steps: int) -> Window:
 
 
 def choose_window(firmware: Firmware, steps: Span | None, cycles: Span | None, timing: str | None) -> Window:
-    """The window of `--steps` or `--cycles`. Outside code has only cycles, of which `--steps all` means all."""
+    """The window of `--steps` or `--cycles`. On outside code, `--steps all` is the whole run."""
     if steps is not None and cycles is not None:
         raise InputError("give either --steps or --cycles, not both")
     if cycles is None and firmware.own is None:

@@ -119,7 +119,7 @@ class BuildOptions(OptionGroup):
 
     def on(self, scope: str | None, serial: str | None) -> Self:
         """With the attached board's target, if these options name firmware but no target."""
-        if self.target is not None or not self._build_arguments():
+        if self.target is not None or self.elf is not None or not self._build_arguments():
             return self
         from ladderlab.rigs import attached_target
 

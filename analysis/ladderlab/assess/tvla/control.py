@@ -67,7 +67,9 @@ class Conditions:
         if self.frozen_rng:
             return "its randomness was frozen, so it should have leaked"
         if self.firmware is not None and self.firmware.own and not self.firmware.variant.randomized:
-            return "there is no control without --rng-function, and code that is not randomized should have leaked"
+            return (
+                "there is no control without --rng-function, and code with no randomness should have leaked"
+            )
         if self.firmware is not None and not self.firmware.variant.randomized:
             return "the firmware has no randomness to freeze, so it should have leaked"
         return None
@@ -85,10 +87,10 @@ def check_control(control: Capture, conditions: Conditions) -> None:
     theirs = Conditions.of(control)
     wanted, found = conditions.shared_with_control(), theirs.shared_with_control()
     for name, value in wanted.items():
-        if found.get(name, "absent") != value and None not in (found.get(name, theirs.window), value):
-            raise InputError(
-                f"{control.path} cannot be the control: its {name} is {found.get(name, 'absent')}, not {value}"
-            )
+        # Only a window in the other unit goes by another name.
+        its = found.get(name, theirs.window and "not set")
+        if its != value and None not in (its, value):
+            raise InputError(f"{control.path} cannot be the control: its {name} is {its}, not {value}")
     if theirs.origin != "imported" and not theirs.frozen_rng:
         raise InputError(f"{control.path} cannot be the control: it was not captured with --frozen-rng")
 

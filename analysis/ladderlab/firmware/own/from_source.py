@@ -113,7 +113,8 @@ def _define(text: str) -> str:
 
 
 def _require_function(objects: Sequence[Path], function: str) -> None:
-    visible, hidden = set(), set()
+    visible: set[str] = set()
+    hidden: set[str] = set()
     for path in objects:
         for table in ELFFile(io.BytesIO(path.read_bytes())).iter_sections("SHT_SYMTAB"):
             for symbol in table.iter_symbols():  # type: ignore[attr-defined]

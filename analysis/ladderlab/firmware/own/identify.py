@@ -41,7 +41,7 @@ def choose_target(program: Program, function: str, asked: str | None) -> Target:
     if asked is None:
         if core is None:
             raise InputError(
-                f"{program.path} does not say which Arm core it is for: give --target stm32f4 for a Cortex-M4, "
+                f"{program.path} does not say which Arm core it is for: give --target stm32f4 for an M4, "
                 "or --target stm32f0 for an M0 or M0+. No other is modelled"
             )
         return load_target(_TARGETS[core])

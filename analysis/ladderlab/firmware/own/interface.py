@@ -54,8 +54,9 @@ class Own:
             raise InputError(f"{where} does not say how its own code is called")
         known = {key: table[key] for key in _KEYS}
         check_table(known, _KEYS, where)
-        lists = {key: tuple(map(str, known[key])) for key in ("rng_args", "flags")}
-        return cls(**known | lists | {"args": parse_args(known["args"])})
+        known |= {key: tuple(map(str, known[key])) for key in ("rng_args", "flags")}
+        known["args"] = parse_args(known["args"])
+        return cls(**known)
 
 
 def _words(given: Words) -> tuple[str, ...]:
