@@ -68,9 +68,7 @@ class OptionGroup:
 
 
 @dataclass(frozen=True)
-class BuildOptions(OptionGroup):
-    """Which firmware: the arguments of `ladderlab.build`."""
-
+class _VariantOptions(OptionGroup):
     target: Annotated[
         str | None,
         option(
@@ -89,6 +87,11 @@ class BuildOptions(OptionGroup):
     field: Annotated[
         str | None, option("--field", "NAME", "The field arithmetic, where the target has several.")
     ] = None
+
+
+@dataclass(frozen=True)
+class OwnCodeOptions(OptionGroup):
+    """An X25519 from outside."""
 
     source: Annotated[
         list[Path] | None, option("--source", "FILE...", "Your own X25519, as C and assembly files.")
@@ -112,6 +115,11 @@ class BuildOptions(OptionGroup):
     opt: Annotated[
         str | None, option("--opt", "LEVEL", "For --source: 0, 1, 2, 3, s, z or g. Default: the target's.")
     ] = None
+
+
+@dataclass(frozen=True)
+class BuildOptions(OwnCodeOptions, _VariantOptions):
+    """Which firmware: the arguments of `ladderlab.build`."""
 
     def _build_arguments(self) -> dict[str, Any]:
         names = {field.name for field in dataclasses.fields(BuildOptions)}

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ladderlab.errors import InputError
-from ladderlab.firmware.catalog import Target, Variant, check_variant, load_target, variant_names
+from ladderlab.firmware.catalog import VARIANTS, Target, Variant, check_variant, load_target, variant_names
 from ladderlab.firmware.elf import Program
 from ladderlab.firmware.own.foreign import ForeignProgram
 from ladderlab.firmware.own.interface import CORES, PREFIX, Own
@@ -63,13 +63,9 @@ class Firmware:
         """The options that choose this firmware, for a command that a message suggests."""
         if self.own:
             return ["--target", self.target.name, *self.own.flags]
-        name = self.variant.name
-        words = [
-            "--target",
-            self.target.name,
-            "--variant",
-            name if name in variant_names() else f"{name}.toml",
-        ]
+        name, path = self.variant.name, self.variant.path
+        is_ours = name in variant_names() if path is None else path.parent == VARIANTS
+        words = ["--target", self.target.name, "--variant", name if is_ours else str(path or f"{name}.toml")]
         words += ["--field", self.field] * (self.field not in ("", self.target.field_name(None)))
         return words + ["--validate"] * self.validate
 
