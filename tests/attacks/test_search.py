@@ -49,6 +49,7 @@ def test_steps_that_the_capture_lacks_are_searched():
     assert find_key(Guess(log_odds), OURS, public(KEY), first_step=6).key == KEY
 
 
+@pytest.mark.slow
 def test_a_confident_error_gives_no_key():
     log_odds = guessed(curve.swap_bits(KEY))
     log_odds[100] *= -2

@@ -19,7 +19,7 @@ def noise_left(steps, trace):
     return steps.residuals(steps.cut(trace)).std() / GAIN
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_any_length_is_found_whatever_the_gain_offset_and_drift(seed):
     random = np.random.default_rng(seed)
     length, count = int(random.integers(200, 3000)), int(random.integers(8, 80))

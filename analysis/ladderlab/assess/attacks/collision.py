@@ -17,7 +17,7 @@ from ladderlab.assess.attacks.frame import clusters, mixture
 from ladderlab.assess.attacks.frame.attack import Attack, Guess
 from ladderlab.assess.attacks.frame.mixture import Labels, Values
 from ladderlab.assess.attacks.frame.period import Floats
-from ladderlab.assess.attacks.frame.polarity import oriented
+from ladderlab.assess.attacks.frame.polarity import AT_CHANCE, oriented
 from ladderlab.assess.attacks.frame.swap import Mask, swap_samples
 from ladderlab.assess.attacks.frame.view import View
 
@@ -112,7 +112,7 @@ def _sharpness(scores: Values) -> float:
 
 
 def run(view: View) -> Guess:
-    view.require_steps(max(8, -(-_FEWEST_STEPS // view.repeats)))
+    view.require_steps(max(24, -(-_FEWEST_STEPS // view.repeats)))
     count, length = len(view.steps), view.steps.length
     used = max(1, min(view.repeats, _ENOUGH_STEPS // count, _MOST_SAMPLES // (count * length)))
     rows = np.concatenate([view.rows(index) for index in range(used)])
@@ -135,7 +135,7 @@ def run(view: View) -> Guess:
     answers.sort(key=_sharpness, reverse=True)
 
     view.progress("Finding collisions", 1, 2)
-    labels, evidence = mixture.halves(answers[0]), np.zeros(length)
+    labels, evidence = mixture.halves(answers[0]), np.full(length, np.nan)
     if labels.any():
         # A pair collides in half of all steps but in all steps of its group, where weaker pairs show too.
         pairs = [_strongest_pairs(before[:, group], after[:, group]) for group in (labels, ~labels)]
@@ -145,12 +145,12 @@ def run(view: View) -> Guess:
         z = np.abs(_contrast(*more, labels)[1])
         evidence[stored], evidence[loads[loaded]] = z.max(axis=1), z.max(axis=0)
     guesses = [np.append(0, mixture.log_odds(scores)) for scores in answers]
-    log_odds, sure = oriented(view, guesses[0])
     distinct = _sharpness(answers[0]) > _DISTINCT
+    log_odds, sure = oriented(view, guesses[0] * (1 if distinct else AT_CHANCE))
     return Guess(
         log_odds,
         used,
-        polarity_known=sure and distinct,
+        polarity_known=sure,
         alternatives=guesses[1:],
         at_chance=not distinct,
         evidence=evidence,

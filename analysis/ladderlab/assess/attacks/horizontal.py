@@ -9,14 +9,14 @@ Without a public key, do not trust the result blindly: any two-valued signal can
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ladderlab.assess.attacks.frame import clusters, mixture
 from ladderlab.assess.attacks.frame.attack import Attack, Guess
-from ladderlab.assess.attacks.frame.polarity import extra_power, oriented
+from ladderlab.assess.attacks.frame.polarity import extra_power, guess_from_splits
 from ladderlab.assess.attacks.frame.view import View
-
-_ALTERNATIVES = 40
 
 DRIFT = (
     "the steps fall into long runs of one group, as a random key's never do. Slow drift (temperature, "
@@ -25,28 +25,20 @@ DRIFT = (
 
 
 def run(view: View) -> Guess:
-    view.require_steps(clusters.FEWEST_STEPS)
-    residuals = view.steps.residuals(view.mean_rows())
+    # The first step of an unrandomized ladder swaps zeros and ones, and would be a group of its own.
+    odd = view.odd_steps(1)
+    view.require_steps(clusters.FEWEST_STEPS + odd)
+    residuals = view.steps.residuals(view.mean_rows()[odd:])
     rows = clusters.standardized(residuals.copy())
     splits = clusters.find_splits(rows, from_start=view.window is not None)
     if not splits:
-        return Guess(np.zeros(len(rows)), view.repeats, polarity_known=False, at_chance=True)
+        return guess_from_splits(view, rows, splits)
     best = splits[0]
-    hint = extra_power(residuals[:, np.argsort(-np.abs(best.t))[: max(len(best.leaking), 16)]], best.labels)
-    log_odds = mixture.log_odds(best.scores) * clusters.typicality(rows, best.labels)
-    log_odds, sure = oriented(view, log_odds, hint)
-    # Drift that is stronger than the answer may have shaped it too.
-    rivals = [best, *(split for split in splits if split.bimodality > best.bimodality)]
-    return Guess(
-        log_odds,
-        view.repeats,
-        polarity_known=sure and best.is_distinct,
-        alternatives=[mixture.log_odds(split.scores) for split in splits[1:_ALTERNATIVES]],
-        at_chance=not best.is_distinct,
-        evidence=np.abs(best.t),
-        evidence_label="|t| between the groups",
-        warnings=[DRIFT] * any(mixture.has_long_runs(split.labels) for split in rivals),
-    )
+    strongest = np.argsort(-np.abs(best.t))[: max(len(best.leaking), 16)]
+    guess = guess_from_splits(view, rows, splits, extra_power(residuals[:, strongest], best.labels))
+    # Drift that ranks close behind the answer may have shaped it too.
+    suspects = [best, *(split for split in splits[1:3] if split.is_distinct)]
+    return replace(guess, warnings=[DRIFT] * any(mixture.has_long_runs(split.labels) for split in suspects))
 
 
 ATTACK = Attack("horizontal", "Clusters the swaps of one trace.", run)

@@ -36,7 +36,7 @@ class Guess:
     proven: bool = False
     """The samples fit the predictions far beyond chance: a leak, even with nothing to score by."""
     evidence: NDArray[np.floating[Any]] | None = None
-    """For the plot: a value for each sample of the step."""
+    """For the plot: a value for each sample of the step, or NaN."""
     evidence_label: str = ""
     left_out: NDArray[np.bool_] | None = None
     """The samples of the step that the attack kept away from."""

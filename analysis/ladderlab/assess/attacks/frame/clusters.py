@@ -79,8 +79,14 @@ class Split:
         information = self.information()
         if from_start:
             information = self.information(max(len(self.t) // _SWAP_SHARE, 256)) + information / 50
-        two_valued = float(np.clip(self.bimodality, 1e-3, 1))
-        return two_valued * np.sqrt(information) * (0.02 + mixture.unpredictability(self.labels) ** 2)
+        if min(self.labels.sum(), (~self.labels).sum()) < 2:
+            information /= 100  # One odd step differs from the rest in many samples.
+        two_valued = float(np.clip(self.bimodality, 1e-3, 1)) ** 1.5
+        return (
+            two_valued
+            * np.sqrt(min(information, 100 * len(self.scores)))
+            * (0.02 + mixture.unpredictability(self.labels) ** 2)
+        )
 
 
 def standardized(rows: Floats) -> Floats:

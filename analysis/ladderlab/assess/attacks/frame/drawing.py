@@ -31,7 +31,11 @@ def draw(result: AttackResult, guess: Guess | None, mean_step: Floats | None) ->
     plot_trace(steps[0], mean_step, color=GREY)
     steps[0].set_ylabel("average step")
     if guess.evidence is not None:
-        plot_trace(steps[1], guess.evidence, color=GREEN)
+        if (known := ~np.isnan(guess.evidence)).all():
+            plot_trace(steps[1], guess.evidence, color=GREEN)
+        else:
+            steps[1].plot(np.flatnonzero(known), guess.evidence[known], ".", markersize=2, color=GREEN)
+            steps[1].set_xlim(-0.01 * len(known), 1.01 * len(known))
         steps[1].set_ylabel(literal(guess.evidence_label))
     steps[-1].set_xlabel("sample in the step")
     for axes in steps:
@@ -40,7 +44,7 @@ def draw(result: AttackResult, guess: Guess | None, mean_step: Floats | None) ->
             edges = np.flatnonzero(np.diff(guess.left_out, prepend=False, append=False)).reshape(-1, 2)
             spans = [axes.axvspan(start, stop, color=RED, alpha=0.15, linewidth=0) for start, stop in edges]
             if spans and axes is steps[-1]:
-                axes.legend(spans[:1], ["left out: the swap"], loc="upper right", fontsize=8)
+                axes.legend(spans[:1], ["left out: the swap"], loc="upper center", fontsize=8)
     _draw_bits(bits, result, guess)
     return figure
 

@@ -21,9 +21,9 @@ SHORTEST_STEP = 4
 _MOST_STEPS = 2048
 """A shorter period is taken for a loop inside the step."""
 _LONGEST_CORRELATED = 1 << 21
-_MOST_PARTS = 140
+_PRIMES = [number for number in range(2, 140) if all(number % factor for factor in range(2, number))]
 _PIECES = 300
-_LEAST_MATCH = 0.1
+_LEAST_MATCH = 0.05
 """By how much pieces must match better a period away than at other distances."""
 
 
@@ -58,7 +58,7 @@ def _proposals(trace: Samples, shortest: int, longest: int) -> set[int]:
 
 
 def _matches(trace: Samples, shift: int, piece: int, slip: int, starts: NDArray[np.intp]) -> Floats:
-    """For each piece, its best correlation with the trace `shift` samples on."""
+    """For each piece, its correlations with the trace from `shift - slip` to `shift + slip` samples on."""
 
     def unit(values: Floats) -> Floats:
         centred = values - values.mean(axis=-1, keepdims=True)
@@ -66,7 +66,12 @@ def _matches(trace: Samples, shift: int, piece: int, slip: int, starts: NDArray[
 
     here = trace[starts[:, None] + np.arange(piece)].astype(np.float32)
     there = trace[starts[:, None] + shift + np.arange(-slip, piece + slip)].astype(np.float32)
-    return np.einsum("ps,pos->po", unit(here), unit(sliding_window_view(there, piece, axis=1))).max(axis=1)
+    return np.einsum("ps,pos->po", unit(here), unit(sliding_window_view(there, piece, axis=1)))
+
+
+def _slip(shortest: int, longest: int) -> int:
+    """How far pieces may slip when shifts of these lengths are compared."""
+    return min(64, longest // 64, shortest // 4)
 
 
 def find_period(trace: Samples) -> int | None:
@@ -80,22 +85,29 @@ def find_period(trace: Samples) -> int | None:
     starts = random.integers(0, len(trace) - longest - piece - min(64, longest // 64), _PIECES)
 
     def match(shift: int, slip: int) -> Floats:
-        return _matches(trace, shift, piece, slip, starts)
+        return _matches(trace, shift, piece, slip, starts).max(axis=1)
 
-    slip = min(64, min(proposals) // 64)
-    best = max(sorted(proposals), key=lambda shift: match(shift, slip).mean())
-    elsewhere = np.median([match(shift, slip).mean() for shift in random.integers(shortest, longest + 1, 9)])
-    if match(best, slip).mean() < elsewhere + _LEAST_MATCH / (2 if slip else 1):
-        return None
+    def sharpened(shift: int) -> int:
+        slip = min(32, shift // 32)
+        return min(
+            longest, shift - slip + int(_matches(trace, shift, piece, slip, starts).mean(axis=0).argmax())
+        )
+
+    def serves_as_well(shift: int, best: int) -> bool:
+        slip = _slip(shift, best)
+        whole = match(best, slip)
+        loss = whole - match(shift, slip)
+        # A length that makes about a whole ladder of the trace gets the benefit of the doubt.
+        bearable = 0.15 if len(trace) // best < 200 <= len(trace) // shift <= 300 else 0.05
+        return bool(loss.mean() <= 3 * loss.std() / np.sqrt(_PIECES) + bearable * whole.mean())
+
+    shifts = sorted(set(map(sharpened, proposals)))
+    best = max(shifts, key=lambda shift: match(shift, _slip(shifts[0], shifts[-1])).mean())
     # Several steps match as well as one, and better where something in the ladder alternates.
-    for parts in range(2, _MOST_PARTS):
-        if any(parts % factor == 0 for factor in range(2, parts)):
-            continue
-        while (shift := round(best / parts)) >= shortest:
-            slip = min(64, shift // 64)
-            whole = match(best, slip)
-            loss = whole - match(shift, slip)
-            if loss.mean() > 3 * loss.std() / np.sqrt(_PIECES) + 0.05 * whole.mean():
-                break
-            best = shift
-    return best
+    best = next(shift for shift in shifts if best % shift == 0 and serves_as_well(shift, best))
+    for parts in _PRIMES:
+        while (shift := round(best / parts)) >= shortest and serves_as_well(shift, best):
+            best = sharpened(shift)
+    slip = _slip(best, best)
+    elsewhere = np.median([match(shift, slip).mean() for shift in random.integers(shortest, longest + 1, 9)])
+    return best if match(best, slip).mean() > elsewhere + _LEAST_MATCH else None

@@ -1,15 +1,20 @@
-"""Decides which of two groups of steps is the one that swapped."""
+"""From two groups of steps to swap bits: which group is the one that swapped?"""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ladderlab.assess.attacks.frame.attack import LogOdds
+from ladderlab.assess.attacks.frame import clusters, mixture
+from ladderlab.assess.attacks.frame.attack import Guess, LogOdds
 from ladderlab.assess.attacks.frame.mixture import Labels
 from ladderlab.assess.attacks.frame.period import Floats
 from ladderlab.assess.attacks.frame.view import Ladder, View
 
 _SURE = 4.0
+_ALTERNATIVES = 40
+
+AT_CHANCE = 0.02
+"""What is left of the log odds of groups that chance explains. Their order still guides the search."""
 
 
 def fixed_bits(ladder: Ladder) -> dict[int, bool]:
@@ -33,9 +38,25 @@ def oriented(view: View, log_odds: LogOdds, hint: float = 0) -> tuple[LogOdds, b
     keep the polarity.
     """
     signs = {step: 1 if bit else -1 for step, bit in fixed_bits(view.ladder).items()}
-    if not view.ladder.randomized:
-        # The first step then swaps zeros and ones, and looks like no other.
-        signs.pop(0, None)
     vote = sum(signs.get(step, 0) * value for step, value in zip(view.window or (), log_odds, strict=False))
     sure = bool(abs(vote) > _SURE)
     return (log_odds if (vote if sure or not hint else hint) >= 0 else -log_odds), sure
+
+
+def guess_from_splits(view: View, rows: Floats, splits: list[clusters.Split], hint: float = 0) -> Guess:
+    """From the splits of `rows`, best first. Steps before the first row get no guess."""
+    none = np.zeros(len(view.steps) - len(rows))
+    if not splits:
+        return Guess(np.zeros(len(view.steps)), view.repeats, polarity_known=False, at_chance=True)
+    best = splits[0]
+    trust = clusters.typicality(rows, best.labels) * (1 if best.is_distinct else AT_CHANCE)
+    log_odds, sure = oriented(view, np.append(none, mixture.log_odds(best.scores) * trust), hint)
+    return Guess(
+        log_odds,
+        view.repeats,
+        polarity_known=sure,
+        alternatives=[np.append(none, mixture.log_odds(split.scores)) for split in splits[1:_ALTERNATIVES]],
+        at_chance=not best.is_distinct,
+        evidence=np.abs(best.t),
+        evidence_label="|t| between the groups",
+    )

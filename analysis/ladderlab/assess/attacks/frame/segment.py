@@ -118,8 +118,10 @@ def _ladder_extent(trace: Samples, period: int) -> tuple[int, int, int]:
     anchor = int(good[len(good) // 2])
 
     shape = shape_at(anchor)
+    near, wide = (track(trace, shape, anchor, period, each, 12)[1].mean() for each in (reach, period // 8))
+    reach = period // 8 if wide > 1.05 * near else reach
     for _ in range(2):
-        starts = _run_around(trace, shape, anchor, period)
+        starts = _run_around(trace, shape, anchor, period, reach)
         period = int(np.median(np.diff(starts))) if len(starts) > 1 else period
         shape = outline(replace(_rigid(trace, 0, period, 1), starts=starts).averaged(trace).mean)
     begin = _edge(trace, shape, int(starts[0]) - period, rising=True)
@@ -128,11 +130,13 @@ def _ladder_extent(trace: Samples, period: int) -> tuple[int, int, int]:
     return begin, period, max(1, round(spanned))
 
 
-def _run_around(trace: Samples, shape: Floats, anchor: int, period: int) -> Positions:
+def _run_around(trace: Samples, shape: Floats, anchor: int, period: int, reach: int) -> Positions:
     """The starts of the unbroken run of matches that `anchor` lies in."""
-    reach, most = _near(period), len(trace) * 8 // (period * 7) + 2
-    sides = [track(trace, shape, anchor + stride, stride, reach, most) for stride in (-period, period)]
-    typical = np.median([max(pair) for pair in zip(sides[0][1][:9], sides[1][1][:9], strict=False)])
+    sides = [
+        track(trace, shape, anchor + stride, stride, reach, room // (period - reach) + 2)
+        for stride, room in ((-period, anchor), (period, len(trace) - anchor))
+    ]
+    typical = max(np.median(scores[:9]) for _, scores in sides)
     kept = []
     for starts, scores in sides:
         # The run ends where the matches from there on are, on balance, poor.
@@ -154,7 +158,7 @@ def _edge(trace: Samples, shape: Floats, start: int, *, rising: bool) -> int:
             [match(trace, outline(twice[at : at + piece]), origin + at, slip)[1] for at in offsets]
         )
 
-    inside = np.median(scores(start + (2 * period if rising else -2 * period)))
+    inside = scores(start + (2 * period if rising else -2 * period))
     balance = np.cumsum(np.concatenate([[0], scores(start) - 0.8 * inside]))
     if not rising:
         return min(len(trace), start + piece * int(balance.argmax()))

@@ -87,6 +87,12 @@ class View:
         if count < fewest:
             self.unsuitable(f"this attack compares at least {fewest} steps, and the capture has {count}")
 
+    def odd_steps(self, count: int) -> int:
+        """How many of the capture's steps are among the first `count` of a ladder that starts on 0 and 1."""
+        if self.window is None or self.ladder.variant is None or self.ladder.randomized:
+            return 0
+        return max(0, count - self.window.start)
+
     def trace(self, index: int = 0) -> NDArray[np.int16]:
         return self.read(index, slice(None))
 

@@ -1,0 +1,92 @@
+"""Swap clustering on measured traces, and on made-up ones of other devices."""
+
+import numpy as np
+import pytest
+
+import ladderlab
+from ladderlab import curve
+from support.captures import write_capture
+from support.ladders import agreement, as_bits, made_up_steps, random_key, through_a_probe
+
+KEY = random_key(1)
+SWAPS = as_bits(curve.swap_bits(KEY))
+
+
+def attacked(folder, rows, key=None, **options):
+    capture = write_capture(folder / "capture", through_a_probe(rows.ravel())[None], key=key)
+    return ladderlab.attack("horizontal", capture, **options)
+
+
+def measured(folder, path):
+    with np.load(path) as data:
+        capture = write_capture(folder / "capture", data["traces"].astype(np.int16))
+        return capture, np.unpackbits(data["k_regularized"][0])[:255].astype(bool)
+
+
+@pytest.mark.parametrize("hint", [{}, {"step_samples": 13}])
+def test_a_measured_ladder(tmp_path, outside_data, hint):
+    capture, bits = measured(tmp_path, outside_data("measured/ladder_random_key.npz"))
+    result = ladderlab.attack("horizontal", capture, **hint)
+    assert agreement(result.swap_bits[1:], bits[1:]) >= 250
+    assert (result.traces, result.step_samples, result.warnings) == (60, 13, ())
+
+
+@pytest.mark.parametrize("traces", [1, 30])
+def test_measured_drift_gets_a_warning(tmp_path, outside_data, traces):
+    capture, _ = measured(tmp_path, outside_data("measured/ladder_drift.npz"))
+    result = ladderlab.attack("horizontal", capture, traces=traces)
+    assert "drift" in result.warnings[0]
+    assert result.verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("length", "shape"),
+    [
+        (1500, {"nuisance": 1}),
+        pytest.param(30_000, {"nuisance": 1, "leak": 3}, marks=pytest.mark.slow),
+        pytest.param(20_000, {"nuisance": 0.5, "leak": 1, "points": 50}, marks=pytest.mark.slow),
+        pytest.param(20_000, {"nuisance": 0.5, "leak": 6, "points": 2}, marks=pytest.mark.slow),
+    ],
+)
+def test_the_swap_need_not_be_the_strongest_component(tmp_path, length, shape):
+    result = attacked(tmp_path, made_up_steps(SWAPS, length, at=0.6, **shape))
+    assert agreement(result.swap_bits, SWAPS) >= 252
+
+
+@pytest.mark.slow
+def test_a_counter_and_a_carry_do_not_pass_for_the_swap(tmp_path):
+    rows = made_up_steps(SWAPS, 1000, leak=3, points=30)
+    rows[:, 500:540] += 9 * (np.arange(255)[:, None] % 2)
+    rows[:, 700:703] += 9 * np.random.default_rng(5).integers(0, 2, (255, 1))
+    assert agreement(attacked(tmp_path, rows).swap_bits, SWAPS) == 255
+
+
+def test_the_public_key_picks_among_signals(tmp_path):
+    rows = made_up_steps(SWAPS, 1000)
+    rows[:, 500:600] += 9 * np.random.default_rng(5).integers(0, 2, (255, 1))
+    assert attacked(tmp_path, rows, KEY).key == KEY
+
+
+def test_code_that_leaks_key_bits(tmp_path):
+    result = attacked(tmp_path, made_up_steps(np.logical_xor.accumulate(SWAPS), 500), KEY)
+    assert (result.key, result.swap_bits) == (KEY, curve.swap_bits(KEY))
+
+
+def test_a_trace_for_each_step(tmp_path):
+    capture = write_capture(tmp_path / "capture", through_a_probe(made_up_steps(SWAPS, 500)), key=KEY)
+    assert ladderlab.attack("horizontal", capture, step_samples=500).key == KEY
+
+
+@pytest.mark.slow
+def test_bits_better_than_chance_are_a_leak_without_a_key(tmp_path):
+    noisy = SWAPS ^ (np.random.default_rng(0).random(255) < 0.25)
+    result = attacked(tmp_path, made_up_steps(noisy, 500), KEY)
+    assert (result.key, result.verdict) == (None, "leaks")
+    assert result.bits_right == pytest.approx(np.mean(noisy == SWAPS))
+
+
+def test_no_leak_is_inconclusive_and_claims_no_confidence(tmp_path):
+    result = attacked(tmp_path, made_up_steps(SWAPS[:100], 500, leak=0), KEY)
+    assert (result.verdict, result.leaks) == ("inconclusive", None)
+    assert "chance" in result.reason
+    assert max(result.confidence) < 0.6
