@@ -32,6 +32,8 @@ _PUBLIC = {
     "open_capture": "store",
     "plot": "api.plot",
     "run": "api.run",
+    "evaluate": "report.evaluate",
+    "Evaluation": "report.result",
     "doctor": "api.doctor",
     "flash": "api.flash",
     "virtual_scope": "api.virtual_scope",

@@ -1,0 +1,104 @@
+"""A finished evaluation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ladderlab import __version__
+from ladderlab.plotting import COLOURS, Drawable, literal, new_figure
+from ladderlab.report.matrix import Cell, Row, columns, differences
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MARKERS = "osD^vP<>"
+
+
+@dataclass(frozen=True)
+class Evaluation(Drawable):
+    """What `ladderlab.evaluate` found. It draws the cost of each row against what the row withstood."""
+
+    report: Path
+    """The page. report.json is beside it."""
+    _rows: tuple[Row, ...] = field(repr=False)
+    cells: tuple[Cell, ...] = field(repr=False)
+    settings: dict[str, Any] = field(repr=False)
+    resumed_cells: int = field(repr=False)
+    """How many were finished by an earlier attempt at this run."""
+
+    @property
+    def origin(self) -> str:
+        """Of the traces."""
+        traced = [cell for cell in self.cells if cell.settings] or self.cells
+        return " and ".join(dict.fromkeys(cell.origin for cell in traced if cell.origin)) or "simulated"
+
+    @property
+    def warnings(self) -> list[str]:
+        """The settings in which rows differ, so that they cannot be compared as equals."""
+        return differences(self.cells)
+
+    def _by_target(self) -> dict[str, dict[Row, dict[str, Cell]]]:
+        table: dict[str, dict[Row, dict[str, Cell]]] = {}
+        for row in self._rows:
+            table.setdefault(row.target, {})[row] = {
+                cell.assessment: cell for cell in self.cells if cell.row == row
+            }
+        return table
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "report": str(self.report),
+            "origin": self.origin,
+            "version": __version__,
+            "settings": self.settings,
+            "warnings": self.warnings,
+            "resumed_cells": self.resumed_cells,
+            "rows": [row.to_json() for row in self._rows],
+            "assessments": [column.name for column in columns()],
+            "cells": [cell.to_json() for cell in self.cells],
+        }
+
+    def figure(self) -> Figure:
+        from matplotlib.ticker import MaxNLocator
+
+        table = self._by_target()
+        across = min(len(table), 2)
+        down = -(-len(table) // across)
+        figure, panels = new_figure(
+            "Cost against protection", self.origin, rows=down, columns=across, size=(10, 1 + 3.2 * down)
+        )
+        variants = list(dict.fromkeys(row.variant for row in self._rows))
+        marks = {}
+        for axes, (target, rows) in zip(panels, table.items(), strict=False):
+            reach = 10.0
+            for row, found in rows.items():
+                if (overhead := found["overhead"].value) is None:
+                    continue
+                withstood = sum(cell.verdict in ("nothing found", "refused") for cell in found.values())
+                index = variants.index(row.variant)
+                colour, marker = COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)]
+                face = "none" if row.validate else colour
+                (marks[row.label],) = axes.plot(
+                    overhead, withstood, marker, color=colour, mfc=face, ms=9, mew=2
+                )
+                reach = max(reach, overhead)
+            judged = sum(column.group != "Cost" for column in columns())
+            axes.set_xscale("symlog", linthresh=10)
+            axes.set_xticks([0, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000])
+            axes.set_xlim(min(-1, axes.get_xlim()[0]), 1.5 * reach)
+            axes.set(
+                ylim=(-0.6, judged + 0.4),
+                xlabel="cycles above base",
+                ylabel=f"withstood, of {judged} assessments",
+            )
+            axes.set_title(literal(target), loc="left", fontsize=10)
+            axes.xaxis.set_major_formatter("{x:+,.0f}%")
+            axes.minorticks_off()
+            axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+        for axes in panels[len(table) :]:
+            axes.set_visible(False)
+        labels = [literal(label) for label in marks]
+        figure.legend(list(marks.values()), labels, loc="outside right center", frameon=False, fontsize=9)
+        return figure
