@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,10 @@ def import_library(name: str) -> Any:
     """One of the modules of the `libraries` extra."""
     handling, handler = np.geterr(), np.geterrcall()
     try:
-        return import_module(name)
+        with warnings.catch_warnings():
+            # lascar's source draws one whenever Python compiles it.
+            warnings.simplefilter("ignore", SyntaxWarning)
+            return import_module(name)
     except ImportError as error:
         raise InputError(
             f"{name.partition('.')[0]} cannot be imported ({error}). "
