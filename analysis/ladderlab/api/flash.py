@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ladderlab.api._arguments import PathLike, choose_firmware
-from ladderlab.rigs import require_hardware
+from ladderlab.rigs import require_hardware, scope_of
 from ladderlab.rigs.hardware.station import Station
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ def flash(
     """Write firmware to the attached board, whatever it runs now. Its chip's ID is checked first."""
     require_hardware(scope, "there is nothing to flash on the simulator")
     chosen = choose_firmware(firmware, target, variant, validate, "hardware", serial)
+    scope_of(chosen, "hardware")
     with Station(serial) as station:
         station.install(chosen, force=True)
     return FlashResult(chosen, station.scope.model.name, station.scope.device.serial)

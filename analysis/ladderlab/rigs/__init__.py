@@ -51,6 +51,15 @@ def resolve_scope(scope: str, serial: str | None = None, gain: float | None = No
     return "sim"
 
 
+def scope_of(firmware: Firmware, scope: str, serial: str | None = None, gain: float | None = None) -> str:
+    """As `resolve_scope`, but an image that cannot be flashed is always simulated."""
+    if firmware.flashable:
+        return resolve_scope(scope, serial, gain)
+    if chosen_scope(scope) == "hardware" or serial is not None or gain is not None:
+        raise InputError("an --elf image runs on the simulator only: for a board, give its code as --source")
+    return "sim"
+
+
 def open_rig(
     firmware: Firmware,
     scope: str = "auto",
@@ -71,7 +80,7 @@ def open_rig(
         _check_range("--jobs", jobs, 1, 1024, whole=True)
     if gain is not None:
         _check_range("--gain", gain, -15, 65)
-    if resolve_scope(scope, serial, gain) == "hardware":
+    if scope_of(firmware, scope, serial, gain) == "hardware":
         from ladderlab.rigs.hardware.rig import HardwareRig
 
         for flag, given in (("--timing", timing), ("--noise", noise != 1), ("--jitter", jitter)):
@@ -120,7 +129,8 @@ def shared_rig(
     samples_per_cycle: int = 1,
 ) -> dict[str, Any]:
     """Arguments of `open_rig` that give all of `firmwares` one rig, and a gain at which none clips."""
-    if resolve_scope(scope, serial, gain) == "sim":
+    firmwares = list(firmwares)
+    if any(scope_of(firmware, scope, serial, gain) == "sim" for firmware in firmwares):
         return {"scope": "sim"}
     from ladderlab.rigs.hardware import usb
 

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 CLOCK_HZ = 7_372_800
 NOTE = "Our counts are simulated. The published ones were measured on silicon by their authors."
+MEASURED_NOTE = (
+    "Our cycles are a board's trigger count. Stack, RNG cycles and field operations are simulated."
+)
 
 
 @dataclass(frozen=True)
@@ -70,12 +73,16 @@ class BenchResult(Drawable):
 
     rows: tuple[BenchRow, ...]
     operations: tuple[OperationRow, ...] = ()
-    origin: Literal["simulated"] = "simulated"
+    origin: Literal["simulated", "measured"] = "simulated"
+
+    @property
+    def note(self) -> str:
+        return NOTE if self.origin == "simulated" else MEASURED_NOTE
 
     def to_json(self) -> dict[str, Any]:
         return {
             "origin": self.origin,
-            "note": NOTE,
+            "note": self.note,
             "clock_hz": CLOCK_HZ,
             "rows": [asdict(row) for row in self.rows],
             "operations": [asdict(row) for row in self.operations],

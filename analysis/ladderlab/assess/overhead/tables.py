@@ -10,13 +10,13 @@ from dataclasses import asdict, fields, replace
 from typing import NamedTuple
 
 from ladderlab.assess.overhead.published import Published
-from ladderlab.assess.overhead.result import NOTE, BenchResult, BenchRow, OperationRow
+from ladderlab.assess.overhead.result import BenchResult, BenchRow, OperationRow
 from ladderlab.firmware.catalog import load_target
 
 LEGEND = (
     "Milliseconds are at 7.37 MHz. Flash, size (text + data + bss) and stack are the bytes of X25519 alone. "
     "RNG is the random generator's share. Mul/step is the overhead less that share, in field multiplications "
-    f"for each of 255 steps. {NOTE}"
+    "for each of 255 steps."
 )
 _WIDTH = 79
 
@@ -31,7 +31,10 @@ class Table(NamedTuple):
 
 def _tables(result: BenchResult) -> list[Table]:
     """Those that have rows."""
-    every = (_costs(result.rows), _overheads(result.rows), _papers(result.rows), _routines(result.operations))
+    every = (
+        *(make(result.rows, result.origin) for make in (_costs, _overheads, _papers)),
+        _routines(result.operations),
+    )
     return [table for table in every if table.rows]
 
 
@@ -70,7 +73,7 @@ def _less_generator(row: BenchRow) -> BenchRow:
     )
 
 
-def _costs(rows: tuple[BenchRow, ...]) -> Table:
+def _costs(rows: tuple[BenchRow, ...], origin: str) -> Table:
     header = ("Target", "Variant", "Cycles", "ms", "Flash", "Stack", "Overhead", "Published")
     cells = [
         (
@@ -86,10 +89,10 @@ def _costs(rows: tuple[BenchRow, ...]) -> Table:
     ]
     # Only outside code has no field arithmetic of ours.
     toolchains = "".join(f"; {row.core}, {row.compiler}" for row in rows if not row.field)
-    return Table(f"One X25519 (simulated{toolchains})", header, cells, range(2, 8))
+    return Table(f"One X25519 ({origin}{toolchains})", header, cells, range(2, 8))
 
 
-def _overheads(rows: tuple[BenchRow, ...]) -> Table:
+def _overheads(rows: tuple[BenchRow, ...], origin: str) -> Table:
     header = ("Target", "Variant", "Overhead", "In cycles", "Mul/step", "RNG cycles", "RNG size")
     cells = []
     for row in rows:
@@ -99,17 +102,18 @@ def _overheads(rows: tuple[BenchRow, ...]) -> Table:
         if row.published and row.published.overhead_cycles is not None:
             cells.append((_where(row), f"{row.label}, less RNG", *_overhead(_less_generator(row)), "-", "-"))
             cells.append((_where(row), f"{row.label}, published", *_overhead(row.published), "-", "-"))
-    return Table("Overhead over base (simulated, unless published)", header, cells, range(2, 7))
+    return Table(f"Overhead over base ({origin}, unless published)", header, cells, range(2, 7))
 
 
-def _papers(rows: tuple[BenchRow, ...]) -> Table:
+def _papers(rows: tuple[BenchRow, ...], origin: str) -> Table:
     header = ("Target", "Variant", "Whose", "Cycles", "Size", "Stack", "Conditions")
     cells: list[tuple[str, ...]] = []
     for row in rows:
         if theirs := row.published:
             alike = _less_generator(row)
             ours = map(_count, (alike.cycles, alike.size, alike.stack))
-            conditions = f"simulated, {row.timing} timing" + ", less the RNG" * bool(row.generator_cycles)
+            conditions = f"simulated, {row.timing} timing" if origin == "simulated" else origin
+            conditions += ", less the RNG" * bool(row.generator_cycles)
             cells.append((_where(row), row.label, "ladderlab", *ours, conditions))
             figures = map(_count, (theirs.cycles, theirs.size, theirs.stack))
             cells.append((_where(row), row.label, theirs.source, *figures, f"measured, {theirs.conditions}"))
@@ -144,7 +148,7 @@ def as_text(result: BenchResult) -> Iterator[tuple[str, bool]]:
                 yield _aligned(table, row, widths), False
                 yield from ((f"     {text}", False) for text in row[table.numbers.stop :])
         yield "", False
-    yield textwrap.fill(LEGEND, _WIDTH), False
+    yield textwrap.fill(f"{LEGEND} {result.note}", _WIDTH), False
 
 
 def _aligned(table: Table, row: tuple[str, ...], widths: list[int]) -> str:
@@ -162,7 +166,7 @@ def as_markdown(result: BenchResult) -> str:
         body = ([re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", cell) for cell in row] for row in table.rows)
         lines = (f"| {' | '.join(cells)} |" for cells in (table.header, rule, *body))
         blocks += [f"### {table.title}", "\n".join(lines)]
-    return "\n\n".join([*blocks, textwrap.fill(LEGEND, _WIDTH)]) + "\n"
+    return "\n\n".join([*blocks, textwrap.fill(f"{LEGEND} {result.note}", _WIDTH)]) + "\n"
 
 
 def as_csv(result: BenchResult) -> str:
@@ -183,5 +187,6 @@ def as_csv(result: BenchResult) -> str:
     writer.writeheader()
     for record in (*records, *map(asdict, result.operations)):
         rounded = {name: round(value, 3) for name, value in record.items() if isinstance(value, float)}
-        writer.writerow({**record, **rounded, "origin": result.origin})
+        origin = result.origin if record["operation"] == "x25519" else "simulated"
+        writer.writerow({**record, **rounded, "origin": origin})
     return text.getvalue()

@@ -79,6 +79,9 @@ class Conditions:
             return "give traces of the same set-up with its randomness held constant as --control DIR"
         words = ["cw", "capture", *self.firmware.flags, "--inputs", str(self.inputs), "--frozen-rng"]
         words += [f"--{self.window.unit}", f"{self.window.start}:{self.window.stop}"]
+        for name in ("gain", "samples_per_cycle"):
+            if self.origin == "measured" and name in self.settings:
+                words += ["--" + name.replace("_", "-"), str(self.settings[name])]
         return f"record one on the same rig with `{command_line(words)}`, and give it as --control DIR"
 
 

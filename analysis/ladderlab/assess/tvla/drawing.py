@@ -88,7 +88,7 @@ def draw(result: TvlaResult, window: Window | None) -> Figure:
     )
     top = _draw_t(panels[0], result.t, result.threshold, BLUE)
     _label_peaks(panels[0], result.peaks, result.samples, top)
-    verdict = "Inconclusive." if result.leaks is None else result.verdict
+    verdict = "Inconclusive." if result.leaks is None else result.finding
     steps = window if window is not None and window.unit == "steps" else None
     title = f"{verdict} {_figures(result.max_t, result.threshold)}"
     panels[0].set_title(title, loc="left", fontsize=10, y=1, pad=22 if steps else 6)

@@ -147,8 +147,9 @@ class TvlaResult(Drawable):
             "frozen RNG" * self._conditions.frozen_rng,
             self._conditions.inputs or "fixed vs random",
             window and f"{window.unit} {window.start}:{window.stop}",
+            self.stitched and f"stitched from {self.stitched:,} runs",
         ]
-        return ", ".join(part for part in parts if part)
+        return ", ".join(str(part) for part in parts if part)
 
     @property
     def stitched(self) -> int | None:
@@ -158,10 +159,11 @@ class TvlaResult(Drawable):
     @property
     def verdict(self) -> str:
         """One sentence, and a second if the traces are stitched."""
-        return " ".join(filter(None, [self._finding, stitching_note(self._conditions.settings)]))
+        return " ".join(filter(None, [self.finding, stitching_note(self._conditions.settings)]))
 
     @property
-    def _finding(self) -> str:
+    def finding(self) -> str:
+        """The verdict's first sentence."""
         leak = "leak" if self.order == 1 else "second-order (univariate) leak"
         if self.leaks is not None:
             window = self._conditions.window

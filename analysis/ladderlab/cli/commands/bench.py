@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from ladderlab.cli.options import FirmwareOptions, PlotFile, option
+from ladderlab.cli.options import FirmwareOptions, PlotFile, Serial, option
 from ladderlab.cli.output import Output
 from ladderlab.errors import InputError
 
@@ -21,6 +21,10 @@ def command(
         str | None, option("--format", "NAME", "table (the default), csv or markdown. See also --json.")
     ] = None,
     plot: PlotFile = None,
+    scope: Annotated[
+        str | None, option("--scope", "WHICH", "sim (the default), or hardware to count cycles on a board.")
+    ] = None,
+    serial: Serial = None,
 ) -> None:
     """Cycles, flash and stack of each variant, beside the published figures.
 
@@ -41,11 +45,15 @@ def command(
     if plot is not None:
         check_plot_path(plot)
 
+    if scope is None:
+        scope = "sim" if serial is None else "hardware"
     # Any other option describes one particular image.
-    keywords = firmware.given() if firmware.given().keys() <= _FILTERS else firmware.keywords()
+    keywords = (
+        firmware.given() if firmware.given().keys() <= _FILTERS else firmware.on(scope, serial).keywords()
+    )
     if no_validate:
         keywords["validate"] = False
-    result = bench(**keywords, ops=ops, progress=out.progress)
+    result = bench(**keywords, ops=ops, scope=scope, serial=serial, progress=out.progress)
 
     if layout == "table":
         for line, is_heading in as_text(result):

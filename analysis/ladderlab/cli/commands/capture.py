@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -28,8 +29,14 @@ def command(
     By default: 2,000 traces (fewer where they would pass 200 MB) of ladder steps 0:8, fixed-vs-random-point.
     """
     from ladderlab.api.capture import capture, challenge
+    from ladderlab.campaign.request import stored_target
+    from ladderlab.store.manifest import NAME
 
-    firmware = firmware.on("sim" if cluster else options.scope, options.serial)
+    if resume and folder is not None and (folder / NAME).is_file():
+        if firmware.target is None and firmware.flags():
+            firmware = replace(firmware, target=stored_target(folder))
+    else:
+        firmware = firmware.on("sim" if cluster else options.scope, options.serial)
     if students is None:
         if answers is not None:
             raise InputError("--answers goes with --challenge N")

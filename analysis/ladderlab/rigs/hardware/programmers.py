@@ -58,8 +58,8 @@ def _opened(scope: Scope, kind: str, baud: int = _STM32_BAUDS[0]) -> Iterator[tu
         try:
             try:
                 programmer.open()
-                programmer.find()
                 if kind == "stm32":
+                    programmer.find()
                     chip_id = programmer.stm32prog().cmdGetID()
                 else:
                     chip_id = int.from_bytes(bytes(programmer.xmegaprog().find()[0]), "big")

@@ -90,7 +90,7 @@ class Runner:
         return self.retrying(attempt)
 
     def retrying(self, attempt: Callable[[], T]) -> T:
-        troubles = []
+        troubles: list[Trouble] = []
         with self._scope.talking():
             while len(troubles) < TRIES:
                 try:

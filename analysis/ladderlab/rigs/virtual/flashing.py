@@ -72,7 +72,8 @@ class Pdi:
 
         self.enablePDI(True)
         signature = bytearray(self._board.target.chipwhisperer["chip_id"].to_bytes(3, "big"))
-        return signature, next((chip for chip in supported_xmega if bytes(chip.signature) == signature), None)
+        known: list[Any] = supported_xmega
+        return signature, next((chip for chip in known if bytes(chip.signature) == signature), None)
 
     def enablePDI(self, status: bool) -> None:
         if self._board.target.chipwhisperer.get("programmer") == "xmega":

@@ -66,6 +66,9 @@ def _nothing() -> None:
 
 
 def adc_of(model: Model) -> Group:
+    def clear_errors() -> None:
+        vars(adc)["errors"] = False
+
     # As on the real scopes, too many samples fail only in the capture.
     samples = {"samples": Setting(5000, _whole(1, 2**32 - 1))}
     if model.is_nano:
@@ -83,8 +86,8 @@ def adc_of(model: Model) -> Group:
     fixed: dict[str, Any] = {"trig_count": 0, "oa": SimpleNamespace(hwMaxSamples=model.buffer)}
     if model.is_husky:
         settings |= {"bits_per_sample": Setting(12, (8, 12)), "segments": Setting(1, (1,))}
-        fixed |= {"errors": False, "clear_clip_errors": lambda: vars(adc).update(errors=False)}
-    adc = Group(settings, **fixed)
+        fixed |= {"errors": False, "clear_clip_errors": clear_errors}
+    adc: Group = Group(settings, **fixed)
     return adc
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 def draw(result: AttackResult, guess: Guess | None, mean_step: Floats | None) -> Figure:
     title = f"{result.attack}{result.subject and ' on ' + result.subject}: {result.verdict}"
+    title += f" (stitched from {result.stitched:,} runs)" if result.stitched else ""
     if guess is None or mean_step is None:
         figure, (axes,) = new_figure(title, result.origin, size=(10, 1.5))
         axes.axis("off")
