@@ -59,8 +59,9 @@ def of_cost(result: BenchResult, column: str) -> Fields:
     row = result.rows[0]
     sizes = {"flash": row.flash, "stack": row.stack}
     reason = (
-        f"One X25519 takes {row.cycles:,} cycles, or {row.milliseconds:,.0f} ms at 7.37 MHz: "
-        f"{row.overhead_cycles:+,} against base. It uses "
+        f"One X25519 takes {row.cycles:,} cycles, or {row.milliseconds:,.0f} ms at 7.37 MHz"
+        + f": {row.overhead_cycles:+,} against base" * (not row.is_base)
+        + ". It uses "
         + " and ".join(f"{size:,} bytes of {name}" for name, size in sizes.items() if size is not None)
         + "."
     )

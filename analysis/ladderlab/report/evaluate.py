@@ -130,7 +130,8 @@ def _shared_rig(rows: list[Row], scope: str, serial: str | None, settings: dict[
 def _fill(assessor: Assessor, rows: list[Row], progress: Progress) -> tuple[tuple[Cell, ...], int]:
     """All cells, and how many of them an earlier attempt had finished."""
     folder, wanted = assessor.folder, [(row, column) for row in rows for column in columns()]
-    cells, reused = [], 0
+    cells: list[Cell] = []
+    reused = 0
     try:
         for row, column in wanted:
             progress(f"{row.label} on {row.target}", len(cells), len(wanted))

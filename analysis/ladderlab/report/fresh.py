@@ -46,9 +46,12 @@ class Fresh(Assessor):
         effort, wanted = self.effort(row), chosen.capture_options()
         del wanted["steps"]
         wanted["traces"] = min(chosen.traces, effort.cpa_traces)
-        options = self._options(row, effort.attack_steps, whole=True, **wanted)
+        steps = effort.guessed_steps if chosen.from_first_step else effort.sorted_steps
+        options = self._options(row, steps, whole=True, **wanted)
         # The attacks on one ordinary trace share it.
-        name = "trace" if chosen.traces == 1 and chosen.point is None else chosen.name
+        name = (
+            f"trace-{steps.replace(':', '-')}" if chosen.traces == 1 and chosen.point is None else chosen.name
+        )
         try:
             fields = self.attack_capture(
                 chosen, self._capture(row, name, options), lambda: self._control(row, name, options)

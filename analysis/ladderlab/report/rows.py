@@ -59,7 +59,7 @@ def choose_rows(
             for name in names
             for checked in (False, True)[: 1 + (validate or name in _ALSO_VALIDATED)]
         ]
-    rows = []
+    rows: list[Row] = []
     for target in [load_target(name).name for name in targets]:
         for name, checked in wanted:
             progress("Building", len(rows), len(targets) * len(wanted))

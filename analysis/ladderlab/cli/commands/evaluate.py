@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -58,12 +59,10 @@ def command(
 
     firmware = []
     if own.given():
-        named = BOARDS if all_targets else targets
-        if own.elf is not None and not targets:
-            firmware = [build(**own.given())]
-        else:
-            boards = named or [attached_target(rig.scope or "auto", rig.serial)]
-            firmware = [build(target=board, **own.given()) for board in boards]
+        boards: Sequence[str | None] = (BOARDS if all_targets else targets) or [None]
+        if boards == [None] and own.elf is None:
+            boards = [attached_target(rig.scope or "auto", rig.serial)]
+        firmware = [build(target=board, **own.given()) for board in boards]
     result = evaluate(
         target=targets,
         variant=variants,

@@ -1,0 +1,236 @@
+"""`cw evaluate` from end to end. Bits are guessed for 40 steps, as the report does on the slower cores."""
+
+import json
+import re
+import shlex
+import shutil
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from support.captures import write_capture
+from support.cli import cw
+
+import ladderlab
+from ladderlab.report import assessor, effort, fresh
+from ladderlab.report.matrix import columns
+
+SMALL = effort.Effort(3000, "0:2", "0:40", cpa_traces=40, timing_runs=16, faults=60)
+KNOWN_POINT = ("cpa", "template", "correlation")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(effort._BY_CORE, "armv7em", SMALL)
+        yield
+
+
+@pytest.fixture(scope="module")
+def report(small, tmp_path_factory):
+    return ladderlab.evaluate(
+        firmware=ladderlab.build(variant="rand", validate=True),
+        variant="base",
+        seed=1,
+        out=tmp_path_factory.mktemp("report"),
+    )
+
+
+@pytest.fixture
+def cheap_columns(monkeypatch):
+    """Leaves out most attacks, where a test is about something else."""
+    monkeypatch.setattr("ladderlab.report.matrix._ATTACK_ORDER", ("horizontal",))
+    monkeypatch.setattr("ladderlab.report.matrix.attack_names", list)
+
+
+def verdicts(cells, variant):
+    return {cell.assessment: cell.verdict for cell in cells if cell.variant == variant}
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+    def values(self, name):
+        return [attributes[name] for _, attributes in self.tags if name in attributes]
+
+
+def test_the_matrix_shows_what_randomization_and_validation_stop(report):
+    base, rand = verdicts(report.cells, "base"), verdicts(report.cells, "rand")
+    assert {base[name] for name in ("tvla-point", "tvla-key", "fault", *KNOWN_POINT)} == {"leaks"}
+    assert {base[name] for name in ("horizontal", "collision", "low-order")} == {"key recovered"}
+    assert {rand[name] for name in ("timing", "tvla-point", *KNOWN_POINT)} == {"nothing found"}
+    assert [rand[name] for name in ("tvla-key", "horizontal", "low-order")] == [
+        "leaks",
+        "key recovered",
+        "refused",
+    ]
+    assert report.warnings == []
+
+
+def test_every_no_has_its_control_and_a_partial_attack_says_so(report):
+    for cell in report.cells:
+        assert cell.control or cell.verdict != "nothing found"
+        if cell.assessment in KNOWN_POINT:
+            assert "steps 0:40" in cell.detail
+            assert len(cell.plots) == 1 + (cell.verdict == "nothing found")
+
+
+def test_the_page_stands_alone_and_each_cell_links_to_its_evidence(report):
+    page = Page(report.report)
+    assert all(source.startswith("data:image/png") for source in page.values("src"))
+    assert {link.removeprefix("#") for link in page.values("href")} <= set(page.values("id"))
+    assert len([link for link in page.values("href") if link != "#matrix"]) == 2 * len(columns())
+    assert all(cell.text in page.text and cell.command in page.text for cell in report.cells)
+    assert "1,563,582" in page.text
+    saved = json.loads(report.report.with_suffix(".json").read_text())
+    assert saved == json.loads(json.dumps(report.to_json()))
+
+
+@pytest.mark.parametrize("assessment", ["cycles", "timing", "tvla-key", "horizontal", "low-order", "fault"])
+def test_a_cell_s_command_repeats_it(report, assessment):
+    cell = next(cell for cell in report.cells if cell.validate and cell.assessment == assessment)
+    done = cw(*shlex.split(cell.command)[1:], "--json")
+    assert done.status == 0
+    found = done.json.get("order_1") or done.json
+    said = found.get("reason") or found.get("verdict") or found.get("refused")
+    assert (said or f"{done.json['rows'][0]['cycles']:,}") in cell.reason
+
+
+@pytest.mark.slow
+def test_a_report_is_rebuilt_from_its_own_folder(report, tmp_path):
+    again = ladderlab.evaluate(from_folder=report.report.parent, out=tmp_path, seed=1)
+    assert [(cell.text, cell.detail) for cell in again.cells] == [
+        (cell.text, cell.detail) for cell in report.cells
+    ]
+
+
+def test_a_finished_report_is_left_alone(report):
+    before = report.report.read_bytes()
+    done = cw("evaluate", "--variant", "base", "--out", report.report.parent)
+    assert (done.status, "finished report" in done.err) == (2, True)
+    assert report.report.read_bytes() == before
+
+
+@pytest.mark.usefixtures("cheap_columns")
+def test_captures_with_unequal_settings_are_flagged_and_what_lacks_is_named(tmp_path):
+    for variant, noise in (("base", 1), ("rand", 3)):
+        ladderlab.capture(
+            variant=variant, noise=noise, traces=300, steps="0:1", out=tmp_path / "in" / variant
+        )
+    noise = np.random.default_rng(0).integers(-9, 9, (40, 50)).astype(np.int16)
+    write_capture(
+        tmp_path / "in" / "<img src=x> $a$ [red]",
+        noise,
+        groups=np.arange(40, dtype=np.uint8) % 2,
+        origin="imported",
+    )
+    done = cw("evaluate", "--from", tmp_path / "in", "--out", tmp_path / "out")
+    assert done.status == 0
+    assert re.search(r"differ in noise \(1.0 for base; 3.0 for rand\)", done.err)
+    assert "[red]" in done.out
+
+    page = Page(tmp_path / "out" / "report.html")
+    assert "<img src=x> $a$" in page.text
+    assert "x" not in page.values("src")
+    assert "1.0 for base; 3.0 for rand" in page.text
+    cells = {
+        (cell["variant"][:4], cell["assessment"]): cell
+        for cell in json.loads((tmp_path / "out" / "report.json").read_text())["cells"]
+    }
+    assert [cells[name, "tvla-point"]["verdict"] for name in ("base", "rand")] == ["leaks", "nothing found"]
+    assert [
+        cell["verdict"]
+        for (_, name), cell in cells.items()
+        if name == "tvla-point" and cell["target"] == "imported"
+    ] == ["inconclusive"]
+    assert cells["rand", "horizontal"]["verdict"] == "not run"
+    assert "cw capture --target stm32f4 --variant rand" in cells["rand", "horizontal"]["reason"]
+
+
+@pytest.mark.usefixtures("cheap_columns")
+def test_a_stopped_run_goes_on_from_its_finished_cells(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def interrupt(**_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(assessor, "fault", interrupt)
+        stopped = cw("evaluate", "--variant", "base")
+    assert stopped.status == 130
+    assert "6 of 7 cells" in stopped.err
+    other = cw("evaluate", "--variant", "base", "--noise", "2", "--out", "reports/evaluation-1")
+    assert (other.status, "other rig settings" in other.err) == (2, True)
+
+    monkeypatch.setattr(assessor, "timing", interrupt)
+    done = cw("evaluate", "--variant", "base", "--json").json
+    assert (done["resumed_cells"], len(done["cells"])) == (6, 7)
+    assert len({seed for cell in done["cells"] for seed in re.findall(r"--seed (\d+)", cell["command"])}) == 1
+    assert [path.name for path in (tmp_path / "reports").iterdir()] == ["evaluation-1"]
+
+
+@pytest.mark.usefixtures("cheap_columns")
+def test_captures_are_dropped_once_the_folder_is_large(tmp_path, monkeypatch):
+    monkeypatch.setattr(fresh, "KEPT_BYTES", 0)
+    result = ladderlab.evaluate(variant="base", out=tmp_path)
+    assert verdicts(result.cells, "base")["horizontal"] == "key recovered"
+    assert not list(tmp_path.rglob("capture.json"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--all", "--target", "xmega"], "either --all or --target"),
+        (["--variant", "rnad"], "Did you mean rand"),
+        (["--quick", "--noise", "-1"], "--noise must be"),
+        (["--traces", "0"], "--traces must be"),
+        (["--from", "absent"], "no such folder"),
+        (["--from", "."], "no capture in it"),
+        (["--from", ".", "--noise", "2"], "leave those options out"),
+    ],
+)
+def test_bad_options_are_refused_before_anything_is_written(arguments, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = cw("evaluate", *arguments)
+    assert (done.status, message in done.err) == (2, True), done.err
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("cheap_columns")
+def test_a_cluster_gives_the_same_cells(tmp_path):
+    alone, shared = (
+        ladderlab.evaluate(variant="rand", seed=2, out=tmp_path / str(cluster), cluster=cluster)
+        for cluster in (None, "local")
+    )
+    assert [cell.reason for cell in shared.cells] == [cell.reason for cell in alone.cells]
+
+
+@pytest.mark.slow
+def test_own_code_extends_the_matrix(tmp_path, request):
+    source = shutil.copy(request.config.rootpath / "tests" / "own" / "ladder.c", tmp_path)
+    cells = cw(
+        "evaluate",
+        "--variant",
+        "base",
+        "--source",
+        source,
+        "--traces",
+        "300",
+        "--out",
+        tmp_path / "out",
+        "--json",
+    ).json["cells"]
+    own = {cell["assessment"]: cell for cell in cells if cell["variant"] != "base"}
+    assert [own[name]["verdict"] for name in ("tvla-point", "cpa", "fault")] == ["leaks", "not run", "leaks"]
+    assert own["horizontal"]["verdict"] != "not run"
+    assert "--source" in own["timing"]["command"]
