@@ -9,6 +9,7 @@ from ladderlab.errors import InputError, RigError
 from ladderlab.firmware.protocol import Status
 from ladderlab.rigs.base import Inputs, Replies, Rig, Rows
 
+SWAPPED = "it took the scalar for the point and the point for the scalar: swap them in --args"
 _BAD_POINT = (Status.LOW_ORDER, Status.ON_TWIST)
 
 
@@ -38,9 +39,13 @@ def _diagnosis(run: Inputs, output: Rows) -> str:
     """The usual causes of a wrong result from outside code."""
     if not output.any():
         return ". It wrote no output: see that --args is the function's order"
-    if np.array_equal(curve.x25519_many(run.points, run.keys)[0], output):
-        return ". It took the scalar for the point and the point for the scalar: swap them in --args"
-    return ""
+    return f". {SWAPPED.capitalize()}" if are_swapped(run, output[np.newaxis]) else ""
+
+
+def are_swapped(inputs: Inputs, outputs: Rows) -> bool:
+    """Whether these are the results of X25519 with its two inputs exchanged."""
+    exchanged = curve.x25519_many(inputs.points, inputs.keys)
+    return np.array_equal(exchanged, outputs) and not np.array_equal(inputs.keys, inputs.points)
 
 
 def require_accepted(inputs: Inputs, replies: Replies) -> None:

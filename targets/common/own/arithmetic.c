@@ -117,6 +117,8 @@ WEAK uint64_t __aeabi_lmul(uint64_t a, uint64_t b)
 {
     halves x = {a}, y = {b}, r;
     uint32_t x0 = x.low & 0xFFFF, x1 = x.low >> 16, y0 = y.low & 0xFFFF, y1 = y.low >> 16;
+    /* Otherwise clang sees a wide product in what follows, and calls this function for it. */
+    __asm__("" : "+l"(x0), "+l"(x1), "+l"(y0), "+l"(y1));
     uint32_t middle = x1 * y0 + (x0 * y0 >> 16);
     uint32_t other = x0 * y1 + (middle & 0xFFFF);
     r.low = x.low * y.low;

@@ -120,6 +120,10 @@ def measure(rig: Rig, groups: list[Group], progress: Callable[[str, int, int], N
             checks.check_outputs(inputs, replies)
         except RigError as error:
             wrong_result = wrong_result or str(error)
+            # What the code uses as its key would then be neither varied nor traced.
+            if checks.are_swapped(inputs, replies.outputs):
+                problem = checks.SWAPPED
+                break
         varies = _varies(rig, inputs, replies.cycles)
         counted.append(
             Counts(name, inputs.points[0].tobytes(), replies.cycles, refused_point(replies), varies)

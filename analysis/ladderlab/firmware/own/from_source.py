@@ -47,16 +47,14 @@ def build_from_source(
         f"-Dmain={PREFIX}unused_main",
         *map(_define, defines),
     ]
+    flags.append("-fno-crash-diagnostics")
     folders = [*map(_folder, includes), COMMON / "libc"]
     in_c = []
     if own.rng_function:
         # A weak definition is not inlined, and loses to ours.
         pragma = toolchain.write_source("weak.h", f"#pragma weak {own.rng_function}\n".encode())
         in_c = ["-include", str(pragma)]
-    theirs = [
-        toolchain.compile_source(source, flags + in_c * (source.suffix == ".c"), folders)
-        for source in _files(sources)
-    ]
+    theirs = [_compile(source, flags + in_c * (source.suffix == ".c"), folders) for source in _files(sources)]
     _require_function(theirs, function)
 
     arguments = ", ".join(word if word in BUFFERS else f"(void *){word}u" for word in own.args)
@@ -72,6 +70,19 @@ def build_from_source(
         raise _explained(error, function, target) from error
     compiler = f"{compiler_of(firmware.program, function)} {level}"
     return replace(firmware, function=function, compiler=compiler, own=own)
+
+
+def _compile(source: Path, flags: Sequence[str], folders: Sequence[Path]) -> Path:
+    try:
+        return toolchain.compile_source(source, flags, folders)
+    except BuildError as error:
+        if "frontend command failed" in str(error):
+            raise BuildError(f"clang crashed on {source}, by a bug of its own: try another --opt") from error
+        if "file not found" in str(error):
+            raise BuildError(
+                f"{error}\nGive its folder with -I. There is no operating system here"
+            ) from error
+        raise
 
 
 def _argument(path: Path) -> Path:
