@@ -38,12 +38,15 @@ def run(view: View) -> Guess:
     rows = clusters.standardized(steps * keep)
     starts = clusters.components(rows, min(_COMPONENTS, len(rows) - 1)).T
     splits = [split for start in starts if (split := clusters.refine(rows, mixture.halves(start)))]
+    splits += clusters.rare_splits(rows)
     # The bit of the step before shapes a step too, but the step's own bit moves the most samples.
     splits.sort(key=lambda split: -split.information() * mixture.unpredictability(split.labels) ** 2)
     # The swap serves only to suggest which group is which, where no fixed bit says so.
     swap = steps[:, : min(length // 8, 200 * view.samples_per_cycle)]
     guess = guess_from_splits(view, rows, splits, extra_power(swap, splits[0].labels) if splits else 0)
-    return replace(guess, left_out=~keep)
+    # Steps that form no groups may all have done the same.
+    alike = np.append(np.zeros(odd), np.ones(len(rows)))
+    return replace(guess, left_out=~keep, alternatives=[*guess.alternatives, alike])
 
 
 ATTACK = Attack(

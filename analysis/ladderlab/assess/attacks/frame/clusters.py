@@ -7,6 +7,7 @@ spread thinly. Many signals come out (carries, the loop counter, drift), so all 
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,7 +38,7 @@ class Split:
     """One way to sort the steps into two groups."""
 
     scores: Values
-    """For each step, from a classifier that did not see that step."""
+    """For each step. A classifier gives them only for steps that it did not see."""
     t: Values
     """For each sample of the step, Student's t between the groups."""
 
@@ -157,6 +158,21 @@ def _window_components(rows: Floats, width: int) -> Values:
     return np.concatenate(found, axis=1)
 
 
+def rare_splits(rows: Floats) -> list[Split]:
+    """Small sets of steps that stand out together. A key of long runs swaps only a few times."""
+    width = min(32, rows.shape[1])
+    windows = rows[:, : rows.shape[1] // width * width].reshape(len(rows), -1, width)
+    # Squared, or one step far out would weigh less than the spread of all the others.
+    energy = np.einsum("swj,swj->sw", windows, windows) ** 2
+    thresholds, explained = mixture.two_means(energy)
+    labels = energy > thresholds
+    rare = np.flatnonzero((labels.mean(axis=0) < 0.1) & (explained > 0.85))
+    by_group = {labels[:, window].tobytes(): window for window in rare}
+    votes = Counter(labels[:, window].tobytes() for window in rare)
+    chosen = [by_group[name] for name, _ in votes.most_common(_STARTS // 2)]
+    return [Split(energy[:, window], t_values(rows, labels[:, window])) for window in chosen]
+
+
 def _starts(rows: Floats) -> Iterator[Labels]:
     yield from _best_columns(rows)
     found = [_window_components(rows, width) for width in (12, 48, 192) if width < rows.shape[1]]
@@ -227,13 +243,14 @@ def find_splits(rows: Floats, *, from_start: bool = False) -> list[Split]:
 
     `from_start` says that each row starts with its swap, so that a signal which shows only later ranks lower.
     """
-    found: list[Split] = []
+    found = rare_splits(rows)
     cleaned = _without_smooth_components(rows) if len(rows) >= 32 else None
     for data in (rows,) if cleaned is None else (rows, cleaned):
         tried: set[bytes] = set()
         found += [split for labels in _starts(data) if (split := refine(data, labels, tried))]
     kept: list[Split] = []
     for split in sorted(found, key=lambda split: -split.merit(from_start)):
-        if all(0.03 < np.mean(split.labels != other.labels) < 0.97 for other in kept):
+        close = 0.06 * min(split.labels.mean(), 1 - split.labels.mean())
+        if all(close < np.mean(split.labels != other.labels) < 1 - close for other in kept):
             kept.append(split)
     return kept

@@ -11,7 +11,6 @@ from ladderlab.assess.attacks.frame.period import Floats
 from ladderlab.assess.attacks.frame.view import Ladder, View
 
 _SURE = 4.0
-_ALTERNATIVES = 40
 
 AT_CHANCE = 0.02
 """What is left of the log odds of groups that chance explains. Their order still guides the search."""
@@ -55,7 +54,7 @@ def guess_from_splits(view: View, rows: Floats, splits: list[clusters.Split], hi
         log_odds,
         view.repeats,
         polarity_known=sure,
-        alternatives=[np.append(none, mixture.log_odds(split.scores)) for split in splits[1:_ALTERNATIVES]],
+        alternatives=[np.append(none, mixture.log_odds(split.scores)) for split in splits[1:]],
         at_chance=not best.is_distinct,
         evidence=np.abs(best.t),
         evidence_label="|t| between the groups",

@@ -21,7 +21,7 @@ DEPTH = 32
 """The most doubtful bits that are searched. Steps that the capture lacks count among them."""
 
 # Each round: how many of the best readings it tries, and how many of their bits.
-_ROUNDS = ((2000, 0), (48, 10), (8, 22), (2, DEPTH))
+_ROUNDS = ((2500, 0), (64, 10), (8, 22), (2, DEPTH))
 _SLIDE = 2
 """Outside code may have this many steps more or fewer at either end."""
 
