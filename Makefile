@@ -23,14 +23,14 @@ test-full: .venv/installed-test
 lint: .venv/installed-test .venv/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy analysis/ladderlab packaging benchmarks
-	for folder in $(sort $(dir $(wildcard targets/*/*.py))); do MYPYPATH=$$folder $(BIN)/mypy $$folder || exit 1; done
+	$(BIN)/mypy analysis/ladderlab
+	for folder in packaging benchmarks $(sort $(dir $(wildcard targets/*/*.py))); do MYPYPATH=$$folder $(BIN)/mypy $$folder || exit 1; done
 	$(BIN)/lint-imports
 	cd engine && cargo fmt --check
 	cd engine && PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo clippy --locked --all-targets -- -D warnings
 
-bench: .venv/installed-bench
-	$(BIN)/python benchmarks/performance.py
+bench: .venv/installed-bench .venv/rainbow/installed
+	RAINBOW_PYTHON=.venv/rainbow/bin/python $(BIN)/python benchmarks/performance.py
 
 lab: .venv/installed-labs
 	$(BIN)/cw labs labs
@@ -38,6 +38,12 @@ lab: .venv/installed-labs
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+# rainbow's requirements conflict with ours.
+.venv/rainbow/installed: | $(BIN)/python
+	$(PYTHON) -m venv .venv/rainbow
+	.venv/rainbow/bin/python -m pip install donjon-rainbow==2.0 'bitstring<5'
+	touch $@
 
 .venv/installed: $(SOURCES) | $(BIN)/python
 	$(BIN)/python -m pip install --no-compile --editable .

@@ -8,9 +8,9 @@ exchange and all that precedes a window are inside the time. Unicorn only execut
 
 import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import numpy as np
 
@@ -35,31 +35,18 @@ class Row:
     unicorn: float | None = None
 
 
-def best_rate(
-    work: Callable[[], int], clock: Callable[[], float] = time.process_time, repeats: int = 5
-) -> float:
-    """Millions of whatever `work` counts, per second, in the quickest of some tries."""
+def best_rate(work: Callable[[], int], repeats: int = 5) -> float:
+    """Millions of whatever `work` counts, per CPU-second, in the quickest of some tries."""
     rates = []
     for _ in range(repeats):
-        start = clock()
+        start = time.process_time()
         count = work()
-        rates.append(count / (clock() - start) / 1e6)
+        rates.append(count / (time.process_time() - start) / 1e6)
     return max(rates)
 
 
-@contextmanager
-def simd(name: str) -> Iterator[None]:
-    """Hold the engine to one set of vector instructions."""
-    before = os.environ.get("LADDERLAB_SIMD", "")
-    os.environ["LADDERLAB_SIMD"] = name
-    try:
-        yield
-    finally:
-        os.environ["LADDERLAB_SIMD"] = before
-
-
 def unicorn_rate(firmware: Firmware) -> tuple[float, int]:
-    """Unicorn's rate, and the instructions of one X25519. Its RAM is not executable, which is its fast case."""
+    """Unicorn's rate, and the instructions of one X25519. RAM that is not executable is its fast case."""
     import unicorn
     from unicorn import arm_const
 
@@ -103,11 +90,15 @@ def unicorn_rate(firmware: Firmware) -> tuple[float, int]:
     return best_rate(work), len(executed)
 
 
-def recording_rate(
-    rig: SimulatedRig, window: Window, clock: Callable[[], float] = time.process_time
-) -> float:
+def recording_rate(rig: SimulatedRig, window: Window) -> float:
     count = max(64, 100_000_000 // rig.samples(window) // 64 * 64)
-    return best_rate(lambda: rig.record(PLAN.inputs(0, count)[0], window)[0].size, clock, repeats=3)
+    return best_rate(lambda: rig.record(PLAN.inputs(0, count)[0], window)[0].size)
+
+
+def rate_with(target: str, path: str) -> float:
+    """On the default window, with the engine held to one set of vector instructions."""
+    with patch.dict(os.environ, LADDERLAB_SIMD=path):
+        return recording_rate(SimulatedRig(build_firmware(target, "rand"), jobs=1), WINDOWS["default window"])
 
 
 def rows() -> list[Row]:

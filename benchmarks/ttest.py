@@ -93,7 +93,7 @@ def _best(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[fl
     return min(cpu for cpu, _ in times), min(wall for _, wall in times), result
 
 
-def _available_paths() -> tuple[str, ...]:
+def available_paths() -> tuple[str, ...]:
     """Asking for a path that the processor lacks would time a narrower one under its name."""
     with patch.dict(os.environ, LADDERLAB_SIMD=""):
         return PATHS[PATHS.index(simd()) :]
@@ -102,7 +102,7 @@ def _available_paths() -> tuple[str, ...]:
 def _measure(traces: Traces, groups: Groups, order: int) -> Iterator[tuple[str, int, float, float]]:
     """Who, how many samples, CPU seconds and wall seconds."""
     ours = ladderlab.ttest(traces, groups, order)
-    for path in _available_paths():
+    for path in available_paths():
         with patch.dict(os.environ, LADDERLAB_SIMD=path):
             cpu, wall, t = _best(ladderlab.ttest, traces, groups, order, jobs=1)
         if not np.array_equal(t, ours):

@@ -1,0 +1,39 @@
+"""The long t-tests: a whole ladder with 100,000 traces, and eight steps with a million."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import ladderlab
+from ladderlab.assess.tvla.result import TvlaResult
+
+TESTS = (("rand", "fixed-vs-random-point"), ("hardened", "fixed-vs-random-key"))
+SIZES = (("all", 100_000), ("0:8", 1_000_000))
+
+
+@dataclass(frozen=True)
+class Row:
+    variant: str
+    inputs: str
+    steps: str
+    result: TvlaResult
+    """Of both orders."""
+    seconds: float
+    """On all cores, with the control."""
+
+
+def rows() -> Iterator[Row]:
+    for variant, inputs in TESTS:
+        firmware = ladderlab.build(target="stm32f4", variant=variant)
+        for steps, traces in SIZES:
+            began = time.perf_counter()
+            result = ladderlab.tvla(
+                firmware=firmware, inputs=inputs, steps=steps, traces=traces, order=2, seed=1, scope="sim"
+            )
+            yield Row(variant, inputs, steps, result, time.perf_counter() - began)
+
+
+if __name__ == "__main__":
+    for row in rows():
+        for result in (row.result.at_order(1), row.result):
+            print(result, result.control, *result.peaks[:5], f"{row.seconds:.0f} s", flush=True)

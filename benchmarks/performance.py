@@ -1,0 +1,195 @@
+"""Measures everything in docs/performance.md, and rewrites the tables there. `make bench` runs it.
+
+    python benchmarks/performance.py [SECTION...]
+
+Each table stands between two comments that carry its name. Give names to measure only those.
+"""
+
+import os
+import platform
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import headline
+import scaling
+import ttest
+import ttest_stream
+
+import ladderlab
+import simulator
+from ladderlab import _engine
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> str:
+    rule = ["---"] * text_columns + ["--:"] * (len(header) - text_columns)
+    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in (header, rule, *rows))
+
+
+def against(ratio: float, goal: float) -> str:
+    return f"{ratio:.2f}" if ratio >= goal else f"**{ratio:.2f}, missed**"
+
+
+def machine() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    peers = ", ".join(f"{name} {version(name)}" for name in ("unicorn", "scalib", "scared", "lascar"))
+    return (
+        f"Measured on {os.cpu_count()} logical cores of an {named[1] if named else platform.machine()} "
+        f"({_engine.simd()}), {platform.system()}, Python {platform.python_version()}; {peers}."
+    )
+
+
+def _rainbow(target: str) -> str:
+    python = os.environ.get("RAINBOW_PYTHON")
+    if not python:
+        return "not installed"
+    elf = ladderlab.build(target=target, variant="rand").elf
+    return f"{float(subprocess.check_output([python, Path(__file__).with_name('rainbow_peer.py'), elf])):.2f}"
+
+
+def simulation() -> str:
+    rows = simulator.rows()
+    on_m4 = {row.job: row.rate for row in rows if row.target == "stm32f4"}
+    lines = []
+    for row in rows:
+        recorded = row.job in simulator.WINDOWS
+        peer, name, goal = (
+            (row.unicorn, "Unicorn", 6 if recorded else 1) if row.unicorn else (on_m4[row.job], "our M4", 1)
+        )
+        lines.append(
+            [
+                f"`{row.target}`",
+                row.job,
+                name,
+                f"{row.rate:,.0f}",
+                f"{peer:,.0f}",
+                against(row.rate / peer, goal),
+                goal,
+            ]
+        )
+    rainbow = f"rainbow, with register leakage: {_rainbow('stm32f4')} (M4), {_rainbow('stm32f0')} (M0)."
+    return table(["Target", "Job", "Peer", "Ours", "Peer's", "Ratio", "Goal"], lines, 3) + f"\n\n{rainbow}"
+
+
+def widths() -> str:
+    paths = ttest.available_paths()
+    lines = [
+        [f"`{target}`", *(f"{simulator.rate_with(target, path):,.0f}" for path in paths)]
+        for target in simulator.TARGETS
+    ]
+    return table(["Default window", *paths], lines)
+
+
+def kernel() -> str:
+    rows = ttest.rows()
+    cases = list(dict.fromkeys((row["traces"], row["samples"], row["order"]) for row in rows))
+    found = {(row["implementation"], row["traces"], row["samples"], row["order"]): row for row in rows}
+    ours, both = f"ladderlab ({_engine.simd()})", "ladderlab (2 threads)"
+    lines = [
+        [
+            name,
+            *(
+                f"{found[name, *case]['per_cpu_second']:,.0f}" if (name, *case) in found else ""
+                for case in cases
+            ),
+        ]
+        for name in dict.fromkeys(row["implementation"] for row in rows)
+        if name != both
+    ]
+    lines.append(
+        [
+            "ours over SCALib's (goal 3; order 2: 2)",
+            *(against(found[ours, *case]["times_scalib"], 4 - case[2]) for case in cases),
+        ]
+    )
+    lines.append(
+        [
+            "two cores over one (goal 1.8)",
+            *(
+                against(found[both, *case]["per_second"] / found[ours, *case]["per_second"], 1.8)
+                for case in cases
+            ),
+        ]
+    )
+    return table(
+        ["", *(f"{traces:,} x {samples:,}, order {order}" for traces, samples, order in cases)], lines
+    )
+
+
+def streaming() -> str:
+    lines = [
+        [
+            row["steps"],
+            f"{row['traces']:,}",
+            row["order"],
+            f"{row['simulator']:,.0f}",
+            f"{row['tvla']:,.0f}",
+            against(row["share"], 0.7),
+        ]
+        for row in ttest_stream.rows()
+    ]
+    return table(["Steps", "Traces", "Order", "Simulator alone", "`cw tvla`", "Share (goal 0.7)"], lines)
+
+
+def growth() -> str:
+    rows = few, many, shared = scaling.rows()
+    lines = [[f"{row.traces:,}", row.jobs, f"{row.seconds:.1f}", f"{row.megabytes:.0f}"] for row in rows]
+    return table(["Traces", "Cores", "Seconds", "Peak memory, MB"], lines, 0) + (
+        f"\n\nTen times the traces take {many.seconds / few.seconds:.1f} times as long (goal: at most 10). "
+        f"Two cores over one: {against(many.seconds / shared.seconds, 1.8)} (goal 1.8)."
+    )
+
+
+def long_tests() -> str:
+    lines = []
+    for row in headline.rows():
+        for result in (row.result.at_order(1), row.result):
+            control, peak = result.control, next(iter(result.peaks), None)
+            verdict = "inconclusive" if result.leaks is None else "no leak found"
+            lines.append(
+                [
+                    f"`{row.variant}`, {row.inputs.rpartition('-')[2]}s",
+                    row.steps,
+                    f"**leaks** at `{peak.file}:{peak.line}`" if peak else verdict,
+                    f"{result.traces:,}",
+                    result.order,
+                    f"{result.max_t:.2f}",
+                    f"{result.threshold:.2f}",
+                    f"{control.max_t:,.0f} in {control.traces:,}" if control else "",
+                    f"{row.seconds:.0f}" * (result.order == 1),
+                ]
+            )
+        if (row.variant, row.steps) == ("rand", "0:8"):
+            row.result.at_order(1).save_plot(PAGE.parent / "images" / "million-traces.png")
+    header = [
+        "Fixed against random",
+        "Steps",
+        "Verdict",
+        "Traces",
+        "Order",
+        "Largest t",
+        "Threshold",
+        "Control's t",
+        "Seconds, both orders",
+    ]
+    return table(header, lines, 3)
+
+
+SECTIONS: dict[str, Callable[[], str]] = {
+    section.__name__: section
+    for section in (machine, simulation, widths, kernel, streaming, growth, long_tests)
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(SECTIONS):
+        sys.exit(f"there is no section {unknown.pop()}: choose from {', '.join(SECTIONS)}")
+    for name in sys.argv[1:] or SECTIONS:
+        print(text := SECTIONS[name](), end="\n\n", flush=True)
+        before, _, after = PAGE.read_text(encoding="utf-8").split(mark := f"<!-- {name} -->")
+        PAGE.write_text(f"{before}{mark}\n\n{text}\n\n{mark}{after}", encoding="utf-8", newline="\n")
