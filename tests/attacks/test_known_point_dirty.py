@@ -76,3 +76,12 @@ def test_the_clone_has_noise_of_its_own(tmp_path):
     noise = np.array(traces) - clean
     assert np.allclose(noise.std(axis=1), noise[0].std(), rtol=0.05)
     assert np.allclose(np.corrcoef(noise), np.eye(3), atol=0.04)
+
+
+def test_a_clone_of_the_wrong_kind_draws_a_warning(tmp_path):
+    capture = record("correlation", tmp_path / "c", steps="0:8")
+    imported = as_import(capture, capture.traces[:], tmp_path / "imported")
+    assert not ladderlab.attack("correlation", imported, variant="base").warnings
+    result = ladderlab.attack("correlation", imported, target="stm32f0", variant="base")
+    assert result.verdict == "inconclusive"
+    assert "do not look like the capture's" in result.warnings[0]

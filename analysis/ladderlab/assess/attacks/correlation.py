@@ -100,7 +100,7 @@ def run(view: View) -> Guess:
     seed = profile.seed_for(view)
     found = walk(view, Keys.of(view.ladder, target.point, seed), model.start(target.point, seed), judge)
     evidence = abs(positions.correlations).max(axis=1).toarray().ravel()
-    return profile.guess_of(found, target.traces, clone.left_out, evidence, "|r| on the clone")
+    return profile.guess_of(found, target.traces, clone, evidence, "|r| on the clone")
 
 
 ATTACK = Attack(

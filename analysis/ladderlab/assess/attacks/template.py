@@ -45,12 +45,10 @@ def run(view: View) -> Guess:
     evidence = np.zeros_like(weights)
 
     def judge(step: int, prefixes: Sequence[tuple[str, None]]) -> Iterable[tuple[float, None]]:
-        assert view.clone is not None
         chosen = profile.as_rows([keys.starting_with(swaps) or b"" for swaps, _ in prefixes])
-        inputs = np.repeat(chosen, repeats, axis=0), profile.as_rows([point])
-        runs = view.clone.rows(view.steps, *inputs, step, step + 1, profile.as_rows([seed]))
-        means = runs.reshape(len(chosen), repeats, -1).mean(axis=1)
-        templates = profile.unit_rows((view.steps.residuals(means, ~clone.left_out) - clone.mean) * weights)
+        inputs = np.repeat(chosen, repeats, axis=0), profile.as_rows([point]), profile.as_rows([seed])
+        runs = clone.record(view, inputs, range(step, step + 1))
+        templates = profile.unit_rows(runs.reshape(len(chosen), repeats, -1).mean(axis=1) * weights)
         fits = templates @ rows[step] / spread
         if step:
             evidence[:] += templates[fits.argmax()] * rows[step] / spread
@@ -58,7 +56,7 @@ def run(view: View) -> Guess:
 
     found = walk(view, keys, None, judge)
     evidence /= len(found.log_odds) - 1
-    return profile.guess_of(found, target.traces, clone.left_out, evidence, "share of the fit (σ)")
+    return profile.guess_of(found, target.traces, clone, evidence, "share of the fit (σ)")
 
 
 ATTACK = Attack(

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ladderlab import curve
 from ladderlab.assess.attacks.frame.attack import Guess
 from ladderlab.assess.attacks.frame.period import Floats
+from ladderlab.assess.attacks.frame.steps import outline
 from ladderlab.assess.attacks.frame.swap import Mask, swap_samples
 from ladderlab.assess.attacks.frame.view import Rows, View
 from ladderlab.assess.attacks.known_point.model import Keys
@@ -21,7 +22,13 @@ FIRST_STEP = 4
 """That is like all others. Earlier steps work on zeros and small numbers."""
 
 _RUNS = 32
+_ALIKE = 0.9
+"""Of `Profile.likeness`: below this, the other polarity is tried, and a failure draws a warning."""
 _OWN_SEED = b"a seed that the attacker chooses"
+
+
+Inputs = tuple[Rows, Rows, Rows]
+"""Keys, points and seeds."""
 
 
 @dataclass(frozen=True)
@@ -38,11 +45,18 @@ class Profile:
     left_out: Mask
     mean: Floats
     """How the clone's average step differs from the target's."""
+    sign: int
+    """-1 if the clone's probe is the other way round."""
+    likeness: float
+    """How its steps correlate with the target's average step, over how the target's own steps do."""
 
     def again(self, view: View) -> Floats:
         """`rows` once more, with other noise."""
-        rows = _record(view, self.keys, self.points, self.seeds, len(self.swaps[0]))
-        return view.steps.residuals(rows, ~self.left_out) - self.mean
+        return self.record(view, (self.keys, self.points, self.seeds), range(FIRST_STEP, len(self.swaps[0])))
+
+    def record(self, view: View, inputs: Inputs, steps: range) -> Floats:
+        """More steps of the clone, in the form of `rows`."""
+        return view.steps.residuals(_record(view, inputs, steps, self.sign), ~self.left_out) - self.mean
 
 
 def seed_for(view: View) -> bytes:
@@ -75,7 +89,13 @@ def record_profile(view: View, steps: int) -> Profile:
         swaps.append(bits)
 
     view.progress("Profiling the clone", 0, 1)
-    rows = _record(view, as_rows(keys), points, seeds, stop)
+    tried = []
+    for sign in (1, -1):
+        rows = _record(view, (as_rows(keys), points, seeds), range(FIRST_STEP, stop), sign)
+        tried.append((_likeness(view, rows), sign, rows))
+        if tried[-1][0] > _ALIKE:
+            break
+    likeness, sign, rows = max(tried, key=lambda each: each[0])
     left_out = swap_samples(view, rows, np.array([bit == "1" for bits in swaps for bit in bits[FIRST_STEP:]]))
     if left_out.all():
         raise InputError(
@@ -86,12 +106,26 @@ def record_profile(view: View, steps: int) -> Profile:
     mean = rows.mean(axis=0)
     rows -= mean
     view.progress("Profiling the clone", 1, 1)
-    return Profile(as_rows(keys), points, seeds, swaps, rows, left_out, mean)
+    return Profile(as_rows(keys), points, seeds, swaps, rows, left_out, mean, sign, likeness)
 
 
-def _record(view: View, keys: Rows, points: Rows, seeds: Rows, stop: int) -> Floats:
+def _likeness(view: View, rows: Floats) -> float:
+    """Step by step, since aligning makes an average look like what it was aligned to."""
+    shape = unit_rows(outline(view.steps.mean))
+    theirs, own = (
+        np.median([unit_rows(outline(row)) @ shape for row in each])
+        for each in (rows[:: len(rows) // 16], view.rows(0, 0, 16))
+    )
+    return float(theirs / max(own, 1e-9))
+
+
+def _record(view: View, inputs: Inputs, steps: range, sign: int) -> Floats:
     assert view.clone is not None
-    return view.clone.rows(view.steps, keys, points, FIRST_STEP, stop, seeds).reshape(-1, view.steps.length)
+    keys, points, seeds = inputs
+    like = replace(view.steps, mean=view.steps.mean * np.float32(sign))
+    rows = view.clone.rows(like, keys, points, steps.start, steps.stop, seeds)
+    rows *= sign
+    return rows.reshape(-1, like.length)
 
 
 @dataclass(frozen=True)
@@ -120,7 +154,11 @@ def target_of(view: View, left_out: Mask) -> Target:
     return Target(view.points[0].tobytes(), rows, traces)
 
 
-def guess_of(found: Walk, traces: int, left_out: Mask, evidence: Floats, label: str) -> Guess:
+def guess_of(found: Walk, traces: int, clone: Profile, evidence: Floats, label: str) -> Guess:
+    unlike = (
+        "the clone's steps do not look like the capture's: check that the firmware, the target and the "
+        "samples per cycle are the same"
+    )
     return Guess(
         found.log_odds,
         traces,
@@ -129,7 +167,8 @@ def guess_of(found: Walk, traces: int, left_out: Mask, evidence: Floats, label: 
         proven=found.held > 0,
         evidence=evidence,
         evidence_label=label,
-        left_out=left_out,
+        left_out=clone.left_out,
+        warnings=[unlike] * (clone.likeness < _ALIKE and not found.held),
     )
 
 
