@@ -1,7 +1,7 @@
 """Every attack on whole keys, over seeds: `python benchmarks/attacks.py [--target T] [--seeds N] ...`.
 
-Prints a Markdown table. Each run has a process of its own, whose CPU time and peak memory are the attack's:
-the capture is recorded beforehand.
+Prints a Markdown table. Each row's attacks run in a process of their own, whose CPU time and peak memory
+are reported. The captures are recorded outside it.
 """
 
 import argparse
@@ -37,12 +37,13 @@ def attack_once(name: str, folder: Path) -> tuple[bool, float, float, float]:
 
 
 def row(name: str, target: str, variant: str, seeds: int) -> str:
-    runs = []
-    for seed in range(seeds):
-        with TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            out, options = Path(folder) / "capture", load_attack(name).capture_options()
-            ladderlab.capture(out=out, target=target, variant=variant, seed=seed, scope="sim", **options)
-            runs.append(pool.submit(attack_once, name, out).result())
+    runs, options = [], load_attack(name).capture_options()
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        for seed in range(seeds):
+            with TemporaryDirectory() as folder:
+                out = Path(folder) / "capture"
+                ladderlab.capture(out=out, target=target, variant=variant, seed=seed, scope="sim", **options)
+                runs.append(pool.submit(attack_once, name, out).result())
     keys, shares, seconds, memory = zip(*runs, strict=True)
     figures = f"{mean(shares):.1%} | {min(shares):.1%} | {max(seconds):.1f} | {max(memory):.0f}"
     return f"| `{name}` | {target} | `{variant}` | {sum(keys)} of {seeds} | {figures} |"

@@ -1,6 +1,7 @@
 """`cw attack`."""
 
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -93,3 +94,14 @@ def test_bad_input(short, arguments, message):
     done = cw("attack", *(short if word == "DIR" else word for word in arguments.split()))
     assert done.status == 2
     assert message in done.err
+
+
+@pytest.mark.slow
+def test_own_firmware_falls_to_the_command_in_a_refusal(tmp_path):
+    source = Path(__file__).parents[1] / "own" / "ladder.c"
+    options = ("--source", source, "--cycles", "0:1000", "--traces", 2, "--out", tmp_path / "few")
+    assert cw("capture", *options).status == 0
+    command = shlex.split(cw("attack", "low-order", tmp_path / "few").err.splitlines()[-1])
+    assert cw(*command[1:], "--key", KEY.hex(), "--seed", 1, "--out", tmp_path / "whole").status == 0
+    for name in ("horizontal", "low-order"):
+        assert cw("attack", name, tmp_path / "whole", "--json").json["key"] == KEY.hex()

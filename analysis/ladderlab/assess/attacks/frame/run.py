@@ -149,7 +149,8 @@ def _judge(view: View, guess: Guess, found: search.Found | None, scored: Score |
     if guess.proven:
         return "leaks", f"The samples follow the values predicted from these bits. {no_key}"
     if scored is None:
-        return "inconclusive", f"{failure(guess)}{no_key} Without secret/ the bits cannot be scored."
+        outcome = failure(guess) or "The steps fall into two clear groups, which may be the key's. "
+        return "inconclusive", f"{outcome}{no_key} Without secret/ the bits cannot be scored."
     return (
         "inconclusive",
         f"{failure(guess)}{right}, which does not rule out guessing (p = {scored.p_value:.2g}). {no_key}",
