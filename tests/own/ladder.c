@@ -1,14 +1,9 @@
-/* A plain X25519 in portable C, as a user might bring. Macros give it the faults and the signatures that
+/* A plain X25519 in portable C, as a user might bring. Macros give it the faults that
  * the tests need. An element is 16 limbs of 16 bits, below 2^256. */
 #include <stdint.h>
 #include <string.h>
 
 typedef uint16_t element[16];
-
-#ifndef RNG_PARAMETERS
-#define RNG_PARAMETERS uint8_t *buffer, size_t length
-#define RNG_CALL(buffer) random_bytes(buffer, 32)
-#endif
 
 /* Not constant, so that it lies in initialised RAM. */
 element a24 = {0xDB41, 1};
@@ -17,21 +12,12 @@ uint16_t window[32];
 
 #ifdef RANDOMIZED
 /* As poor as a stand-in can be. */
-#ifdef __GNUC__
 __attribute__((noinline))
-#endif
-#ifdef RNG_WORD
-uint32_t random_bytes(void)
-{
-    return window[0] += 12345;
-}
-#else
-void random_bytes(RNG_PARAMETERS)
+void random_bytes(uint8_t *buffer, size_t length)
 {
     while (length--)
         *buffer++ = (uint8_t)(length + 7);
 }
-#endif
 #endif
 
 /* r += 38 carry, where that is small. The second fold cannot carry out. */
@@ -136,12 +122,7 @@ int x25519(uint8_t *out, const uint8_t *scalar, const uint8_t *point)
     memcpy(x1, point, 32);
     x1[15] &= 0x7FFF;
 #ifdef RANDOMIZED
-#ifdef RNG_WORD
-    for (int i = 0; i < 16; i++)
-        z1[i] = (uint16_t)random_bytes();
-#else
-    RNG_CALL((uint8_t *)z1);
-#endif
+    random_bytes((uint8_t *)z1, 32);
 #ifdef BRANCHES_ON_RANDOM
     if (z1[0] & 1) /* the branch on a random value */
         multiply(x2, x2, z1);

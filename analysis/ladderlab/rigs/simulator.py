@@ -206,7 +206,7 @@ class Simulator:
             message += f" of {self.limit:,}, so it may be in an endless loop"
         elif kind == "opcode" and where.function == "abort":
             message = "it gave up, as on a failed assertion"
-        elif kind == "unmapped" and self._is_called:
+        elif kind in ("unmapped", "peripheral") and self._is_called:
             message += (
                 ". Only the image's own flash and RAM are simulated, and its start-up code has not run. "
                 "If this is a hardware generator, replace it with --rng-function"

@@ -131,8 +131,11 @@ WEAK uint64_t __aeabi_lmul(uint64_t a, uint64_t b)
 WEAK int __clzsi2(uint32_t x)
 {
     int count = 32;
-    for (; x; x >>= 1)
+    for (; x; x >>= 1) {
         count--;
+        /* Otherwise clang knows this loop, and calls this function for it. */
+        __asm__ volatile("" : "+r"(count));
+    }
     return count;
 }
 #endif
