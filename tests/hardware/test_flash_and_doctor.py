@@ -1,0 +1,201 @@
+"""ChipWhisperer's own STM32 programmer runs here, against a virtual bootloader. mspdebug is a stand-in."""
+
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from intelhex import IntelHex
+
+import ladderlab
+from ladderlab import RigError
+from ladderlab.rigs.hardware import programmers, usb
+from ladderlab.rigs.virtual.flashing import Bootloader
+from support.cli import cw
+from support.frames import KEY
+from support.runs import built
+
+
+def test_a_board_is_flashed_only_if_it_reports_another_build(attach):
+    scope = attach()
+    ladderlab.run(key=KEY)
+    assert scope.erasures == 0
+    for _ in range(2):
+        ladderlab.run(key=KEY, validate=True)
+    assert scope.erasures == 1
+    assert cw("flash", "--validate", "--json").json["firmware"]["validate"]
+    assert scope.erasures == 2
+
+
+@pytest.mark.parametrize(
+    ("attached", "named", "message"),
+    [
+        ("stm32f0", "stm32f4", "0x448, not 0x413. Nothing was erased. Use --target stm32f0"),
+        ("cwnano", "stm32f0", "Use --target cwnano"),
+        ("xmega", "stm32f4", "Use --target xmega"),
+        ("stm32f4", "xmega", "no XMEGA answers"),
+    ],
+)
+def test_the_wrong_chip_is_not_erased(attach, attached, named, message):
+    scope = attach(target=attached)
+    with pytest.raises(RigError, match=message):
+        ladderlab.flash(target=named)
+    assert scope.erasures == 0
+
+
+def test_an_unknown_chip_is_named_by_its_id(attach):
+    board = attach().blank()._board
+    board.target = replace(board.target, chipwhisperer={"programmer": "stm32", "chip_id": 0x411})
+    with pytest.raises(RigError, match="STM32 with the ID 0x411"):
+        ladderlab.flash()
+
+
+def test_an_xmega_never_sees_pdic_high(attach):
+    scope, levels = attach(target="xmega").blank(), set()
+    changed = scope.io._changed
+    vars(scope.io)["_changed"] = lambda pin: (levels.add(scope.io.pdic), changed(pin))
+    ladderlab.flash()
+    assert cw("flash", "--target", "stm32f4").status == 3
+    assert levels == {"low", "high_z"}
+
+
+def test_the_nano_has_no_pdi(attach):
+    attach("Nano", "xmega")
+    with pytest.raises(RigError, match="Nano cannot program an XMEGA"):
+        ladderlab.flash(target="xmega")
+
+
+def test_a_bootloader_that_times_out_gets_a_slower_rate(attach, monkeypatch):
+    scope, exchange = attach().blank(), Bootloader.exchange
+    monkeypatch.setattr(
+        Bootloader, "exchange", lambda *it: exchange(*it) if scope._uart._baud == 38_400 else b""
+    )
+    ladderlab.flash(target="stm32f4")
+    assert scope.erasures == 1
+
+
+def test_a_write_that_does_not_verify(attach):
+    board = attach()._board
+    write = board.write_flash
+    board.write_flash = lambda address, data: write(address, bytes(len(data)))
+    with pytest.warns(ladderlab.LadderlabWarning), pytest.raises(RigError, match=r"Verify failed.*J16"):
+        ladderlab.flash()
+
+
+def test_a_board_that_stays_silent_after_flashing(attach):
+    attach()._board.exchange = lambda *_: (b"", 0)
+    with pytest.raises(RigError, match=r"stays silent.*J3"):
+        ladderlab.flash()
+
+
+@pytest.fixture
+def mspdebug(attach, monkeypatch):
+    """The commands that it was given. Its `device` is the chip that it finds."""
+    scope = attach(target="msp430").blank()
+
+    class StandIn(list):
+        device, status = "MSP430FR5969", 0
+
+        def run(self, words, cwd, **_):
+            self.append(words[1:])
+            assert {scope.io.nrst, scope.io.pdic, scope.io.pdid} == {"high_z"}
+            if words[-1].startswith("prog "):
+                image = IntelHex(str(cwd / words[-1][5:]))
+                for start, stop in image.segments():
+                    scope._board.write_flash(start, image.gets(start, stop - start))
+            return subprocess.CompletedProcess(words, self.status, f"Device: {self.device}\n")
+
+    tool, run = StandIn(), subprocess.run
+    monkeypatch.setattr(shutil, "which", lambda name: f"stand-in/{name}")
+    monkeypatch.setattr(
+        subprocess,
+        "run",
+        lambda words, **more: (tool.run if words[0] == "stand-in/mspdebug" else run)(words, **more),
+    )
+    return tool
+
+
+def test_mspdebug_checks_writes_and_verifies(mspdebug, monkeypatch):
+    monkeypatch.setenv("LADDERLAB_MSPDEBUG_DRIVER", "ezfet")
+    assert ladderlab.run(key=KEY, target="msp430").origin == "measured"
+    assert mspdebug == [
+        ["-n", "ezfet", each] for each in ("exit", "prog firmware.hex", "verify firmware.hex")
+    ]
+
+
+def test_mspdebug_on_another_chip_or_without_a_probe(mspdebug):
+    mspdebug.device = "MSP430G2553"
+    with pytest.raises(RigError, match="finds an MSP430G2553"):
+        ladderlab.flash(target="msp430")
+    mspdebug.status = 255
+    with pytest.raises(RigError, match="check the probe"):
+        ladderlab.flash(target="msp430")
+    assert [words[-1] for words in mspdebug] == ["exit", "exit"]
+
+
+def test_an_image_that_could_lock_the_msp430_is_refused(mspdebug, monkeypatch):
+    firmware = built("msp430", "base")
+    monkeypatch.setattr(firmware.program, "segments", [(0xFF80, b"\x55\x55")])
+    with pytest.raises(RigError, match="lock the chip"):
+        programmers.program(None, firmware)
+    assert not mspdebug
+
+
+def test_without_mspdebug(attach):
+    attach(target="msp430")
+    assert "install mspdebug" in cw("flash").err
+    assert checks()["mspdebug"]["status"] == "failed"
+
+
+def checks(*flags, status=3):
+    done = cw("doctor", "--json", *flags)
+    assert (done.status, done.json["ok"]) == (status, status == 0)
+    return {check["name"]: check for check in done.json["checks"]}
+
+
+@pytest.mark.parametrize(("model", "target"), [("Lite", "stm32f4"), ("Nano", "cwnano"), ("Husky", "xmega")])
+def test_doctor_on_a_sound_board_changes_nothing(attach, model, target):
+    scope = attach(model, target, "rand")
+    found = checks(status=0)
+    for name in ("packages", "toolchain", "simulator", "chipwhisperer", "scope", "chip", "known answer"):
+        assert found[name]["status"] == "ok"
+    assert found["firmware"]["found"] == built(target, "rand").identity
+    assert scope.erasures == 0
+
+
+def test_doctor_without_a_scope():
+    assert checks(status=0)["scope"]["status"] == "skipped"
+    assert "USB cable" in checks("--scope", "hardware")["scope"]["fix"]
+
+
+def test_doctor_names_each_fix(attach, monkeypatch):
+    scope = attach()
+    assert checks("--target", "xmega")["chip"]["fix"] == "Use --target stm32f4"
+    scope.faults += ["missed trigger"] * 7
+    assert "TIO4" in checks()["known answer"]["found"]
+    scope.faults += ["wrong output"] * 6
+    assert checks()["known answer"]["fix"] == "cw flash --target stm32f4"
+    scope.faults += ["bad CRC"]
+    assert checks(status=0)["known answer"]["status"] == "warning"
+    scope.blank()
+    assert checks()["firmware"]["fix"].startswith("cw flash --target stm32f4")
+    monkeypatch.setitem(sys.modules, "chipwhisperer", None)
+    assert "ladderlab[hardware]" in checks()["chipwhisperer"]["fix"]
+
+
+def test_doctor_on_usb_permissions(monkeypatch, tmp_path):
+    node, access = tmp_path / "012", os.access
+    node.touch()
+    monkeypatch.setattr(usb, "_listed", lambda: [(0x2B3E, 0xACE2, "5020", node)])
+    monkeypatch.setattr(
+        os, "access", lambda path, *more, **named: path != node and access(path, *more, **named)
+    )
+    assert "/etc/udev/rules.d" in checks()["USB access"]["fix"]
+
+
+def test_doctor_on_a_cache_that_cannot_be_written(monkeypatch, tmp_path):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("LADDERLAB_CACHE", str(tmp_path / "file"))
+    assert "LADDERLAB_CACHE" in checks()["toolchain"]["fix"]

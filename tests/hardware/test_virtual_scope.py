@@ -1,0 +1,180 @@
+"""ChipWhisperer's unmodified classes on the virtual scope, and its names against the real classes."""
+
+import inspect
+import re
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ladderlab
+from ladderlab.rigs import hardware
+from ladderlab.rigs.hardware.models import MODELS
+from ladderlab.rigs.virtual.flashing import Pdi
+from ladderlab.rigs.virtual.settings import Group
+from support.frames import KEY, OUTPUT, POINT
+from support.runs import built
+
+
+@pytest.fixture
+def connect(chipwhisperer):
+    def both(*arguments, **options):
+        scope = ladderlab.virtual_scope(*arguments, **options)
+        scope.default_setup()
+        return scope, chipwhisperer.target(scope, chipwhisperer.targets.SimpleSerial2)
+
+    return both
+
+
+def shoot(scope, target):
+    target.set_key(bytearray(KEY))
+    scope.arm()
+    target.simpleserial_write("p", bytearray(POINT))
+    return scope.capture(), target.simpleserial_read("r", 32)
+
+
+@pytest.mark.parametrize("name", ["stm32f4", "stm32f0", "xmega", "msp430"])
+def test_a_chipwhisperer_script(connect, name):
+    scope, target = connect(name, "base")
+    assert shoot(scope, target) == (False, OUTPUT)
+    trace = scope.get_last_trace()
+    assert (trace.shape, trace.dtype) == ((5000,), np.float64)
+    assert -0.5 < trace.min() < 0 < trace.max() < 0.49
+    assert np.array_equal(scope.get_last_trace(as_int=True), (trace + 0.5) * 4096)
+    assert scope.adc.trig_count == 4 * ladderlab.run(key=KEY, target=name, scope="sim").cycles
+
+
+def test_the_example_in_the_docs(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "hardware.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names := {})
+    assert len(names["trace"]) == 5000
+    assert len(names["output"]) == 32
+
+
+def test_capture_trace_and_program_target(connect, chipwhisperer):
+    class Wide(chipwhisperer.targets.SimpleSerial2):
+        output_len = 32
+
+    scope, _ = connect("stm32f4", "rand", model="lite")
+    chipwhisperer.program_target(
+        scope, chipwhisperer.programmers.STM32FProgrammer, str(built("stm32f4", "base").hex)
+    )
+    trace = chipwhisperer.capture_trace(scope, chipwhisperer.target(scope, Wide), POINT, bytearray(KEY))
+    assert (trace.textout, len(trace.wave)) == (OUTPUT, 5000)
+
+
+def test_offset_and_decimation(connect):
+    scope, target = connect(noise=0)
+    shoot(scope, target)
+    plain = scope.get_last_trace()
+    scope.adc.offset, scope.adc.decimate, scope.adc.samples = 1001, 3, 1000
+    shoot(scope, target)
+    assert np.array_equal(scope.get_last_trace(), plain[1001:4001:3])
+
+
+def test_the_seed_repeats_the_noise(connect):
+    traces = []
+    for seed in (1, 1, 2):
+        scope, target = connect(seed=seed)
+        shoot(scope, target)
+        traces.append(scope.get_last_trace().tobytes())
+    assert traces[0] == traces[1] != traces[2]
+
+
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_each_buffer_s_limit(connect, model):
+    scope, target = connect(model=model.name)
+    for extra in (0, 1):
+        scope.adc.samples = model.buffer + extra
+        assert shoot(scope, target) == (bool(extra), OUTPUT)
+
+
+def test_what_fails_on_a_real_scope(connect, chipwhisperer):
+    scope, target = connect()
+    scope.arm()
+    assert scope.capture() is True
+    scope.adc.stream_mode = True
+    assert shoot(scope, target)[0] is True
+    assert "overflow" in scope.adc.errors
+    with pytest.raises(ValueError, match="Python int"):
+        scope.adc.samples = np.int64(100)
+    with pytest.raises(AttributeError, match="sampels"):
+        scope.adc.sampels = 100
+    with pytest.raises(ValueError, match="stream_mode"):
+        connect(model="Lite")[0].adc.stream_mode = True
+    with pytest.raises(AttributeError):
+        connect(model="Nano")[0].adc.offset = 1
+    target.baud = 38_400
+    target.simpleserial_write("v", bytearray())
+    assert target.in_waiting() == 0
+
+
+@pytest.mark.parametrize("options", [{"model": "Huge"}, {"noise": -1}, {"seed": -1}, {"target": "z80"}])
+def test_bad_arguments(options):
+    with pytest.raises(ladderlab.InputError):
+        ladderlab.virtual_scope(**options)
+
+
+def real(path):
+    module, name = path.rsplit(".", 1)
+    return getattr(import_module(f"chipwhisperer.{module}"), name)
+
+
+def real_classes(model):
+    """By the attribute of the scope that holds each. The scope itself is under the empty name."""
+    if model.is_nano:
+        names = {"": "CWNano", "adc": "ADCSettings", "io": "GPIOSettings"}
+        return {group: real(f"capture.scopes.cwnano.{name}") for group, name in names.items()}
+    husky_clock = "cwhardware.ChipWhispererHuskyClock.ChipWhispererHuskyClock"
+    paths = {
+        "": "OpenADC.OpenADC",
+        "adc": "_OpenADCInterface.TriggerSettings",
+        "gain": "_OpenADCInterface.GainSettings",
+        "clock": husky_clock if model.is_husky else "_OpenADCInterface.ClockSettings",
+        "io": "cwhardware.ChipWhispererExtra.GPIOSettings",
+        "trigger": "cwhardware.ChipWhispererExtra.TriggerSettings",
+    }
+    return {group: real(f"capture.scopes.{path}") for group, path in paths.items()}
+
+
+def has(kind, name):
+    """As a member of the class, or as an attribute that its methods assign."""
+    return hasattr(kind, name) or re.search(rf"self\.{name}\b(: [\w.\[\]]+)? *= ", inspect.getsource(kind))
+
+
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_every_setting_exists_on_the_real_class(model):
+    """The rig runs on the virtual scope, which has no other names, so a misspelt one fails here or there."""
+    scope, classes = ladderlab.virtual_scope(model=model.name), real_classes(model)
+    groups = {name: group for name, group in vars(scope).items() if isinstance(group, Group)}
+    assert groups.keys() == classes.keys() - {""}
+    for attribute, group in groups.items():
+        assert has(classes[""], attribute)
+        for name in vars(group):
+            assert name.startswith("_") or has(classes[attribute], name), f"{attribute}.{name}"
+        for name in group._settings:
+            assert getattr(classes[attribute], name).fset, f"{attribute}.{name} cannot be set"
+    assert not has(classes["adc"], "sampels")
+
+
+def test_every_call_on_the_scope_exists_on_the_real_class():
+    source = "".join(path.read_text("utf-8") for path in Path(hardware.__file__).parent.glob("*.py"))
+    names = set(re.findall(r"handle\.(\w+)", source))
+    nano, others = (real_classes(MODELS[name])[""] for name in ("Nano", "Lite"))
+    assert {name for name in names if not has(others, name)} == {"reset_clock_phase"}
+    assert {name for name in names if not has(nano, name)} == {"gain", "clock"}
+    assert has(real("capture.scopes._OpenADCInterface.OpenADCInterface"), "hwMaxSamples")
+    inspect.signature(others.default_setup).bind(None, verbose=False)
+    for kind in (nano, others):
+        inspect.signature(kind.get_last_trace).bind(None, as_int=True)
+    port = real("hardware.naeusb.programmer_xmega.XMEGAPDI")
+    assert all(hasattr(port, name) for name in vars(Pdi) if not name.startswith("_"))
+
+
+def test_the_usb_ids_and_names_are_the_package_s(chipwhisperer):
+    source = Path(chipwhisperer.__file__).read_text("utf-8")
+    pairs = re.findall(r"name == ['\"](\w+)['\"]:\s+kwargs\['idProduct'\] = (0x\w+)", source)
+    assert {name: int(product, 16) for name, product in pairs} == {
+        model.name: model.usb_product for model in MODELS.values()
+    }
