@@ -25,7 +25,7 @@ from ladderlab.store.libraries import import_library
 
 SHAPES = ((10_000, 50_000), (500, 2_000_000))
 QUICK_SHAPES = ((2_000, 20_000),)
-PATHS = ("avx512", "avx2", "baseline")
+PATHS = ("avx512-vnni", "avx512", "avx2", "baseline")
 
 # The slower peers get the first columns only, up to this many samples in all.
 _SLOW_PEER_SAMPLES = {"scared": 100_000_000, "lascar": 5_000_000}

@@ -29,7 +29,7 @@ def test_every_vector_width_gives_the_traces_of_runs_alone(target, variant, monk
     rig, window = SimulatedRig(build_firmware(target, variant), jobs=2), Window(1, 3)
     expected = alone(rig, inputs, window)
     assert len(np.unique(expected, axis=0)) == 37
-    for level in ("baseline", "avx2", "avx512"):
+    for level in ("baseline", "avx2", "avx512", "avx512-vnni"):
         monkeypatch.setenv("LADDERLAB_SIMD", level)
         assert np.array_equal(rig.record(inputs, window)[0], expected), level
 

@@ -32,7 +32,7 @@ pub fn add(level: Level, random: &[[u8; 4 * BLOCK]], samples: &mut [[i16; BLOCK]
     if let Ok(scale) = i16::try_from(scale) {
         match level.min(Level::detected()) {
             // SAFETY: the processor has the instructions.
-            Level::Avx512 => return unsafe { x86::avx512(random, samples, scale) },
+            Level::Avx512 | Level::Vnni => return unsafe { x86::avx512(random, samples, scale) },
             Level::Avx2 => return unsafe { x86::avx2(random, samples, scale) },
             Level::Baseline => {}
         }

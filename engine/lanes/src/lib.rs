@@ -18,3 +18,15 @@ pub use one::One;
 pub use tainted::Tainted;
 pub use transpose::transpose;
 pub use word::{BitWeight, Word};
+
+/// Starts to bring `values` into the cache.
+#[inline]
+pub fn prefetch(values: &[i16]) {
+    for _line in values.chunks(32) {
+        // SAFETY: a prefetch has no effect on memory.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_line.as_ptr().cast());
+        }
+    }
+}

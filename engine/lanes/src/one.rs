@@ -59,14 +59,15 @@ impl Word for One {
     }
 
     #[inline(always)]
-    fn weigh_bytes(self, weight: &BitWeight) -> Self {
-        let pairs = self - ((self >> 1) & 0x5555_5555);
+    fn weigh(self, bits: Self, weight: &BitWeight) -> Self {
+        // The tally is one for each byte, which spares a sum for each term.
+        let pairs = bits - ((bits >> 1) & 0x5555_5555);
         let nibbles = (pairs & 0x3333_3333) + ((pairs >> 2) & 0x3333_3333);
-        ((nibbles + (nibbles >> 4)) & 0x0F0F_0F0F) * u32::from(weight.0[1])
+        self + ((nibbles + (nibbles >> 4)) & 0x0F0F_0F0F) * weight.each
     }
 
     #[inline(always)]
-    fn sum_bytes(self, base: i16, out: &mut [i16]) {
+    fn total(self, base: i16, out: &mut [i16]) {
         let halves = (self.0 & 0x00FF_00FF) + ((self.0 >> 8) & 0x00FF_00FF);
         out[0] = base.wrapping_add((halves + (halves >> 16)) as i16);
     }

@@ -68,14 +68,14 @@ impl Word for Portable {
     }
 
     #[inline(never)]
-    fn weigh_bytes(self, weight: &BitWeight) -> Self {
-        Self(self.0.map(|lane| lane.weigh_bytes(weight)))
+    fn weigh(self, bits: Self, weight: &BitWeight) -> Self {
+        self.each(bits, |tally, bits| tally.weigh(bits, weight))
     }
 
     #[inline(never)]
-    fn sum_bytes(self, base: i16, out: &mut [i16]) {
+    fn total(self, base: i16, out: &mut [i16]) {
         for (lane, place) in self.0.iter().zip(&mut out[..LANES]) {
-            lane.sum_bytes(base, std::slice::from_mut(place));
+            lane.total(base, std::slice::from_mut(place));
         }
     }
 

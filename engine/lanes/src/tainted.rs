@@ -92,12 +92,12 @@ impl Word for Tainted {
         (Self { value: low.0, secret: secret as u32 }, Self { value: high.0, secret: (secret >> 32) as u32 })
     }
 
-    fn weigh_bytes(self, weight: &BitWeight) -> Self {
-        Self::zip([self], |[value]| One(value).weigh_bytes(weight).0)
+    fn weigh(self, bits: Self, weight: &BitWeight) -> Self {
+        Self::zip([self, bits], |[tally, bits]| One(tally).weigh(One(bits), weight).0)
     }
 
-    fn sum_bytes(self, base: i16, out: &mut [i16]) {
-        One(self.value).sum_bytes(base, out);
+    fn total(self, base: i16, out: &mut [i16]) {
+        One(self.value).total(base, out);
     }
 
     #[inline(never)]

@@ -11,7 +11,7 @@ pub fn transpose(level: Level, tile: &[i16], rows: &mut [&mut [i16]]) {
     let done = match (level.min(Level::detected()), lanes) {
         // SAFETY: the processor has the instructions, and the rows are long enough.
         #[cfg(target_arch = "x86_64")]
-        (Level::Avx512, 32) => unsafe { x86::avx512(tile, rows) },
+        (Level::Avx512 | Level::Vnni, 32) => unsafe { x86::avx512(tile, rows) },
         #[cfg(target_arch = "x86_64")]
         (_, 8 | 16 | 32) => unsafe { x86::sse2(tile, rows) },
         _ => 0,

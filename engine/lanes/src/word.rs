@@ -2,9 +2,14 @@
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
 
-/// What one set bit weighs, as a table of the sixteen nibbles.
+/// What one set bit weighs.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct BitWeight(pub(crate) [u8; 16]);
+pub struct BitWeight {
+    pub(crate) each: u32,
+    /// For the sixteen nibbles.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    pub(crate) table: [u8; 16],
+}
 
 impl BitWeight {
     /// A byte of eight set bits must still weigh less than 256.
@@ -12,7 +17,7 @@ impl BitWeight {
 
     pub fn new(weight: u8) -> Self {
         assert!(weight <= Self::MAX);
-        Self(std::array::from_fn(|nibble| nibble.count_ones() as u8 * weight))
+        Self { each: weight.into(), table: std::array::from_fn(|nibble| nibble.count_ones() as u8 * weight) }
     }
 }
 
@@ -59,10 +64,11 @@ pub trait Word:
     /// The low and the high half of the unsigned product.
     fn mul_wide(self, other: Self) -> (Self, Self);
 
-    /// Replaces each byte by the weight of its set bits.
-    fn weigh_bytes(self, weight: &BitWeight) -> Self;
-    /// Writes `base` plus the sum of each lane's four bytes to `out`, which has one place for each lane.
-    fn sum_bytes(self, base: i16, out: &mut [i16]);
+    /// Adds the weight of the set bits of `bits` to this tally, which starts at zero and has a form of its own.
+    /// The weights in one tally may add up to [`BitWeight::MAX`].
+    fn weigh(self, bits: Self, weight: &BitWeight) -> Self;
+    /// Writes `base` plus each lane's tally to `out`, which has one place for each lane.
+    fn total(self, base: i16, out: &mut [i16]);
 
     /// Calls `work` as a function of its own, compiled for this word's instruction set.
     fn outlined<R>(work: impl FnOnce() -> R) -> R;

@@ -20,6 +20,14 @@ pub(crate) fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+#[inline(never)]
+#[target_feature(
+    enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vpopcntdq,avx512vnni"
+)]
+pub(crate) fn with_vnni<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
 /// Evaluates an expression of intrinsics for both registers of the words named.
 macro_rules! both {
     (|$($word:ident),*| $body:expr) => {
@@ -29,9 +37,9 @@ macro_rules! both {
 
 /// Everything that the two widths do with like instructions. The rest is in their own `impl` blocks.
 macro_rules! vector_word {
-    ($word:ident, $register:ty, $lanes:literal, $enter:ident: $set:ident $set16:ident $add:ident $add16:ident
+    ($word:ident, $width:ident, $register:ty, $lanes:literal, $enter:ident: $set:ident $set16:ident $add:ident $add16:ident
      $sub:ident $mul:ident $mul_even:ident $and:ident $or:ident $xor:ident $shl:ident $shr:ident $sar:ident
-     $shuffle:ident $broadcast:ident $sum8:ident $sum16:ident $pack:ident $swap:ident $lowest:ident) => {
+     $pack:ident $swap:ident $lowest:ident) => {
         #[derive(Clone, Copy)]
         pub(crate) struct $word([$register; 2]);
 
@@ -75,7 +83,7 @@ macro_rules! vector_word {
             #[inline(always)]
             fn is_uniform(self) -> bool {
                 let different = self ^ self.first();
-                Self::is_clear(unsafe { $or(different.0[0], different.0[1]) })
+                $width::is_clear(unsafe { $or(different.0[0], different.0[1]) })
             }
 
             #[inline(always)]
@@ -86,7 +94,7 @@ macro_rules! vector_word {
 
             #[inline(always)]
             fn lt(self, other: Self) -> Self {
-                Self([Self::below(self.0[0], other.0[0]), Self::below(self.0[1], other.0[1])])
+                Self([$width::below(self.0[0], other.0[0]), $width::below(self.0[1], other.0[1])])
             }
 
             #[inline(always)]
@@ -95,23 +103,20 @@ macro_rules! vector_word {
                 let a = self;
                 let even = both!(|a, b| $mul_even(a, b));
                 let odd = both!(|a, b| $mul_even($swap::<NEIGHBOURS>(a), $swap::<NEIGHBOURS>(b)));
-                let low = both!(|even, odd| Self::interleave(even, $swap::<NEIGHBOURS>(odd)));
-                (low, both!(|even, odd| Self::interleave($swap::<NEIGHBOURS>(even), odd)))
+                let low = both!(|even, odd| $width::interleave(even, $swap::<NEIGHBOURS>(odd)));
+                (low, both!(|even, odd| $width::interleave($swap::<NEIGHBOURS>(even), odd)))
             }
 
             #[inline(always)]
-            fn weigh_bytes(self, weight: &BitWeight) -> Self {
-                let (low, high) = (self & 0x0F0F_0F0F, (self >> 4) & 0x0F0F_0F0F);
-                let table = unsafe { $broadcast(transmute::<[u8; 16], __m128i>(weight.0)) };
-                both!(|low, high| $add($shuffle(table, low), $shuffle(table, high)))
+            fn weigh(self, bits: Self, weight: &BitWeight) -> Self {
+                Self([$word::weigh(self.0[0], bits.0[0], weight), $word::weigh(self.0[1], bits.0[1], weight)])
             }
 
             #[inline(always)]
-            fn sum_bytes(self, base: i16, out: &mut [i16]) {
-                let a = self;
-                let sums = both!(|a| $sum16($sum8(a, $set(0x0101_0101)), $set16(1)));
+            fn total(self, base: i16, out: &mut [i16]) {
+                let sums = Self([$word::total(self.0[0]), $word::total(self.0[1])]);
                 out.copy_from_slice(&unsafe {
-                    let packed = Self::in_order($pack(sums.0[0], sums.0[1]));
+                    let packed = $width::in_order($pack(sums.0[0], sums.0[1]));
                     transmute::<$register, [i16; $lanes]>($add16(packed, $set16(base)))
                 });
             }
@@ -124,17 +129,65 @@ macro_rules! vector_word {
     };
 }
 
-vector_word!(Avx2, __m256i, 16, with_avx2: _mm256_set1_epi32 _mm256_set1_epi16 _mm256_add_epi32
+vector_word!(Avx2, Avx2, __m256i, 16, with_avx2: _mm256_set1_epi32 _mm256_set1_epi16 _mm256_add_epi32
     _mm256_add_epi16 _mm256_sub_epi32 _mm256_mullo_epi32 _mm256_mul_epu32 _mm256_and_si256 _mm256_or_si256
-    _mm256_xor_si256 _mm256_sllv_epi32 _mm256_srlv_epi32 _mm256_srav_epi32 _mm256_shuffle_epi8
-    _mm256_broadcastsi128_si256 _mm256_maddubs_epi16 _mm256_madd_epi16 _mm256_packs_epi32 _mm256_shuffle_epi32
-    _mm256_cvtsi256_si32);
+    _mm256_xor_si256 _mm256_sllv_epi32 _mm256_srlv_epi32 _mm256_srav_epi32 _mm256_packs_epi32
+    _mm256_shuffle_epi32 _mm256_cvtsi256_si32);
 
-vector_word!(Avx512, __m512i, 32, with_avx512: _mm512_set1_epi32 _mm512_set1_epi16 _mm512_add_epi32
-    _mm512_add_epi16 _mm512_sub_epi32 _mm512_mullo_epi32 _mm512_mul_epu32 _mm512_and_si512 _mm512_or_si512
-    _mm512_xor_si512 _mm512_sllv_epi32 _mm512_srlv_epi32 _mm512_srav_epi32 _mm512_shuffle_epi8
-    _mm512_broadcast_i32x4 _mm512_maddubs_epi16 _mm512_madd_epi16 _mm512_packs_epi32 _mm512_shuffle_epi32
-    _mm512_cvtsi512_si32);
+macro_rules! avx512_word {
+    ($word:ident, $enter:ident) => {
+        vector_word!($word, Avx512, __m512i, 32, $enter: _mm512_set1_epi32 _mm512_set1_epi16
+            _mm512_add_epi32 _mm512_add_epi16 _mm512_sub_epi32 _mm512_mullo_epi32 _mm512_mul_epu32
+            _mm512_and_si512 _mm512_or_si512 _mm512_xor_si512 _mm512_sllv_epi32 _mm512_srlv_epi32
+            _mm512_srav_epi32 _mm512_packs_epi32 _mm512_shuffle_epi32 _mm512_cvtsi512_si32);
+    };
+}
+
+avx512_word!(Avx512, with_avx512);
+avx512_word!(Vnni, with_vnni);
+
+/// A tally for each byte, from a table of the nibbles.
+macro_rules! byte_tally {
+    ($word:ident, $register:ty: $set:ident $add:ident $and:ident $shift:ident $shuffle:ident $broadcast:ident
+     $sum8:ident $sum16:ident) => {
+        impl $word {
+            #[inline(always)]
+            fn weigh(tally: $register, bits: $register, weight: &BitWeight) -> $register {
+                unsafe {
+                    let (table, nibble) =
+                        ($broadcast(transmute::<[u8; 16], __m128i>(weight.table)), $set(0x0F0F_0F0F));
+                    let high = $shuffle(table, $and($shift::<4>(bits), nibble));
+                    $add(tally, $add($shuffle(table, $and(bits, nibble)), high))
+                }
+            }
+
+            #[inline(always)]
+            fn total(tally: $register) -> $register {
+                unsafe { $sum16($sum8(tally, $set(0x0101_0101)), $set(0x0001_0001)) }
+            }
+        }
+    };
+}
+
+byte_tally!(Avx2, __m256i: _mm256_set1_epi32 _mm256_add_epi32 _mm256_and_si256 _mm256_srli_epi32
+    _mm256_shuffle_epi8 _mm256_broadcastsi128_si256 _mm256_maddubs_epi16 _mm256_madd_epi16);
+byte_tally!(Avx512, __m512i: _mm512_set1_epi32 _mm512_add_epi32 _mm512_and_si512 _mm512_srli_epi32
+    _mm512_shuffle_epi8 _mm512_broadcast_i32x4 _mm512_maddubs_epi16 _mm512_madd_epi16);
+
+/// Counts a lane's bits in one instruction, and weighs and adds them in another.
+impl Vnni {
+    #[inline(always)]
+    fn weigh(tally: __m512i, bits: __m512i, weight: &BitWeight) -> __m512i {
+        unsafe {
+            _mm512_dpbusd_epi32(tally, _mm512_popcnt_epi32(bits), _mm512_set1_epi32(weight.each as i32))
+        }
+    }
+
+    #[inline(always)]
+    fn total(tally: __m512i) -> __m512i {
+        tally
+    }
+}
 
 impl Avx2 {
     #[inline(always)]

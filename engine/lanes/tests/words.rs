@@ -43,10 +43,16 @@ impl WithWord for AgainstIntegers {
             let (a, b, n) = (W::from_fn(|_| random.word()), W::from_fn(|_| random.word()), round % 32);
             let results = operations(a, b, n);
             let mut sums = vec![0; W::LANES];
-            a.weigh_bytes(&BitWeight::new(n as u8)).sum_bytes(-7, &mut sums);
+            W::splat(0)
+                .weigh(a, &BitWeight::new(n as u8))
+                .weigh(b, &BitWeight::new(31 - n as u8))
+                .total(-7, &mut sums);
             for (lane, &sum) in sums.iter().enumerate() {
                 assert_eq!(results.map(|word| word.lane(lane))[..], expected(a.lane(lane), b.lane(lane), n));
-                assert_eq!(sum, (a.lane(lane).count_ones() * n) as i16 - 7);
+                assert_eq!(
+                    sum,
+                    (a.lane(lane).count_ones() * n + b.lane(lane).count_ones() * (31 - n)) as i16 - 7
+                );
             }
             let odd_one = round as usize % W::LANES;
             assert!(W::splat(a.first()).is_uniform());

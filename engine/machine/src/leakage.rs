@@ -81,7 +81,7 @@ pub(crate) struct Buses<W> {
     /// `W::LANES` levels for each cycle.
     pub tile: Samples,
     pub filled: usize,
-    /// This cycle's weights so far, summed byte by byte.
+    /// The tally of this cycle's weights so far.
     drawn: W,
     operands: [W; 2],
     results: [W; 2],
@@ -108,7 +108,7 @@ impl<W: Word> Default for Buses<W> {
 
 #[inline(always)]
 fn drive<W: Word>(drawn: &mut W, bus: &mut W, value: W, [flips, ones]: &[BitWeight; 2]) {
-    *drawn = *drawn + (*bus ^ value).weigh_bytes(flips) + value.weigh_bytes(ones);
+    *drawn = drawn.weigh(*bus ^ value, flips).weigh(value, ones);
     *bus = value;
 }
 
@@ -154,7 +154,7 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
         let register = &mut self.regs[index.into() % REGS];
         if O::LEAKS {
             let b = &mut self.buses;
-            b.drawn = b.drawn + (*register ^ value).weigh_bytes(&b.model.register_flips);
+            b.drawn = b.drawn.weigh(*register ^ value, &b.model.register_flips);
         }
         *register = value;
     }
@@ -164,7 +164,7 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
     pub fn memory_bus(&mut self, address: W, data: W) {
         if O::LEAKS {
             let b = &mut self.buses;
-            b.drawn = b.drawn + (b.address ^ address).weigh_bytes(&b.model.address_flips);
+            b.drawn = b.drawn.weigh(b.address ^ address, &b.model.address_flips);
             b.address = address;
             drive(&mut b.drawn, &mut b.data, data, &b.model.memory);
         }
@@ -176,7 +176,7 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
         self.cycles += 1;
         if O::LEAKS {
             let b = &mut self.buses;
-            b.drawn.sum_bytes(b.model.levels[class as usize], &mut b.tile[b.filled..][..W::LANES]);
+            b.drawn.total(b.model.levels[class as usize], &mut b.tile[b.filled..][..W::LANES]);
             b.filled += W::LANES;
             b.drawn = W::splat(0);
         }

@@ -18,7 +18,7 @@ pub fn add(level: Level, stretch: &mut Stretch, at: usize, rows: &[&[i16]], from
     match level {
         // SAFETY: `Moments::new` takes its level from `Level::best`, which asks the processor.
         #[cfg(target_arch = "x86_64")]
-        Level::Avx512 => unsafe { add_avx512(stretch, at, rows, from, len) },
+        Level::Avx512 | Level::Vnni => unsafe { add_avx512(stretch, at, rows, from, len) },
         // SAFETY: as above.
         #[cfg(target_arch = "x86_64")]
         Level::Avx2 => unsafe { add_avx2(stretch, at, rows, from, len) },

@@ -103,7 +103,11 @@ struct IntoArray<'a>(Vec<Mutex<&'a mut [i16]>>);
 impl Sink for IntoArray<'_> {
     fn take(&self, runs: &[usize], first: usize, rows: &[&[i16]]) {
         for (&run, row) in runs.iter().zip(rows) {
-            self.0[run].lock().expect("one thread has each row")[first..][..row.len()].copy_from_slice(row);
+            let mut trace = self.0[run].lock().expect("one thread has each row");
+            let (place, rest) = trace[first..].split_at_mut(row.len());
+            place.copy_from_slice(row);
+            // The processor does not foresee this many streams by itself.
+            lanes::prefetch(&rest[..rest.len().min(row.len())]);
         }
     }
 }
