@@ -67,6 +67,13 @@ def test_the_generator_serves_the_stream_of_the_seed(target, rng_args, declarati
     assert [row.tobytes() for row in outputs] == [stream(seed.tobytes(), 32) for seed in inputs.seeds]
 
 
+@pytest.mark.parametrize("name", ["code.s", "code.S"])
+def test_assembly_as_a_windows_editor_saves_it(name, tmp_path):
+    text = ".syntax unified\r\n.global x25519\r\n.thumb_func\r\nx25519: bx lr"
+    (tmp_path / name).write_bytes(text.encode("utf-8-sig"))
+    assert ladderlab.build(source=tmp_path / name).program.has("x25519")
+
+
 def test_an_edited_header_is_noticed(tmp_path):
     source = written(tmp_path, '#include "value.h"\nvoid x25519(char *out) { *out = VALUE; }\n')
     hashes = set()

@@ -1,5 +1,6 @@
 """`--source`: outside code, compiled by our clang and linked into our harness."""
 
+import codecs
 import glob
 import io
 import re
@@ -10,7 +11,7 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 
 from ladderlab.errors import BuildError, InputError
-from ladderlab.firmware import toolchain
+from ladderlab.firmware import cache, toolchain
 from ladderlab.firmware.build import compile_sources, link_firmware
 from ladderlab.firmware.catalog import COMMON, Target
 from ladderlab.firmware.image import Firmware
@@ -73,6 +74,9 @@ def build_from_source(
 
 
 def _compile(source: Path, flags: Sequence[str], folders: Sequence[Path]) -> Path:
+    # Only the preprocessor skips a byte-order mark.
+    if source.suffix == ".s" and (cache.read(source) or b"").startswith(codecs.BOM_UTF8):
+        flags = [*flags, "-x", "assembler-with-cpp"]
     try:
         return toolchain.compile_source(source, flags, folders)
     except BuildError as error:
