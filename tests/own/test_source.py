@@ -74,6 +74,10 @@ def test_assembly_as_a_windows_editor_saves_it(name, tmp_path):
     assert ladderlab.build(source=tmp_path / name).program.has("x25519")
 
 
+def test_a_name_in_capitals_is_c(tmp_path):
+    assert ladderlab.build(source=written(tmp_path, "void x25519(void) {}", "CODE.C")).program.has("x25519")
+
+
 def test_an_edited_header_is_noticed(tmp_path):
     source = written(tmp_path, '#include "value.h"\nvoid x25519(char *out) { *out = VALUE; }\n')
     hashes = set()

@@ -55,7 +55,10 @@ def build_from_source(
         # A weak definition is not inlined, and loses to ours.
         pragma = toolchain.write_source("weak.h", f"#pragma weak {own.rng_function}\n".encode())
         in_c = ["-include", str(pragma)]
-    theirs = [_compile(source, flags + in_c * (source.suffix == ".c"), folders) for source in _files(sources)]
+    theirs = [
+        _compile(source, flags + in_c * (source.suffix.lower() == ".c"), folders)
+        for source in _files(sources)
+    ]
     _require_function(theirs, function)
 
     arguments = ", ".join(word if word in BUFFERS else f"(void *){word}u" for word in own.args)
@@ -74,6 +77,8 @@ def build_from_source(
 
 
 def _compile(source: Path, flags: Sequence[str], folders: Sequence[Path]) -> Path:
+    if source.suffix == ".C":  # from a disk that ignores case; clang would take it for C++
+        flags = [*flags, "-x", "c"]
     # Only the preprocessor skips a byte-order mark.
     if source.suffix == ".s" and (cache.read(source) or b"").startswith(codecs.BOM_UTF8):
         flags = [*flags, "-x", "assembler-with-cpp"]
@@ -104,12 +109,12 @@ def _files(sources: Sequence[Path]) -> list[Path]:
         if not path.is_file():
             what = "is a folder: name its files, and give it to -I" if path.is_dir() else "does not exist"
             raise InputError(f"--source {path} {what}")
-        if path.suffix not in (".c", ".S", ".s", ".h"):
+        if path.suffix not in (".c", ".C", ".S", ".s", ".h", ".H"):
             raise InputError(
                 f"--source takes C (.c) and assembly (.S, .s), not {path}. For anything else, link an image "
                 "with your own toolchain and give it as --elf"
             )
-    files = [_argument(path) for path in files if path.suffix != ".h"]
+    files = [_argument(path) for path in files if path.suffix.lower() != ".h"]
     if not 1 <= len(files) <= _MAX_SOURCES:
         raise InputError(f"--source takes 1 to {_MAX_SOURCES:,} C or assembly files, not {len(files):,}")
     return files
