@@ -54,7 +54,7 @@ def test_nor_is_a_missing_package(attach, monkeypatch):
     monkeypatch.setitem(sys.modules, "chipwhisperer", None)
     done = cw(*RUN)
     assert done.status == 3
-    assert "ladderlab[hardware]" in done.err
+    assert "pip install chipwhisperer" in done.err
 
 
 def test_sim_leaves_an_attached_board_alone(attach, monkeypatch):

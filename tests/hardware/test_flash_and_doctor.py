@@ -182,7 +182,7 @@ def test_doctor_names_each_fix(attach, monkeypatch):
     scope.blank()
     assert checks()["firmware"]["fix"].startswith("cw flash --target stm32f4")
     monkeypatch.setitem(sys.modules, "chipwhisperer", None)
-    assert "ladderlab[hardware]" in checks()["chipwhisperer"]["fix"]
+    assert "pip install chipwhisperer" in checks()["chipwhisperer"]["fix"]
 
 
 def test_doctor_on_usb_permissions(monkeypatch, tmp_path):

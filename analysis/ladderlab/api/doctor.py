@@ -83,7 +83,8 @@ def _packages() -> Iterator[Check]:
     )
     if lacking := [name for name in _EXTRAS if _version(name) is None]:
         extras = ",".join(sorted({_EXTRAS[name] for name in lacking}))
-        yield Check("extras", "skipped", f"no {', '.join(lacking)}", f"pip install 'ladderlab[{extras}]'")
+        fix = f'In a clone of ladderlab: pip install ".[{extras}]"'
+        yield Check("extras", "skipped", f"no {', '.join(lacking)}", fix)
     else:
         yield Check("extras", "ok", ", ".join(f"{name} {_version(name)}" for name in _EXTRAS))
 

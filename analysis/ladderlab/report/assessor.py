@@ -23,6 +23,7 @@ from ladderlab.report.cells import Fields
 from ladderlab.report.effort import Effort
 from ladderlab.report.folder import Folder
 from ladderlab.report.matrix import TVLA_INPUTS, Cell, Column, Row
+from ladderlab.rigs import stitched_runs
 from ladderlab.store import Capture
 
 
@@ -51,6 +52,8 @@ def settings_of(capture: Capture) -> dict[str, Any]:
         "traces": len(capture),
         "window": window_text(capture) or "all",
         **capture.settings,
+        # A longer ladder takes more runs, at the same settings.
+        **({"stitched": True} if stitched_runs(capture.settings) else {}),
     }
 
 

@@ -31,6 +31,6 @@ _ON_A_BOARD = Effort(500, "0:1", _SOME_STEPS, "0:64", timing_runs=32)
 
 def effort_for(core: str, *, quick: bool, on_board: bool, traces: int | None) -> Effort:
     effort = _ON_A_BOARD if on_board else _BY_CORE[core]
-    if quick:
+    if quick and not on_board:
         effort = replace(effort, tvla_traces=effort.tvla_traces // 5, faults=500)
     return effort if traces is None else replace(effort, tvla_traces=traces)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ladderlab.errors import LadderlabError, RigError
 from ladderlab.rigs.hardware.usb import Device
 
-INSTALL = "pip install 'ladderlab[hardware]'"
+INSTALL = "With Python 3.11 or 3.12: pip install chipwhisperer==6.0.0"
 UDEV_RULE = 'SUBSYSTEMS=="usb", ATTRS{idVendor}=="2b3e", TAG+="uaccess", GROUP="plugdev", MODE="0660"'
 
 _DEFAULT_HZ = 7.37e6
@@ -36,7 +36,7 @@ def import_package() -> ModuleType:
     try:
         import chipwhisperer
     except (ImportError, OSError) as error:  # OSError: the system lacks libusb
-        raise RigError(f"the package chipwhisperer does not load ({error}): {INSTALL}") from error
+        raise RigError(f"the package chipwhisperer does not load ({error}). {INSTALL}") from error
     return chipwhisperer
 
 
