@@ -99,6 +99,7 @@ fn exclusive_or_table(word: Bits, pc: u32) -> Op {
     };
     let address = Address::Offset { rn, offset };
     match load {
+        _ if rt == SP => UNDEFINED,
         true if rd == PC => without_pc(&[rt, rn], Op::LoadExclusive { width, rt, address }),
         false if rd != rt && rd != rn => {
             without_pc(&[rd, rt, rn], Op::StoreExclusive { width, rd, rt, address })

@@ -14,7 +14,7 @@ use crate::op::Op::{Data, Extend, Load, Multiply, Store, Umaal};
 use crate::op::Operand::{Constant, Register, Shifted};
 use crate::op::SetFlags::{Always, Never, OutsideIt};
 use crate::op::Shift::{Lsl, Lsr};
-use crate::op::{Op, Reg, Width, ZERO};
+use crate::op::{Op, Reg, SetFlags, Width, ZERO};
 
 /// Each row has a name, the operands, the size in bytes, the function that executes it, and the `Op`. That is read
 /// both as a pattern, when decoding, and as an expression.
@@ -100,10 +100,16 @@ fn start<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction, byt
     }
 }
 
+/// An encoding that sets flags only outside an IT block writes r0 to r7. Saying so saves the test for `ZERO`.
+#[inline(always)]
+fn destination(flags: SetFlags, rd: Reg) -> Reg {
+    if flags == OutsideIt { rd % 8 } else { rd }
+}
+
 #[inline(always)]
 fn alu<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op) -> Step {
     if let Data { alu, flags, rd, rn, operand } = op {
-        arithmetic::data(m, OPEN, alu, flags, rd, rn, operand);
+        arithmetic::data(m, OPEN, alu, flags, destination(flags, rd), rn, operand);
     }
     Ok(())
 }
@@ -119,7 +125,9 @@ fn extender<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op) -> Step {
 #[inline(always)]
 fn multiplier<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op) -> Step {
     match op {
-        Multiply { flags, rd, rn, rm } => arithmetic::multiply(m, OPEN, flags, rd, rn, rm),
+        Multiply { flags, rd, rn, rm } => {
+            arithmetic::multiply(m, OPEN, flags, destination(flags, rd), rn, rm)
+        }
         Umaal { low, high, rn, rm } => arithmetic::umaal(m, OPEN, low, high, rn, rm),
         _ => {}
     }

@@ -43,9 +43,24 @@ impl Gate {
     }
 }
 
+/// Tells the compiler to lay the other side of a branch out first.
+#[cold]
+fn unlikely() {}
+
 /// The manual's ITAdvance.
 pub fn next_in_block(state: u8) -> u8 {
     if state & 0b111 == 0 { 0 } else { state & 0b1110_0000 | (state << 1) & 0b1_1111 }
+}
+
+#[inline(always)]
+fn in_block<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction) -> Step {
+    if enter_conditional(m, instruction)? {
+        return any(m, Gate { in_block: true }, instruction);
+    }
+    m.pc = m.pc.wrapping_add(instruction.bytes.into());
+    let cycles = m.control.pipeline.issue(instruction.cost.skipped());
+    m.idle(Class::Stall, cycles);
+    Ok(())
 }
 
 /// Moves on in an IT block, and says whether to go on with this instruction.
@@ -65,31 +80,27 @@ fn enter_conditional<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Inst
     };
     // This instruction has the source line of an `if`'s body. The comparison has that of its condition.
     m.depends_at(m.control.flags_from, holds, dependence);
-    if m.uniform(holds.with_secret_bits(0), dependence)? == 1 {
-        return Ok(true);
-    }
-    let cycles = m.control.pipeline.issue(instruction.cost.skipped());
-    m.idle(Class::Stall, cycles);
-    Ok(false)
+    Ok(m.uniform(holds.with_secret_bits(0), dependence)? == 1)
 }
 
 #[inline(always)]
 pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction) -> Step {
-    if m.control.if_then == 0
-        && let Some(step) = common::execute(m, instruction)
-    {
-        return step;
-    }
-    m.pc = m.pc.wrapping_add(instruction.bytes.into());
-    let gate = Gate { in_block: m.control.if_then != 0 };
-    if gate.in_block
-        && !W::outlined(
+    if m.control.if_then != 0 {
+        unlikely();
+        return W::outlined(
             #[inline(always)]
-            || enter_conditional(m, instruction),
-        )?
-    {
-        return Ok(());
+            || in_block(m, instruction),
+        );
     }
+    match common::execute(m, instruction) {
+        Some(step) => step,
+        None => any(m, Gate { in_block: false }, instruction),
+    }
+}
+
+#[inline(always)]
+fn any<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, instruction: &Instruction) -> Step {
+    m.pc = m.pc.wrapping_add(instruction.bytes.into());
     let cycles = m.control.pipeline.issue(instruction.cost);
     m.idle(Class::Stall, cycles - u32::from(instruction.beats));
     match instruction.op {
