@@ -59,6 +59,12 @@ class Firmware:
         return f" ({CORES[self.target.chip['core']]}, {self.compiler})" if self.own else ""
 
     @property
+    def subject(self) -> str:
+        """What a title calls this firmware."""
+        name = f"{self.variant.name}{' with validation' * self.validate}"
+        return f"{name} on {self.target.name}{self.toolchain_note}"
+
+    @property
     def flags(self) -> list[str]:
         """The options that choose this firmware, for a command that a message suggests."""
         if self.own:

@@ -72,9 +72,7 @@ class TimingResult(Drawable):
 
     @property
     def subject(self) -> str:
-        firmware = self.firmware
-        name = f"{firmware.variant.name}{' with validation' * firmware.validate}"
-        return f"{name} on {firmware.target.name}{firmware.toolchain_note}"
+        return self.firmware.subject
 
     @property
     def verdict(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ladderlab.assess.timing.inputs import Group
 from ladderlab.assess.timing.measured import refused_point, unfinished
+from ladderlab.assess.waivers import Place
 from ladderlab.rigs.simulator import Audit, Simulator
 
 MOST_RUNS = 8
@@ -92,18 +93,19 @@ def _problem(audit: Audit) -> str | None:
 
 
 def _by_line(simulator: Simulator, audits: list[Audit]) -> list[Finding]:
-    addresses: dict[tuple[Any, ...], set[int]] = defaultdict(set)
-    most: Counter[tuple[Any, ...]] = Counter()
+    addresses: dict[Place, set[int]] = defaultdict(set)
+    most: Counter[Place] = Counter()
     for audit in audits:
-        times: Counter[tuple[Any, ...]] = Counter()
+        times: Counter[Place] = Counter()
         for dependence in audit.dependences:
             function, file, line = simulator.firmware.program.locate(dependence.address)
-            source = (file, line) if line else (None, None)
-            place = (dependence.kind, None if function == "?" else function, *source)
+            place = Place(
+                None if function == "?" else function, file if line else None, line or None, dependence.kind
+            )
             addresses[place].add(dependence.address)
             times[place] += dependence.times
         most |= times
     return [
-        Finding(*place, addresses=tuple(sorted(addresses[place])), times=count)
+        Finding(place.kind, place.function, place.file, place.line, tuple(sorted(addresses[place])), count)
         for place, count in most.most_common()
     ]
