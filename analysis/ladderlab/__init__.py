@@ -1,6 +1,6 @@
 """A side-channel testbed for X25519 on microcontrollers.
 
-The names below are the public interface. Every submodule is internal and may change.
+The names below and those of `ladderlab.labs` are the public interface. Every other submodule is internal.
 """
 
 from importlib import import_module

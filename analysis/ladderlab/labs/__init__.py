@@ -1,0 +1,28 @@
+"""What the course's notebooks need: their one setting, their checks, and the ladder on integers.
+
+The names below are public. The submodules are not.
+"""
+
+from ladderlab.curve import P, State, Step, key_from_swap_bits, ladder_step
+from ladderlab.labs.checks.frame import CheckFailed
+from ladderlab.labs.handout import Handout, write_notebooks
+from ladderlab.labs.lab import Lab
+from ladderlab.labs.steps import cut_steps, split_steps
+from ladderlab.labs.variant import write_variant
+from ladderlab.plotting import plot_trace
+
+__all__ = [
+    "CheckFailed",
+    "Handout",
+    "Lab",
+    "P",
+    "State",
+    "Step",
+    "cut_steps",
+    "key_from_swap_bits",
+    "ladder_step",
+    "plot_trace",
+    "split_steps",
+    "write_notebooks",
+    "write_variant",
+]

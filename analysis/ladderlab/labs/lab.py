@@ -1,0 +1,141 @@
+"""The one object through which a notebook gets its traces, draws and checks its answers."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ladderlab import curve, rigs
+from ladderlab.api.build import DEFAULT_TARGET, build
+from ladderlab.api.capture import capture
+from ladderlab.api.run import RunResult, run
+from ladderlab.errors import InputError
+from ladderlab.firmware.catalog import load_target
+from ladderlab.labs import shelf
+from ladderlab.labs.checks import run_check
+from ladderlab.labs.steps import Doubles, split_steps
+from ladderlab.plotting import new_figure
+from ladderlab.rigs.base import Window
+from ladderlab.store import Capture
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_WORD_BYTES = {"avr": 1, "msp430x": 2}
+
+
+class Lab:
+    """Lab `number`, with traces from `source`: "simulator", "board", or a folder of stored captures.
+
+    `target` is by default the attached or stored chip, or the simulated `stm32f4`. `seed` decides the
+    victim's key, which is no secret from whoever reads this file: graded work uses `cw capture --challenge`.
+    """
+
+    def __init__(
+        self,
+        number: int,
+        source: str | os.PathLike[str] = "simulator",
+        *,
+        target: str | None = None,
+        seed: int = 0,
+    ) -> None:
+        word = source.strip().lower() if isinstance(source, str) else None
+        self.number, self._seed = number, seed
+        self._stored = word not in ("simulator", "board")
+        self.scope = "hardware" if word == "board" else "sim"
+        """For the functions of `ladderlab`. With stored captures, whatever has to run is simulated."""
+        if self._stored:
+            root = Path(source).expanduser()
+            self.origin, self.target = shelf.stored_rig(root, number)
+            if target is not None and load_target(target).name != self.target:
+                raise InputError(f"the captures in {root} are of {self.target}, not of {target}")
+        else:
+            self.origin = "measured" if word == "board" else "simulated"
+            self.target = load_target(target or rigs.attached_target(self.scope) or DEFAULT_TARGET).name
+            root = Path("captures", f"{word}-{self.target}")
+        self.folder = root.resolve() / f"lab-{number}"
+        self.short = self.origin != "simulated" or self.target != DEFAULT_TARGET
+        """Whether to keep to short windows: on a board, or on a core with long steps."""
+        self.word_bytes = _WORD_BYTES.get(load_target(self.target).chip["core"], 4)
+        self._key = curve.clamp(hashlib.sha256(f"lab {number} {seed}".encode()).digest())
+        self.public_key = curve.x25519(self._key, curve.BASE_POINT)
+        """The victim's."""
+
+    def __repr__(self) -> str:
+        how = f"{'stored ' * self._stored}{self.origin} traces of {self.target}"
+        return f"Lab {self.number}, on {how}{', in short windows' * self.short}"
+
+    def capture(self, variant: str, **options: Any) -> Capture:
+        """Traces of the victim. `options` are those of `ladderlab.capture`. A repeat is read from disk."""
+        return self._capture(variant, {"key": self._key} | options, aloud=self.scope == "hardware")
+
+    def clone(self, swaps: str, point: bytes) -> Doubles:
+        """Runs `base` on `point` with a key that starts with these swap bits. Returns the last one's step."""
+        if not (isinstance(swaps, str) and swaps[:1] == "1" and set(swaps) <= {"0", "1"}):
+            raise InputError(f"swap bits are a string of 0 and 1 that starts with 1, not {swaps!r}")
+        if len(swaps) > curve.STEPS - 3:
+            raise InputError(f"clamping leaves a choice of only the first {curve.STEPS - 3} swap bits")
+        key = curve.key_from_swap_bits(swaps.ljust(curve.STEPS, "0"))
+        options = {"key": key, "point": bytes(point), "inputs": "fixed", "traces": 1}
+        hint = "A clone's runs are stored only for right guesses and their next bit: is an earlier bit wrong?"
+        found = self._capture("base", options | {"steps": (len(swaps) - 1, len(swaps))}, hint=hint)
+        return split_steps(found)[0, 0]
+
+    def _capture(self, variant: str, options: dict[str, Any], aloud: bool = False, hint: str = "") -> Capture:
+        path = self.folder / shelf.capture_name(Path(variant).stem, options | {"lab seed": self._seed})
+        # Each request has a seed of its own, so that a clone never shares its noise with the victim.
+        options = {"seed": int.from_bytes(hashlib.sha256(path.name.encode()).digest(), "big")} | options
+        if self._stored:
+            if found := shelf.find(path):
+                return found
+            if not self.folder.is_dir():
+                hint = "That folder is missing: this lab was not run where the captures were made."
+            hint = hint or "Stored captures serve only the notebook's own requests: undo changes to them."
+            raise InputError(f"{self.folder} does not hold this capture. {hint}")
+        firmware = build(target=self.target, variant=variant, validate=options.pop("validate", False))
+        found = shelf.find(path)
+        if found and found.firmware and found.firmware.build_hash != firmware.build_hash:
+            raise InputError(f"{path} is of other firmware: remove {self.folder} to record again")
+        if found and aloud:
+            print(f"Reusing {path}. Remove it to measure again.")
+        with shelf.printed_notes(aloud):
+            return found or capture(
+                firmware=firmware, out=path, resume=path.is_dir(), scope=self.scope, **options
+            )
+
+    def steps_within(self, samples: int, variant: str = "base") -> int:
+        """How many of this target's ladder steps fit in so many samples: at least 1, at most all."""
+        firmware = build(target=self.target, variant=variant)
+        with rigs.open_rig(firmware, "sim") as rig:
+            return min(max(samples // rig.samples(Window(0, 1)), 1), firmware.variant.steps)
+
+    def timed(self, variant: str, key: bytes | None = None) -> RunResult:
+        """One X25519, by default under the victim's key. Simulated, unless a board can count its cycles."""
+        options: dict[str, Any] = {"target": self.target, "variant": variant, "key": key or self._key}
+        result = run(scope=self.scope, **options)
+        return result if result.cycles else run(scope="sim", **options)
+
+    @contextmanager
+    def plot(self, title: str, x: str, y: str, *, height: float = 3.2, origin: str = "") -> Iterator[Axes]:
+        """Gives matplotlib axes, and shows them at the end of the `with`. `origin` replaces the lab's own."""
+        from IPython.display import Image, display
+
+        figure, (axes,) = new_figure(title, origin or self.origin, size=(10, height))
+        axes.set(xlabel=x, ylabel=y)
+        yield axes
+        if axes.get_legend_handles_labels()[0]:
+            legend = axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
+            for line in legend.get_lines():
+                line.set_linewidth(1.5)
+        image = io.BytesIO()
+        figure.savefig(image, format="png")
+        display(Image(image.getvalue(), alt=title))
+
+    def check(self, exercise: int, *answer: Any) -> None:
+        """Says that the answer is right, or raises `CheckFailed` with a hint."""
+        print(run_check(self.number, exercise, self._key, answer))
