@@ -115,6 +115,12 @@ def test_a_window_without_the_key_is_inconclusive_although_its_control_would_fir
     assert "depends on the key" in result.verdict
 
 
+def test_runs_that_fall_out_of_step_are_inconclusive():
+    result = tvla(randomized("BRANCHES_ON_RANDOM"))
+    assert result.leaks is None
+    assert "out of step" in result.verdict
+
+
 def test_without_a_generator_there_is_no_control():
     result = tvla(from_source(), noise=1000)
     assert result.leaks is None

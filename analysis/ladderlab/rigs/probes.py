@@ -9,7 +9,7 @@ import numpy as np
 
 from ladderlab.errors import InputError, SimulationError
 from ladderlab.firmware.image import Firmware
-from ladderlab.rigs.base import Window, longest_inputs
+from ladderlab.rigs.base import Inputs, Window, longest_inputs
 from ladderlab.rigs.engine import Job
 from ladderlab.rigs.simulated import SimulatedRig
 from ladderlab.rigs.simulator import Simulator
@@ -38,6 +38,20 @@ def uses_key(firmware: Firmware, window: Window, timing: str | None) -> bool:
             ):
                 return True
     return False
+
+
+def keeps_in_step(firmware: Firmware, inputs: Inputs, window: Window, timing: str | None) -> bool:
+    """Whether these runs all execute the same instruction at each cycle of `window`."""
+    simulator = Simulator(firmware, timing, jobs=1)
+    for start in range(window.start, window.stop, _PIECE):
+        cycles = min(_PIECE, window.stop - start)
+        first, *others = (simulator.job(inputs[row : row + 1]) for row in range(len(inputs)))
+        counters = simulator.program_counters(first, start, cycles)
+        if not all(
+            np.array_equal(counters, simulator.program_counters(job, start, cycles)) for job in others
+        ):
+            return False
+    return True
 
 
 def executed_functions(simulator: Simulator) -> set[str]:

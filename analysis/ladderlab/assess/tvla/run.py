@@ -24,7 +24,7 @@ from ladderlab.campaign.plan import DEFAULT_KIND, Plan
 from ladderlab.errors import InputError, LadderlabError, LadderlabWarning
 from ladderlab.rigs import reopen_rig
 from ladderlab.rigs.base import Rig, Window
-from ladderlab.rigs.probes import uses_key
+from ladderlab.rigs.probes import keeps_in_step, uses_key
 from ladderlab.rigs.simulated import SimulatedRig
 from ladderlab.store import Capture
 
@@ -189,6 +189,17 @@ def _misses_key(conditions: Conditions) -> str | None:
     return None
 
 
+def _out_of_step(conditions: Conditions, plan: Plan) -> str | None:
+    """Timing that varies smears a leak over many samples, and the frozen control does not suffer from it."""
+    firmware, window = conditions.firmware, conditions.window
+    if firmware is None or window is None or window.unit != "cycles":
+        return None
+    with suppress(LadderlabError):
+        if not keeps_in_step(firmware, plan.inputs(0, 8)[0], window, conditions.settings.get("timing")):
+            return "the runs fall out of step, which can hide a leak from this test: see `cw timing`"
+    return None
+
+
 def _conclude(
     outcomes: list[Outcome],
     conditions: Conditions,
@@ -198,6 +209,8 @@ def _conclude(
     doubt: str | None = None,
 ) -> TvlaResult:
     blind = _misses_key(conditions)
+    if not (blind or all(outcome.fires for outcome in outcomes)):
+        doubt = doubt or _out_of_step(conditions, plan)
     if blind and any(outcome.fires for outcome in outcomes):
         _warn(f"this leak is not of the key: {blind}")
     doubts = {outcome.order: blind or _doubt(outcome, conditions) or doubt for outcome in outcomes}
