@@ -205,3 +205,10 @@ def test_bad_input_is_named(made, tmp_path, arguments, message):
     finished = cw("tvla", *(argument.replace("DIR", folder) for argument in arguments))
     assert finished.status == 2
     assert message in finished.err
+
+
+def test_the_plot_of_one_step_names_it_once():
+    figure = ladderlab.tvla(variant="base", traces=50, steps="4:5", seed=1).figure()
+    figure.draw_without_rendering()
+    (steps,) = figure.axes[0].child_axes
+    assert [tick for tick in steps.get_xticks() if 4 <= tick < 5] == [4]

@@ -112,7 +112,7 @@ def _mark_steps(axes: Axes, window: Window, samples: int) -> None:
         "top",
         (lambda x: window.start + np.asarray(x) / each, lambda s: (np.asarray(s) - window.start) * each),
     )
-    steps.xaxis.set_major_locator(MaxNLocator(integer=True))
+    steps.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     steps.xaxis.set_major_formatter("step {x:.0f}")
     steps.tick_params(labelsize=8, colors=GREY)
     steps.spines["top"].set_visible(False)
