@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -37,7 +38,12 @@ def new_figure(
     width, height = size or (10.0, 1.4 + 2.4 * rows)
     figure = Figure(figsize=(width, height), dpi=120, layout="constrained", facecolor="white")
     top = 1 - 0.08 / height
-    figure.suptitle(literal(title), x=0.01, ha="left", fontsize=12, fontweight="bold")
+    # Nine letters to the inch, in the width that the badge leaves.
+    lines = (
+        textwrap.fill(line, max(20, int(9 * (width - 1))), break_on_hyphens=False)
+        for line in title.splitlines()
+    )
+    figure.suptitle(literal("\n".join(lines)), x=0.01, ha="left", fontsize=12, fontweight="bold")
     badge = {"boxstyle": "round,pad=0.3", "facecolor": _ORIGIN_COLOURS.get(origin, "#E4E4E4"), "linewidth": 0}
     figure.text(0.99, top, literal(origin), ha="right", va="top", fontsize=9, bbox=badge)
     grid = figure.subplots(rows, columns, squeeze=False, sharex=share_x, height_ratios=heights)
