@@ -1,4 +1,4 @@
-"""The one look of all plots. It is set on each figure, so a user's own matplotlib settings stay as they are."""
+"""The one look of all plots. It is set on each figure, so a user's matplotlib settings stay as they are."""
 
 from __future__ import annotations
 
