@@ -25,9 +25,14 @@ impl<C: Core> Code<C> {
 
     #[inline(always)]
     pub fn at(&self, pc: u32) -> Option<&C::Op> {
-        // Rotating sends an odd address out of range.
-        self.ops.get(pc.wrapping_sub(self.start).rotate_right(1) as usize)
+        self.ops.get(index(self.start, pc))
     }
+}
+
+/// Rotating sends an odd address out of range.
+#[inline(always)]
+fn index(start: u32, pc: u32) -> usize {
+    pc.wrapping_sub(start).rotate_right(1) as usize
 }
 
 /// Why a machine that can go on has paused.
@@ -44,7 +49,9 @@ pub(crate) type Progress<W, T = Pause> = Result<T, Reason<W>>;
 
 impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
     /// Executes whole instructions until the cycle `deadline`, the address `breakpoint`, or an event.
+    /// Only an audit has breakpoints, so other words do not pay for the test.
     pub(crate) fn advance(&mut self, code: &Code<C>, deadline: u64, breakpoint: u32) -> Progress<W> {
+        assert!(W::TAINTED || breakpoint == NO_BREAKPOINT);
         self.deadline = if self.serial.is_idle() { 0 } else { deadline };
         W::outlined(
             #[inline(always)]
@@ -66,9 +73,11 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
 
     #[inline(always)]
     fn execute(&mut self, code: &Code<C>, breakpoint: u32) {
-        while self.cycles < self.deadline && self.pc != breakpoint {
+        // Copies, which the compiler knows that no instruction changes.
+        let (start, ops) = (code.start, &code.ops[..]);
+        while self.cycles < self.deadline && !(W::TAINTED && self.pc == breakpoint) {
             let pc = self.pc;
-            let Some(op) = code.at(pc) else {
+            let Some(op) = ops.get(index(start, pc)) else {
                 if pc != C::HOST {
                     self.fail(Kind::Unmapped, format_args!("a jump to {pc:#x}, where there is no code"));
                 }
