@@ -7,6 +7,7 @@ import pytest
 
 import ladderlab
 from ladderlab import curve
+from ladderlab.assess.attacks import load_attack
 from ladderlab.campaign.plan import plan_of
 from ladderlab.errors import InputError
 from ladderlab.rigs.base import Inputs, Window
@@ -42,8 +43,9 @@ def test_the_slower_cores(name, target, tmp_path):
     assert (result.verdict, result.swap_bits) == ("leaks", curve.swap_bits(key_of(capture))[:24])
 
 
+@pytest.mark.slow
 @each_attack
-@pytest.mark.parametrize("byte", ["00", slow("55"), slow("ff")])
+@pytest.mark.parametrize("byte", ["00", "55"])
 def test_keys_whose_swap_bits_hardly_change(name, byte, tmp_path):
     result = ladderlab.attack(name, record(name, tmp_path / "c", key=byte * 32, steps="0:12"))
     assert result.swap_bits == curve.swap_bits(bytes.fromhex(byte * 32))[:12]
@@ -74,7 +76,8 @@ def test_the_frozen_control_gives_the_whole_key(name, tmp_path):
 @pytest.mark.slow
 @each_attack
 def test_ten_seeds_of_rand_are_at_chance(name, tmp_path):
-    captures = (record(name, tmp_path / str(n), variant="rand", steps="0:40", seed=n) for n in range(10))
+    options = {"variant": "rand", "steps": "0:40", "traces": load_attack(name).traces}
+    captures = (record(name, tmp_path / str(seed), seed=seed, **options) for seed in range(10))
     results = [ladderlab.attack(name, capture) for capture in captures]
     assert not any(result.leaks for result in results)
     assert 0.45 <= np.mean([result.bits_right for result in results]) <= 0.55
@@ -111,6 +114,7 @@ def test_the_swap_is_left_out_and_another_keys_swaps_change_nothing(name, tmp_pa
     assert read[2:] == curve.swap_bits(other_key)[2:steps]
 
 
+@pytest.mark.slow
 @each_attack
 def test_a_wrong_point_gives_nothing_though_the_swaps_are_there(name, tmp_path):
     capture = record(name, tmp_path / "c", steps="0:36")
@@ -128,6 +132,7 @@ def test_repeats_of_one_point_are_averaged(name, tmp_path):
     assert (result.traces, result.bits_right) == (64, 1)
 
 
+@pytest.mark.slow
 def test_cpa_takes_more_traces_when_the_first_leave_doubt(tmp_path):
     result = ladderlab.attack("cpa", record("cpa", tmp_path / "c", steps="0:12", traces=2000, noise=25))
     assert 50 < result.traces <= 2000

@@ -78,6 +78,7 @@ def test_the_clone_has_noise_of_its_own(tmp_path):
     assert np.allclose(np.corrcoef(noise), np.eye(3), atol=0.04)
 
 
+@pytest.mark.slow
 def test_a_clone_of_the_wrong_kind_draws_a_warning(tmp_path):
     capture = record("correlation", tmp_path / "c", steps="0:8")
     imported = as_import(capture, capture.traces[:], tmp_path / "imported")

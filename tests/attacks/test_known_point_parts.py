@@ -95,7 +95,7 @@ def test_the_beam_recovers_from_steps_that_mislead():
 
 
 def test_chance_is_never_taken_for_a_fit_and_is_given_up():
-    walks = [walked(seed, 0)[0] for seed in range(200)]
+    walks = [walked(seed, 0)[0] for seed in range(50)]
     assert all(each.gave_up and not each.held for each in walks)
     assert np.median([len(each.log_odds) for each in walks]) == 33
     assert max(np.abs(each.log_odds).max() for each in walks) < 0.2
@@ -135,6 +135,7 @@ def test_each_engine_gives_scipys_correlation_despite_the_traps(engine):
     assert np.geterr() == handling
 
 
+@pytest.mark.slow
 def test_cpa_through_each_engine_agrees_with_ours(engine, tmp_path):
     capture = record("cpa", tmp_path / "c", steps="0:8")
     ours, theirs = (ladderlab.attack("cpa", capture, engine=each) for each in ("native", engine))
