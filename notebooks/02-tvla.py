@@ -43,7 +43,8 @@ with lab.plot("80 cycles of step 4: 15 traces of each group", "sample", "power")
 # where $s^2$ is a group's sample variance (`ddof=1`) and $n$ its number of traces.
 #
 # ### Exercise 1
-# Both arguments have one trace in each row. Return t for every sample.
+# Both arguments have one trace in each row. Return t for every sample. (On an 8-bit scope a sample may
+# never change. NumPy then warns, and its t is NaN, which passes no threshold.)
 
 
 # %%

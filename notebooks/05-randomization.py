@@ -170,17 +170,16 @@ multiplication = next(row.cycles for row in bench.operations if row.operation ==
 # The paper counts no random generator, so ours is left out too.
 ours = {row.variant: row.cycles - row.generator_cycles for row in bench.rows}
 costs = {
-    "rand-lite": cost(ours["base"], ours["rand-lite"], multiplication),
     "rand": cost(ours["base"], ours["rand"], multiplication),
     "De Santis and Sigl\n(published, measured)": cost(1_423_667, 1_563_582, 546),
 }
 
 with lab.plot(
-    "The cost on a Cortex-M4", "more cycles than without (%)", "", height=2.6, origin="simulated"
+    "The cost on a Cortex-M4", "more cycles than without (%)", "", height=2.2, origin="simulated"
 ) as axes:
-    bars = axes.barh(list(costs), [each[0] for each in costs.values()], color=["#0072B2", "#0072B2", "grey"])
+    bars = axes.barh(list(costs), [each[0] for each in costs.values()], color=["#0072B2", "grey"])
     axes.bar_label(bars, [f" {a:.1f}%, or {b:.2f} multiplications a step" for a, b in costs.values()])
-    axes.margins(x=0.55)
+    axes.margins(x=0.6)
     axes.invert_yaxis()
 print(f"Our base takes {ours['base']:,} cycles, and our multiplication {multiplication}.")
 

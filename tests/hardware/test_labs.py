@@ -6,8 +6,7 @@ import pytest
 from support.labs import NUMBERS, run_here
 
 KITS = [("Nano", "cwnano"), ("Lite", "cwlitearm"), ("Lite", "xmega")]
-# The simulated board runs one trace at a time, so the labs with hundreds of traces meet only the quickest kit.
-CASES = [(*kit, number) for kit in KITS for number in NUMBERS if kit[1] == "cwlitearm" or number in (1, 6, 7)]
+CASES = [(*kit, number) for kit in KITS for number in NUMBERS]
 
 
 @pytest.mark.slow
@@ -17,7 +16,6 @@ def test_a_lab_passes_its_checks_on_a_kit(attach, model, target, number):
     lab = run_here(number, "board")["lab"]
     assert (lab.origin, lab.target, lab.short) == ("measured", target, True)
     assert "capture" in scope.log
-    print("RUNS", target, number, scope.log.count("capture"), scope.erasures, __import__("time").process_time())  # TEMP
 
 
 @pytest.mark.slow

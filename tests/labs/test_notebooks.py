@@ -37,7 +37,7 @@ MISTAKES = {
     (7, 2): [("> 0", "> 0.99")],
     (7, 3): [("range(3)", "range(2)")],
     (7, 4): [("return False", "pass"), ("2 * 486662", "486662")],
-    (8, 1): [("mask = -", "mask = --"), ("    for (", "    if (bits & 1) for (")],
+    (8, 1): [("mask = -", "mask = "), ("    for (", "    if (bits & 1) for (")],
     (8, 2): [("    random_bytes(l->added.z.bytes, 32);\n", "")],
     (8, 3): [("    random_bytes(masks, sizeof masks);\n", "")],
     (8, 4): [('== "nothing found"', '!= "refused"')],

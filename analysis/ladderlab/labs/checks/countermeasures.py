@@ -104,7 +104,9 @@ def _sound(variant: Path, key: bytes) -> dict[str, Any]:
         rig: dict[str, Any] = {"firmware": build(variant=variant), "scope": "sim", "seed": 1}
         run(key=key, **rig)
     except BuildError as error:
-        raise CheckFailed(f"it does not build.\n{error}") from None
+        raise CheckFailed(
+            f"it does not build. A gap that leaves a parameter unused is an error too.\n{error}"
+        ) from None
     except RigError as error:
         raise CheckFailed(f"it does not compute X25519 yet.\n{error}") from None
     result = timing(runs=16, **rig)
