@@ -91,8 +91,8 @@ def _invariant(key: bytes, is_consistent: Any) -> None:
     for bit in curve.swap_bits(key)[:20]:
         state = curve.ladder_step(state, 9, int(bit)).state
         require_truth(is_consistent(state, 9), True, "it refuses a state that no fault has touched.")
-    for name, bit in product(state._fields, (0, 77, 254)):
-        faulty = state._replace(**{name: getattr(state, name) ^ 1 << bit})
+    for name, place in product(state._fields, (0, 77, 254)):
+        faulty = state._replace(**{name: getattr(state, name) ^ 1 << place})
         require_truth(is_consistent(faulty, 9), False, f"it accepts a flipped bit in {name}.")
     for wiped in (curve.State(0, 0, 0, 0), state._replace(x2=0, z2=0), state._replace(x3=0, z3=0)):
         require_truth(is_consistent(wiped, 9), False, "it accepts (0 : 0), which is no point.")
