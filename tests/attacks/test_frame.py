@@ -90,7 +90,8 @@ def test_the_clone_has_its_own_noise_and_the_victims_columns(capture):
         return NOTHING
 
     run_attack(Attack("compare", "", compare, needs_clone=True), capture)
-    victim, clone, again = (rows[1] for rows in seen)
+    # The ends of a step drive the trigger, and so depend on the window.
+    victim, clone, again = (rows[:, 32:-32] for rows in seen)
     assert np.std(clone - again) > 10
     assert np.std(victim - clone) == pytest.approx(np.std(clone - again), rel=0.1)
 
