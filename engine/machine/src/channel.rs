@@ -6,8 +6,8 @@ use crate::aligned::Samples;
 use crate::noise::{Noise, Scratch};
 use crate::{Class, Model, Recording};
 
-/// Cycles in a tile. A tile and its rows stay in the first-level cache.
-pub(crate) const TILE: usize = 256;
+/// Cycles in a tile: enough to share the cost of handing it over, and few enough for the second-level cache.
+pub(crate) const TILE: usize = 1024;
 /// How many earlier cycles the tail reaches.
 pub(crate) const HISTORY: usize = 2;
 
