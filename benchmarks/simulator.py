@@ -10,6 +10,8 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -47,15 +49,15 @@ def best_rate(work: Callable[[], int], repeats: int = 5) -> float:
 
 def unicorn_rate(firmware: Firmware) -> tuple[float, int]:
     """Unicorn's rate, and the instructions of one X25519. RAM that is not executable is its fast case."""
-    import unicorn
-    from unicorn import arm_const
+    unicorn: Any = import_module("unicorn")
+    arm_const = unicorn.arm_const
 
     chip, program = firmware.target.chip, firmware.program
     inputs, _ = PLAN.inputs(0, 1)
     out, key, point = (program.symbol("__stack_limit") // 8 * 8 + 32 * i for i in (1, 2, 3))
     done = chip["flash"][0] + chip["flash"][1] - 4
 
-    def machine() -> unicorn.Uc:
+    def machine() -> Any:
         emulator = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
         emulator.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
         emulator.mem_map(*chip["flash"], unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
@@ -69,7 +71,7 @@ def unicorn_rate(firmware: Firmware) -> tuple[float, int]:
             emulator.mem_write(address, data)
         return emulator
 
-    def x25519(emulator: unicorn.Uc) -> None:
+    def x25519(emulator: Any) -> None:
         values = {"R0": out, "R1": key, "R2": point, "SP": program.symbol("__stack_top"), "LR": done | 1}
         for name, value in values.items():
             emulator.reg_write(getattr(arm_const, f"UC_ARM_REG_{name}"), value)
@@ -77,7 +79,8 @@ def unicorn_rate(firmware: Firmware) -> tuple[float, int]:
         if emulator.mem_read(out, 32) != curve.x25519_many(inputs.keys, inputs.points).tobytes():
             raise RuntimeError("Unicorn computed another result")
 
-    counted, executed = machine(), []
+    counted = machine()
+    executed: list[None] = []
     counted.hook_add(unicorn.UC_HOOK_CODE, lambda *_: executed.append(None))
     x25519(counted)
     bare = machine()

@@ -13,7 +13,9 @@ os.environ["LADDERLAB_SCOPE"] = "sim"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="add the slow tests; fail on a missing oracle or data set")
+    parser.addoption(
+        "--full", action="store_true", help="add the slow tests; fail on a missing oracle or data set"
+    )
 
 
 def pytest_collection_modifyitems(config, items):

@@ -8,12 +8,12 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
-from support.captures import write_capture
-from support.cli import cw
 
 import ladderlab
 from ladderlab.report import assessor, effort, fresh
 from ladderlab.report.matrix import columns
+from support.captures import write_capture
+from support.cli import cw
 
 SMALL = effort.Effort(3000, "0:2", "0:40", cpa_traces=40, timing_runs=16, faults=60)
 KNOWN_POINT = ("cpa", "template", "correlation")

@@ -5,7 +5,6 @@ import struct
 import numpy as np
 import pytest
 from scipy import stats
-from support.probes import TARGETS, probed
 
 from ladderlab.campaign.plan import Plan
 from ladderlab.firmware.build import build_firmware
@@ -14,6 +13,7 @@ from ladderlab.rigs.base import Window
 from ladderlab.rigs.engine import Call, Job, Recording, load_image
 from ladderlab.rigs.leakage import load_probe
 from ladderlab.rigs.simulated import SimulatedRig
+from support.probes import TARGETS, probed
 
 
 def ones(words):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from support.probes import SOURCE, TARGETS, probed
 
 from ladderlab.errors import SimulationError
 from ladderlab.rigs.engine import Call, Job
+from support.probes import SOURCE, TARGETS, probed
 
 pytestmark = pytest.mark.parametrize("target", TARGETS)
 UNMAPPED = {"stm32f4": 0x30000000, "stm32f0": 0x30000000, "xmega": 0x8000, "msp430": 0x3000}
