@@ -101,7 +101,7 @@ class SimulatedRig(Rig):
             for status in map(Status, replies.status):
                 if status not in (Status.OK, Status.STOPPED):
                     raise RigError(
-                        f"the firmware did not run {window.unit} {window.start}:{window.stop}: {status.reason}"
+                        f"the firmware did not run the window {window.start}:{window.stop}: {status.reason}"
                     )
             high = int(replies.cycles.max())
             if window.unit == "steps":
