@@ -138,7 +138,7 @@ def of_attack(found: AttackResult, control: AttackResult | None, steps: str) -> 
         "verdict": result.verdict,
         "text": result.verdict + f" in {traces}" * (result.verdict == "nothing found"),
         "detail": ", ".join([*details, steps] if steps else details),
-        "reason": " ".join([result.reason, *result.warnings]),
+        "reason": " ".join([result.reason, *(f"Warning: {each.rstrip('.')}." for each in result.warnings)]),
         "origin": result.origin,
         "control": ""
         if control is None
