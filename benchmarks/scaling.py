@@ -1,4 +1,4 @@
-"""How `cw tvla` grows with the traces and shrinks with the cores. Each run is a process of its own."""
+"""How `cw tvla` grows with the traces and shrinks with the cores. Each run is a process, on Linux."""
 
 import json
 import subprocess
@@ -8,13 +8,14 @@ from dataclasses import dataclass
 CASES = ((100_000, 1), (1_000_000, 1), (1_000_000, 2))
 
 _RUN = """
-import json, resource, sys, time, ladderlab
+import json, re, sys, time, ladderlab
 def test(traces):
     ladderlab.tvla(variant="rand", traces=traces, jobs=int(sys.argv[2]), seed=1, scope="sim")
 test(500)
 began = time.perf_counter()
 test(int(sys.argv[1]))
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+# Unlike getrusage's figure, this does not include the parent's peak.
+peak = 1024 * int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1])
 print(json.dumps([time.perf_counter() - began, peak / 1e6]))
 """
 

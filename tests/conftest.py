@@ -10,6 +10,9 @@ OUTSIDE_DATA = Path(os.environ.get("LADDERLAB_TEST_DATA", ROOT.parent / "shared"
 
 # No test may flash or measure a board that happens to be attached.
 os.environ["LADDERLAB_SCOPE"] = "sim"
+# With a test on every core, more BLAS threads would only wait for each other.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def pytest_addoption(parser):

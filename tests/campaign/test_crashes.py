@@ -129,13 +129,14 @@ def test_a_half_written_shard_is_ignored_then_replaced(tmp_path, unbroken):
     "options", [["--traces", "40000"], ["--target", "xmega", "--steps", "all", "--traces", "40"]]
 )
 def test_memory_stays_under_1_gb_for_a_larger_capture(tmp_path, options):
-    process = subprocess.Popen(
-        [sys.executable, "-m", "ladderlab", "capture", *options, "--out", tmp_path / "c"]
+    # A process inherits its parent's peak, so a small one stands between this one and the capture.
+    launcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.wait()
+    capture = [sys.executable, "-m", "ladderlab", "capture", *options, "--out", tmp_path / "c"]
+    peak = int(subprocess.check_output([sys.executable, "-c", launcher, *capture]))
     stored = ladderlab.open_capture(tmp_path / "c").traces.nbytes
     for file in tmp_path.rglob("traces.npy"):
         file.unlink()
-    assert status == 0
-    assert usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) < 0.8e9 < stored
+    assert peak * (1 if sys.platform == "darwin" else 1024) < 0.8e9 < stored

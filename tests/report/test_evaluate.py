@@ -108,9 +108,12 @@ def test_a_cell_s_command_repeats_it(report, assessment):
 @pytest.mark.slow
 def test_a_report_is_rebuilt_from_its_own_folder(report, tmp_path):
     again = ladderlab.evaluate(from_folder=report.report.parent, out=tmp_path, seed=1)
-    assert [(cell.text, cell.detail) for cell in again.cells] == [
-        (cell.text, cell.detail) for cell in report.cells
-    ]
+    for new, old in zip(again.cells, report.cells, strict=True):
+        if new.assessment in ("template", "correlation"):
+            # They now take the whole trace that was kept for the other attacks.
+            assert new.verdict == {"leaks": "key recovered"}.get(old.verdict, old.verdict)
+        else:
+            assert (new.text, new.detail) == (old.text, old.detail)
 
 
 def test_a_finished_report_is_left_alone(report):
