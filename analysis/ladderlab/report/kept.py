@@ -121,12 +121,22 @@ class Kept(Assessor):
         def merit(each: Capture) -> tuple[int, bool, int]:
             return each.traces.shape[1], each.inputs_kind == chosen.inputs, len(each)
 
-        capture = max((each for each in candidates if not each.frozen_rng), key=merit, default=None)
-        if capture is None:
+        def assess(capture: Capture) -> Fields:
+            control = _control_of(capture, candidates)
+            repeat = command(f"attack {chosen.name}", capture.path, control=control and control.path)
+            return self.attack_capture(chosen, capture, lambda: control) | {"command": repeat}
+
+        ranked = sorted((each for each in candidates if not each.frozen_rng), key=merit, reverse=True)
+        if not ranked:
             return self._lacking(row, **chosen.capture_options())
-        control = _control_of(capture, candidates)
-        repeat = command(f"attack {chosen.name}", capture.path, control=control and control.path)
-        return self.attack_capture(chosen, capture, lambda: control) | {"command": repeat}
+        fields = assess(ranked[0])
+        # A smaller capture that has a control says more than a failure without one.
+        controlled = next((each for each in ranked if _control_of(each, candidates)), ranked[0])
+        return (
+            assess(controlled)
+            if fields["verdict"] == "inconclusive" and controlled is not ranked[0]
+            else fields
+        )
 
     def _lacking(self, row: Row, **options: object) -> Fields:
         reason = "Not run: no capture in the folder suits it."
