@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ladderlab.errors import InputError
 
@@ -19,6 +19,11 @@ PathLike = str | os.PathLike[str]
 
 def no_progress(label: str, done: int, total: int) -> None:
     """The `Progress` of a caller who gave none."""
+
+
+def given(**options: object) -> dict[str, Any]:
+    """The options that are not None."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def choose_firmware(

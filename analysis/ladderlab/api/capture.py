@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ladderlab.api._arguments import PathLike, Progress, choose_firmware, no_progress
+from ladderlab.api._arguments import PathLike, Progress, choose_firmware, given, no_progress
 from ladderlab.campaign import request as requests
 from ladderlab.campaign.challenge import Challenge, make_challenge
 from ladderlab.campaign.cluster import Cluster, open_cluster, scope_for
@@ -25,10 +25,6 @@ if TYPE_CHECKING:
 
 def _path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path).expanduser()
-
-
-def _given(**settings: object) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if value is not None}
 
 
 def capture(
@@ -64,8 +60,8 @@ def capture(
     `cycles` is a window counted from the start of X25519, in place of `steps`.
     With `resume`, an unfinished capture goes on as it was started; options may be repeated but not changed.
     """
-    settings = _given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
-    settings |= _given(serial=serial, gain=gain)
+    settings = given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
+    settings |= given(serial=serial, gain=gain)
     scope = scope_for(cluster, scope)
     request = requests.Request(
         traces, inputs, steps, key, point, seed, frozen_rng, scope, jobs, settings, cycles=cycles
@@ -92,7 +88,7 @@ def capture(
             with Writer.reopen(folder) as writer, with_workers(folder) as ready:
                 requests.resume(writer, ready, progress)
             return open_capture(folder)
-        if not _given(
+        if not given(
             firmware=firmware,
             target=target,
             variant=variant,
@@ -139,8 +135,8 @@ def challenge(
 
     The default is one trace of all steps, on a random point.
     """
-    settings = _given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
-    settings |= _given(serial=serial, gain=gain)
+    settings = given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
+    settings |= given(serial=serial, gain=gain)
     request = requests.Request(
         traces, inputs, steps, None, point, None, frozen_rng, scope, jobs, settings, cycles=cycles
     )

@@ -6,7 +6,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from ladderlab.api._arguments import PathLike, Progress, choose_firmware, no_progress
+from ladderlab.api._arguments import PathLike, Progress, choose_firmware, given, no_progress
 from ladderlab.assess.tvla import libraries
 from ladderlab.assess.tvla.checkpoint import Checkpoint
 from ladderlab.assess.tvla.result import TvlaResult
@@ -70,8 +70,8 @@ def tvla(
     check_order(order)
     chosen_scope(scope)
     _check_engine(engine, capture)
-    settings = _given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
-    settings |= _given(serial=serial, gain=gain)
+    settings = given(timing=timing, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
+    settings |= given(serial=serial, gain=gain)
     common: dict[str, Any] = {
         "order": int(order),
         "control": None if control is None else open_capture(control),
@@ -84,12 +84,22 @@ def tvla(
     if capture is not None:
         if firmware is not None:
             raise InputError("a capture has its own firmware: give either a capture, or firmware to run")
-        recording = _given(
-            target=target, variant=variant, validate=validate, traces=traces, inputs=inputs, steps=steps
+        recording = given(
+            target=target,
+            variant=variant,
+            validate=validate or None,
+            traces=traces,
+            inputs=inputs,
+            steps=steps,
         )
         recording |= (
-            _given(
-                cycles=cycles, key=key, point=point, seed=seed, frozen_rng=frozen_rng, checkpoint=checkpoint
+            given(
+                cycles=cycles,
+                key=key,
+                point=point,
+                seed=seed,
+                frozen_rng=frozen_rng or None,
+                checkpoint=checkpoint,
             )
             | settings
         )
@@ -125,10 +135,6 @@ def tvla(
                     f"{saved.traces:,} traces are in {saved.path}. The same command goes on from there."
                 )
             raise
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None and value is not False}
 
 
 def _check_engine(engine: str, capture: object) -> None:

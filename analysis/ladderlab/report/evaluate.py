@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ladderlab import __version__, rigs
-from ladderlab.api._arguments import PathLike, Progress, no_progress
+from ladderlab.api._arguments import PathLike, Progress, given, no_progress
 from ladderlab.api.build import DEFAULT_TARGET
 from ladderlab.api.tvla import MAX_TRACES
 from ladderlab.campaign.cluster import Cluster, open_cluster, scope_for
@@ -61,8 +61,7 @@ def evaluate(
     if traces is not None and not (isinstance(traces, Integral) and 1 <= traces <= MAX_TRACES):
         raise InputError(f"--traces must be a whole number from 1 to {MAX_TRACES:,}, not {traces}")
     seed = seed if seed is None else Plan(seed=seed).seed
-    settings = {"gain": gain, "noise": noise, "jitter": jitter, "samples_per_cycle": samples_per_cycle}
-    settings = {name: value for name, value in settings.items() if value is not None}
+    settings = given(gain=gain, noise=noise, jitter=jitter, samples_per_cycle=samples_per_cycle)
     targets, variants, own = _several(target), _several(variant), _several(firmware)
 
     holdings = None
@@ -110,9 +109,9 @@ def evaluate(
     return result
 
 
-def _several(given: Any) -> list[Any]:
+def _several(value: Any) -> list[Any]:
     return (
-        [] if given is None else [given] if isinstance(given, str | os.PathLike | Firmware) else list(given)
+        [] if value is None else [value] if isinstance(value, str | os.PathLike | Firmware) else list(value)
     )
 
 
