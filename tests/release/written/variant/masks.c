@@ -1,0 +1,3 @@
+#include "own.h"
+
+uint8_t masks[SCALAR_BYTES];
