@@ -15,7 +15,9 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 import ladderlab
-from ladderlab.assess.attacks import attack_names, load_attack
+from ladderlab.assessments.key_recovery.make_view import wanted_options
+from ladderlab.attacks import attack_names, load_attack
+from ladderlab.operations.x25519 import X25519
 
 TARGETS = ["stm32f4", "stm32f0", "msp430", "xmega"]
 
@@ -37,7 +39,7 @@ def attack_once(name: str, folder: Path) -> tuple[bool, float, float, float]:
 
 
 def row(name: str, target: str, variant: str, seeds: int) -> str:
-    runs, options = [], load_attack(name).capture_options()
+    runs, options = [], wanted_options(load_attack(name), X25519.ladder)
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         for seed in range(seeds):
             with TemporaryDirectory() as folder:

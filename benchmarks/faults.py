@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 
 import ladderlab
-from ladderlab.assess.faults.result import FaultResult
+from ladderlab.assessments.faults.result import FaultResult
 
 CASES = (
     *(("stm32f4", variant) for variant in ("naive", "base", "rand-lite", "rand", "hardened")),

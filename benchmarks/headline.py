@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import ladderlab
-from ladderlab.assess.tvla.result import TvlaResult
+from ladderlab.assessments.tvla.result import TvlaResult
 
 TESTS = (("rand", "fixed-vs-random-point"), ("hardened", "fixed-vs-random-key"))
 SIZES = (("all", 100_000), ("0:8", 1_000_000))

@@ -20,7 +20,9 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import ladderlab
-from ladderlab.assess.attacks import load_attack
+from ladderlab.assessments.key_recovery.make_view import wanted_options
+from ladderlab.attacks import load_attack
+from ladderlab.operations.x25519 import X25519
 
 ATTACKS = ("cpa", "template", "correlation")
 TARGETS = ("stm32f4", "stm32f0", "msp430", "xmega")
@@ -49,7 +51,9 @@ def outcomes(name: str, seeds: int, *, apart: bool = False, **options: Any) -> l
     for seed in range(seeds):
         with TemporaryDirectory() as folder:
             path = Path(folder) / "capture"
-            ladderlab.capture(out=path, seed=seed, **load_attack(name).capture_options() | options)
+            ladderlab.capture(
+                out=path, seed=seed, **wanted_options(load_attack(name), X25519.ladder) | options
+            )
             if not apart:
                 found.append(attack_once(name, path))
                 continue

@@ -16,12 +16,13 @@ from unittest.mock import patch
 
 import numpy as np
 
-from ladderlab import _engine, curve
+from ladderlab import _engine
 from ladderlab.campaign.plan import Plan
+from ladderlab.core.window import Window
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.image import Firmware
-from ladderlab.rigs.base import Window
-from ladderlab.rigs.simulated import SimulatedRig
+from ladderlab.operations import x25519 as curve
+from ladderlab.rigs.sim.rig import SimulatedRig
 
 TARGETS = ("stm32f4", "stm32f0", "xmega", "msp430")
 WINDOWS = {"whole ladder": Window(0, 255), "default window": Window(0, 8)}

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 import ladderlab
 from ladderlab._engine import simd
-from ladderlab.store.libraries import import_library
+from ladderlab.core.libraries import import_library
 
 SHAPES = ((10_000, 50_000), (500, 2_000_000))
 QUICK_SHAPES = ((2_000, 20_000),)

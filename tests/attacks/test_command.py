@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ladderlab import curve
+from ladderlab.operations import x25519 as curve
 from support.cli import cw
 from support.ladders import random_key
 

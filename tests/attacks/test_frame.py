@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab import curve
-from ladderlab.assess import attacks
-from ladderlab.assess.attacks.frame.attack import Attack, Guess
-from ladderlab.assess.attacks.frame.control import check_control, with_control
-from ladderlab.assess.attacks.frame.run import run_attack
+from ladderlab import attacks
+from ladderlab.assessments.key_recovery.control import check_control, with_control
+from ladderlab.assessments.key_recovery.judge import run_attack
+from ladderlab.attacks.common.attack import Attack, Guess
 from ladderlab.campaign.plan import Plan
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
+from ladderlab.operations import x25519 as curve
 from ladderlab.rigs.base import Rig
 from ladderlab.store import Capture
 from support.ladders import as_bits, random_key

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab import curve
+from ladderlab.operations import x25519 as curve
 from support.captures import write_capture
 from support.ladders import agreement, as_bits, made_up_steps, random_key, through_a_probe
 

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab import curve
-from ladderlab.assess.attacks import load_attack
+from ladderlab.attacks import load_attack
 from ladderlab.campaign.plan import plan_of
-from ladderlab.errors import InputError
-from ladderlab.rigs.base import Inputs, Window
+from ladderlab.core.errors import InputError
+from ladderlab.core.window import Window
+from ladderlab.operations import x25519 as curve
+from ladderlab.rigs.base import Inputs
 from support.cli import cw
 from support.known_point import NAMES, as_import, key_of, record
 from support.runs import built, rig

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab import curve
-from ladderlab.assess.attacks import load_attack
-from ladderlab.assess.attacks.frame.blinding import blind_view
-from ladderlab.assess.attacks.frame.clone import Clone
+from ladderlab.assessments.key_recovery.make_view import blind_view, clone_on
+from ladderlab.attacks import load_attack
+from ladderlab.core.progress import no_progress
+from ladderlab.operations import x25519 as curve
 from ladderlab.rigs.base import Rig
 from support.known_point import NAMES, as_import, key_of, record, spoiled
 from support.runs import rig
@@ -62,16 +62,16 @@ class OtherBoard(Rig):
 @pytest.mark.parametrize("name", ["template", "correlation"])
 def test_a_clone_on_another_board(name, tmp_path):
     capture, attack, board = record(name, tmp_path / "c", steps="0:16"), load_attack(name), OtherBoard()
-    view = blind_view(capture, attack, np.arange(1), capture.firmware, None, None)
-    guess = attack.run(replace(view, clone=Clone(board)))
+    view = blind_view(capture, attack, np.arange(1), capture.firmware, None, no_progress)
+    guess = attack.run(replace(view, clone=clone_on(board)))
     assert "".join("01"[int(odds > 0)] for odds in guess.log_odds) == curve.swap_bits(key_of(capture))[:16]
     assert (bytes(capture.points[0]) in board.points) == (name == "template")
 
 
 def test_the_clone_has_noise_of_its_own(tmp_path):
     capture = record("template", tmp_path / "c", steps="0:8")
-    key, clone = np.frombuffer(key_of(capture), np.uint8), Clone(rig("stm32f4", "base"))
-    clean = Clone(rig("stm32f4", "base", noise=0)).record(key, capture.points, 0, 8)[0].astype(float)
+    key, clone = np.frombuffer(key_of(capture), np.uint8), clone_on(rig("stm32f4", "base"))
+    clean = clone_on(rig("stm32f4", "base", noise=0)).record(key, capture.points, 0, 8)[0].astype(float)
     traces = [capture.traces[0], *(clone.record(key, capture.points, 0, 8)[0] for _ in range(2))]
     noise = np.array(traces) - clean
     assert np.allclose(noise.std(axis=1), noise[0].std(), rtol=0.05)

@@ -9,17 +9,16 @@ import pytest
 from scipy import stats
 
 import ladderlab
-from ladderlab import curve
-from ladderlab.assess.attacks.frame.view import Ladder
-from ladderlab.assess.attacks.known_point import words
-from ladderlab.assess.attacks.known_point.engines import ENGINES, correlate
-from ladderlab.assess.attacks.known_point.model import Keys, models_of
-from ladderlab.assess.attacks.known_point.walk import walk
-from ladderlab.errors import InputError
+from ladderlab.attacks.known_point import words
+from ladderlab.attacks.known_point.engines import ENGINES, correlate
+from ladderlab.attacks.known_point.walk import walk
+from ladderlab.core.errors import InputError
+from ladderlab.core.libraries import import_library
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import load_variant
-from ladderlab.firmware.swaps import executed_swaps
-from ladderlab.store.libraries import import_library
+from ladderlab.operations import x25519 as curve
+from ladderlab.operations.x25519.operation import MontgomeryLadder
+from ladderlab.operations.x25519.prediction import Keys
 from support.cli import cw
 from support.known_point import record
 
@@ -28,32 +27,35 @@ VARIANTS = ["base", "rand-lite", "rand", "hardened"]
 
 def ladder_named(name):
     variant = load_variant(name)
-    return Ladder(variant.steps, name, variant.randomized, variant.scalar == "blinded")
+    return MontgomeryLadder(variant.steps, name, variant.randomized, variant.scalar == "blinded")
 
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_the_model_computes_x25519(name):
-    draw, (model,) = random.Random(name), models_of(ladder_named(name))
+    draw, (model,) = random.Random(name), ladder_named(name).predictors()
     key, point, seed = (draw.randbytes(32) for _ in range(3))
     run = model.start(point, seed)
-    for bit in executed_swaps(load_variant(name), key, point, seed):
+    for bit in ladder_named(name).executed_swaps(key, point, seed):
         _, run = run.advance(int(bit))
     assert curve.encode(run.state.x2 * pow(run.state.z2, -1, curve.P) % curve.P) == curve.x25519(key, point)
 
 
 @pytest.mark.parametrize("name", ["base", "hardened"])
 def test_every_prefix_of_a_real_run_has_a_key_and_every_key_found_runs_its_prefix(name):
-    draw, variant = random.Random(1), load_variant(name)
+    draw = random.Random(1)
     for _ in range(6):
         key, point, seed = (draw.randbytes(32) for _ in range(3))
-        swaps, keys = executed_swaps(variant, key, point, seed), Keys.of(ladder_named(name), point, seed)
+        swaps, keys = (
+            ladder_named(name).executed_swaps(key, point, seed),
+            Keys.of(ladder_named(name), point, seed),
+        )
         assert keys.starting_with(swaps) == curve.clamp(key)
         assert keys.starting_with("0") is None
         for length in range(1, len(swaps) + 1, 3):
             assert keys.starting_with(swaps[:length])
             for prefix in (swaps[: length - 1] + bit for bit in "01"):
                 if found := keys.starting_with(prefix):
-                    assert executed_swaps(variant, found, point, seed).startswith(prefix)
+                    assert ladder_named(name).executed_swaps(found, point, seed).startswith(prefix)
 
 
 @pytest.mark.parametrize("name", ["cpa", "correlation"])
@@ -68,7 +70,7 @@ def test_the_samples_choose_the_model_of_a_users_variant(name, tmp_path):
 def test_weights_of_words_distances_and_products(bits):
     step = curve.ladder_step((3**150, 5**100, 7**90, 11**70), 9, 0)
     limbs = [step.aa >> at & 2**bits - 1 for at in range(0, 256, bits)]
-    values = words.words_of([step], ["aa"], bits)
+    values = words.words_of(MontgomeryLadder(), [step], ["aa"], bits)
     assert list(words.weights(values)[0]) == [limb.bit_count() for limb in limbs]
     assert list(words.distances(values)[0]) == [(limbs[at] ^ b).bit_count() for at, b in enumerate(limbs[1:])]
     products = [(a * b).bit_count() for at, a in enumerate(limbs) for b in limbs[at:]]
@@ -79,7 +81,7 @@ def walked(seed, strength, lost_at=255, steps=255):
     """A prefix fits by `strength` while it is right, with normal noise."""
     draw = np.random.default_rng(seed)
     truth = curve.swap_bits(draw.bytes(32))
-    view = SimpleNamespace(steps=range(steps), ladder=Ladder(), progress=lambda *_: None)
+    view = SimpleNamespace(steps=range(steps), ladder=MontgomeryLadder(), progress=lambda *_: None)
 
     def judge(step, prefixes):
         right = [truth.startswith(swaps) and step < lost_at for swaps, _ in prefixes]

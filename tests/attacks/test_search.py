@@ -4,16 +4,15 @@ import numpy as np
 import pytest
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
-from ladderlab import curve
-from ladderlab.assess.attacks.frame.attack import Guess, stays_at_chance
-from ladderlab.assess.attacks.frame.score import LEAK_LEVEL, score
-from ladderlab.assess.attacks.frame.search import find_key
-from ladderlab.assess.attacks.frame.view import Ladder
+from ladderlab.assessments.key_recovery.score import LEAK_LEVEL, score
+from ladderlab.attacks.common.attack import Guess, stays_at_chance
+from ladderlab.attacks.common.search import find_key
 from ladderlab.firmware.catalog import load_variant
-from ladderlab.firmware.swaps import executed_swaps
+from ladderlab.operations import x25519 as curve
+from ladderlab.operations.x25519.operation import MontgomeryLadder
 from support.ladders import as_bits, random_key
 
-OURS = Ladder(variant="base")
+OURS = MontgomeryLadder(variant="base")
 KEY = random_key(0)
 
 
@@ -63,15 +62,15 @@ def test_the_key_of_another_public_key_is_not_reported():
 def test_outside_code_may_leak_inverted_key_bits_in_256_steps():
     bits = f"{int.from_bytes(KEY, 'little'):0256b}"
     guess = Guess(-guessed(bits, [30, 31, 99]), polarity_known=False)
-    found = find_key(guess, Ladder(), public(KEY), first_step=None)
+    found = find_key(guess, MontgomeryLadder(), public(KEY), first_step=None)
     assert (found.key, found.first_step, found.are_key_bits) == (KEY, -1, True)
 
 
 @pytest.mark.parametrize(("u", "wrong"), [(9, [3, 150, 380]), (2, [200, 380])], ids=["curve", "twist"])
 def test_a_blinded_scalar_gives_the_key(u, wrong):
     variant, point = load_variant("hardened"), curve.encode(u)
-    log_odds = guessed(executed_swaps(variant, KEY, point, bytes(range(1, 33))), wrong)
-    ladder = Ladder(variant.steps, variant.name, blinded=True)
+    ladder = MontgomeryLadder(variant.steps, variant.name, blinded=True)
+    log_odds = guessed(ladder.executed_swaps(KEY, point, bytes(range(1, 33))), wrong)
     assert find_key(Guess(log_odds), ladder, public(KEY), point=point).key == KEY
 
 

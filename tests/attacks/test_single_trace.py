@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab import curve
-from ladderlab.assess.attacks import load_attack
+from ladderlab.assessments.key_recovery.make_view import wanted_options
+from ladderlab.attacks import load_attack
 from ladderlab.campaign.plan import Plan
+from ladderlab.core.window import Window
+from ladderlab.operations import x25519 as curve
+from ladderlab.operations.x25519 import X25519
 from ladderlab.rigs import open_rig
-from ladderlab.rigs.base import Window
 from support.captures import write_capture
 from support.ladders import agreement, as_bits, random_key, through_a_probe
 
@@ -22,7 +24,7 @@ SWAPS = curve.swap_bits(KEY)
 
 def blind_capture(folder, name, **options):
     """What the attack asks for, without secret/."""
-    options = load_attack(name).capture_options() | {"key": KEY, "seed": 1} | options
+    options = wanted_options(load_attack(name), X25519.ladder) | {"key": KEY, "seed": 1} | options
     ladderlab.capture(out=folder / "capture", **options)
     shutil.rmtree(folder / "capture" / "secret")
     return ladderlab.open_capture(folder / "capture")
@@ -145,7 +147,7 @@ def test_validation_refuses_the_low_order_point():
 
 @pytest.mark.slow
 def test_hardened_is_scored_by_the_swaps_that_ran(tmp_path):
-    options = load_attack("low-order").capture_options() | {"steps": "20:60"}
+    options = wanted_options(load_attack("low-order"), X25519.ladder) | {"steps": "20:60"}
     capture = ladderlab.capture(out=tmp_path / "capture", variant="hardened", seed=1, **options)
     result = ladderlab.attack("low-order", capture)
     assert (result.verdict, result.bits_right, result.key) == ("leaks", 1, None)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from ladderlab.assess.attacks.frame.segment import find_steps
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
+from ladderlab.signal.segment import find_steps
 from support.ladders import between_other_code, made_up_steps, through_a_probe, with_slips
 
 GAIN = 40

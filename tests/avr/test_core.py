@@ -6,8 +6,8 @@ import struct
 import pytest
 
 from ladderlab import _engine
-from ladderlab.errors import InputError
-from ladderlab.rigs.engine import load_image
+from ladderlab.core.errors import InputError
+from ladderlab.rigs.sim.engine import load_image
 from support.avr import RAM, SP, assemble, power_on, run_through, xmega
 
 # ATmega2560 and XMEGA, from the AVR instruction set manual. Registers are zero, and X, Y, Z point into RAM.

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 
-from ladderlab.curve import P
 from ladderlab.firmware.build import build_firmware
-from ladderlab.rigs.simulator import Simulator
+from ladderlab.operations.x25519 import P
+from ladderlab.rigs.sim.simulator import Simulator
 from support.field import Field
 from support.runs import as_rows, built, random_inputs, rig
 

@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 
-from ladderlab.rigs.engine import Call, Job, Outcomes
+from ladderlab.rigs.sim.engine import Call, Job, Outcomes
 from support.avr import RAM, assemble, power_on
 
 # r16 is secret. r17 is public.

@@ -11,8 +11,8 @@ import ladderlab
 from ladderlab import InputError, RigError
 from ladderlab.campaign import recording
 from ladderlab.campaign.plan import Plan
-from ladderlab.rigs.base import Window
-from ladderlab.rigs.simulated import SimulatedRig
+from ladderlab.core.window import Window
+from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.store.secrets import load_secrets
 from support.captures import folder_bytes
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import ladderlab
-from ladderlab import curve
+from ladderlab.operations import x25519 as curve
 from support.captures import folder_bytes
 from support.cli import cw
 

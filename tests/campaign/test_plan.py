@@ -3,9 +3,10 @@ import dataclasses
 import numpy as np
 import pytest
 
-from ladderlab import InputError, curve
+from ladderlab import InputError
 from ladderlab.campaign.plan import FROZEN_SEED, KINDS, Plan
-from ladderlab.campaign.windows import parse_span
+from ladderlab.core.window import parse_span
+from ladderlab.operations import x25519 as curve
 
 
 def table(plan, start, stop):
@@ -63,7 +64,7 @@ def test_the_default_seed_is_long_and_fresh():
     ],
 )
 def test_spans(span, expected):
-    assert parse_span(span, 255, "--steps") == range(*expected)
+    assert parse_span(span, 255, "steps") == range(*expected)
 
 
 @pytest.mark.parametrize(
@@ -79,4 +80,4 @@ def test_spans(span, expected):
 )
 def test_bad_spans(span, cause):
     with pytest.raises(InputError, match=cause):
-        parse_span(span, 255, "--steps")
+        parse_span(span, 255, "steps")

@@ -79,7 +79,7 @@ def dying_in(method):
 
 def test_tvla_equals_a_local_run_though_a_worker_dies(local, tmp_path):
     options = {**OPTIONS, "traces": 3000, "order": 2}
-    with worker(local, tmp_path, dying_in("ladderlab.assess.tvla.sources.RigSource.add")) as doomed:
+    with worker(local, tmp_path, dying_in("ladderlab.assessments.tvla.sources.RigSource.add")) as doomed:
         spread = ladderlab.tvla(cluster=local.scheduler_address, **options)
         assert doomed.poll() == 9
     alone = ladderlab.tvla(**options)
@@ -149,8 +149,8 @@ def test_a_worker_of_another_version_is_refused_even_if_it_joins_late(local, tmp
     [
         ("import sys; sys.modules['ladderlab'] = None", "has no ladderlab"),
         (
-            "from ladderlab.rigs import simulated as s; load = s.load_probe\n"
-            "s.load_probe = lambda target, noise, rate: load(target, 2 * noise, rate)",
+            "from ladderlab.rigs import simulated as s; load = s.load_power_model\n"
+            "s.load_power_model = lambda target, noise, rate: load(target, 2 * noise, rate)",
             "simulates other traces",
         ),
     ],

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
-from ladderlab import InputError, curve
+from ladderlab import InputError
+from ladderlab.operations import x25519 as curve
 
 
 def rows(values):
@@ -90,7 +91,7 @@ KEY = bytes(range(160, 192))
     ],
 )
 def test_hex_as_people_type_it(text):
-    assert curve.parse_hex32(text, "--key") == KEY
+    assert curve.X25519.parse("secret", text, "--key") == KEY
 
 
 @pytest.mark.parametrize(
@@ -105,5 +106,5 @@ def test_hex_as_people_type_it(text):
 )
 def test_bad_hex_is_named_but_not_repeated(text, cause):
     with pytest.raises(InputError, match=f"--key.*{cause}") as caught:
-        curve.parse_hex32(text, "--key")
+        curve.X25519.parse("secret", text, "--key")
     assert KEY.hex()[:16] not in str(caught.value)

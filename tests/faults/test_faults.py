@@ -5,11 +5,11 @@ import pytest
 from scipy.stats import binomtest
 
 import ladderlab
-from ladderlab import curve
-from ladderlab.assess.faults.campaign import classify, draw_faults
-from ladderlab.assess.faults.result import KINDS, OUTCOMES, interval
+from ladderlab.assessments.faults.campaign import classify, draw_faults
+from ladderlab.assessments.faults.result import KINDS, OUTCOMES, interval
 from ladderlab.campaign.plan import Plan
-from ladderlab.rigs.simulator import Fault, Simulator
+from ladderlab.operations import x25519 as curve
+from ladderlab.rigs.sim.simulator import Fault, Simulator
 from support.cli import cw
 from support.planted import plant
 

@@ -5,7 +5,7 @@ import pytest
 from ladderlab.campaign.checks import check_whole_runs
 from ladderlab.campaign.plan import Plan
 from ladderlab.firmware.build import build_firmware
-from ladderlab.rigs.simulated import SimulatedRig
+from ladderlab.rigs.sim.rig import SimulatedRig
 
 
 def cycles(target, variant="base", *, timing=None, **options):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ladderlab.firmware.build import build_firmware
-from ladderlab.rigs.simulator import Simulator
+from ladderlab.rigs.sim.simulator import Simulator
 from support.field_headers import routine_headers
 
 ROUTINES = {"fe_add", "fe_sub", "fe_mul", "fe_sqr", "fe_mul_a24_add", "fe_reduce", "point_cswap"}

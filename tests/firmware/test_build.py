@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from intelhex import IntelHex
 
-from ladderlab.errors import BuildError, InputError
+from ladderlab.core.errors import BuildError, InputError
 from ladderlab.firmware import toolchain
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.image import Firmware

@@ -1,6 +1,6 @@
 import pytest
 
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
 from ladderlab.firmware.catalog import VARIANTS, load_target, load_variant, target_names, variant_names
 
 TOML = 'name = "mine"\ntitle = "Café"\nextends = "rand"\n\n[parts]\nswap = "my swap.c"\n'

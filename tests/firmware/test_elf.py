@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
 from ladderlab.firmware import toolchain
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import SOURCE_ROOT

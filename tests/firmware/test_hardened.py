@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ladderlab import curve
+from ladderlab.core.window import Window
 from ladderlab.firmware.build import build_firmware
-from ladderlab.firmware.stream import stream
-from ladderlab.firmware.swaps import executed_swaps
-from ladderlab.rigs.base import Window
-from ladderlab.rigs.simulated import SimulatedRig
+from ladderlab.operations import x25519 as curve
+from ladderlab.operations.generator import stream
+from ladderlab.rigs.sim.rig import SimulatedRig
 from support.runs import BOARDS, built, random_inputs
 
 STEP = 5
@@ -29,7 +28,7 @@ def record(firmware, count):
     batches = (device.record(inputs[i : i + 512], window)[0] for i in range(0, count, 512))
     traces = np.concatenate([batch[:, :swap_part].copy() for batch in batches])
     runs = zip(inputs.keys, inputs.points, inputs.seeds, strict=True)
-    swapped = np.array([executed_swaps(firmware, *run)[STEP] == "1" for run in runs])
+    swapped = np.array([firmware.ladder.executed_swaps(*map(bytes, run))[STEP] == "1" for run in runs])
     shares = np.array([stream(bytes(seed), 128)[SHARES_AT] >> (7 - STEP) & 1 for seed in inputs.seeds], bool)
     return traces, swapped, shares
 

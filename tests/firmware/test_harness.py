@@ -10,9 +10,9 @@ from cryptography.hazmat.primitives.ciphers.algorithms import ChaCha20
 
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.protocol import Status, decode_frames
-from ladderlab.firmware.stream import stream
-from ladderlab.rigs.engine import Outcomes
-from ladderlab.rigs.simulator import Simulator
+from ladderlab.operations.generator import stream
+from ladderlab.rigs.sim.engine import Outcomes
+from ladderlab.rigs.sim.simulator import Simulator
 from support import frames
 from support.frames import ACK_FRAME, ack, frame, reply
 from support.runs import BOARDS, as_rows, built

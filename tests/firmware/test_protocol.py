@@ -4,7 +4,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from ladderlab.errors import RigError
+from ladderlab.core.errors import RigError
 from ladderlab.firmware import protocol
 from ladderlab.firmware.catalog import COMMON
 from ladderlab.firmware.protocol import Status, decode_frames, decode_replies, encode_frame, encode_requests

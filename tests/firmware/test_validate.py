@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from ladderlab import curve
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.protocol import Status
-from ladderlab.rigs.simulated import SimulatedRig
-from ladderlab.rigs.simulator import Fault, Simulator
+from ladderlab.operations import x25519 as curve
+from ladderlab.rigs.sim.rig import SimulatedRig
+from ladderlab.rigs.sim.simulator import Fault, Simulator
 from support.runs import BOARDS, as_rows, built, random_inputs
 
 # A swap that misbehaves in the way that the seed's first byte picks.

@@ -1,20 +1,20 @@
 """What each variant promises besides the right answer."""
 
 import re
+from itertools import accumulate
+from operator import xor
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from ladderlab import curve
-from ladderlab.errors import InputError
-from ladderlab.firmware import swaps
+from ladderlab.core.window import Window
 from ladderlab.firmware.build import build_firmware
-from ladderlab.firmware.catalog import load_variant
 from ladderlab.firmware.protocol import Status
-from ladderlab.rigs.base import Window
-from ladderlab.rigs.simulated import SimulatedRig
-from ladderlab.rigs.simulator import Simulator
+from ladderlab.operations import x25519 as curve
+from ladderlab.operations.x25519.scalars import key_from_scalar
+from ladderlab.rigs.sim.rig import SimulatedRig
+from ladderlab.rigs.sim.simulator import Simulator
 from support.runs import BOARDS, as_rows, built, random_inputs, rig
 
 MANUAL = Path(__file__).resolve().parents[2] / "docs" / "variants.md"
@@ -57,18 +57,15 @@ def test_the_host_knows_which_swaps_are_executed(tmp_path, variant):
         "x25519", [at + 64, at, at + 32], memory, (symbol("recorded"), firmware.variant.steps)
     )
     for row, key, point, seed in zip(recorded, inputs.keys, inputs.points, inputs.seeds, strict=True):
-        bits = swaps.executed_swaps(firmware, key, point, seed)
+        bits = firmware.ladder.executed_swaps(bytes(key), bytes(point), bytes(seed))
         assert row.tobytes().decode() == bits
-        assert swaps.key_from_scalar(swaps.scalar_from_swaps(firmware, bits), point) == curve.clamp(
-            bytes(key)
-        )
+        scalar = int("".join(map(str, accumulate(map(int, bits), xor))), 2)
+        assert key_from_scalar(scalar, bytes(point)) == curve.clamp(bytes(key))
 
 
 def test_swap_bits_that_spell_no_key():
-    with pytest.raises(InputError, match="391 swap bits, not 255"):
-        swaps.scalar_from_swaps(load_variant("hardened"), "1" * 255)
-    assert swaps.key_from_scalar(2**254 + 4) is None
-    assert swaps.key_from_scalar(2**255 - 8 + 2**135 * 4 * curve.TWIST_ORDER, TWIST_POINT) == curve.clamp(
+    assert key_from_scalar(2**254 + 4) is None
+    assert key_from_scalar(2**255 - 8 + 2**135 * 4 * curve.TWIST_ORDER, TWIST_POINT) == curve.clamp(
         b"\xff" * 32
     )
 

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from ladderlab.rigs.hardware import gain, usb
-from ladderlab.rigs.hardware.models import USB_VENDOR
+from ladderlab.rigs.chipwhisperer import gain, usb
+from ladderlab.rigs.chipwhisperer.models import USB_VENDOR
 from support.boards import FaultyScope
 from support.runs import built
 

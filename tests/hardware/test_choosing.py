@@ -8,8 +8,8 @@ import sys
 import pytest
 
 import ladderlab
-from ladderlab.rigs.hardware import usb
-from ladderlab.rigs.hardware.models import MODELS
+from ladderlab.rigs.chipwhisperer import usb
+from ladderlab.rigs.chipwhisperer.models import MODELS
 from support.cli import cw
 from support.frames import KEY, PUBLIC_KEY
 
@@ -24,7 +24,7 @@ def test_without_a_scope_auto_simulates_and_says_so():
 
 def test_without_a_scope_the_package_is_not_even_imported(tmp_path):
     script = (
-        "import pathlib, sys, ladderlab, ladderlab.rigs.hardware.usb as usb; usb._listed = list;"
+        "import pathlib, sys, ladderlab, ladderlab.rigs.chipwhisperer.usb as usb; usb._listed = list;"
         "print(ladderlab.run(key=bytes(32)).origin, {'chipwhisperer', 'usb1'} & set(sys.modules))"
     )
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}

@@ -11,7 +11,7 @@ from intelhex import IntelHex
 
 import ladderlab
 from ladderlab import RigError
-from ladderlab.rigs.hardware import programmers, usb
+from ladderlab.rigs.chipwhisperer import programmers, usb
 from ladderlab.rigs.virtual.flashing import Bootloader
 from support.cli import cw
 from support.frames import KEY

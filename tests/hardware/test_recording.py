@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab import InputError, LadderlabWarning, RigError, curve
+from ladderlab import InputError, LadderlabWarning, RigError
+from ladderlab.core.window import Window
 from ladderlab.firmware.protocol import Status
+from ladderlab.operations import x25519 as curve
 from ladderlab.rigs import open_rig, shared_rig
-from ladderlab.rigs.base import Window
-from ladderlab.rigs.hardware.gain import find_gain
-from ladderlab.rigs.hardware.models import MODELS
-from ladderlab.rigs.hardware.rig import duration_text
+from ladderlab.rigs.chipwhisperer.gain import find_gain
+from ladderlab.rigs.chipwhisperer.models import MODELS
+from ladderlab.rigs.chipwhisperer.rig import duration_text
 from support.boards import agreement
 from support.runs import built, random_inputs, rig
 

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab import LadderlabWarning, RigError, curve
+from ladderlab import LadderlabWarning, RigError
 from ladderlab.campaign.checks import check_whole_runs
+from ladderlab.core.window import Window
+from ladderlab.operations import x25519 as curve
 from ladderlab.rigs import open_rig
-from ladderlab.rigs.base import Window
 from support.cli import cw
 from support.frames import damage
 from support.runs import built, random_inputs

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab.rigs import hardware
-from ladderlab.rigs.hardware.models import MODELS
+from ladderlab.rigs import chipwhisperer as hardware
+from ladderlab.rigs.chipwhisperer.models import MODELS
 from ladderlab.rigs.virtual.flashing import Pdi
 from ladderlab.rigs.virtual.settings import Group
 from support.frames import KEY, OUTPUT, POINT

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab import InputError, curve
+from ladderlab import InputError
 from ladderlab.labs import CheckFailed, Lab, cut_steps, key_from_swap_bits, split_steps, write_variant
+from ladderlab.operations import x25519 as curve
 from ladderlab.store.secrets import load_secrets
 from support.cli import cw
 

@@ -10,8 +10,8 @@ import struct
 import numpy as np
 import pytest
 
-from ladderlab.curve import P
-from ladderlab.rigs.engine import Call, Job, Outcomes, load_image
+from ladderlab.operations.x25519 import P
+from ladderlab.rigs.sim.engine import Call, Job, Outcomes, load_image
 from support.field_operands import rare_pairs
 from support.msp430 import ADD, ADDC, CHIP, RAM, SP, SUB, SUBC, set_registers
 from support.runs import as_rows, built

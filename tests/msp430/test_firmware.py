@@ -10,12 +10,12 @@ import pytest
 from intelhex import IntelHex
 
 import ladderlab
-from ladderlab import curve
-from ladderlab.curve import P
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import variant_names
 from ladderlab.firmware.protocol import Status
-from ladderlab.rigs.simulator import Simulator
+from ladderlab.operations import x25519 as curve
+from ladderlab.operations.x25519 import P
+from ladderlab.rigs.sim.simulator import Simulator
 from support.field import Field
 from support.runs import as_rows, built, random_inputs, rig
 

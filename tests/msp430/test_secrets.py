@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from ladderlab.rigs.base import Window
-from ladderlab.rigs.engine import Call, Job, Outcomes, load_image
+from ladderlab.core.window import Window
+from ladderlab.rigs.sim.engine import Call, Job, Outcomes, load_image
 from support.msp430 import CHIP, CODE, NOP, RAM, load, pack, store
 from support.runs import random_inputs, rig
 

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab.assess.overhead.footprint import footprint
-from ladderlab.assess.overhead.selection import select
+from ladderlab.assessments.cost.footprint import footprint
+from ladderlab.assessments.cost.selection import select
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import variant_names
-from ladderlab.rigs.simulator import Simulator
+from ladderlab.rigs.sim.simulator import Simulator
 from support.cli import cw
 
 TARGETS = ["stm32f4", "stm32f0", "xmega", "msp430"]

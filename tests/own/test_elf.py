@@ -8,9 +8,9 @@ import pytest
 
 import ladderlab
 from ladderlab.campaign.plan import Plan
-from ladderlab.errors import InputError, LadderlabError, SimulationError
+from ladderlab.core.errors import InputError, LadderlabError, SimulationError
 from ladderlab.firmware import toolchain
-from ladderlab.firmware.stream import stream
+from ladderlab.operations.generator import stream
 from ladderlab.rigs import open_rig
 from support.cli import cw
 from support.own import KEY, LADDER, OUTPUT, gcc_image, output_of, written

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab.errors import SimulationError
+from ladderlab.core.errors import SimulationError
 from ladderlab.firmware.catalog import COMMON
-from ladderlab.rigs.simulator import Simulator
+from ladderlab.rigs.sim.simulator import Simulator
 from support.own import FOLDER, KEY, TARGETS, written
 
 

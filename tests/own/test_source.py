@@ -4,9 +4,10 @@ import pytest
 
 import ladderlab
 from ladderlab.campaign.plan import Plan
-from ladderlab.errors import InputError
-from ladderlab.firmware.stream import stream
-from ladderlab.rigs import open_rig, simulator
+from ladderlab.core.errors import InputError
+from ladderlab.operations.generator import stream
+from ladderlab.rigs import open_rig
+from ladderlab.rigs.sim import simulator
 from support.cli import cw
 from support.own import KEY, LADDER, OUTPUT, POINT, TARGETS, from_source, output_of, randomized, written
 

@@ -3,8 +3,8 @@
 import pytest
 
 import ladderlab
-from ladderlab.curve import clamp
-from ladderlab.errors import InputError, LadderlabWarning, RigError
+from ladderlab.core.errors import InputError, LadderlabWarning, RigError
+from ladderlab.operations.x25519 import clamp
 from support.cli import cw
 from support.own import KEY, LADDER, from_source, gcc_image, line_of, randomized, written
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ladderlab.errors import InputError
-from ladderlab.plotting import Drawable, envelope, new_figure, plot_trace
+from ladderlab.core.errors import InputError
+from ladderlab.core.plotting import Drawable, envelope, new_figure, plot_trace
 
 
 class Line(Drawable):

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab.report import assessor, effort, fresh
+from ladderlab.report import assessor, effort
+from ladderlab.report import record as fresh
 from ladderlab.report.matrix import columns
 from support.captures import write_capture
 from support.cli import cw

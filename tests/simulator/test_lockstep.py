@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
-from ladderlab import _engine, curve
+from ladderlab import _engine
 from ladderlab.campaign.plan import Plan
+from ladderlab.core.window import Window
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.protocol import Status
-from ladderlab.rigs.base import Window
-from ladderlab.rigs.simulated import SimulatedRig
+from ladderlab.operations import x25519 as curve
+from ladderlab.rigs.sim.rig import SimulatedRig
 
 TARGETS = ["stm32f4", "stm32f0", "xmega", "msp430"]
 SHAPES = [{}, {"jitter": 3.0, "samples_per_cycle": 4}]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ladderlab.errors import SimulationError
-from ladderlab.rigs.engine import Call, Job
+from ladderlab.core.errors import SimulationError
+from ladderlab.rigs.sim.engine import Call, Job
 from support.probes import SOURCE, TARGETS, probed
 
 pytestmark = pytest.mark.parametrize("target", TARGETS)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ladderlab.rigs.recycle import Recycler
+from ladderlab.rigs.sim.recycle import Recycler
 
 
 def test_memory_is_reused_only_once_its_last_view_is_gone():

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from ladderlab.campaign.plan import Plan
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
+from ladderlab.core.window import Window
 from ladderlab.firmware.build import build_firmware
-from ladderlab.rigs.base import Window
-from ladderlab.rigs.simulated import SimulatedRig
+from ladderlab.rigs.sim.rig import SimulatedRig
 
 INPUTS, _ = Plan("random-point", seed=3).inputs(0, 5)
 

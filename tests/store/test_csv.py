@@ -5,7 +5,7 @@ import pytest
 
 import ladderlab
 from ladderlab import InputError
-from ladderlab.store.exchange import csv_file
+from ladderlab.store.formats import csv_file
 
 VOLTS = np.random.default_rng(0).integers(-128, 128, (3, 40)) * 0.004
 TIMES = (np.arange(40) - 5) * 2e-9

@@ -11,9 +11,10 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab import InputError, curve
-from ladderlab.store.exchange import cwp, importer
-from ladderlab.store.libraries import import_library
+from ladderlab import InputError
+from ladderlab.core.libraries import import_library
+from ladderlab.operations import x25519 as curve
+from ladderlab.store.formats import cwp, importer
 from ladderlab.store.secrets import load_secrets
 from support.captures import folder_bytes, write_capture
 from support.cli import cw

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab import InputError, curve
+from ladderlab import InputError
 from ladderlab.campaign.plan import KINDS, Plan, plan_of
+from ladderlab.operations import x25519 as curve
 from support.captures import write_capture
 from support.cli import cw
 

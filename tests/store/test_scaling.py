@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ladderlab import LadderlabWarning
-from ladderlab.store.exchange.scaling import find_scaling
+from ladderlab.store.formats.scaling import find_scaling
 
 
 def scaled(values):

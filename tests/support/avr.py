@@ -6,7 +6,7 @@ from elftools.elf.elffile import ELFFile
 
 from ladderlab.firmware import toolchain
 from ladderlab.firmware.catalog import load_target
-from ladderlab.rigs.engine import load_image
+from ladderlab.rigs.sim.engine import load_image
 
 RAM = 0x2000
 SREG, SP, RAMPZ = 32, 33, 34

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from ladderlab.firmware.protocol import decode_frames
-from ladderlab.rigs.hardware.models import MODELS
+from ladderlab.rigs.chipwhisperer.models import MODELS
 from ladderlab.rigs.virtual.scope import VirtualScope
 from support.frames import ack
 from support.frames import reply as output_frame

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ladderlab import curve
+from ladderlab.operations import x25519 as curve
 from ladderlab.store import open_capture
 from ladderlab.store.manifest import Manifest, shard_traces_for
 from ladderlab.store.secrets import Secrets

@@ -7,7 +7,7 @@ import numpy as np
 
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import load_target, target_names
-from ladderlab.rigs.simulator import Simulator
+from ladderlab.rigs.sim.simulator import Simulator
 
 PROBES = Path(__file__).resolve().parents[1] / "field" / "probes.c"
 OPERATIONS = ("add", "sub", "mul", "mul_a24_add", "sqr", "invert", "reduce", "cswap")

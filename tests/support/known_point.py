@@ -3,8 +3,10 @@
 import numpy as np
 
 import ladderlab
-from ladderlab import curve
-from ladderlab.assess.attacks import load_attack
+from ladderlab.assessments.key_recovery.make_view import wanted_options
+from ladderlab.attacks import load_attack
+from ladderlab.operations import x25519 as curve
+from ladderlab.operations.x25519 import X25519
 from ladderlab.store.secrets import load_secrets
 from support.captures import write_capture
 from support.runs import built
@@ -14,7 +16,7 @@ NAMES = ["cpa", "template", "correlation"]
 
 def record(name, out, target="stm32f4", variant="base", **options):
     """What suits the attack, but with no more than the 50 traces that CPA tries first."""
-    suited = load_attack(name).capture_options() | {"seed": 1, "jobs": 1}
+    suited = wanted_options(load_attack(name), X25519.ladder) | {"seed": 1, "jobs": 1}
     suited["traces"] = min(suited["traces"], 50)
     return ladderlab.capture(out=out, firmware=built(target, variant), **suited | options)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from ladderlab import curve
+from ladderlab.operations import x25519 as curve
 
 
 def random_key(seed):

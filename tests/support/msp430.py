@@ -5,7 +5,7 @@ import struct
 from dataclasses import dataclass, field
 
 from ladderlab.firmware.catalog import load_target
-from ladderlab.rigs.engine import load_image
+from ladderlab.rigs.sim.engine import load_image
 
 CHIP = load_target("msp430").chip
 CODE, RAM = 0x4400, 0x1C00

@@ -2,7 +2,7 @@
 
 import random
 
-from ladderlab.rigs.engine import load_image
+from ladderlab.rigs.sim.engine import load_image
 from support.msp430 import (
     CHIP,
     DADD,

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from ladderlab.firmware.build import build_firmware
-from ladderlab.rigs.simulator import Simulator
+from ladderlab.rigs.sim.simulator import Simulator
 
 SOURCE = Path(__file__).parents[1] / "simulator" / "probes.c"
 TARGETS = ["stm32f4", "stm32f0", "xmega", "msp430"]

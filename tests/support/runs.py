@@ -4,10 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from ladderlab import curve
 from ladderlab.firmware.build import build_firmware
+from ladderlab.operations import x25519 as curve
 from ladderlab.rigs.base import Inputs
-from ladderlab.rigs.simulated import SimulatedRig
+from ladderlab.rigs.sim.rig import SimulatedRig
 
 BOARDS = ["stm32f4", "stm32f0", "xmega", "msp430"]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 
 from ladderlab.firmware import toolchain
-from ladderlab.rigs.engine import load_image
+from ladderlab.rigs.sim.engine import load_image
 
 FLASH, RAM, RAM_BYTES = 0x0800_0000, 0x2000_0000, 0x1000
 SP, FLAGS, FPU = 13, 15, 21

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from ladderlab import _engine
-from ladderlab.errors import InputError
-from ladderlab.rigs.engine import load_image
+from ladderlab.core.errors import InputError
+from ladderlab.rigs.sim.engine import load_image
 from support.thumb import CHIPS, FLASH, RAM, RAM_BYTES, SP, assemble, assemble_each, powered
 
 

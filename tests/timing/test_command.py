@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab.api._arguments import no_progress
-from ladderlab.assess.timing.inputs import make_groups
-from ladderlab.assess.timing.measured import measure
+from ladderlab.assessments.timing.inputs import make_groups
+from ladderlab.assessments.timing.measured import measure
 from ladderlab.campaign.plan import Plan
-from ladderlab.rigs.simulated import SimulatedRig
+from ladderlab.core.progress import no_progress
+from ladderlab.rigs.sim.rig import SimulatedRig
 from support.cli import cw
 from support.planted import plant
 

@@ -3,7 +3,7 @@
 import pytest
 
 import ladderlab
-from ladderlab.rigs import simulator
+from ladderlab.rigs.sim import simulator
 from support.planted import PLANTED_LINE, plant
 
 TARGETS = ["stm32f4", "stm32f0", "xmega", "msp430"]

@@ -5,7 +5,7 @@ import pytest
 
 import ladderlab
 from ladderlab import InputError
-from ladderlab.assess.tvla import checkpoint
+from ladderlab.assessments.tvla import checkpoint
 
 OPTIONS = {"variant": "rand", "steps": "0:1", "order": 2}
 

@@ -8,11 +8,12 @@ import pytest
 
 import ladderlab
 from ladderlab import RigError
-from ladderlab.assess.tvla import tally
-from ladderlab.assess.tvla.run import Request, assess_rig
+from ladderlab.assessments.tvla import sums as tally
+from ladderlab.assessments.tvla.run import Request, assess_rig
 from ladderlab.campaign.plan import Plan
-from ladderlab.rigs.base import Rig, Window
-from ladderlab.rigs.simulated import SimulatedRig
+from ladderlab.core.window import Window
+from ladderlab.rigs.base import Rig
+from ladderlab.rigs.sim.rig import SimulatedRig
 from support.cli import cw
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab.assess.tvla import libraries
+from ladderlab.assessments.tvla import libraries
 from support.captures import write_capture
 from support.cli import cw
 

@@ -8,8 +8,8 @@ from scipy import stats
 
 import ladderlab
 from ladderlab import InputError
-from ladderlab.assess.tvla.threshold import can_decide, threshold
-from ladderlab.errors import LadderlabWarning
+from ladderlab.assessments.tvla.threshold import can_decide, threshold
+from ladderlab.core.errors import LadderlabWarning
 from support.captures import write_capture
 from support.cli import cw
 

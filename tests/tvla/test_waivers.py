@@ -1,7 +1,7 @@
 import pytest
 
-from ladderlab.assess.waivers import Place, load_waivers, reasons
-from ladderlab.errors import InputError, LadderlabWarning
+from ladderlab.assessments.waivers import Place, load_waivers, reasons
+from ladderlab.core.errors import InputError, LadderlabWarning
 
 PLACE = Place("fe_mul", "targets/m4/field.S", 12, "order-1", "variants/ladder.c:40")
 HEAD = '[[waiver]]\ncheck = "tvla"\nreason = "café"\n'

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
 
 if TYPE_CHECKING:
     from ladderlab.firmware.image import Firmware

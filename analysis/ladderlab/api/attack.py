@@ -9,17 +9,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ladderlab.api._arguments import PathLike, Progress, choose_firmware
-from ladderlab.assess.attacks import load_attack
-from ladderlab.assess.attacks.frame.attack import Attack
-from ladderlab.assess.attacks.frame.control import check_control, with_control
-from ladderlab.assess.attacks.frame.result import AttackResult
-from ladderlab.assess.attacks.frame.run import RIG_SETTINGS, run_attack, subject_of
-from ladderlab.assess.attacks.frame.sweep import AttackSweep, SweepPoint
+from ladderlab.api._arguments import choose_firmware
+from ladderlab.assessments.key_recovery.control import check_control, with_control
+from ladderlab.assessments.key_recovery.judge import RIG_SETTINGS, run_attack, subject_of
+from ladderlab.assessments.key_recovery.make_view import wanted_options
+from ladderlab.assessments.key_recovery.result import AttackResult
+from ladderlab.assessments.key_recovery.sweep import AttackSweep, SweepPoint
+from ladderlab.attacks import load_attack
+from ladderlab.attacks.common.attack import Attack
 from ladderlab.campaign.plan import Plan
-from ladderlab.errors import InputError
+from ladderlab.core.arguments import PathLike
+from ladderlab.core.errors import InputError
+from ladderlab.core.progress import Progress
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status
+from ladderlab.operations.x25519 import X25519
 from ladderlab.rigs import open_rig
 from ladderlab.store import Capture, open_capture
 
@@ -153,7 +157,7 @@ def attack_sweep(
 
 def _capture_options(chosen: Attack, recording: dict[str, Any]) -> dict[str, Any]:
     by_cycles = {} if recording.get("cycles") is None else {"steps": None}
-    return chosen.capture_options() | by_cycles | recording
+    return wanted_options(chosen, X25519.ladder) | by_cycles | recording
 
 
 @contextmanager
@@ -166,7 +170,7 @@ def _recorded(firmware: Firmware, options: dict[str, Any], progress: Progress | 
 
 def _refusal(chosen: Attack, firmware: Firmware, options: dict[str, Any]) -> AttackResult | None:
     """The result, if the firmware will not compute on the point that the attack needs."""
-    if chosen.point is None:
+    if chosen.special_point is None:
         return None
     settings = {name: options[name] for name in (*RIG_SETTINGS, "serial", "gain") if name in options}
     with open_rig(firmware, options.get("scope", "auto"), **settings) as rig:

@@ -5,14 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ladderlab.api._arguments import PathLike, Progress, choose_firmware, no_progress
+from ladderlab.api._arguments import choose_firmware
 from ladderlab.api.build import build
-from ladderlab.errors import InputError
+from ladderlab.core.arguments import PathLike
+from ladderlab.core.errors import InputError
+from ladderlab.core.progress import Progress, no_progress
 from ladderlab.firmware.catalog import load_target
 from ladderlab.rigs import attached_target, resolve_scope, scope_of
 
 if TYPE_CHECKING:
-    from ladderlab.assess.overhead.result import BenchResult
+    from ladderlab.assessments.cost.result import BenchResult
     from ladderlab.firmware.image import Firmware
 
 
@@ -36,12 +38,12 @@ def bench(
 
     With `scope="hardware"` the cycles are the trigger's count on the attached board, row by row.
     """
-    from ladderlab.assess.overhead import survey
+    from ladderlab.assessments.cost import survey
 
     if scope != "sim" or serial is not None:
         scope = resolve_scope(scope, serial) if firmware is None else scope_of(firmware, scope, serial)
     if scope == "hardware":
-        from ladderlab.assess.overhead.on_board import count_on_board
+        from ladderlab.assessments.cost.on_board import count_on_board
 
         if timing is not None:
             raise InputError("--timing is for the simulator, and this runs on a board: add --scope sim")

@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ladderlab.api._arguments import PathLike
-from ladderlab.errors import InputError
+from ladderlab.core.arguments import PathLike
+from ladderlab.core.errors import InputError
 
 if TYPE_CHECKING:
+    from ladderlab.firmware.external.interface import Words
     from ladderlab.firmware.image import Firmware
-    from ladderlab.firmware.own.interface import Words
 
 DEFAULT_TARGET = "stm32f4"
 DEFAULT_VARIANT = "base"
@@ -49,9 +49,9 @@ def build(
     """
     from ladderlab.firmware.build import build_firmware
     from ladderlab.firmware.catalog import load_target
-    from ladderlab.firmware.own import interface
-    from ladderlab.firmware.own.from_elf import build_from_elf
-    from ladderlab.firmware.own.from_source import build_from_source, parse_level
+    from ladderlab.firmware.external import interface
+    from ladderlab.firmware.external.from_elf import build_from_elf
+    from ladderlab.firmware.external.from_source import build_from_source, parse_level
 
     if source is None:
         _refuse("goes with --source", include=include, define=define, opt=opt)
@@ -95,7 +95,7 @@ def build(
         chip = load_target(DEFAULT_TARGET if target is None else target)
         firmware = build_from_source(chip, name, own, sources, folders, macros, level)
     if own.rng_function:
-        from ladderlab.rigs.probes import require_generator
+        from ladderlab.rigs.sim.preflight import require_generator
 
         require_generator(firmware)
     return firmware

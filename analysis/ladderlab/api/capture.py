@@ -8,13 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ladderlab.api._arguments import PathLike, Progress, choose_firmware, given, no_progress
+from ladderlab.api._arguments import choose_firmware, given
 from ladderlab.campaign import request as requests
 from ladderlab.campaign.challenge import Challenge, make_challenge
 from ladderlab.campaign.cluster import Cluster, open_cluster, scope_for
-from ladderlab.campaign.windows import Span
-from ladderlab.curve.encoding import Bytes32
-from ladderlab.errors import InputError
+from ladderlab.core.arguments import PathLike
+from ladderlab.core.errors import InputError
+from ladderlab.core.operation import Value
+from ladderlab.core.progress import Progress, no_progress
+from ladderlab.core.window import Span
 from ladderlab.store import Capture, open_capture
 from ladderlab.store.manifest import NAME
 from ladderlab.store.writer import Writer
@@ -39,8 +41,8 @@ def capture(
     inputs: str | None = None,
     steps: Span | None = None,
     cycles: Span | None = None,
-    key: Bytes32 | None = None,
-    point: Bytes32 | None = None,
+    key: Value | None = None,
+    point: Value | None = None,
     seed: int | None = None,
     frozen_rng: bool = False,
     scope: str = "auto",
@@ -119,7 +121,7 @@ def challenge(
     inputs: str | None = None,
     steps: Span | None = None,
     cycles: Span | None = None,
-    point: Bytes32 | None = None,
+    point: Value | None = None,
     frozen_rng: bool = False,
     scope: str = "auto",
     timing: str | None = None,

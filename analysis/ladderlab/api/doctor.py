@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ladderlab import __version__
 from ladderlab.api.build import DEFAULT_TARGET, build
-from ladderlab.errors import InputError, LadderlabError, RigError
+from ladderlab.core.errors import InputError, LadderlabError, RigError
 from ladderlab.rigs import chosen_scope
 
 if TYPE_CHECKING:
     from ladderlab.firmware.image import Firmware
-    from ladderlab.rigs.hardware.station import Station
+    from ladderlab.rigs.chipwhisperer.station import Station
 
 _TESTED_CHIPWHISPERER = "6.0.0"
 _REINSTALL = "Install ladderlab again, with pip's --force-reinstall"
@@ -109,9 +109,9 @@ def _software(target: str) -> Iterator[Check]:
 
 
 def _hardware(target: str | None, is_wanted: bool, serial: str | None, is_off: bool) -> Iterator[Check]:
-    from ladderlab.rigs.hardware import usb
-    from ladderlab.rigs.hardware.scope import lacks_permission
-    from ladderlab.rigs.hardware.station import Station
+    from ladderlab.rigs.chipwhisperer import usb
+    from ladderlab.rigs.chipwhisperer.scope import lacks_permission
+    from ladderlab.rigs.chipwhisperer.station import Station
 
     if is_off:
         yield Check("scope", "skipped", "the simulator was asked for", "To check a scope: --scope hardware")
@@ -137,7 +137,7 @@ def _hardware(target: str | None, is_wanted: bool, serial: str | None, is_off: b
 
 
 def _chipwhisperer(is_needed: bool) -> Check:
-    from ladderlab.rigs.hardware.scope import INSTALL, import_package
+    from ladderlab.rigs.chipwhisperer.scope import INSTALL, import_package
 
     version = _version("chipwhisperer")
     if version is None and not is_needed:
@@ -154,7 +154,7 @@ def _chipwhisperer(is_needed: bool) -> Check:
 
 
 def _board(station: Station, wanted: str | None) -> Iterator[Check]:
-    from ladderlab.rigs.hardware.programmers import INSTALL_MSPDEBUG
+    from ladderlab.rigs.chipwhisperer.programmers import INSTALL_MSPDEBUG
 
     identity = station.identity()
     try:
@@ -186,9 +186,9 @@ def _known_answer(station: Station, flash: str) -> Check:
     import numpy as np
 
     from ladderlab.rigs.base import Inputs
-    from ladderlab.rigs.hardware.layout import FEWEST_SAMPLES
-    from ladderlab.rigs.hardware.runner import Runner, prepare
-    from ladderlab.rigs.hardware.scope import Sampling
+    from ladderlab.rigs.chipwhisperer.layout import FEWEST_SAMPLES
+    from ladderlab.rigs.chipwhisperer.runner import Runner, prepare
+    from ladderlab.rigs.chipwhisperer.scope import Sampling
 
     key, point = (np.frombuffer(value, np.uint8)[np.newaxis] for value in (_KEY, _POINT))
     try:

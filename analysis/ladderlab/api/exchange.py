@@ -13,15 +13,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ladderlab.api._arguments import PathLike, Progress, no_progress
-from ladderlab.campaign.windows import Span, parse_span
-from ladderlab.curve import STEPS
-from ladderlab.errors import InputError, LadderlabWarning
+from ladderlab.core.arguments import PathLike
+from ladderlab.core.errors import InputError, LadderlabWarning
+from ladderlab.core.progress import Progress, no_progress
+from ladderlab.core.window import Span, Window, parse_span
+from ladderlab.operations.x25519 import STEPS
 from ladderlab.store import Capture, open_capture
-from ladderlab.store.exchange.columns import Given
-from ladderlab.store.exchange.exporter import export_file
-from ladderlab.store.exchange.importer import Known, import_files
-from ladderlab.store.manifest import StoredWindow
+from ladderlab.store.formats.columns import Given
+from ladderlab.store.formats.exporter import export_file
+from ladderlab.store.formats.importer import Known, import_files
 
 _MAX_STEPS = 65535
 
@@ -74,8 +74,8 @@ def import_traces(
     window = None
     if steps is not None:
         open_ended = isinstance(steps, str) and not steps.strip()[-1:].isdigit()
-        span = parse_span(steps, STEPS if open_ended else _MAX_STEPS, "--steps")
-        window = StoredWindow(span.start, span.stop)
+        span = parse_span(steps, STEPS if open_ended else _MAX_STEPS, "steps")
+        window = Window(span.start, span.stop)
     if samples_per_cycle is not None and not 0 < samples_per_cycle < 1e9:
         raise InputError(f"--samples-per-cycle must be a positive number, not {samples_per_cycle}")
     rate = samples_per_cycle and (int if samples_per_cycle % 1 == 0 else float)(samples_per_cycle)

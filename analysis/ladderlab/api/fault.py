@@ -5,13 +5,15 @@ from __future__ import annotations
 from numbers import Integral
 from typing import TYPE_CHECKING
 
-from ladderlab.api._arguments import PathLike, Progress, choose_firmware, no_progress
-from ladderlab.assess.faults.campaign import run_campaign
-from ladderlab.assess.faults.result import KINDS, FaultResult
+from ladderlab.api._arguments import choose_firmware
+from ladderlab.assessments.faults.campaign import run_campaign
+from ladderlab.assessments.faults.result import KINDS, FaultResult
 from ladderlab.campaign.cluster import Cluster, open_cluster
 from ladderlab.campaign.plan import Plan
-from ladderlab.curve.encoding import Bytes32
-from ladderlab.errors import InputError
+from ladderlab.core.arguments import PathLike
+from ladderlab.core.errors import InputError
+from ladderlab.core.operation import Value
+from ladderlab.core.progress import Progress, no_progress
 from ladderlab.rigs import open_rig
 
 if TYPE_CHECKING:
@@ -29,8 +31,8 @@ def fault(
     validate: bool = False,
     faults: int = DEFAULT_FAULTS,
     kind: str | None = None,
-    key: Bytes32 | None = None,
-    point: Bytes32 | None = None,
+    key: Value | None = None,
+    point: Value | None = None,
     seed: int | None = None,
     timing: str | None = None,
     jobs: int | None = None,

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ladderlab.api._arguments import PathLike, choose_firmware
+from ladderlab.api._arguments import choose_firmware
+from ladderlab.core.arguments import PathLike
 from ladderlab.rigs import require_hardware, scope_of
-from ladderlab.rigs.hardware.station import Station
+from ladderlab.rigs.chipwhisperer.station import Station
 
 if TYPE_CHECKING:
     from ladderlab.firmware.image import Firmware

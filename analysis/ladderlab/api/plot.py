@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from numbers import Integral
 
-from ladderlab.api._arguments import PathLike
-from ladderlab.campaign.windows import Span, parse_span
-from ladderlab.errors import InputError
+from ladderlab.core.arguments import PathLike
+from ladderlab.core.errors import InputError
+from ladderlab.core.window import Span, parse_span
 from ladderlab.store import Capture, open_capture
 from ladderlab.store.drawing import TracePlot
 
@@ -30,6 +30,6 @@ def plot(
         traces = range(min(int(traces), count))
     return TracePlot.of(
         opened,
-        None if traces is None else parse_span(traces, count, "--traces"),
-        None if samples is None else parse_span(samples, length, "--samples"),
+        None if traces is None else parse_span(traces, count, "traces"),
+        None if samples is None else parse_span(samples, length, "samples"),
     )

@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ladderlab.api._arguments import PathLike, choose_firmware
+from ladderlab.api._arguments import choose_firmware
 from ladderlab.campaign import checks
 from ladderlab.campaign.plan import Plan
-from ladderlab.curve import BASE_POINT
-from ladderlab.curve.encoding import Bytes32
+from ladderlab.core.arguments import PathLike
+from ladderlab.core.operation import Value
 from ladderlab.firmware.protocol import Status
+from ladderlab.operations.x25519 import BASE_POINT
 from ladderlab.rigs import open_rig
 
 if TYPE_CHECKING:
@@ -44,8 +45,8 @@ class RunResult:
 
 def run(
     *,
-    key: Bytes32,
-    point: Bytes32 = BASE_POINT,
+    key: Value,
+    point: Value = BASE_POINT,
     firmware: Firmware | None = None,
     target: str | None = None,
     variant: PathLike | None = None,

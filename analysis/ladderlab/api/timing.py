@@ -6,17 +6,19 @@ import warnings
 from numbers import Integral
 from typing import TYPE_CHECKING
 
-from ladderlab.api._arguments import PathLike, Progress, choose_firmware, no_progress
-from ladderlab.assess.timing.inputs import make_groups
-from ladderlab.assess.timing.measured import Measurement, measure
-from ladderlab.assess.timing.result import TimingResult, judge
-from ladderlab.assess.timing.scope import caveats
-from ladderlab.assess.timing.traced import trace
-from ladderlab.assess.waivers import load_waivers
+from ladderlab.api._arguments import choose_firmware
+from ladderlab.assessments.timing.caveats import caveats
+from ladderlab.assessments.timing.inputs import make_groups
+from ladderlab.assessments.timing.measured import Measurement, measure
+from ladderlab.assessments.timing.result import TimingResult, judge
+from ladderlab.assessments.timing.traced import trace
+from ladderlab.assessments.waivers import load_waivers
 from ladderlab.campaign.plan import Plan
-from ladderlab.errors import InputError, LadderlabWarning
+from ladderlab.core.arguments import PathLike
+from ladderlab.core.errors import InputError, LadderlabWarning
+from ladderlab.core.progress import Progress, no_progress
 from ladderlab.rigs import open_rig
-from ladderlab.rigs.simulator import Simulator
+from ladderlab.rigs.sim.simulator import Simulator
 
 if TYPE_CHECKING:
     from ladderlab.firmware.image import Firmware

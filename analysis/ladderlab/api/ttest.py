@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ladderlab._engine import Moments
-from ladderlab.assess.tvla.tables import add_rows, check_order, thread_count
-from ladderlab.errors import InputError
+from ladderlab.assessments.tvla.accumulate import add_rows, check_order
+from ladderlab.core.arguments import thread_count
+from ladderlab.core.errors import InputError
 
 
 def ttest(traces: Any, groups: ArrayLike, order: int = 1, *, jobs: int | None = None) -> NDArray[np.float64]:

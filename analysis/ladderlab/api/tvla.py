@@ -6,22 +6,25 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from ladderlab.api._arguments import PathLike, Progress, choose_firmware, given, no_progress
-from ladderlab.assess.tvla import libraries
-from ladderlab.assess.tvla.checkpoint import Checkpoint
-from ladderlab.assess.tvla.result import TvlaResult
-from ladderlab.assess.tvla.run import Request, assess_capture, assess_rig
-from ladderlab.assess.tvla.tables import check_order, thread_count
-from ladderlab.assess.waivers import load_waivers
+from ladderlab.api._arguments import choose_firmware, given
+from ladderlab.assessments.tvla import libraries
+from ladderlab.assessments.tvla.accumulate import check_order
+from ladderlab.assessments.tvla.checkpoint import Checkpoint
+from ladderlab.assessments.tvla.result import TvlaResult
+from ladderlab.assessments.tvla.run import Request, assess_capture, assess_rig
+from ladderlab.assessments.waivers import load_waivers
 from ladderlab.campaign.cluster import Cluster, open_cluster, scope_for
 from ladderlab.campaign.plan import DEFAULT_KIND, Plan
-from ladderlab.campaign.windows import Span, choose_window
-from ladderlab.curve.encoding import Bytes32
-from ladderlab.errors import InputError
+from ladderlab.campaign.windows import choose_window
+from ladderlab.core.arguments import PathLike, thread_count
+from ladderlab.core.errors import InputError
+from ladderlab.core.libraries import import_library
+from ladderlab.core.operation import Value
+from ladderlab.core.progress import Progress, no_progress
+from ladderlab.core.window import Span
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs import chosen_scope, open_rig
 from ladderlab.store import Capture, open_capture
-from ladderlab.store.libraries import import_library
 
 DEFAULT_TRACES = 2000
 MAX_TRACES = 2**32 - 1
@@ -42,8 +45,8 @@ def tvla(
     inputs: str | None = None,
     steps: Span | None = None,
     cycles: Span | None = None,
-    key: Bytes32 | None = None,
-    point: Bytes32 | None = None,
+    key: Value | None = None,
+    point: Value | None = None,
     seed: int | None = None,
     frozen_rng: bool = False,
     scope: str = "auto",

@@ -5,9 +5,10 @@ from __future__ import annotations
 from numbers import Integral, Real
 from typing import TYPE_CHECKING
 
-from ladderlab.api._arguments import PathLike, choose_firmware
-from ladderlab.errors import InputError
-from ladderlab.rigs.hardware.models import MODELS
+from ladderlab.api._arguments import choose_firmware
+from ladderlab.core.arguments import PathLike
+from ladderlab.core.errors import InputError
+from ladderlab.rigs.chipwhisperer.models import MODELS
 from ladderlab.rigs.virtual.scope import VirtualScope
 
 if TYPE_CHECKING:

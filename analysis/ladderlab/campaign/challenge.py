@@ -10,11 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from ladderlab.campaign import request as requests
 from ladderlab.campaign.request import Progress, Request
-from ladderlab.errors import InputError, quoted
-from ladderlab.store import Capture, files, open_capture
+from ladderlab.core import files
+from ladderlab.core.errors import InputError
+from ladderlab.core.files import writing
+from ladderlab.core.wording import quoted
+from ladderlab.store import Capture, open_capture
 from ladderlab.store import manifest as manifests
 from ladderlab.store.secrets import load_secrets, write_secrets
-from ladderlab.store.writer import Writer, check_space, check_unused, stored_bytes, writing
+from ladderlab.store.writer import Writer, check_space, check_unused, stored_bytes
 
 if TYPE_CHECKING:
     from ladderlab.firmware.image import Firmware

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ladderlab import curve
-from ladderlab.errors import InputError, RigError
+from ladderlab.core.arrays import Rows
+from ladderlab.core.errors import InputError, RigError
 from ladderlab.firmware.protocol import Status
-from ladderlab.rigs.base import Inputs, Replies, Rig, Rows
+from ladderlab.operations import x25519 as curve
+from ladderlab.rigs.base import Inputs, Replies, Rig
 
 SWAPPED = "it took the scalar for the point and the point for the scalar: swap them in --args"
 _BAD_POINT = (Status.LOW_ORDER, Status.ON_TWIST)

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import ladderlab
-from ladderlab.errors import InputError, LadderlabError, RigError
+from ladderlab.core.errors import InputError, LadderlabError, RigError
 from ladderlab.rigs import chosen_scope
 
 T = TypeVar("T")

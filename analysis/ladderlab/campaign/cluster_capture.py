@@ -17,11 +17,13 @@ from numpy.typing import NDArray
 
 from ladderlab.campaign.cluster import Cluster
 from ladderlab.campaign.cluster_rig import PackedRig
-from ladderlab.errors import RigError
+from ladderlab.core import files
+from ladderlab.core.errors import RigError
+from ladderlab.core.files import writing
 from ladderlab.rigs.base import Rig
-from ladderlab.store import files, shards
+from ladderlab.store import shards
 from ladderlab.store.manifest import Manifest
-from ladderlab.store.writer import Writer, writing
+from ladderlab.store.writer import Writer
 
 Record = Callable[[Rig, range], tuple[NDArray[np.int16], NDArray[np.void]]]
 

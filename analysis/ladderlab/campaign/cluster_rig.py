@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ladderlab.campaign.plan import Plan
-from ladderlab.errors import InputError, RigError
+from ladderlab.core.errors import InputError, RigError
+from ladderlab.core.window import Window
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs import reopen_rig
-from ladderlab.rigs.base import Rig, Window
+from ladderlab.rigs.base import Rig
 
 _opened = threading.local()
 

@@ -15,10 +15,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from ladderlab import curve
-from ladderlab.curve.encoding import Bytes32
-from ladderlab.errors import InputError
-from ladderlab.rigs.base import Inputs, Rows
+from ladderlab.core.arrays import Rows
+from ladderlab.core.errors import InputError
+from ladderlab.core.operation import Value
+from ladderlab.operations import x25519 as curve
+from ladderlab.rigs.base import Inputs
 from ladderlab.store.manifest import INPUT_KINDS as KINDS
 from ladderlab.store.secrets import load_secrets
 
@@ -41,8 +42,8 @@ class Plan:
         self,
         kind: str = DEFAULT_KIND,
         seed: int | None = None,
-        key: Bytes32 | None = None,
-        point: Bytes32 | None = None,
+        key: Value | None = None,
+        point: Value | None = None,
         frozen_rng: bool = False,
     ) -> None:
         if kind not in KINDS:
@@ -56,8 +57,8 @@ class Plan:
         self.frozen_rng = bool(frozen_rng)
         drawn_key = curve.clamp(self._stream("fixed key", 0, 1).tobytes())
         drawn_point = curve.random_points(self._stream("fixed point", 0, 1)).tobytes()
-        self.key = drawn_key if key is None else curve.parse_hex32(key, "--key")
-        self.point = drawn_point if point is None else curve.parse_hex32(point, "--point")
+        self.key = drawn_key if key is None else curve.X25519.parse("public", key, "--key")
+        self.point = drawn_point if point is None else curve.X25519.parse("public", point, "--point")
 
     @property
     def public_key(self) -> bytes:

@@ -17,10 +17,11 @@ from ladderlab.campaign.cluster import Cluster
 from ladderlab.campaign.cluster_capture import clear_staging, record_on_cluster
 from ladderlab.campaign.cluster_rig import PackedRig
 from ladderlab.campaign.plan import Plan
-from ladderlab.errors import LadderlabError
-from ladderlab.rigs.base import Rig, Window
+from ladderlab.core.errors import LadderlabError
+from ladderlab.core.window import Window
+from ladderlab.rigs.base import Rig
 from ladderlab.store import manifest as manifests
-from ladderlab.store.manifest import Manifest, StoredWindow
+from ladderlab.store.manifest import Manifest
 from ladderlab.store.retries import add_retries
 from ladderlab.store.shards import RUN
 from ladderlab.store.writer import Writer, stored_bytes
@@ -66,7 +67,7 @@ class Campaign:
                 shard_traces=manifests.shard_traces_for(samples, _SHARD_TRACES[self.rig.origin]),
                 inputs=self.plan.kind,
                 frozen_rng=self.plan.frozen_rng,
-                window=StoredWindow(self.window.start, self.window.stop, self.window.unit),
+                window=Window(self.window.start, self.window.stop, self.window.unit),
                 public_key=self.plan.public_key,
                 settings=self.rig.settings_for(self.window),
                 firmware=self.rig.firmware.describe(),

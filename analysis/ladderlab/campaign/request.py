@@ -16,18 +16,22 @@ import numpy as np
 from ladderlab.campaign.cluster import Cluster
 from ladderlab.campaign.plan import DEFAULT_KIND, Plan, stored_plan
 from ladderlab.campaign.recording import Campaign
-from ladderlab.campaign.windows import Span, choose_window
-from ladderlab.curve.encoding import Bytes32, parse_hex32
-from ladderlab.errors import InputError, quoted
+from ladderlab.campaign.windows import choose_window
+from ladderlab.core.errors import InputError
+from ladderlab.core.files import writing
+from ladderlab.core.operation import Value
+from ladderlab.core.window import Span, Window
+from ladderlab.core.wording import quoted
+from ladderlab.operations.x25519 import X25519
 from ladderlab.rigs import chosen_scope, open_rig, reopen_rig
-from ladderlab.rigs.base import Rig, Window
-from ladderlab.rigs.hardware.usb import is_short_for
+from ladderlab.rigs.base import Rig
+from ladderlab.rigs.chipwhisperer.usb import is_short_for
 from ladderlab.store import manifest as manifests
 from ladderlab.store import shards
 from ladderlab.store.capture import restore_firmware
 from ladderlab.store.manifest import Manifest
 from ladderlab.store.secrets import Secrets
-from ladderlab.store.writer import Writer, check_space, check_unused, stored_bytes, writing
+from ladderlab.store.writer import Writer, check_space, check_unused, stored_bytes
 
 if TYPE_CHECKING:
     from ladderlab.firmware.image import Firmware
@@ -44,8 +48,8 @@ class Request:
     traces: int | None = None
     inputs: str | None = None
     steps: Span | None = None
-    key: Bytes32 | None = None
-    point: Bytes32 | None = None
+    key: Value | None = None
+    point: Value | None = None
     seed: int | None = None
     frozen_rng: bool = False
     scope: str = "auto"
@@ -146,8 +150,11 @@ def _check_agrees(request: Request, manifest: Manifest, plan: Plan, firmware: Fi
         "frozen-rng": (request.frozen_rng or None, manifest.frozen_rng),
         "scope": (None if request.scope == "auto" else chosen_scope(request.scope), scope),
         "seed": (request.seed, plan.seed),
-        "key": (None if request.key is None else parse_hex32(request.key, "--key"), plan.key),
-        "point": (None if request.point is None else parse_hex32(request.point, "--point"), plan.point),
+        "key": (None if request.key is None else X25519.parse("public", request.key, "--key"), plan.key),
+        "point": (
+            None if request.point is None else X25519.parse("public", request.point, "--point"),
+            plan.point,
+        ),
     }
     for name, value in request.settings.items():
         kept = manifest.settings.get(name, value)

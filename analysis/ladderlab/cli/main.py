@@ -18,7 +18,8 @@ from ladderlab import __version__
 from ladderlab.cli import commands
 from ladderlab.cli.output import Output, Status
 from ladderlab.cli.wiring import wire
-from ladderlab.errors import LadderlabError
+from ladderlab.core.errors import LadderlabError
+from ladderlab.core.wording import naming_flags
 
 # The order of `cw --help`. Commands not named here follow.
 _ORDER = ("build", "run", "capture", "info", "plot", "tvla", "attack", "timing", "fault", "bench", "evaluate")
@@ -94,7 +95,7 @@ def run(arguments: Sequence[str]) -> int:
         words.append(words.pop(0))
     try:
         command = typer.main.get_command(_application(words[0]))
-        with command.make_context("cw", words) as context:
+        with naming_flags(), command.make_context("cw", words) as context:
             command.invoke(context)
     except typer.Exit as finished:
         return finished.exit_code

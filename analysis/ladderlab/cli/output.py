@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import typer
 
-from ladderlab.errors import LadderlabWarning
+from ladderlab.core.errors import LadderlabWarning
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ladderlab.cli.output import Output
-from ladderlab.errors import quoted
+from ladderlab.core.wording import quoted
 
 if TYPE_CHECKING:
     from ladderlab.store import Capture
@@ -33,8 +33,8 @@ def _scaling_text(settings: dict[str, Any]) -> str | None:
 
 
 def describe_capture(out: Output, capture: Capture, **more: str) -> None:
+    from ladderlab.core.files import size_text
     from ladderlab.rigs import stitching_note
-    from ladderlab.store.files import size_text
 
     count, samples = capture.traces.shape
     settings, firmware = capture.settings, capture.to_json()["firmware"]

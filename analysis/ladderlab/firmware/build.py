@@ -8,7 +8,7 @@ from pathlib import Path
 
 from intelhex import IntelHex
 
-from ladderlab.errors import BuildError, InputError
+from ladderlab.core.errors import BuildError, InputError
 from ladderlab.firmware import cache, toolchain
 from ladderlab.firmware.catalog import COMMON, VARIANTS, Target, Variant, load_target, load_variant
 from ladderlab.firmware.elf import Program

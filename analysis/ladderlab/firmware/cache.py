@@ -10,7 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
-from ladderlab.errors import BuildError
+from ladderlab.core.errors import BuildError
 
 
 def cache_folder() -> Path:

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from ladderlab.errors import InputError
-from ladderlab.firmware.tomlfile import check_table, choices, read_toml
+from ladderlab.core.errors import InputError
+from ladderlab.core.wording import choices
+from ladderlab.firmware.tomlfile import check_table, read_toml
 
 
 def _source_root() -> Path:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
 from ladderlab.firmware.lines import Span, read_spans
 
 MAX_FILE_BYTES = 64 << 20

@@ -9,12 +9,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
+from ladderlab.core.ladder import Ladder
+from ladderlab.core.operation import Operation
 from ladderlab.firmware.catalog import VARIANTS, Target, Variant, check_variant, load_target, variant_names
 from ladderlab.firmware.elf import Program
-from ladderlab.firmware.own.foreign import ForeignProgram
-from ladderlab.firmware.own.interface import CORES, PREFIX, Own
+from ladderlab.firmware.external.foreign import ForeignProgram
+from ladderlab.firmware.external.interface import CORES, PREFIX, Own
 from ladderlab.firmware.tomlfile import check_table
+from ladderlab.operations.x25519 import X25519
 
 _DESCRIPTION = {
     "target": str,
@@ -47,6 +50,21 @@ class Firmware:
     """The object files that were linked. A firmware restored from a capture has none."""
     own: Own | None = None
     """How outside code is called. None for one of our variants."""
+    operation: Operation = dataclasses.field(default=X25519, repr=False)
+
+    @property
+    def ladder(self) -> Ladder | None:
+        """What is public about the ladder that this image runs, if its operation has one."""
+        plain, variant = self.operation.ladder, self.variant
+        if plain is None or self.own:
+            return plain
+        return dataclasses.replace(
+            plain,
+            steps=variant.steps,
+            variant=variant.name,
+            randomized=variant.randomized,
+            blinded=variant.scalar == "blinded",
+        )
 
     @property
     def flashable(self) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ladderlab.errors import RigError
+from ladderlab.core.errors import RigError
 
 Rows = NDArray[np.uint8]
 

@@ -1,13 +1,13 @@
 """Reads the TOML files of targets and variants as people save them, and checks their keys."""
 
 import codecs
-import difflib
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
+from ladderlab.core.wording import choices
 
 MAX_BYTES = 65536
 
@@ -55,10 +55,3 @@ def check_table(table: Mapping[str, Any], kinds: Mapping[str, type], where: str)
             raise InputError(f"{where}: unknown key {key!r}. {choices(key, kinds)}")
         if type(value) is not kinds[key]:
             raise InputError(f"{where}: {key} must be {_KINDS[kinds[key]]}, not {value!r}")
-
-
-def choices(given: str, known: Iterable[str]) -> str:
-    """The sentence that follows "unknown name"."""
-    names = list(known)
-    close = difflib.get_close_matches(given.lower(), names, n=1)
-    return (f"Did you mean {close[0]}? " if close else "") + f"The choices are: {', '.join(names)}"

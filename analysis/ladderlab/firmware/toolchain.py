@@ -11,7 +11,7 @@ from functools import cache as memoize
 from importlib import metadata
 from pathlib import Path
 
-from ladderlab.errors import BuildError, InputError
+from ladderlab.core.errors import BuildError, InputError
 from ladderlab.firmware import cache
 from ladderlab.firmware.catalog import SOURCE_ROOT, TARGETS
 

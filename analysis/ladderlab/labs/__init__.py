@@ -3,13 +3,13 @@
 The names below are public. The submodules are not.
 """
 
-from ladderlab.curve import P, State, Step, key_from_swap_bits, ladder_step
+from ladderlab.core.plotting import plot_trace
 from ladderlab.labs.checks.frame import CheckFailed
 from ladderlab.labs.handout import Handout, write_notebooks
 from ladderlab.labs.lab import Lab
 from ladderlab.labs.steps import cut_steps, split_steps
 from ladderlab.labs.variant import write_variant
-from ladderlab.plotting import plot_trace
+from ladderlab.operations.x25519 import P, State, Step, key_from_swap_bits, ladder_step
 
 __all__ = [
     "CheckFailed",

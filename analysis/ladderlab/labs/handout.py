@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ladderlab.errors import InputError, LadderlabError
+from ladderlab.core.errors import InputError, LadderlabError
 from ladderlab.labs.sources import FOLDER, notebook_bytes, sources
 
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
 from ladderlab.store import Capture, open_capture
 from ladderlab.store.manifest import NAME
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
 from ladderlab.store import Capture
 
 Doubles = NDArray[np.float64]

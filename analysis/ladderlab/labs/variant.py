@@ -6,7 +6,7 @@ import json
 import re
 from pathlib import Path
 
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
 
 _FOLDER = Path("countermeasures")
 _NOTE = "Written by write_variant(), which overwrites it: edit the notebook's cell, or a copy."

@@ -7,6 +7,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from shlex import join as command_line
 from typing import Any
 
 from ladderlab.api.attack import attack
@@ -14,10 +15,11 @@ from ladderlab.api.bench import bench
 from ladderlab.api.fault import fault
 from ladderlab.api.run import run
 from ladderlab.api.timing import timing
-from ladderlab.assess.attacks import load_attack
-from ladderlab.assess.attacks.frame.attack import Attack
+from ladderlab.attacks import load_attack
+from ladderlab.attacks.common.attack import Attack
 from ladderlab.campaign.cluster import Cluster
-from ladderlab.errors import InputError, RigError, command_line
+from ladderlab.core.errors import InputError, RigError
+from ladderlab.operations.x25519 import X25519
 from ladderlab.report import cells
 from ladderlab.report.cells import Fields
 from ladderlab.report.effort import Effort
@@ -31,7 +33,11 @@ def command(words: str, *arguments: str | os.PathLike[str], **options: Any) -> s
     """A line for the shell. Options that are None are left out."""
     parts = [os.fspath(argument) for argument in arguments]
     for name, value in options.items():
-        parts += [] if value is None else ["--" + name.replace("_", "-"), str(value)]
+        parts += (
+            []
+            if value is None
+            else ["--" + name.replace("_", "-"), value.hex() if isinstance(value, bytes) else str(value)]
+        )
     return command_line(["cw", *words.split(), *parts])
 
 
@@ -124,9 +130,13 @@ class Assessor(ABC):
         return self._timing(row) if column.name == "timing" else self._faults(row)
 
     def _refusal(self, row: Row, chosen: Attack) -> Fields | None:
-        if chosen.point is None or row.firmware is None:
+        if chosen.special_point is None or row.firmware is None:
             return None
-        options = {"key": "55" * 32, "point": chosen.point.hex(), **self.scope}
+        options = {
+            "key": "55" * 32,
+            "point": X25519.ladder.special_points[chosen.special_point].hex(),
+            **self.scope,
+        }
         result = run(firmware=row.firmware, **options)
         if result.refused is None:
             return None

@@ -6,16 +6,16 @@ import base64
 import io
 from typing import TYPE_CHECKING, Any
 
-from ladderlab.assess.attacks.frame.control import with_control
+from ladderlab.assessments.key_recovery.control import with_control
 from ladderlab.report.matrix import Verdict
 
 if TYPE_CHECKING:
-    from ladderlab.assess.attacks.frame.result import AttackResult
-    from ladderlab.assess.faults.result import FaultResult
-    from ladderlab.assess.overhead.result import BenchResult
-    from ladderlab.assess.timing.result import TimingResult
-    from ladderlab.assess.tvla.result import TvlaResult
-    from ladderlab.plotting import Drawable
+    from ladderlab.assessments.cost.result import BenchResult
+    from ladderlab.assessments.faults.result import FaultResult
+    from ladderlab.assessments.key_recovery.result import AttackResult
+    from ladderlab.assessments.timing.result import TimingResult
+    from ladderlab.assessments.tvla.result import TvlaResult
+    from ladderlab.core.plotting import Drawable
 
 Fields = dict[str, Any]
 

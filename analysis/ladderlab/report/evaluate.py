@@ -11,21 +11,23 @@ from pathlib import Path
 from typing import Any
 
 from ladderlab import __version__, rigs
-from ladderlab.api._arguments import PathLike, Progress, given, no_progress
+from ladderlab.api._arguments import given
 from ladderlab.api.build import DEFAULT_TARGET
 from ladderlab.api.tvla import MAX_TRACES
 from ladderlab.campaign.cluster import Cluster, open_cluster, scope_for
 from ladderlab.campaign.plan import Plan
-from ladderlab.errors import InputError, LadderlabError
+from ladderlab.core.arguments import PathLike
+from ladderlab.core.errors import InputError, LadderlabError
+from ladderlab.core.progress import Progress, no_progress
 from ladderlab.firmware.image import Firmware
 from ladderlab.report.assessor import Assessor
 from ladderlab.report.effort import Effort, effort_for
 from ladderlab.report.folder import PAGE, open_folder
-from ladderlab.report.fresh import Fresh
-from ladderlab.report.kept import Kept, find_holdings
 from ladderlab.report.matrix import Cell, Row, columns, row_names
 from ladderlab.report.page import render
+from ladderlab.report.record import Fresh
 from ladderlab.report.result import Evaluation
+from ladderlab.report.reuse import Kept, find_holdings
 from ladderlab.report.rows import BOARDS, choose_rows
 
 

@@ -13,10 +13,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ladderlab.errors import InputError
+from ladderlab.core import files
+from ladderlab.core.errors import InputError
+from ladderlab.core.files import writing
 from ladderlab.report.matrix import Cell
-from ladderlab.store import files
-from ladderlab.store.writer import writing
 
 REPORTS = Path("reports")
 PAGE, DATA = "report.html", "report.json"

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from ladderlab.assess.attacks import attack_names
+from ladderlab.attacks import attack_names
 
 if TYPE_CHECKING:
     from ladderlab.firmware.image import Firmware

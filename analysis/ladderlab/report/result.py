@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ladderlab import __version__
-from ladderlab.plotting import COLOURS, Drawable, literal, new_figure
+from ladderlab.core.plotting import COLOURS, Drawable, literal, new_figure
 from ladderlab.report.matrix import Cell, Row, columns, differences
 
 if TYPE_CHECKING:

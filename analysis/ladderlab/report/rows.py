@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ladderlab.api._arguments import PathLike, Progress
 from ladderlab.api.build import build
-from ladderlab.errors import BuildError
+from ladderlab.core.arguments import PathLike
+from ladderlab.core.errors import BuildError
+from ladderlab.core.progress import Progress
 from ladderlab.firmware.catalog import load_target, variant_names
 from ladderlab.firmware.image import Firmware
 from ladderlab.report.matrix import Row

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from ladderlab.api.tvla import tvla
 from ladderlab.campaign.cluster import Cluster
-from ladderlab.errors import InputError
+from ladderlab.core import files
+from ladderlab.core.errors import InputError
 from ladderlab.firmware.image import Firmware
 from ladderlab.report import cells
 from ladderlab.report.cells import Fields
 from ladderlab.report.folder import write_file
-from ladderlab.store import files
 
 NAME = "sums.json"
 _ELF, _CHECKPOINT = "firmware.elf", "sums.checkpoint"

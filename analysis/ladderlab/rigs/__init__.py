@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
 
 if TYPE_CHECKING:
     from ladderlab.firmware.image import Firmware
@@ -36,8 +36,8 @@ def chosen_scope(scope: str) -> str:
 
 def resolve_scope(scope: str, serial: str | None = None, gain: float | None = None) -> str:
     """`sim` or `hardware`. For `auto`, a scope that is attached counts, whether or not it will open."""
-    from ladderlab.rigs.base import notes
-    from ladderlab.rigs.hardware import usb
+    from ladderlab.core.progress import notes
+    from ladderlab.rigs.chipwhisperer import usb
 
     scope = chosen_scope(scope)
     flag = "--serial" if serial is not None else "--gain" if gain is not None else None
@@ -81,7 +81,7 @@ def open_rig(
     if gain is not None:
         _check_range("--gain", gain, -15, 65)
     if scope_of(firmware, scope, serial, gain) == "hardware":
-        from ladderlab.rigs.hardware.rig import HardwareRig
+        from ladderlab.rigs.chipwhisperer.rig import HardwareRig
 
         for flag, given in (("--timing", timing), ("--noise", noise != 1), ("--jitter", jitter)):
             if given:
@@ -89,7 +89,7 @@ def open_rig(
         gain = None if gain is None else float(gain)
         return HardwareRig(firmware, serial=serial, gain=gain, samples_per_cycle=int(samples_per_cycle))
 
-    from ladderlab.rigs.simulated import SimulatedRig
+    from ladderlab.rigs.sim.rig import SimulatedRig
 
     return SimulatedRig(
         firmware,
@@ -115,7 +115,7 @@ def attached_target(scope: str = "auto", serial: str | None = None) -> str | Non
     """The target that has the attached chip's ID, or None on the simulator."""
     if resolve_scope(scope, serial) == "sim":
         return None
-    from ladderlab.rigs.hardware.station import Station
+    from ladderlab.rigs.chipwhisperer.station import Station
 
     with Station(serial) as station:
         return station.target().name
@@ -132,7 +132,7 @@ def shared_rig(
     firmwares = list(firmwares)
     if any(scope_of(firmware, scope, serial, gain) == "sim" for firmware in firmwares):
         return {"scope": "sim"}
-    from ladderlab.rigs.hardware import usb
+    from ladderlab.rigs.chipwhisperer import usb
 
     serial, gains = usb.choose(serial).serial, []
     for firmware in firmwares if gain is None else ():

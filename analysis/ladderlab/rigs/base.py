@@ -2,57 +2,43 @@
 
 from __future__ import annotations
 
-import logging
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from ladderlab._engine import Moments
-    from ladderlab.firmware.image import Firmware
-
-Rows = NDArray[np.uint8]
-
-notes = logging.getLogger("ladderlab")
-"""Which rig was taken, and how long it will take. `cw` prints these on stderr."""
+from ladderlab._engine import Moments
+from ladderlab.core.arrays import Indices, Mask, Rows, as_rows
+from ladderlab.core.operation import SEED_BYTES, Operation
+from ladderlab.core.window import Window
+from ladderlab.firmware.image import Firmware
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """What N runs are given. Each array is N x 32 bytes."""
+    """What N runs are given. Each table has a row for each run."""
 
     keys: Rows
     points: Rows
     seeds: Rows
-    """For the target's random generator."""
+    """The seeds of the target's random generator."""
     noise_seeds: Rows
-    """For a simulator's noise and jitter. A board brings its own."""
+    """The seeds of a simulator's noise and jitter. A board brings its own noise."""
+
+    @classmethod
+    def extreme(cls, operation: Operation) -> Inputs:
+        """Public inputs by which to size a window. The first is the slowest where the time depends on the key."""
+        keys = as_rows(operation.extreme_keys)
+        seeds = as_rows(key[:1] * SEED_BYTES for key in operation.extreme_keys)
+        return cls(keys, as_rows([operation.base_point] * len(keys)), seeds, seeds)
 
     def __len__(self) -> int:
         return len(self.keys)
 
-    def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> Inputs:
+    def __getitem__(self, rows: slice | Indices | Mask) -> Inputs:
         return Inputs(self.keys[rows], self.points[rows], self.seeds[rows], self.noise_seeds[rows])
-
-
-def longest_inputs() -> Inputs:
-    """Public inputs by which to size a window: a ladder that always swaps, and one that hardly ever does."""
-    keys = np.repeat(np.array([[0x55], [0xFF]], np.uint8), 32, axis=1)
-    points = np.zeros_like(keys)
-    points[:, 0] = 9
-    return Inputs(keys, points, keys, keys)
-
-
-@dataclass(frozen=True)
-class Window:
-    """What to record: ladder steps, or cycles from the start of X25519. `stop` is excluded."""
-
-    start: int
-    stop: int
-    unit: Literal["steps", "cycles"] = "steps"
 
 
 @dataclass(frozen=True)
@@ -62,20 +48,83 @@ class Replies:
     status: NDArray[np.uint8]
     """A `firmware.protocol.Status` for each run."""
     outputs: Rows
-    """N x 32, all zero where `has_output` is false."""
-    has_output: NDArray[np.bool_]
+    """Each run's output. A row is zero where `has_output` is false."""
+    has_output: Mask
     """False for a run that was refused, or stopped at the end of its window."""
     cycles: NDArray[np.int64]
-    """From `Rig.run`, the cycles that X25519 took. Otherwise, how long the trigger was high."""
+    """From `Rig.run`, the cycles that the operation took. Otherwise, how long the trigger was high."""
+
+
+class WholeRuns(NamedTuple):
+    """Runs that stop after their window have no output to check, so `count` in each `interval` also run whole."""
+
+    count: int
+    interval: int
+
+    def among(self, rows: range) -> Mask:
+        """Which of the traces with these numbers are also run whole."""
+        return np.arange(rows.start, rows.stop) % self.interval < self.count
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """What a kind of rig can do. Code downstream asks these, and never which rig it has."""
+
+    origin: Literal["simulated", "measured"]
+    """The label of everything that the rig makes."""
+    activity: str
+    """What a progress bar calls its work."""
+    repeatable: bool
+    """Whether equal inputs give equal samples and cycles, in any order and on any machine."""
+    sees_inside: bool
+    """Whether it knows the instruction of each cycle, and can inject a fault there."""
+    lanes: int
+    """How many runs it makes for the price of one."""
+    most_batch: int
+    """The most traces to ask for at once, so that progress is shown and little is lost in a stop."""
+    shard_traces: int
+    """The most traces in a shard of a capture."""
+    stored_whole_runs: WholeRuns
+    """The whole runs of a capture. Their outputs are stored, so this belongs to the capture format."""
+    summed_whole_runs: WholeRuns
+    """The whole runs of a test that keeps no trace."""
+
+
+SIMULATOR = Abilities(
+    origin="simulated",
+    activity="Simulating",
+    repeatable=True,
+    sees_inside=True,
+    lanes=32,
+    most_batch=1 << 14,
+    shard_traces=4096,
+    stored_whole_runs=WholeRuns(32, 8192),
+    summed_whole_runs=WholeRuns(8, 65536),
+)
+BOARD = Abilities(
+    origin="measured",
+    activity="Measuring",
+    repeatable=False,
+    sees_inside=False,
+    lanes=1,
+    most_batch=32,
+    shard_traces=64,
+    stored_whole_runs=WholeRuns(2, 256),
+    summed_whole_runs=WholeRuns(1, 256),
+)
 
 
 class Rig(ABC):
     """Runs one firmware image. Use it as a context manager."""
 
-    origin: Literal["simulated", "measured"]
+    abilities: ClassVar[Abilities]
     firmware: Firmware
     counts_cycles = True
     """False where `Replies.cycles` is always 0."""
+
+    @property
+    def origin(self) -> str:
+        return self.abilities.origin
 
     @property
     def retries(self) -> dict[str, int]:
@@ -99,13 +148,13 @@ class Rig(ABC):
 
     @abstractmethod
     def run(self, inputs: Inputs) -> Replies:
-        """Whole runs, with nothing recorded."""
+        """Make whole runs, and record nothing."""
 
     @abstractmethod
     def record(
         self, inputs: Inputs, window: Window, *, finish: bool = False
     ) -> tuple[NDArray[np.int16], Replies]:
-        """One trace for each input. Runs stop at the end of the window unless `finish` is set."""
+        """Record one trace for each input. Runs stop at the end of the window unless `finish` is set."""
 
     def accumulate(
         self, inputs: Inputs, window: Window, sets: NDArray[np.uint8], moments: Moments

@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ladderlab.errors import InputError, quoted
-from ladderlab.plotting import Drawable
-from ladderlab.store import files, shards
+from ladderlab.core import files
+from ladderlab.core.errors import InputError
+from ladderlab.core.plotting import Drawable
+from ladderlab.core.wording import quoted
 from ladderlab.store import manifest as manifests
+from ladderlab.store import shards
 from ladderlab.store.manifest import Manifest
 from ladderlab.store.retries import read_retries
 from ladderlab.store.traces import Traces
@@ -37,6 +39,7 @@ class Capture(Drawable):
         self._shards = found
         self.path = path
         self.origin = manifest.origin
+        self.operation = manifest.operation
         self.traces = Traces(found, manifest.samples, manifest.shard_traces)
         self.public_key = manifest.public_key
         self.window = manifest.window

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ladderlab.errors import InputError
-from ladderlab.plotting import GREY, Drawable, new_figure, plot_trace
+from ladderlab.core.errors import InputError
+from ladderlab.core.plotting import GREY, Drawable, new_figure, plot_trace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -2,38 +2,17 @@
 
 from __future__ import annotations
 
-import warnings
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ladderlab.errors import InputError
-from ladderlab.store.exchange.source import public_fields
+from ladderlab.core.libraries import import_library
+from ladderlab.store.formats.source import public_fields
 
 if TYPE_CHECKING:
     from ladderlab.store.capture import Capture
-
-
-def import_library(name: str) -> Any:
-    """One of the modules of the `libraries` extra."""
-    handling, handler = np.geterr(), np.geterrcall()
-    try:
-        with warnings.catch_warnings():
-            # lascar's source draws one whenever Python compiles it.
-            warnings.simplefilter("ignore", SyntaxWarning)
-            return import_module(name)
-    except ImportError as error:
-        raise InputError(
-            f"{name.partition('.')[0]} cannot be imported ({error}). "
-            'In a clone of ladderlab, install it with: pip install ".[libraries]"'
-        ) from error
-    finally:
-        # lascar changes NumPy's error handling for the whole process, to a function that waits for input.
-        np.seterr(**handling)
-        np.seterrcall(handler)
 
 
 @cache

@@ -9,11 +9,13 @@ import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
-from ladderlab.curve.encoding import parse_hex32
-from ladderlab.errors import InputError
-from ladderlab.store.files import read_json
+from ladderlab.core.errors import InputError
+from ladderlab.core.files import read_json
+from ladderlab.core.operation import Operation
+from ladderlab.core.window import Window
+from ladderlab.operations.x25519 import X25519
 
 NAME = "capture.json"
 ELF = "firmware.elf"
@@ -25,17 +27,6 @@ MAX_SAMPLES = 250_000_000
 MAX_SHARD_TRACES = 4096
 
 _SHARD_BYTES = 32 << 20
-
-
-class StoredWindow(NamedTuple):
-    """The fields of a rig's `Window`: `Window(*capture.window)` makes one."""
-
-    start: int
-    stop: int
-    unit: Literal["steps", "cycles"] = "steps"
-
-    def __str__(self) -> str:
-        return f"{self.unit} {self.start}:{self.stop}"
 
 
 @dataclass(frozen=True)
@@ -50,13 +41,18 @@ class Manifest:
     has_groups: bool = True
     inputs: str | None = None
     frozen_rng: bool = False
-    window: StoredWindow | None = None
+    window: Window | None = None
     public_key: bytes | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     firmware: dict[str, Any] | None = None
     elf_checksum: str | None = None
     id: str = ""
     """Each shard repeats it, so that a shard of another capture is noticed."""
+
+    @property
+    def operation(self) -> Operation:
+        """Format 1 names no operation: its captures are all of X25519."""
+        return X25519
 
     @property
     def shards(self) -> int:
@@ -152,8 +148,10 @@ def read_manifest(folder: Path) -> Manifest:
         has_groups=switch("has_groups"),
         inputs=take("inputs", " or ".join(INPUT_KINDS), lambda value: value in INPUT_KINDS, optional=True),
         frozen_rng=switch("frozen_rng"),
-        window=window and StoredWindow(window["start"], window["stop"], window["unit"]),
-        public_key=None if public_key is None else parse_hex32(public_key, f'{path}: "public_key"'),
+        window=window and Window(window["start"], window["stop"], window["unit"]),
+        public_key=None
+        if public_key is None
+        else X25519.parse("public", public_key, f'{path}: "public_key"'),
         settings=take("settings", "an object with numbers for its rates and levels", are_settings),
         firmware=take("firmware", "an object", lambda value: isinstance(value, dict), optional=True),
         elf_checksum=text("elf_checksum"),

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ladderlab.errors import InputError
-from ladderlab.store import files
+from ladderlab.core import files
+from ladderlab.core.errors import InputError
 
 NAME = "retries.json"
 

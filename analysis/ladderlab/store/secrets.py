@@ -6,9 +6,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ladderlab.curve.encoding import parse_hex32
-from ladderlab.errors import InputError
-from ladderlab.store import files
+from ladderlab.core import files
+from ladderlab.core.errors import InputError
+from ladderlab.operations.x25519 import X25519
 
 FOLDER = "secret"
 _NAME = "secrets.json"
@@ -43,7 +43,7 @@ def load_secrets(capture: str | os.PathLike[str]) -> Secrets | None:
         return None
     fields = files.read_json(path)
     key, seed, point = (
-        None if fields.get(name) is None else parse_hex32(fields[name], f'{path}: "{name}"')
+        None if fields.get(name) is None else X25519.parse("public", fields[name], f'{path}: "{name}"')
         for name in ("key", "seed", "point")
     )
     if key is None:

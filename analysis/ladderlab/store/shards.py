@@ -11,8 +11,9 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from ladderlab.errors import InputError, quoted
-from ladderlab.store import files
+from ladderlab.core import files
+from ladderlab.core.errors import InputError
+from ladderlab.core.wording import quoted
 from ladderlab.store.manifest import Manifest
 
 FOLDER = "shards"

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import errno
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -13,10 +12,13 @@ import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from ladderlab.errors import InputError, LadderlabError, quoted
-from ladderlab.store import files, shards
+from ladderlab.core import files
+from ladderlab.core.errors import InputError
+from ladderlab.core.files import writing
+from ladderlab.core.wording import quoted
 from ladderlab.store import manifest as manifests
 from ladderlab.store import secrets as secret_files
+from ladderlab.store import shards
 from ladderlab.store.manifest import ELF, Manifest
 from ladderlab.store.secrets import Secrets
 
@@ -78,18 +80,6 @@ def _lock(path: Path) -> FileLock:
             f"another process is writing to {path}: wait for it, or choose another --out"
         ) from None
     return lock
-
-
-@contextmanager
-def writing(path: Path, advice: str = "") -> Iterator[None]:
-    """Names the file system's refusals."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise LadderlabError(f"the disk is full while writing {path}. {advice}".strip()) from error
-        kind = LadderlabError if error.errno in (errno.EIO, errno.EFBIG) else InputError
-        raise kind(f"cannot write {path}: {error.strerror or error}. {advice}".strip()) from error
 
 
 class Writer:

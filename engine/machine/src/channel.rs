@@ -1,6 +1,6 @@
 //! From a level for each cycle to the samples that a scope would give: tail, pulse, jitter and noise.
 
-use lanes::bell::BLOCK;
+use lanes::gaussian::BLOCK;
 
 use crate::aligned::Samples;
 use crate::noise::{Noise, Scratch};

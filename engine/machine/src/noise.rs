@@ -1,7 +1,7 @@
 //! The randomness of one trace, which depends on its seed alone.
 
 use lanes::Level;
-use lanes::bell::{self, BLOCK};
+use lanes::gaussian::{self, BLOCK};
 
 /// Blocks that are made at a go.
 const CHUNK: usize = 8;
@@ -37,7 +37,7 @@ impl Noise {
     pub fn add(&mut self, level: Level, samples: &mut [i16], sigma: f32, random: &mut Scratch) {
         for chunk in samples.as_chunks_mut::<BLOCK>().0.chunks_mut(CHUNK) {
             self.fill(&mut random.0[..chunk.len()]);
-            bell::add(level, &random.0, chunk, sigma);
+            gaussian::add(level, &random.0, chunk, sigma);
         }
     }
 

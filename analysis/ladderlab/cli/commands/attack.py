@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ladderlab.assess.attacks import attack_names
+from ladderlab.attacks import attack_names
 from ladderlab.cli.options import CaptureOptions, FailOnLeak, FirmwareOptions, OptionGroup, PlotFile, option
 from ladderlab.cli.output import Output
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
 
 if TYPE_CHECKING:
-    from ladderlab.assess.attacks.frame.result import AttackResult
-    from ladderlab.assess.attacks.frame.sweep import AttackSweep
+    from ladderlab.assessments.key_recovery.result import AttackResult
+    from ladderlab.assessments.key_recovery.sweep import AttackSweep
 
 _STYLES = {True: "bold red", False: "bold green", None: "bold yellow"}
 _BITS_IN_A_LINE = 64
@@ -78,7 +78,7 @@ def command(
 ) -> None:
     """Try to recover the key from a capture."""
     from ladderlab.api.attack import attack, attack_sweep
-    from ladderlab.plotting import check_plot_path
+    from ladderlab.core.plotting import check_plot_path
 
     if plot is not None:
         check_plot_path(plot)
@@ -105,7 +105,7 @@ def command(
 
 def _settings_of(folder: Path | None) -> dict[str, Any]:
     """What a sweep takes from a capture."""
-    from ladderlab.assess.attacks.frame.run import RIG_SETTINGS
+    from ladderlab.assessments.key_recovery.judge import RIG_SETTINGS
     from ladderlab.store import open_capture
 
     if folder is None:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from ladderlab.cli.options import FirmwareOptions, PlotFile, Serial, option
 from ladderlab.cli.output import Output
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
 
 _FORMATS = ("table", "csv", "markdown")
 _FILTERS = {"target", "variant", "validate", "field", "timing"}
@@ -32,8 +32,8 @@ def command(
     narrows that.
     """
     from ladderlab.api.bench import bench
-    from ladderlab.assess.overhead.tables import as_text
-    from ladderlab.plotting import check_plot_path
+    from ladderlab.assessments.cost.tables import as_text
+    from ladderlab.core.plotting import check_plot_path
 
     if layout is not None and out.as_json:
         raise InputError("give either --json or --format, not both")

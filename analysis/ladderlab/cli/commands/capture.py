@@ -5,7 +5,7 @@ from typing import Annotated
 from ladderlab.cli.options import CaptureOptions, ClusterAddress, FirmwareOptions, option
 from ladderlab.cli.output import Output
 from ladderlab.cli.summary import describe_capture, suggest_next
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
 
 
 def command(

@@ -7,7 +7,7 @@ from ladderlab.cli.output import Output
 from ladderlab.cli.summary import firmware_text
 
 if TYPE_CHECKING:
-    from ladderlab.assess.faults.result import FaultResult
+    from ladderlab.assessments.faults.result import FaultResult
 
 _ROWS = 10
 
@@ -30,7 +30,7 @@ def command(
 ) -> None:
     """Inject skips and bit flips on the simulator, and count the wrong outputs that escape."""
     from ladderlab.api.fault import fault
-    from ladderlab.plotting import check_plot_path
+    from ladderlab.core.plotting import check_plot_path
 
     plot = plot and check_plot_path(plot)
     result = fault(

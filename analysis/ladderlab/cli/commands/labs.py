@@ -13,7 +13,7 @@ def command(
     solutions: Annotated[bool, option("--solutions", None, "Write the solved notebooks instead.")] = False,
 ) -> None:
     """Write the course's notebooks into a folder. Files that are there stay as they are."""
-    from ladderlab.errors import quoted
+    from ladderlab.core.wording import quoted
     from ladderlab.labs import write_notebooks
 
     handout = write_notebooks(folder, solutions=solutions)

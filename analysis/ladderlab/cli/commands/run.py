@@ -20,11 +20,11 @@ def command(
 ) -> None:
     """Run one X25519 and count its cycles."""
     from ladderlab.api.run import run
-    from ladderlab.curve import BASE_POINT, parse_hex32
+    from ladderlab.operations.x25519 import BASE_POINT, X25519
 
     result = run(
-        key=parse_hex32(key, "--key"),
-        point=BASE_POINT if point is None else parse_hex32(point, "--point"),
+        key=X25519.parse("public", key, "--key"),
+        point=BASE_POINT if point is None else X25519.parse("public", point, "--point"),
         seed=seed,
         frozen_rng=frozen_rng,
         scope="auto" if scope is None else scope,

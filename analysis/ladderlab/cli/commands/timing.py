@@ -8,7 +8,7 @@ from ladderlab.cli.output import Output
 from ladderlab.cli.summary import firmware_text
 
 if TYPE_CHECKING:
-    from ladderlab.assess.timing.result import TimingResult
+    from ladderlab.assessments.timing.result import TimingResult
 
 _ROWS = 20
 _BARS, _BAR_WIDTH = 8, 40
@@ -31,7 +31,7 @@ def command(
 ) -> None:
     """Check for constant time: count cycles, and trace the secrets to each branch and address."""
     from ladderlab.api.timing import timing
-    from ladderlab.plotting import check_plot_path
+    from ladderlab.core.plotting import check_plot_path
 
     plot = plot and check_plot_path(plot)
     result = timing(
@@ -53,7 +53,7 @@ def command(
 
 
 def _show(result: "TimingResult", out: Output) -> None:
-    from ladderlab.assess.timing.traced import MEANINGS
+    from ladderlab.assessments.timing.traced import MEANINGS
 
     firmware = result.firmware
     out.say(f"Timing of {firmware_text(firmware.describe())}")

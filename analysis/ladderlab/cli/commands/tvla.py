@@ -14,11 +14,11 @@ from ladderlab.cli.options import (
     option,
 )
 from ladderlab.cli.output import Output
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
 
 if TYPE_CHECKING:
-    from ladderlab.assess.tvla.peaks import Peak
-    from ladderlab.assess.tvla.result import TvlaResult
+    from ladderlab.assessments.tvla.peaks import Peak
+    from ladderlab.assessments.tvla.result import TvlaResult
 
 _ROWS = 10
 _STYLES = {True: "bold red", False: "bold green", None: "bold yellow"}
@@ -57,7 +57,7 @@ def command(
 ) -> None:
     """Test for leakage: Welch's t between fixed and random inputs, with a control."""
     from ladderlab.api.tvla import tvla
-    from ladderlab.plotting import check_plot_path
+    from ladderlab.core.plotting import check_plot_path
 
     if folder is not None and firmware.flags():
         raise InputError(f"{folder} has its own firmware: give either a capture, or {firmware.flags()[0]}")
@@ -104,7 +104,7 @@ def _writable(path: Path) -> Path:
 def _save(result: "TvlaResult", path: Path) -> None:
     import numpy as np
 
-    from ladderlab.store.writer import writing
+    from ladderlab.core.files import writing
 
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -113,7 +113,7 @@ def _save(result: "TvlaResult", path: Path) -> None:
 
 
 def _show(result: "TvlaResult", out: Output) -> None:
-    from ladderlab.assess.tvla.drawing import size_text, text_chart
+    from ladderlab.assessments.tvla.drawing import size_text, text_chart
 
     control, halves = result.control, {True: "confirmed by both halves", False: "not in both halves yet"}
     growth = [result.growth[-1], *result.growth[-2::-2]][::-1]
@@ -147,7 +147,7 @@ def _show(result: "TvlaResult", out: Output) -> None:
 
 def _show_peaks(result: "TvlaResult", out: Output) -> None:
     """The strongest line of each call, so that one long routine does not fill the table."""
-    from ladderlab.assess.tvla.drawing import size_text
+    from ladderlab.assessments.tvla.drawing import size_text
 
     calls: dict[object, Peak] = {}
     for peak in result.peaks:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ladderlab.errors import InputError
+from ladderlab.core.errors import InputError
 from ladderlab.labs.checks import attacks, countermeasures, statistics  # noqa: F401
 from ladderlab.labs.checks.frame import CHECKS, CheckFailed
 

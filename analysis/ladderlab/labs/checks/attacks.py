@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ladderlab import curve
 from ladderlab.labs.checks.frame import exercise, given, random, require, require_bits, require_close
 from ladderlab.labs.steps import split_steps
+from ladderlab.operations import x25519 as curve
 from ladderlab.store import Capture
 
 # On a real board, one trace seldom gives every bit.

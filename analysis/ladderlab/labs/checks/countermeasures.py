@@ -6,14 +6,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ladderlab import curve
 from ladderlab.api.build import build
 from ladderlab.api.run import run
 from ladderlab.api.timing import timing
 from ladderlab.api.ttest import ttest
 from ladderlab.api.tvla import tvla
-from ladderlab.curve import P
-from ladderlab.errors import BuildError, RigError
+from ladderlab.core.errors import BuildError, RigError
 from ladderlab.labs.checks.attacks import SINGLE_TRACE_SHARE
 from ladderlab.labs.checks.frame import (
     CheckFailed,
@@ -26,6 +24,8 @@ from ladderlab.labs.checks.frame import (
     require_close,
     require_truth,
 )
+from ladderlab.operations import x25519 as curve
+from ladderlab.operations.x25519 import P
 from ladderlab.store import Capture
 
 

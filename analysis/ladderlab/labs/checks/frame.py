@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ladderlab import curve
-from ladderlab.errors import LadderlabError
+from ladderlab.core.errors import LadderlabError
+from ladderlab.operations import x25519 as curve
 
 Check = Callable[..., str | None]
 """Takes the victim's key and what the notebook passes. It may return a remark."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 import warnings
 
 from ladderlab import _engine
-from ladderlab.errors import InputError, LadderlabWarning
+from ladderlab.core.errors import InputError, LadderlabWarning
 from ladderlab.firmware.catalog import Target
-from ladderlab.rigs.engine import Outcomes, Recording, Segments, load_image
-from ladderlab.rigs.simulator import BOOT_CYCLES, CYCLE_LIMITS, LONGEST_RUN
+from ladderlab.rigs.sim.engine import Outcomes, Recording, Segments, load_image
+from ladderlab.rigs.sim.simulator import BOOT_CYCLES, CYCLE_LIMITS, LONGEST_RUN
 
 
 class Board:

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.firmware.image import Firmware
-from ladderlab.rigs.engine import Recording
-from ladderlab.rigs.hardware.models import Model
-from ladderlab.rigs.leakage import Probe, load_probe
+from ladderlab.rigs.chipwhisperer.models import Model
+from ladderlab.rigs.sim.engine import Recording
+from ladderlab.rigs.sim.power_model import PowerModel, load_power_model
 from ladderlab.rigs.virtual import settings
 from ladderlab.rigs.virtual.board import Board
 from ladderlab.rigs.virtual.flashing import Bootloader, Pdi
@@ -68,7 +68,7 @@ class VirtualScope:
         self._bootloader: Bootloader | None = None
         self._uart = Uart(self._deliver)
         self._random = np.random.default_rng(seed)
-        self._probes: dict[int, Probe] = {}
+        self._probes: dict[int, PowerModel] = {}
         self._is_held = self._is_armed = False
         self._taken: NDArray[np.uint16] | None = None
         self._codes, self._bits = np.zeros(0, np.uint16), model.bits
@@ -174,7 +174,7 @@ class VirtualScope:
         if cycles * multiple > _MAX_SAMPLES:
             raise ValueError(f"the virtual scope takes at most {_MAX_SAMPLES:,} ADC clocks at once")
         if multiple not in self._probes:
-            self._probes[multiple] = load_probe(self._board.target, self._noise, multiple)
+            self._probes[multiple] = load_power_model(self._board.target, self._noise, multiple)
         probe, sink = self._probes[multiple], np.empty((1, cycles * multiple), np.int16)
         seed = self._random.integers(0, 256, (1, 32), np.uint8)
         reply, high = self._board.exchange(data, Recording(probe, skip, cycles, seed, True, sink))
@@ -195,7 +195,7 @@ class VirtualScope:
             vars(self.adc)["errors"] = "slow FIFO overflow, "
         return keeps_up
 
-    def _digitize(self, power: NDArray[np.int16], probe: Probe) -> NDArray[np.uint16]:
+    def _digitize(self, power: NDArray[np.int16], probe: PowerModel) -> NDArray[np.uint16]:
         """AC-coupled and inverted, as behind a shunt. At 25 dB the range is 3 mean levels each way."""
         level = float(np.mean(probe.levels)) * sum(probe.tail)
         mean = level * float(np.mean(probe.pulse or [256])) / 256

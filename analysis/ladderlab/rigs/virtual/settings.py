@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from ladderlab.rigs.hardware.models import Model
+from ladderlab.rigs.chipwhisperer.models import Model
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,140 @@
+"""Takes one image's figures from the simulator and the linker."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from ladderlab.assessments.cost.footprint import footprint
+from ladderlab.assessments.cost.published import find_paper, multiplications_per_step
+from ladderlab.assessments.cost.result import CLOCK_HZ, BenchRow, OperationRow
+from ladderlab.assessments.cost.selection import Setting
+from ladderlab.campaign.checks import check_whole_runs
+from ladderlab.campaign.plan import Plan
+from ladderlab.core.window import Window
+from ladderlab.firmware.build import build_firmware
+from ladderlab.firmware.external.interface import CORES
+from ladderlab.firmware.image import Firmware
+from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.sim.engine import Job
+from ladderlab.rigs.sim.rig import SimulatedRig
+from ladderlab.rigs.sim.simulator import Simulator
+
+# Each routine, with the number of its arguments.
+OPERATIONS = {
+    "fe_add": 3,
+    "fe_sub": 3,
+    "fe_mul": 3,
+    "fe_sqr": 2,
+    "fe_mul_a24_add": 3,
+    "fe_reduce": 1,
+    "fe_invert": 2,
+    "point_cswap": 3,
+}
+_GENERATOR = "random_bytes"
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What an image takes, before it is compared with another."""
+
+    cycles: int
+    stack: int
+    generator_cycles: int
+    flash: int | None = None
+    size: int | None = None
+    generator_size: int | None = None
+
+
+def measure_cost(firmware: Firmware, timing: str) -> Cost:
+    """From one run, whose output is checked. Only a variant that branches on the key depends on which."""
+    inputs, _ = Plan("fixed", seed=0).inputs(0, 1)
+    generator = firmware.harness_symbol(_GENERATOR)
+    with SimulatedRig(firmware, timing=timing, jobs=1) as rig:
+        cycles = int(check_whole_runs(rig, inputs).cycles[0])
+        stack = _peak_stack(Simulator(firmware, timing, jobs=1), inputs)
+        drawing = _generator_cycles(rig, inputs, cycles) if firmware.program.has(generator) else 0
+    if not firmware.objects:
+        return Cost(cycles, stack, drawing)
+    whole = footprint(firmware, firmware.function)
+    rest = footprint(firmware, firmware.function, without=[generator])
+    return Cost(cycles, stack, drawing, whole.flash, whole.size, whole.size - rest.size)
+
+
+def _peak_stack(simulator: Simulator, inputs: Inputs) -> int:
+    """Of X25519 called on its own, since a whole run's would include the harness's frames."""
+    call = simulator.direct_call(inputs)
+    return simulator.stack_top - int(simulator.run(Job(call, 1, simulator.limit, 1)).lowest_stack[0])
+
+
+def _generator_cycles(rig: SimulatedRig, inputs: Inputs, cycles: int) -> int:
+    """The cycles from each entry of the generator until the first one outside all that it calls."""
+    program = rig.firmware.program
+    counters = rig.program_counters(inputs, Window(0, cycles, "cycles"))
+    lowest = counters.min()
+    is_reached = np.zeros(counters.max() - lowest + 1, np.bool_)
+    # An image restored from a capture has no object files, but the same generator as any other.
+    linked = rig.firmware if rig.firmware.objects else build_firmware(rig.firmware.target, "rand")
+    names = footprint(linked, linked.harness_symbol(_GENERATOR)).symbols
+    names |= set(map(rig.firmware.harness_symbol, names))
+    for symbol in program.symbols:
+        if symbol.is_code and symbol.name in names and symbol.address >= lowest:
+            is_reached[symbol.address - lowest :][: symbol.size] = True
+    # In pieces, since an index takes 8 bytes and a run may have tens of millions of cycles.
+    pieces = np.array_split(counters, 1 + cycles // 2**16)
+    inside = np.concatenate([is_reached[piece - lowest] for piece in pieces])
+    edges = np.flatnonzero(np.diff(inside, prepend=False, append=False))
+    starts, stops = edges.reshape(-1, 2).T
+    # The other stretches are helpers that the generator shares with the ladder, such as memcpy.
+    return int(
+        (stops - starts)[counters[starts] == program.symbol(rig.firmware.harness_symbol(_GENERATOR))].sum()
+    )
+
+
+def _operation_cycles(simulator: Simulator, name: str) -> int:
+    start = simulator.scratch
+    operands = {start: np.arange(192, dtype=np.uint8)[np.newaxis]}
+    pointers = [start + 64 * index for index in range(OPERATIONS[name])]
+    _, cycles = simulator.call(name, pointers, memory=operands, read=(start, 32))
+    return int(cycles[0])
+
+
+class Baseline:
+    """`base` under one setting: what other images are compared with."""
+
+    def __init__(self, setting: Setting) -> None:
+        self._timing = setting.timing
+        self._firmware = build_firmware(setting.target, "base", field=setting.field)
+        self._cost = measure_cost(self._firmware, setting.timing)
+
+        where = (setting.target.name, setting.field, setting.timing)
+        self._paper = find_paper(*where)
+        simulator = Simulator(self._firmware, setting.timing)
+        self._cycles = {name: _operation_cycles(simulator, name) for name in OPERATIONS}
+        self.operations = [
+            OperationRow(*where, name, cycles, self._paper.operations.get(name))
+            for name, cycles in self._cycles.items()
+        ]
+
+    def compare(self, firmware: Firmware) -> BenchRow:
+        """Measure an image, and make its row."""
+        cost = self._cost if firmware == self._firmware else measure_cost(firmware, self._timing)
+        extra = cost.cycles - self._cost.cycles
+        return BenchRow(
+            target=firmware.target.name,
+            variant=firmware.variant.name,
+            validate=firmware.validate,
+            field=firmware.field,
+            timing=self._timing,
+            milliseconds=1000 * cost.cycles / CLOCK_HZ,
+            overhead_percent=100 * extra / self._cost.cycles,
+            overhead_cycles=extra,
+            overhead_multiplications=multiplications_per_step(
+                extra - cost.generator_cycles, self._cycles["fe_mul"]
+            ),
+            published=None
+            if firmware.validate or firmware.own
+            else self._paper.variants.get(firmware.variant.name),
+            core=CORES[firmware.target.chip["core"]],
+            compiler=firmware.compiler,
+            **asdict(cost),
+        )

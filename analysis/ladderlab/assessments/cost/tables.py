@@ -1,0 +1,192 @@
+"""Lays the overhead table out: for a terminal, as Markdown and as CSV."""
+
+import csv
+import io
+import itertools
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import asdict, fields, replace
+from typing import NamedTuple
+
+from ladderlab.assessments.cost.published import Published
+from ladderlab.assessments.cost.result import BenchResult, BenchRow, OperationRow
+from ladderlab.firmware.catalog import load_target
+
+LEGEND = (
+    "Milliseconds are at 7.37 MHz. Flash, size (text + data + bss) and stack are the bytes of X25519 alone. "
+    "RNG is the random generator's share. Mul/step is the overhead less that share, in field multiplications "
+    "for each of 255 steps."
+)
+_WIDTH = 79
+
+
+class Table(NamedTuple):
+    title: str
+    header: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+    numbers: range
+    """The columns to align right."""
+
+
+def _tables(result: BenchResult) -> list[Table]:
+    """Those that have rows."""
+    every = (
+        *(make(result.rows, result.origin) for make in (_costs, _overheads, _papers)),
+        _routines(result.operations),
+    )
+    return [table for table in every if table.rows]
+
+
+def _count(value: int | None) -> str:
+    return "-" if value is None else f"{value:,}"
+
+
+def options(row: BenchRow | OperationRow) -> list[str]:
+    """The row's field arithmetic and timing, where they are not its target's defaults."""
+    target = load_target(row.target)
+    defaults = ("", target.field_name(None), target.chip["timings"][0])
+    return [option for option in (row.field, row.timing) if option not in defaults]
+
+
+def _where(row: BenchRow | OperationRow) -> str:
+    return " ".join([row.target, *options(row)])
+
+
+def _overhead(figures: BenchRow | Published) -> tuple[str, ...]:
+    return (
+        f"{figures.overhead_percent:+.1f}%",
+        f"{figures.overhead_cycles:+,}",
+        f"{figures.overhead_multiplications:+z.2f}",
+    )
+
+
+def _less_generator(row: BenchRow) -> BenchRow:
+    """The row as the papers would have it: they include no generator."""
+    extra = row.overhead_cycles - row.generator_cycles
+    return replace(
+        row,
+        cycles=row.cycles - row.generator_cycles,
+        size=row.size and row.size - (row.generator_size or 0),
+        overhead_cycles=extra,
+        overhead_percent=100 * extra / (row.cycles - row.overhead_cycles),
+    )
+
+
+def _costs(rows: tuple[BenchRow, ...], origin: str) -> Table:
+    header = ("Target", "Variant", "Cycles", "ms", "Flash", "Stack", "Overhead", "Published")
+    cells = [
+        (
+            _where(row),
+            row.label,
+            _count(row.cycles),
+            f"{row.milliseconds:,.1f}",
+            *map(_count, (row.flash, row.stack)),
+            "" if row.is_base else _overhead(row)[0],
+            _count(row.published.cycles) if row.published else "",
+        )
+        for row in rows
+    ]
+    # Only outside code has no field arithmetic of ours.
+    toolchains = "".join(f"; {row.core}, {row.compiler}" for row in rows if not row.field)
+    return Table(f"One X25519 ({origin}{toolchains})", header, cells, range(2, 8))
+
+
+def _overheads(rows: tuple[BenchRow, ...], origin: str) -> Table:
+    header = ("Target", "Variant", "Overhead", "In cycles", "Mul/step", "RNG cycles", "RNG size")
+    cells = []
+    for row in rows:
+        if not row.is_base:
+            shares = (_count(row.generator_cycles), _count(row.generator_size))
+            cells.append((_where(row), row.label, *_overhead(row), *shares))
+        if row.published and row.published.overhead_cycles is not None:
+            cells.append((_where(row), f"{row.label}, less RNG", *_overhead(_less_generator(row)), "-", "-"))
+            cells.append((_where(row), f"{row.label}, published", *_overhead(row.published), "-", "-"))
+    return Table(f"Overhead over base ({origin}, unless published)", header, cells, range(2, 7))
+
+
+def _papers(rows: tuple[BenchRow, ...], origin: str) -> Table:
+    header = ("Target", "Variant", "Whose", "Cycles", "Size", "Stack", "Conditions")
+    cells: list[tuple[str, ...]] = []
+    for row in rows:
+        if theirs := row.published:
+            alike = _less_generator(row)
+            ours = map(_count, (alike.cycles, alike.size, alike.stack))
+            conditions = f"simulated, {row.timing} timing" if origin == "simulated" else origin
+            conditions += ", less the RNG" * bool(row.generator_cycles)
+            cells.append((_where(row), row.label, "ladderlab", *ours, conditions))
+            figures = map(_count, (theirs.cycles, theirs.size, theirs.stack))
+            cells.append((_where(row), row.label, theirs.source, *figures, f"measured, {theirs.conditions}"))
+    return Table("Beside the papers", header, cells, range(3, 6))
+
+
+def _routines(rows: tuple[OperationRow, ...]) -> Table:
+    names = list(dict.fromkeys(row.operation for row in rows))
+    lines: dict[tuple[str, str], dict[str, int]] = {}
+    for row in rows:
+        where = _where(row)
+        lines.setdefault((where, "ladderlab"), {})[row.operation] = row.cycles
+        if row.published_cycles is not None:
+            lines.setdefault((where, "published"), {})[row.operation] = row.published_cycles
+    cells = [(*key, *(_count(line.get(name)) for name in names)) for key, line in lines.items()]
+    header = ("Target", "Whose", *(name.partition("_")[2] for name in names))
+    return Table("Cycles of each field operation", header, cells, range(2, len(header)))
+
+
+def as_text(result: BenchResult) -> Iterator[tuple[str, bool]]:
+    """Lines for a terminal of 80 columns, each with whether it is a heading.
+
+    The target becomes a line above its rows, and any text after the numbers a line below.
+    """
+    for table in _tables(result):
+        widths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+        yield table.title, True
+        yield _aligned(table, table.header, widths), True
+        for target, rows in itertools.groupby(table.rows, lambda row: row[0]):
+            yield target, True
+            for row in rows:
+                yield _aligned(table, row, widths), False
+                yield from ((f"     {text}", False) for text in row[table.numbers.stop :])
+        yield "", False
+    yield textwrap.fill(f"{LEGEND} {result.note}", _WIDTH), False
+
+
+def _aligned(table: Table, row: tuple[str, ...], widths: list[int]) -> str:
+    cells = (
+        row[column].rjust(widths[column]) if column in table.numbers else row[column].ljust(widths[column])
+        for column in range(1, table.numbers.stop)
+    )
+    return "  ".join(["", *cells]).rstrip()[1:]
+
+
+def as_markdown(result: BenchResult) -> str:
+    blocks = []
+    for table in _tables(result):
+        rule = ["---:" if column in table.numbers else "---" for column in range(len(table.header))]
+        body = ([re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", cell) for cell in row] for row in table.rows)
+        lines = (f"| {' | '.join(cells)} |" for cells in (table.header, rule, *body))
+        blocks += [f"### {table.title}", "\n".join(lines)]
+    return "\n\n".join([*blocks, textwrap.fill(f"{LEGEND} {result.note}", _WIDTH)]) + "\n"
+
+
+def as_csv(result: BenchResult) -> str:
+    """The columns are the JSON's fields. `operation` is x25519 for a whole run."""
+    columns = [
+        "operation",
+        *(field.name for field in fields(BenchRow) if field.name != "published"),
+        "origin",
+        *(f"published_{field.name}" for field in fields(Published)),
+    ]
+    records = []
+    for row in result.rows:
+        record = asdict(row)
+        published = {f"published_{name}": value for name, value in (record.pop("published") or {}).items()}
+        records.append({"operation": "x25519", **record, **published})
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    writer.writeheader()
+    for record in (*records, *map(asdict, result.operations)):
+        rounded = {name: round(value, 3) for name, value in record.items() if isinstance(value, float)}
+        origin = result.origin if record["operation"] == "x25519" else "simulated"
+        writer.writerow({**record, **rounded, "origin": origin})
+    return text.getvalue()

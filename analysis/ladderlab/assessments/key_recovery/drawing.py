@@ -1,0 +1,71 @@
+"""The plot of an attack."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ladderlab.attacks.common.attack import Guess
+from ladderlab.core.arrays import Floats
+from ladderlab.core.plotting import BLUE, GREEN, GREY, ORANGE, RED, literal, new_figure, plot_trace
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from ladderlab.assessments.key_recovery.result import AttackResult
+
+
+def draw(result: AttackResult, guess: Guess | None, mean_step: Floats | None) -> Figure:
+    title = f"{result.attack}{result.subject and ' on ' + result.subject}: {result.verdict}"
+    title += f" (stitched from {result.stitched:,} runs)" if result.stitched else ""
+    if guess is None or mean_step is None:
+        figure, (axes,) = new_figure(title, result.origin, size=(10, 1.5))
+        axes.axis("off")
+        axes.text(0, 0.5, literal(result.reason), wrap=True)
+        return figure
+    heights = (1, 2) if guess.evidence is None else (1, 1, 2)
+    figure, (*steps, bits) = new_figure(
+        title, result.origin, rows=len(heights), heights=heights, size=(10, 7)
+    )
+    plot_trace(steps[0], mean_step, color=GREY)
+    steps[0].set_ylabel("average step")
+    if guess.evidence is not None:
+        if (known := ~np.isnan(guess.evidence)).all():
+            plot_trace(steps[1], guess.evidence, color=GREEN)
+        else:
+            steps[1].plot(np.flatnonzero(known), guess.evidence[known], ".", markersize=2, color=GREEN)
+            steps[1].set_xlim(-0.01 * len(known), 1.01 * len(known))
+        steps[1].set_ylabel(literal(guess.evidence_label))
+    steps[-1].set_xlabel("sample in the step")
+    for axes in steps:
+        axes.margins(x=0.01)
+        if guess.left_out is not None:
+            edges = np.flatnonzero(np.diff(guess.left_out, prepend=False, append=False)).reshape(-1, 2)
+            spans = [axes.axvspan(start, stop, color=RED, alpha=0.15, linewidth=0) for start, stop in edges]
+            if spans and axes is steps[-1]:
+                axes.legend(spans[:1], ["left out: the swap"], loc="upper center", fontsize=8)
+    _draw_bits(bits, result, guess)
+    return figure
+
+
+def _draw_bits(axes: Axes, result: AttackResult, guess: Guess) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    log_odds = guess.log_odds
+    steps = np.arange(len(log_odds)) + (result.first_step or 0)
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    for chosen, colour, label in ((log_odds > 0, ORANGE, "guessed 1"), (log_odds < 0, BLUE, "guessed 0")):
+        axes.scatter(steps[chosen], log_odds[chosen], s=12, color=colour, label=label)
+    if result.bits_right is not None:
+        wrong = list(result.wrong_steps)
+        label = f"wrong: {len(wrong)} of {result.bits_scored}"
+        axes.scatter(
+            steps[wrong], log_odds[wrong], s=45, marker="x", linewidths=1, color="black", label=label
+        )
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.margins(x=0.01)
+    axes.set_xlabel("ladder step" if result.first_step is not None else "step in the trace")
+    axes.set_ylabel("log odds that the swap bit is 1")
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, fontsize=8, frameon=False)

@@ -1,0 +1,77 @@
+"""Compares a finished guess with the swaps that really ran. No other part of an attack reads `secret/`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import stats
+
+from ladderlab.attacks.common.attack import LogOdds
+from ladderlab.attacks.common.search import Bits
+from ladderlab.campaign.plan import plan_of
+from ladderlab.core.errors import InputError
+from ladderlab.core.ladder import Ladder
+from ladderlab.core.operation import SEED_BYTES
+from ladderlab.store import Capture
+from ladderlab.store.secrets import load_secrets
+
+LEAK_LEVEL = 1e-3
+"""Bits count as better than chance if guessing would do as well less often than this."""
+
+
+@dataclass(frozen=True)
+class Score:
+    wrong: tuple[int, ...]
+    """The places in the guess of the bits that are wrong."""
+    scored: int
+    p_value: float
+
+    @property
+    def share(self) -> float:
+        return 1 - len(self.wrong) / self.scored
+
+
+def true_swaps(capture: Capture, trace: int, ladder: Ladder) -> Bits | None:
+    """The swap bit of every step of one run. None without `secret/`."""
+    plan, operation = plan_of(capture), capture.operation
+    if plan is not None and ladder.variant is not None and capture.firmware is not None:
+        run, _ = plan.inputs(trace, trace + 1)
+        key, point, seed = (rows.tobytes() for rows in (run.keys, run.points, run.seeds))
+        text = ladder.executed_swaps(key, point, seed)
+    elif (secrets := load_secrets(capture.path)) is not None:
+        if capture.public_key not in (None, operation.public_key(secrets.key)):
+            raise InputError(f"{capture.path / 'secret'} belongs to another capture: its key does not match")
+        assert operation.ladder is not None
+        text = operation.ladder.executed_swaps(secrets.key, operation.base_point, bytes(SEED_BYTES))
+    else:
+        return None
+    return np.array([bit == "1" for bit in text])
+
+
+def score(log_odds: LogOdds, truth: Bits, first_step: int, *, either_polarity: bool) -> Score | None:
+    """The score of a guess that starts at `first_step`. It is None if no guessed step is in the ladder."""
+    steps = np.arange(len(log_odds)) + first_step
+    guessed = np.flatnonzero((log_odds != 0) & (steps >= 0) & (steps < len(truth)))
+    if not len(guessed):
+        return None
+    bits, real = log_odds[guessed] > 0, truth[steps[guessed]]
+    wrong = bits != real
+    if either_polarity and wrong.mean() > 0.5:
+        wrong = ~wrong
+    # Fisher's test, since a guess of mostly zeros is no feat against a key of mostly zeros. It has two sides:
+    # bits that are reliably wrong give the key away too.
+    table = np.bincount(2 * bits + real, minlength=4).reshape(2, 2)
+    return Score(tuple(guessed[wrong].tolist()), len(guessed), float(stats.fisher_exact(table)[1]))
+
+
+def best_score(
+    log_odds: LogOdds, swaps: Bits, firsts: list[int], *, either_polarity: bool, or_key_bits: bool
+) -> Score | None:
+    """The best reading, where it is open which step came first or which bit leaks. Each try costs."""
+    truths = [swaps, np.logical_xor.accumulate(swaps)] if or_key_bits else [swaps]
+    tried = [
+        score(log_odds, truth, first, either_polarity=either_polarity) for truth in truths for first in firsts
+    ]
+    best = min(filter(None, tried), key=lambda each: each.p_value, default=None)
+    return best and replace(best, p_value=min(1.0, best.p_value * len(tried)))

@@ -1,0 +1,35 @@
+"""What "constant time" leaves out for outside code."""
+
+from __future__ import annotations
+
+import re
+
+from ladderlab.firmware.external.interface import PREFIX
+from ladderlab.rigs.sim.preflight import executed_functions
+from ladderlab.rigs.sim.simulator import Simulator
+
+_GENERATOR = re.compile(r"(?<![a-z])(?i:s?rand|[pt]?rng|drbg|entropy|getrandom|arc4random)|Rand|R[Nn][Gg]")
+_HELPER = re.compile(r"__(aeabi_(?!mem)|mspabi_|\w+[qhsd]i[234]$)")
+
+
+def caveats(simulator: Simulator) -> list[str]:
+    """Reasons why code in which nothing was found may still leak where it ships."""
+    firmware = simulator.firmware
+    if firmware.own is None:
+        return []
+    names = {it.name for it in firmware.program.symbols if it.is_code and not it.name.startswith(PREFIX)}
+    generators = set() if firmware.own.rng_function else set(filter(_GENERATOR.search, names))
+    helpers = set(filter(_HELPER.match, names)) if firmware.own.kind == "source" else set()
+    executed = executed_functions(simulator) if generators or helpers else set()
+    found = []
+    if called := sorted(generators & executed - {firmware.function}):
+        found.append(
+            f"{firmware.function} calls {', '.join(called)}, but only the key was traced. If that gives it "
+            "random values, name the generator with --rng-function, so that they count as secrets too"
+        )
+    if called := sorted(helpers & executed):
+        found.append(
+            f"this build calls the run-time helpers {', '.join(called)}. Your toolchain links its own, which "
+            "may branch on their operands: check the image that ships with --elf"
+        )
+    return found

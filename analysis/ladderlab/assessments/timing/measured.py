@@ -1,0 +1,142 @@
+"""Cycle counts from a rig: the simulator's own, or the scope's count of how long the trigger was high."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.assessments.timing.inputs import Group
+from ladderlab.campaign import checks
+from ladderlab.core.errors import RigError, SimulationError
+from ladderlab.firmware.protocol import Status
+from ladderlab.rigs.base import Inputs, Replies, Rig
+
+REPEATS = 8
+"""How often a board runs its fastest and its slowest input again, to tell its own jitter from a leak."""
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The cycles of runs that share a point and differ in key and seed."""
+
+    name: str
+    point: bytes
+    cycles: NDArray[np.int64]
+    refused: bool
+    varies: bool
+    """Whether the key or the seed changes the count. On a board, the difference must repeat."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "point": self.point.hex(),
+            "refused": self.refused,
+            "varies": self.varies,
+            "cycles": self.cycles.tolist(),
+        }
+
+
+@dataclass(frozen=True)
+class Measurement:
+    groups: tuple[Counts, ...] = ()
+    problem: str | None = None
+    """Why these counts cannot show constant time."""
+    wrong_result: str | None = None
+
+    @property
+    def runs(self) -> int:
+        return sum(len(group.cycles) for group in self.groups)
+
+    @property
+    def cycles(self) -> NDArray[np.int64]:
+        """Of the runs whose point was not refused."""
+        accepted = [group.cycles for group in self.groups if not group.refused]
+        return np.concatenate(accepted) if accepted else np.empty(0, np.int64)
+
+    @property
+    def spread(self) -> int:
+        """The most cycles by which secrets changed a run."""
+        return max((int(np.ptp(group.cycles)) for group in self.groups if group.varies), default=0)
+
+    @property
+    def summary(self) -> str:
+        if not len(self.cycles):
+            return "no count"
+        low, high = int(self.cycles.min()), int(self.cycles.max())
+        span = f"{low:,} cycles" if low == high else f"{low:,} to {high:,} cycles"
+        text = f"{span} in {len(self.cycles):,} runs"
+        if self.spread:
+            text += f"; key and seed change it by up to {self.spread:,}"
+        elif any(np.ptp(group.cycles) for group in self.groups):
+            text += "; repeats of one input differ as much as keys do"
+        elif low != high:
+            text += "; only the public point changes it"
+        refused = self.runs - len(self.cycles)
+        return text + (f"; {refused} more were refused for their point" if refused else "")
+
+    def to_json(self) -> dict[str, Any]:
+        cycles = self.cycles
+        return {
+            "runs": self.runs,
+            "min_cycles": int(cycles.min()) if len(cycles) else None,
+            "max_cycles": int(cycles.max()) if len(cycles) else None,
+            "spread": self.spread,
+            "points": [group.to_json() for group in self.groups],
+        }
+
+
+def refused_point(replies: Replies) -> bool:
+    return bool(np.isin(replies.status, (Status.LOW_ORDER, Status.ON_TWIST)).all())
+
+
+def unfinished(replies: Replies) -> str | None:
+    """Why a run gave no output, unless its point was refused."""
+    lacking = replies.status[~replies.has_output]
+    if len(lacking) and not refused_point(replies):
+        return f"a run gave no output: {checks.reason(int(lacking[0]))}"
+    return None
+
+
+def measure(rig: Rig, groups: list[Group], progress: Callable[[str, int, int], None]) -> Measurement:
+    counted: list[Counts] = []
+    problem = wrong_result = None
+    for done, (name, inputs) in enumerate(groups):
+        progress("Counting cycles", done, len(groups))
+        try:
+            replies = rig.run(inputs)
+        except SimulationError as error:
+            problem = str(error)
+            break
+        if problem := unfinished(replies):
+            break
+        if (replies.cycles <= 0).any():
+            problem = "the scope did not count the trigger's cycles (a Nano cannot)"
+            break
+        try:
+            checks.check_outputs(inputs, replies)
+        except RigError as error:
+            wrong_result = wrong_result or str(error)
+            # What the code uses as its key would then be neither varied nor traced.
+            if checks.are_swapped(inputs, replies.outputs):
+                problem = checks.SWAPPED
+                break
+        varies = _varies(rig, inputs, replies.cycles)
+        counted.append(
+            Counts(name, inputs.points[0].tobytes(), replies.cycles, refused_point(replies), varies)
+        )
+    progress("Counting cycles", len(groups), len(groups))
+    if all(group.refused for group in counted):
+        problem = problem or "the firmware refused every point"
+    return Measurement(tuple(counted), problem, wrong_result)
+
+
+def _varies(rig: Rig, inputs: Inputs, cycles: NDArray[np.int64]) -> bool:
+    if rig.origin == "simulated" or not np.ptp(cycles):
+        return bool(np.ptp(cycles))
+    extremes = np.tile([cycles.argmin(), cycles.argmax()], REPEATS)
+    again = rig.run(inputs[extremes]).cycles
+    return bool(again[0::2].max() < again[1::2].min())

@@ -1,0 +1,59 @@
+"""Feeds tables of traces, in memory or on disk, to the engine's exact sums."""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab._engine import Moments
+from ladderlab.core.errors import InputError
+
+_COPY_BYTES = 128 << 20
+_VIEW_BYTES = 2 << 30
+_MAX_ROWS = 1 << 17
+
+
+def check_order(order: object) -> None:
+    if not (isinstance(order, Integral) and order in (1, 2)):
+        raise InputError(f"--order must be 1 or 2, not {order!r}")
+
+
+def _in_place(traces: Any) -> bool:
+    """Whether the engine can read this table where it lies."""
+    return (
+        isinstance(traces, np.ndarray)
+        and traces.dtype == np.int16
+        and traces.flags.aligned
+        and traces.strides[1] == traces.itemsize
+    )
+
+
+def rows_at_once(traces: Any) -> int:
+    """How many rows to add in one call: memory stays bounded, and Ctrl-C is heard within a second."""
+    budget = _VIEW_BYTES if _in_place(traces) else _COPY_BYTES
+    return min(max(budget // (2 * max(traces.shape[1], 1)), 1), _MAX_ROWS)
+
+
+def _as_int16(rows: Any) -> NDArray[np.int16]:
+    rows = np.asarray(rows)
+    if _in_place(rows):
+        return rows
+    if rows.dtype.kind not in "iu":
+        raise InputError(
+            f"the traces are {rows.dtype}, and the t-test sums int16 exactly: scale and round them first, "
+            "as in np.rint(traces * 30000 / np.abs(traces).max()).astype(np.int16)"
+        )
+    if not np.can_cast(rows.dtype, np.int16) and (rows.min() < -32768 or rows.max() > 32767):
+        raise InputError(f"the traces hold values from {rows.min()} to {rows.max()}, which do not fit int16")
+    return np.array(rows, dtype=np.int16, order="C")
+
+
+def add_rows(moments: Moments, traces: Any, sets: NDArray[np.uint8], start: int, jobs: int) -> None:
+    """Add `traces[start + i]` to set `sets[i]`."""
+    step = rows_at_once(traces)
+    for first in range(0, len(sets), step):
+        part = sets[first : first + step]
+        moments.update(_as_int16(traces[start + first : start + first + len(part)]), part, jobs)

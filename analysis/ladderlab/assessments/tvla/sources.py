@@ -1,0 +1,128 @@
+"""Where traces come from: a rig, or a capture. Either can add any range of its traces to the sums."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab._engine import Moments
+from ladderlab.assessments.tvla.accumulate import add_rows, rows_at_once
+from ladderlab.campaign.checks import check_whole_runs, require_accepted
+from ladderlab.campaign.cluster_rig import PackedRig
+from ladderlab.campaign.plan import Plan
+from ladderlab.core import files
+from ladderlab.core.errors import InputError
+from ladderlab.core.window import Window
+from ladderlab.rigs.base import Rig
+from ladderlab.store import Capture, manifest, open_capture
+
+# A batch on the simulator is about a second of one thread's work, in whole groups of lanes.
+_BATCH_SAMPLES = 1 << 29
+_LANES = 32
+_MAX_BATCH = 4096
+
+# Stopped runs have no output to check, so whole runs are made as well: how many, and every how many traces.
+_WHOLE_RUNS = {"simulated": (8, 1 << 16), "measured": (1, 256)}
+
+
+def sets_of(groups: NDArray[np.uint8], start: int, sets: int) -> NDArray[np.uint8]:
+    """The set of each trace from number `start` on: its group, plus 2 if it is of the second half.
+
+    The half is the parity of the bits of the trace's number. Groups that alternate, or come in blocks, are
+    both split evenly by it.
+    """
+    if sets == 2:
+        return groups
+    bits = np.arange(start, start + len(groups), dtype=np.uint64)
+    for shift in (16, 8, 4, 2, 1):
+        bits ^= bits >> np.uint64(shift)
+    return (groups + 2 * (bits.astype(np.uint8) & 1)).astype(np.uint8)
+
+
+class Source(Protocol):
+    samples: int
+    batch: int
+    """How many traces to ask for at a time."""
+
+    def add(self, moments: Moments, start: int, stop: int) -> None:
+        """Add the traces with these numbers."""
+
+    def for_workers(self) -> Callable[[], Source]:
+        """A function that can be sent to a cluster's worker, and gives this source there."""
+
+
+class RigSource:
+    """Runs the firmware and keeps no trace."""
+
+    def __init__(self, rig: Rig, plan: Plan, window: Window, jobs: int) -> None:
+        self.rig, self.plan, self.window = rig, plan, window
+        self.samples = rig.samples(window)
+        if rig.origin == "simulated":
+            self.batch = jobs * _LANES * (min(_BATCH_SAMPLES // self.samples, _MAX_BATCH) // _LANES or 1)
+        else:
+            self.batch = min(max((32 << 20) // self.samples, 1), 32)
+
+    def add(self, moments: Moments, start: int, stop: int) -> None:
+        runs, interval = _WHOLE_RUNS[self.rig.origin]
+        for first in range(start + -start % interval, stop, interval):
+            check_whole_runs(self.rig, self.plan.inputs(first, first + runs)[0])
+        inputs, groups = self.plan.inputs(start, stop)
+        sets = sets_of(groups, start, len(moments.counts))
+        if self.rig.origin == "simulated":
+            # Lanes of one set are summed together. A board keeps the random order, or its drift would leak.
+            order = np.argsort(sets, kind="stable")
+            inputs, sets = inputs[order], sets[order]
+        require_accepted(inputs, self.rig.accumulate(inputs, self.window, sets, moments))
+
+    def for_workers(self) -> Callable[[], Source]:
+        return partial(_open_rig_source, PackedRig.pack(self.rig, self.window), self.plan, self.window)
+
+
+def _open_rig_source(packed: PackedRig, plan: Plan, window: Window) -> Source:
+    return RigSource(packed.open(), plan, window, 1)
+
+
+class CaptureSource:
+    """Reads stored traces: all of them, or the first `sizes` of each group."""
+
+    def __init__(self, capture: Capture, jobs: int, sizes: tuple[int, int] | None = None) -> None:
+        if capture.groups is None or capture.inputs_kind in ("random-point", "fixed"):
+            remedy = (
+                "Import it with --groups, 0 for fixed and 1 for random"
+                if capture.origin == "imported"
+                else "Make one with `cw capture --inputs fixed-vs-random-point`"
+            )
+            raise InputError(
+                f"TVLA compares a fixed group with a random one, and {capture.path} lacks them. {remedy}."
+            )
+        self.capture, self.groups, self._jobs, self._sizes = capture, capture.groups, jobs, sizes
+        self.samples = capture.traces.shape[1]
+        self.batch = rows_at_once(capture.traces)
+        self._used = np.ones(len(capture), bool)
+        for group, size in enumerate(sizes or ()):
+            self._used[np.flatnonzero(self.groups == group)[size:]] = False
+
+    def add(self, moments: Moments, start: int, stop: int) -> None:
+        sets = sets_of(self.groups[start:stop], start, len(moments.counts))
+        used = self._used[start:stop]
+        if used.all():
+            add_rows(moments, self.capture.traces, sets, start, self._jobs)
+        elif used.any():
+            moments.update(self.capture.traces[start + np.flatnonzero(used)], sets[used], self._jobs)
+
+    def for_workers(self) -> Callable[[], Source]:
+        path = self.capture.path.absolute()
+        return partial(_open_capture_source, path, files.checksum(path / manifest.NAME), self._sizes)
+
+
+def _open_capture_source(path: Path, checksum: str, sizes: tuple[int, int] | None) -> Source:
+    if not (path / manifest.NAME).is_file() or files.checksum(path / manifest.NAME) != checksum:
+        raise InputError(
+            f"a worker does not see the capture {path}: put it on a shared file system, or drop --cluster"
+        )
+    return CaptureSource(open_capture(path), 1, sizes)

@@ -1,0 +1,147 @@
+"""The running sums of one test, and the largest |t| as the traces came in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab._engine import Moments
+from ladderlab.assessments.tvla.sources import Source
+from ladderlab.assessments.tvla.threshold import CONFIRMING_T, can_decide, threshold
+from ladderlab.campaign.cluster import Cluster
+
+FIRST_LOOK = 128
+"""|t| is noted at this many traces, and at each doubling."""
+
+# Sums for each half of the traces double the memory. Past this they are left out, and no leak is confirmed.
+_HALVES_BYTES = 512 << 20
+
+# Batches in one piece of a cluster's work. Its sums travel, which should cost less than making them.
+_PIECE_BATCHES = 4
+_PIECE_TRACES = 512
+
+
+class Snapshot(NamedTuple):
+    """The test as it stood after some of the traces."""
+
+    traces: int
+    max_t: float
+    threshold: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The test at one order."""
+
+    order: int
+    t: NDArray[np.float64]
+    threshold: float
+    sizes: tuple[int, int]
+    decidable: bool
+    """False with too few traces for any verdict."""
+    confirmed: NDArray[np.bool_] | None
+    """Where both halves agree on a leak. None unless the test fires and the halves were kept."""
+    growth: tuple[Snapshot, ...]
+
+    @property
+    def max_t(self) -> float:
+        return _largest(self.t)
+
+    @property
+    def fires(self) -> bool:
+        return self.decidable and self.max_t > self.threshold
+
+
+def _largest(t: NDArray[np.float64]) -> float:
+    return float(max(t.max(), -t.min())) + 0.0
+
+
+def _ranges(start: int, stop: int, batch: int) -> Iterator[tuple[int, int]]:
+    """Batches that end at each doubling, wherever they start."""
+    while start < stop:
+        end = min(start + batch, stop, max(FIRST_LOOK, 1 << start.bit_length()))
+        yield start, end
+        start = end
+
+
+def _sum_range(open_source: Callable[[], Source], order: int, start: int, stop: int) -> NDArray[np.uint8]:
+    """One piece of a cluster's work: the sums of some traces, as bytes."""
+    source = open_source()
+    moments = RunningSums(source.samples, order, 1).moments
+    for first in range(start, stop, source.batch):
+        source.add(moments, first, min(first + source.batch, stop))
+    state = bytearray()
+    moments.write(state.extend)
+    return np.frombuffer(state, np.uint8)
+
+
+class RunningSums:
+    """Build it, `advance` it, then read an `outcome` for any order up to its own."""
+
+    def __init__(self, samples: int, order: int, jobs: int) -> None:
+        self._halves = 4 * 16 * order * samples <= _HALVES_BYTES
+        self._jobs = jobs
+        self.moments = Moments(samples, 4 if self._halves else 2, order)
+        self.done = 0
+        """The number of the next trace."""
+        self.growth: dict[int, list[Snapshot]] = {each: [] for each in range(1, order + 1)}
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """Of the fixed group and the random one."""
+        counts = self.moments.counts
+        return sum(counts[0::2]), sum(counts[1::2])
+
+    def advance(self, source: Source, total: int, cluster: Cluster | None) -> Iterator[int]:
+        """Add traces up to number `total`. It yields `done` after each batch, when the sums may be saved."""
+        if cluster is None:
+            for start, stop in _ranges(self.done, total, source.batch):
+                source.add(self.moments, start, stop)
+                yield self._arrive(stop)
+            return
+        wanted = max(_PIECE_BATCHES * source.batch // self._jobs, _PIECE_TRACES)
+        size = max(min(wanted, total // cluster.threads()), FIRST_LOOK)
+        opener, order = source.for_workers(), self.moments.order
+        ranges = list(_ranges(self.done, total, size))
+        states = cluster.map(_sum_range, ((opener, order, *span) for span in ranges))
+        for state, (_, stop) in zip(states, ranges, strict=True):
+            self.moments.merge_bytes(state)
+            yield self._arrive(stop)
+
+    def has_fired(self, order: int) -> bool:
+        """Whether the latest look is of all traces so far, and passed its threshold."""
+        return any(
+            look.traces == sum(self.sizes) and look.max_t > look.threshold for look in self.growth[order][-1:]
+        )
+
+    def outcome(self, order: int, t: NDArray[np.float64] | None = None) -> Outcome:
+        """`t` replaces ours, where another engine computed it."""
+        samples, sizes = self.moments.samples, self.sizes
+        if t is None:
+            t = self._t(order) if min(sizes) >= 2 else np.zeros(samples)
+        last = Snapshot(sum(sizes), _largest(t), threshold(samples, sizes))
+        decidable = can_decide(samples, sizes, order)
+        confirmed = None
+        if decidable and last.max_t > last.threshold and self._halves and min(self.moments.counts) >= 2:
+            first, second = (self.moments.t(order, [[s], [s + 1]], jobs=self._jobs) for s in (0, 2))
+            confirmed = (np.minimum(first, second) > CONFIRMING_T) | (
+                np.maximum(first, second) < -CONFIRMING_T
+            )
+        earlier = [look for look in self.growth[order] if look.traces < last.traces]
+        return Outcome(order, t, last.threshold, sizes, decidable, confirmed, (*earlier, last))
+
+    def _t(self, order: int) -> NDArray[np.float64]:
+        return self.moments.t(order, [[0, 2], [1, 3]] if self._halves else [[0], [1]], jobs=self._jobs)
+
+    def _arrive(self, stop: int) -> int:
+        self.done = stop
+        samples, sizes = self.moments.samples, self.sizes
+        if stop >= FIRST_LOOK and stop.bit_count() == 1:
+            for order, looks in self.growth.items():
+                if can_decide(samples, sizes, order):
+                    looks.append(Snapshot(sum(sizes), _largest(self._t(order)), threshold(samples, sizes)))
+        return stop

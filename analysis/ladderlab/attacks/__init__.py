@@ -1,0 +1,34 @@
+"""Attacks that recover the key. Each module here is one attack, and defines `ATTACK`.
+
+Attacks are blind: nothing in this package can import the store, the rigs or the judge.
+"""
+
+from __future__ import annotations
+
+import pkgutil
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ladderlab.core.errors import InputError
+from ladderlab.core.wording import option
+
+if TYPE_CHECKING:  # `cw --help` lists the attacks, and must not wait for NumPy
+    from ladderlab.attacks.common.attack import Attack
+
+
+def attack_names() -> list[str]:
+    """The modules' names, with hyphens. Packages and names that start with an underscore are helpers."""
+    modules = pkgutil.iter_modules(__path__)
+    return sorted(each.name.replace("_", "-") for each in modules if not each.ispkg and each.name[0] != "_")
+
+
+def load_attack(name: str, engine: str = "native") -> Attack:
+    """The attack of this name. A module that can also run through other libraries lists those forms in `BY_ENGINE`."""
+    wanted = str(name).strip().lower().replace("_", "-")
+    if wanted not in attack_names():
+        raise InputError(f"unknown attack {name!r}: choose from {', '.join(attack_names())}")
+    module = import_module(f"{__name__}.{wanted.replace('-', '_')}")
+    forms: dict[str, Attack] = getattr(module, "BY_ENGINE", {"native": module.ATTACK})
+    if engine not in forms:
+        raise InputError(f"{wanted} has no {option('engine')} {engine!r}: it runs on {', '.join(forms)}")
+    return forms[engine]

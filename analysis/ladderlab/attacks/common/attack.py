@@ -1,0 +1,79 @@
+"""What an attack is, and what it hands back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.attacks.common.view import View
+
+LogOdds = NDArray[np.float64]
+
+PATIENCE = 32
+"""An attack that goes from step to step gives up after this many at chance."""
+
+# The mean and the standard deviation of the larger of two standard normals.
+_CHANCE_MEAN, _CHANCE_SPREAD = 0.56, 0.83
+_CHANCE_MARGIN = 4
+"""A mean fit counts as chance up to this many standard errors above what chance gives."""
+
+
+@dataclass(frozen=True)
+class Guess:
+    """An attack's answer, before the search and the scoring."""
+
+    log_odds: LogOdds
+    """The log odds that the swap bit is 1, for each step from the capture's first. 0 is no guess. It may end early."""
+    traces: int = 1
+    """How many traces were used, from the view's first."""
+    polarity_known: bool = True
+    """False if all bits may just as well be inverted."""
+    alternatives: Sequence[LogOdds] = ()
+    """Other answers to try against the public key, best first."""
+    at_chance: bool = False
+    """The samples told the attack nothing."""
+    gave_up: bool = False
+    proven: bool = False
+    """The samples fit the predictions far beyond chance: a leak, even with nothing to score by."""
+    evidence: NDArray[np.floating[Any]] | None = None
+    """What the plot shows of each sample of the step. NaN shows nothing."""
+    evidence_label: str = ""
+    left_out: NDArray[np.bool_] | None = None
+    """The samples of the step that the attack kept away from."""
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Attack:
+    """An attack, and the capture that suits it."""
+
+    name: str
+    summary: str
+    run: Callable[[View], Guess]
+    inputs: str = "fixed"
+    traces: int = 1
+    special_point: str | None = None
+    """The kind of point that it needs, as a name in `Ladder.special_points`. None is any ordinary point."""
+    needs_points: bool = False
+    needs_clone: bool = False
+    from_first_step: bool = False
+    """Whether it needs every earlier bit to guess the next."""
+    title: str = ""
+    """Its heading in a report. By default that is its name, with a capital."""
+    rank: int = 100
+    """Its place among the attacks of a report, lowest first."""
+    on_outside_code: bool = False
+    """Whether a report runs it on code that is not one of our variants."""
+
+
+def stays_at_chance(support: Sequence[float]) -> bool:
+    """Whether to give up, given how well each step so far fitted its guess.
+
+    `support` is in standard deviations of what a wrong key would give, for the better of two guesses.
+    """
+    limit = _CHANCE_MEAN + _CHANCE_MARGIN * _CHANCE_SPREAD / PATIENCE**0.5
+    return len(support) >= PATIENCE and float(np.mean(support[-PATIENCE:])) < limit

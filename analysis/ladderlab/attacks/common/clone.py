@@ -1,0 +1,32 @@
+"""A second device with the same firmware, on which the attacker runs keys of their own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.core.arrays import Floats, Rows
+from ladderlab.signal.steps import Steps
+
+Recorder = Callable[[Rows, Rows, int, int, Rows | None], NDArray[np.int16]]
+"""A function of keys, points, a first step, a stop and seeds, which gives a trace for each row.
+
+One row of keys, points or seeds serves all runs. Without seeds, each run has a random one.
+"""
+
+
+@dataclass(frozen=True)
+class Clone:
+    """Gives traces and nothing else of its rig. Its noise is its own, and new for each trace."""
+
+    record: Recorder
+    jitters: bool
+    """Whether a step may start a little earlier or later from run to run."""
+
+    def rows(
+        self, like: Steps, keys: Rows, points: Rows, first: int, stop: int, seeds: Rows | None = None
+    ) -> Floats:
+        """Record ladder steps `first` to `stop`, and cut them onto the columns of `like`: runs x steps x samples."""
+        traces = self.record(keys, points, first, stop, seeds)
+        return np.stack([like.follow(each, stop - first, jitters=self.jitters).cut(each) for each in traces])

@@ -1,0 +1,134 @@
+"""From guessed bits to the key: tries the least confident bits both ways until the public key matches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.attacks.common.attack import Guess, LogOdds
+from ladderlab.core.ladder import Ladder
+from ladderlab.core.progress import Progress, no_progress
+
+Bits = NDArray[np.bool_]
+
+DEPTH = 32
+"""The most doubtful bits that are searched. Steps that the capture lacks count among them."""
+
+# Each round: how many of the best readings it tries, and how many of their bits.
+_ROUNDS = ((2500, 0), (64, 10), (8, 22), (2, DEPTH))
+_SLIDE = 2
+"""Outside code may have this many steps more or fewer at either end."""
+
+
+@dataclass(frozen=True)
+class Found:
+    key: bytes
+    log_odds: LogOdds
+    """The guess that led to it, with the right polarity."""
+    bits: Bits
+    """The bits of that guess, corrected."""
+    first_step: int
+    are_key_bits: bool
+    """Whether the traces showed key bits rather than swap bits."""
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """One way to lay a guess on the ladder."""
+
+    guess: LogOdds
+    first_step: int
+    are_key_bits: bool
+    ladder: Ladder
+
+    def log_odds(self) -> LogOdds:
+        """The log odds of every step of the ladder, with the bits that all keys have."""
+        whole = np.zeros(self.ladder.steps)
+        steps = np.arange(len(self.guess)) + self.first_step
+        inside = (steps >= 0) & (steps < len(whole))
+        whole[steps[inside]] = self.guess[inside]
+        for step, bit in self.ladder.fixed_bits(key_bits=self.are_key_bits).items():
+            whole[step] = np.inf if bit else -np.inf
+        return whole
+
+    def scalar(self, bits: Bits) -> int:
+        return int(as_text(bits if self.are_key_bits else np.logical_xor.accumulate(bits)), 2)
+
+    def flips(self, doubtful: list[int]) -> list[list[int]]:
+        """Sets of bits to flip, whose effects on the scalar simply add."""
+        if self.are_key_bits or not doubtful:
+            return [[step] for step in doubtful]
+        return [*map(list, pairwise(doubtful)), doubtful[-1:]]
+
+
+def as_text(bits: Bits) -> str:
+    return (bits.astype(np.uint8) + ord("0")).tobytes().decode()
+
+
+def _flipped(bits: Bits, steps: list[int]) -> Bits:
+    changed = bits.copy()
+    changed[steps] ^= True
+    return changed
+
+
+def possible_firsts(count: int, ladder: Ladder, first_step: int | None) -> list[int]:
+    """Which step the first of `count` may be, the likeliest first."""
+    if first_step is not None:
+        return [first_step]
+    spare = ladder.steps - count
+    nearby = {end + slide for end in (0, spare) for slide in range(-_SLIDE, _SLIDE + 1)}
+    return sorted(nearby, key=lambda first: (abs(first) + abs(first - spare), abs(first)))
+
+
+def _readings(guess: Guess, ladder: Ladder, first_step: int | None) -> Iterator[_Reading]:
+    own = ladder.variant is not None
+    for log_odds in (guess.log_odds, *guess.alternatives):
+        for first in possible_firsts(len(log_odds), ladder, first_step):
+            for are_key_bits in (False,) if own else (False, True):
+                for sign in (1,) if guess.polarity_known else (1, -1):
+                    yield _Reading(sign * log_odds, first, are_key_bits, ladder)
+
+
+def _solve(reading: _Reading, depth: int, point: bytes | None, public_key: bytes) -> Found | None:
+    log_odds = reading.log_odds()
+    if np.sum(log_odds == 0) > max(depth, 2):
+        return None
+    bits = log_odds > 0
+    doubtful = sorted(np.argsort(np.abs(log_odds), kind="stable")[:depth].tolist())
+    flips, scalar = reading.flips(doubtful), reading.scalar(bits)
+    changes = [reading.scalar(_flipped(bits, steps)) - scalar for steps in flips]
+    for chosen, key in reading.ladder.keys_near(scalar, changes, point, public_key):
+        for index in chosen:
+            bits = _flipped(bits, flips[index])
+        corrected = reading.guess > 0
+        steps = np.arange(len(corrected)) + reading.first_step
+        inside = (steps >= 0) & (steps < len(bits))
+        corrected[inside] = bits[steps[inside]]
+        return Found(key, reading.guess, corrected, reading.first_step, reading.are_key_bits)
+    return None
+
+
+def find_key(
+    guess: Guess,
+    ladder: Ladder,
+    public_key: bytes,
+    *,
+    first_step: int | None = 0,
+    point: bytes | None = None,
+    progress: Progress = no_progress,
+) -> Found | None:
+    """The key, if some reading of `guess` is near enough to it.
+
+    `first_step` is None where it is not known which step the guess starts with. `point` is the input point.
+    """
+    readings = list(_readings(guess, ladder, first_step))
+    for done, (count, depth) in enumerate(_ROUNDS):
+        progress("Searching for the key", done, len(_ROUNDS))
+        for reading in readings[:count]:
+            if found := _solve(reading, depth, point, public_key):
+                return found
+    return None

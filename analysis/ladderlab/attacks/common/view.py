@@ -1,0 +1,125 @@
+"""All that an attack may know: samples, public inputs and outputs, and a clone.
+
+A view has no attribute that holds a capture, a path or a rig. Its reader and its clone are closures over
+them, which an attack has no reason to open. import-linter keeps this package from importing the store, the
+rigs and the judge, so an attack has no other way to the key, the seed or the simulator's step positions.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.attacks.common.clone import Clone
+from ladderlab.core.arrays import Floats, Rows
+from ladderlab.core.errors import InputError
+from ladderlab.core.ladder import Ladder
+from ladderlab.core.operation import Operation
+from ladderlab.core.progress import Progress, no_progress
+from ladderlab.signal.segment import find_steps
+from ladderlab.signal.steps import Steps, Trace
+
+Reader = Callable[[int, slice], NDArray[np.int16]]
+
+
+@dataclass(frozen=True)
+class _OnDemand:
+    read: Reader
+    index: int
+    samples: int
+
+    def __len__(self) -> int:
+        return self.samples
+
+    def __getitem__(self, part: slice) -> NDArray[np.int16]:
+        return self.read(self.index, part)
+
+
+@dataclass(frozen=True)
+class View:
+    """The traces of a capture that share one key. `len(view)` is their number."""
+
+    read: Reader
+    """Gives some samples of one trace."""
+    count: int
+    samples: int
+    operation: Operation
+    ladder: Ladder
+    points: Rows | None = None
+    outputs: Rows | None = None
+    """Each run's output. A row is zero where the run was stopped early."""
+    public_key: bytes | None = None
+    window: range | None = None
+    """The steps that the trigger was asked to span, if it was."""
+    step_samples: int | None = None
+    samples_per_cycle: int = 1
+    public_seed: bytes | None = None
+    """What the target's generator was given on every run, if that is public because it was frozen."""
+    clone: Clone | None = None
+    remedy: str = ""
+    """The command that makes a capture that suits this attack."""
+    progress: Progress = no_progress
+    _found: dict[int, Steps] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return self.count
+
+    def unsuitable(self, reason: str) -> NoReturn:
+        raise InputError(f"{reason}. This makes a suitable capture:\n  {self.remedy}")
+
+    def require_steps(self, fewest: int) -> None:
+        count = len(self.steps if self.window is None else self.window)
+        if count < fewest:
+            self.unsuitable(f"this attack compares at least {fewest} steps, and the capture has {count}")
+
+    def odd_steps(self, count: int) -> int:
+        """How many of the capture's steps are among the first `count` of a ladder that starts on 0 and 1."""
+        if self.window is None or self.ladder.variant is None or self.ladder.randomized:
+            return 0
+        return max(0, count - self.window.start)
+
+    @property
+    def fixed_bits(self) -> dict[int, bool]:
+        """By step, the swap bits that every key has. Outside code may number its steps otherwise, and has none."""
+        return {} if self.ladder.variant is None else self.ladder.fixed_bits()
+
+    def trace(self, index: int = 0) -> NDArray[np.int16]:
+        return self.read(index, slice(None))
+
+    @cached_property
+    def steps(self) -> Steps:
+        """The steps of the first trace. The other traces, and the clone's, are cut onto the same columns."""
+        count = None if self.window is None else len(self.window)
+        return find_steps(self.trace(), count=count, step_samples=self.step_samples)
+
+    def steps_of(self, index: int) -> Steps:
+        if index and index not in self._found:
+            # Equally long steps are found again from a few of them, so the trace need not be read whole.
+            self._found[index] = self.steps.follow(self._samples(index, whole=self.steps.reach > 0))
+        return self._found[index] if index else self.steps
+
+    def rows(self, index: int = 0, first: int = 0, stop: int | None = None) -> Floats:
+        """Steps `first` to `stop` of one trace, counted from the capture's first, as aligned rows."""
+        return self.steps_of(index).cut(self._samples(index, whole=first == 0 and stop is None), first, stop)
+
+    def _samples(self, index: int, *, whole: bool) -> Trace:
+        return self.trace(index) if whole else _OnDemand(self.read, index, self.samples)
+
+    @property
+    def repeats(self) -> int:
+        """How many traces, from the first, ran the same swaps."""
+        return 1 if self.ladder.blinded and self.public_seed is None else self.count
+
+    def mean_rows(self) -> Floats:
+        """The steps, averaged over the `repeats`."""
+        total = self.rows()
+        for index in range(1, self.repeats):
+            total += self.rows(index)
+            self.progress("Averaging traces", index + 1, self.repeats)
+        total /= self.repeats
+        return total

@@ -1,0 +1,118 @@
+"""Horizontal correlation (Clavier et al. 2010): one trace of a known point, and a clone to learn positions.
+
+The words that one step handles take the place of CPA's many traces. Their weights, the distances between
+neighbours and the word products of the two squares are predicted under each guess, and correlated with the
+step along time. The clone only shows where each of them leaks: it never runs the point under attack.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse, special
+
+from ladderlab.attacks.common.attack import Attack, Guess
+from ladderlab.attacks.common.view import View
+from ladderlab.attacks.known_point import profile, words
+from ladderlab.attacks.known_point.walk import walk
+from ladderlab.core.arrays import Floats
+from ladderlab.core.ladder import Ladder, LadderState, Predictor, StepValues
+from ladderlab.signal.clusters import standardized
+
+_PROFILED_SAMPLES = 20_000_000
+_PROFILED_STEPS = (512, 2048)
+_CHUNK = 4096
+
+
+def _features(ladder: Ladder, steps: Sequence[StepValues], bits: int) -> Floats:
+    values = words.words_of(ladder, steps, ladder.values, bits)
+    squared = words.words_of(ladder, steps, ladder.squared, bits)
+    return np.hstack([words.weights(values), words.distances(values), words.square_products(squared)])
+
+
+def _profiled_values(clone: profile.Profile, model: Predictor) -> list[StepValues]:
+    steps = []
+    for point, seed, swaps in zip(clone.points, clone.seeds, clone.swaps, strict=True):
+        ladder = model.start(point.tobytes(), seed.tobytes())
+        for index, bit in enumerate(swaps):
+            values, ladder = ladder.advance(int(bit))
+            if index >= profile.FIRST_STEP:
+                steps.append(values)
+    return steps
+
+
+@dataclass(frozen=True)
+class _Positions:
+    """Where each feature leaks, and how strongly."""
+
+    ladder: Ladder
+    bits: int
+    """The size of a word."""
+    mean: Floats
+    scale: Floats
+    correlations: sparse.csr_array
+    """The correlation of each sample with each feature, or zero where chance explains it."""
+
+    def predict(self, steps: Sequence[StepValues]) -> Floats:
+        """The standardized samples that these steps should give."""
+        return (self.correlations @ ((_features(self.ladder, steps, self.bits) - self.mean) / self.scale).T).T
+
+
+def _clearness(ladder: Ladder, steps: Sequence[StepValues], bits: int, rows: Floats) -> float:
+    """How well the words of this size show in their best samples. A wrong model shows nothing."""
+    predicted = standardized(words.weights(words.words_of(ladder, steps, ladder.products, bits)))
+    return float(np.abs(predicted.T @ rows).max(axis=1).mean())
+
+
+def _learn(ladder: Ladder, steps: Sequence[StepValues], bits: int, rows: Floats) -> _Positions:
+    features = _features(ladder, steps, bits)
+    mean, scale = features.mean(axis=0), features.std(axis=0) + np.float32(1e-6)
+    features = (features - mean) / (scale * len(rows))
+    # About ten false positions in all, which are too weak to matter.
+    limit = -special.ndtri(min(5 / (features.shape[1] * rows.shape[1]), 1e-4)) / np.sqrt(len(rows))
+    parts = []
+    for at in range(0, rows.shape[1], _CHUNK):
+        found = rows[:, at : at + _CHUNK].T @ features
+        parts.append(sparse.csr_array(found * (np.abs(found) > limit)))
+    return _Positions(ladder, bits, mean, scale, sparse.csr_array(sparse.vstack(parts)))
+
+
+def run(view: View) -> Guess:
+    count = int(np.clip(_PROFILED_SAMPLES // view.steps.length, *_PROFILED_STEPS))
+    clone = profile.record_profile(view, count)
+    profiled = standardized(clone.rows)
+    values = {model: _profiled_values(clone, model) for model in view.ladder.predictors()}
+    choices = [(model, bits) for model in values for bits in words.WORD_BITS]
+    model, bits = max(
+        choices, key=lambda choice: _clearness(view.ladder, values[choice[0]], choice[1], profiled)
+    )
+    positions = _learn(view.ladder, values[model], bits, profiled)
+
+    target = profile.victim_of(view, clone.left_out)
+    used = np.diff(positions.correlations.indptr) > 0
+    # The median, since the first step's zeros are far from every other step's values.
+    scale = np.median(np.abs(target.rows), axis=0) if len(target.rows) >= 32 else 1
+    rows = profile.unit_rows(target.rows * used / (scale + np.mean(scale) / 4 + np.float32(1e-9)))
+    spread = profile.chance_spread(rows, profile.unit_rows(positions.predict(values[model][:128])))
+
+    def judge(step: int, prefixes: Sequence[tuple[str, LadderState]]) -> Iterable[tuple[float, LadderState]]:
+        steps, after = zip(*(ladder.advance(int(swaps[-1])) for swaps, ladder in prefixes), strict=True)
+        return zip(profile.unit_rows(positions.predict(steps)) @ rows[step] / spread, after, strict=True)
+
+    seed = profile.seed_for(view)
+    found = walk(view, view.ladder.key_finder(target.point, seed), model.start(target.point, seed), judge)
+    evidence = abs(positions.correlations).max(axis=1).toarray().ravel()
+    return profile.guess_of(found, target.traces, clone, evidence, "|r| on the clone")
+
+
+ATTACK = Attack(
+    "correlation",
+    "Correlates the words predicted for each step with one trace, along time.",
+    run,
+    needs_points=True,
+    needs_clone=True,
+    from_first_step=True,
+    rank=30,
+)

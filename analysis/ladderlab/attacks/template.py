@@ -1,0 +1,69 @@
+"""Online templates (Batina et al. 2014): one trace of a known point, and a clone.
+
+For each step the clone runs the same point under the bits found so far, followed by 0 and by 1. The run that
+correlates better with the step under attack gives the bit. This needs no model of the arithmetic or the leak.
+
+The average step is subtracted first, or the pattern of the instructions would match under any key.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ladderlab.attacks.common.attack import Attack, Guess
+from ladderlab.attacks.common.view import View
+from ladderlab.attacks.known_point import profile
+from ladderlab.attacks.known_point.walk import walk
+from ladderlab.core.arrays import Floats, as_rows
+
+_PROFILED_STEPS = 384
+_MOST_REPEATS = 16
+
+
+def _weights_and_repeats(view: View, clone: profile.Profile) -> tuple[Floats, int]:
+    """How much each sample counts, and how many runs make a template whose own noise matters little."""
+    twin = clone.again(view)
+    total = np.einsum("ij,ij->j", twin, twin) + np.einsum("ij,ij->j", clone.rows, clone.rows)
+    shared = 2 * np.einsum("ij,ij->j", twin, clone.rows)
+    share = max(float(shared.sum() / (total.sum() + 1e-20)), 0.01)
+    total += np.float32(1e-3 * total.mean() + 1e-20)
+    weights = np.sqrt(np.maximum(shared / total, share / 2) / total) * ~clone.left_out
+    return weights.astype(np.float32), int(np.clip(np.ceil(2 * (1 - share) / share), 1, _MOST_REPEATS))
+
+
+def run(view: View) -> Guess:
+    clone = profile.record_profile(view, _PROFILED_STEPS)
+    weights, repeats = _weights_and_repeats(view, clone)
+    target = profile.victim_of(view, clone.left_out)
+    rows = profile.unit_rows(target.rows * weights)
+    spread = profile.chance_spread(rows, profile.unit_rows(clone.rows * weights))
+    point, seed = target.point, profile.seed_for(view)
+    keys = view.ladder.key_finder(point, seed)
+    evidence = np.zeros_like(weights)
+
+    def judge(step: int, prefixes: Sequence[tuple[str, None]]) -> Iterable[tuple[float, None]]:
+        chosen = as_rows([keys.starting_with(swaps) or b"" for swaps, _ in prefixes])
+        inputs = np.repeat(chosen, repeats, axis=0), as_rows([point]), as_rows([seed])
+        runs = clone.record(view, inputs, range(step, step + 1))
+        templates = profile.unit_rows(runs.reshape(len(chosen), repeats, -1).mean(axis=1) * weights)
+        fits = templates @ rows[step] / spread
+        if step:
+            evidence[:] += templates[fits.argmax()] * rows[step] / spread
+        return [(fit, None) for fit in fits]
+
+    found = walk(view, keys, None, judge)
+    evidence /= len(found.log_odds) - 1
+    return profile.guess_of(found, target.traces, clone, evidence, "share of the fit (σ)")
+
+
+ATTACK = Attack(
+    "template",
+    "Matches one trace, step by step, against a clone that runs each guess.",
+    run,
+    needs_points=True,
+    needs_clone=True,
+    from_first_step=True,
+    rank=20,
+)

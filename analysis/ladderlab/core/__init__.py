@@ -1,0 +1,1 @@
+"""What every other part shares: errors, files, schemas, plots, and the type of an operation."""

@@ -1,0 +1,18 @@
+"""The names of the array types that several parts share."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[np.uint8]
+"""A table of bytes with a row for each run, such as the runs' keys."""
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+
+def as_rows(values: Iterable[bytes]) -> Rows:
+    """Values of one length as a table, with a row for each."""
+    return np.stack([np.frombuffer(value, np.uint8) for value in values])

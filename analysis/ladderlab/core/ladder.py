@@ -1,0 +1,83 @@
+"""What an attacker may know about a ladder: its steps, the values that they compute, and its special points."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Protocol, Self
+
+StepValues = tuple[int, ...]
+"""Every value that one step computes, as a named tuple whose fields are `Ladder.values`."""
+
+
+class LadderState(Protocol):
+    """A predicted run, between two steps."""
+
+    def advance(self, swap: int) -> tuple[StepValues, Self]:
+        """The values of the next step if it has this swap bit, and the state after it."""
+
+
+class Predictor(Protocol):
+    """Computes what a firmware's steps compute, given a guess at its countermeasures."""
+
+    def start(self, point: bytes, seed: bytes) -> LadderState:
+        """The state before step 0, if the target's generator was given this seed."""
+
+
+class KeyFinder(Protocol):
+    """Finds keys that make a clone swap as the attacker wishes, on one point and with one seed."""
+
+    def starting_with(self, swaps: str) -> bytes | None:
+        """A key whose run starts with these swap bits. It is None if no key does."""
+
+
+@dataclass(frozen=True)
+class Ladder(ABC):
+    """An operation's ladder, as one firmware runs it. The defaults suit outside code."""
+
+    steps: int
+    variant: str | None = None
+    """The variant's name. Outside code has none: its steps may differ in number, and may leak key bits."""
+    randomized: bool = False
+    blinded: bool = False
+    """Whether each run has a scalar of its own."""
+
+    value_bytes: ClassVar[int]
+    """The size of one value in memory."""
+    values: ClassVar[tuple[str, ...]]
+    """The names of a step's values, in the order in which it computes them."""
+    doubling: ClassVar[tuple[str, ...]]
+    """The values that differ between the two guesses at a step's swap bit, and that are never public."""
+    squared: ClassVar[tuple[str, ...]]
+    """The values of the doubling that are the operands of squarings."""
+    products: ClassVar[tuple[str, ...]]
+    """The products with which a step ends."""
+    special_points: ClassVar[dict[str, bytes]]
+    """Points that make some values zero, by the name of their kind."""
+
+    @abstractmethod
+    def kind_of_point(self, point: bytes) -> str | None:
+        """The name in `special_points` of this point's kind. It is None for an ordinary point."""
+
+    @abstractmethod
+    def fixed_bits(self, *, key_bits: bool = False) -> dict[int, bool]:
+        """By step, the swap bits that are the same for every key; or, with `key_bits`, such bits of the key."""
+
+    @abstractmethod
+    def executed_swaps(self, key: bytes, point: bytes, seed: bytes) -> str:
+        """A 0 or 1 for each step of this run: whether the two points changed places."""
+
+    @abstractmethod
+    def keys_near(
+        self, scalar: int, changes: Sequence[int], point: bytes | None, public_key: bytes
+    ) -> Iterator[tuple[list[int], bytes]]:
+        """Each choice of `changes`, by index, whose sum with `scalar` is a scalar of `public_key`, with the key.
+
+        `point` is the one that the scalar ran on, if that is known.
+        """
+
+    @abstractmethod
+    def predictors(self, *, seed_is_known: bool = True) -> list[Predictor]:
+        """The predictors that this firmware may follow. Where there are several, the samples must choose."""
+
+    @abstractmethod
+    def key_finder(self, point: bytes, seed: bytes) -> KeyFinder: ...

@@ -1,0 +1,80 @@
+"""What firmware computes. Everything outside `operations/` knows a curve only through this type."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.core.arrays import Rows, as_rows
+from ladderlab.core.ladder import Ladder
+
+Role = Literal["secret", "public", "output"]
+
+Value = str | bytes | bytearray | NDArray[np.uint8]
+"""A key or a point as users give it: hex digits, or bytes."""
+
+SEED_BYTES = 32
+"""The size of the seed that each run gives the target's random generator, whatever the operation."""
+
+
+class Buffer(NamedTuple):
+    """One argument of the function under test."""
+
+    name: str
+    size: int
+    role: Role
+
+
+class KnownAnswer(NamedTuple):
+    """A test vector, and the document that publishes it."""
+
+    key: bytes
+    point: bytes
+    output: bytes
+    source: str
+
+
+class Operation(ABC):
+    """A function of secret and public buffers.
+
+    The bytes of all its secret buffers, one after the other, are called the key. Those of its public buffers
+    are called the point.
+    """
+
+    name: str
+    """The name of the function in firmware, and of the operation in files."""
+    title: str
+    """What a message calls the operation."""
+    buffers: tuple[Buffer, ...]
+    base_point: bytes
+    """The point on which the output is the key's public key."""
+    extreme_keys: tuple[bytes, ...]
+    """Keys that make a run as slow and as quick as it gets. Windows are sized by them."""
+    known_answer: KnownAnswer
+    ladder: Ladder | None = None
+    """The steps of the plain algorithm, which only attacks need."""
+
+    def size(self, role: Role) -> int:
+        """The bytes of all buffers in this role."""
+        return sum(buffer.size for buffer in self.buffers if buffer.role == role)
+
+    @abstractmethod
+    def parse(self, role: Role, value: Value, what: str) -> bytes:
+        """A key, a point or an output as a user wrote it. `what` names it in errors, which never repeat it."""
+
+    @abstractmethod
+    def draw(self, role: Role, random: Rows) -> Rows:
+        """A valid key or point for each row of `size(role)` random bytes."""
+
+    @abstractmethod
+    def edge_cases(self, role: Role) -> Mapping[str, bytes]:
+        """Keys or points on which implementations tend to go wrong, by name."""
+
+    @abstractmethod
+    def reference(self, keys: Rows, points: Rows) -> Rows:
+        """The right output for each row. One key, or one point, serves every row of the other."""
+
+    def public_key(self, key: bytes) -> bytes:
+        return self.reference(as_rows([key]), as_rows([self.base_point])).tobytes()

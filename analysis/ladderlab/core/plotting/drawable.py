@@ -1,0 +1,50 @@
+"""Lets a result draw itself, to a file or in Jupyter."""
+
+from __future__ import annotations
+
+import io
+import os
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ladderlab.core.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMATS = (".png", ".svg", ".pdf")
+
+
+def check_plot_path(path: str | os.PathLike[str]) -> Path:
+    """Refuse a path that no plot can be saved to. Call it before long work."""
+    target = Path(path).expanduser()
+    if target.suffix.lower() not in FORMATS:
+        raise InputError(f"cannot save a plot as {target}: end the name in one of {', '.join(FORMATS)}")
+    if target.is_dir():
+        raise InputError(f"cannot save a plot as {target}: it is a folder")
+    return target
+
+
+class Drawable(ABC):
+    """A result with a plot."""
+
+    @abstractmethod
+    def figure(self) -> Figure:
+        """A new matplotlib figure of this result."""
+
+    def save_plot(self, path: str | os.PathLike[str]) -> Path:
+        """Write the plot as PNG, SVG or PDF, by the file's extension."""
+        target = check_plot_path(path)
+        figure = self.figure()
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            figure.savefig(target)
+        except OSError as error:
+            raise InputError(f"cannot save a plot as {target}: {error.strerror or error}") from error
+        return target
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.figure().savefig(image, format="png")
+        return image.getvalue()

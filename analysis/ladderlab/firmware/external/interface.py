@@ -1,0 +1,110 @@
+"""How outside code is called, and how it asks for random bytes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from ladderlab.core.errors import InputError
+from ladderlab.firmware.catalog import Variant
+from ladderlab.firmware.tomlfile import check_table
+
+Words = str | Sequence[str | int]
+
+PREFIX = "ladderlab_"
+"""Before the harness's symbols, which would otherwise clash with those of outside code."""
+CORES = {"armv6m": "Cortex-M0", "armv7em": "Cortex-M4", "avr": "AVR XMEGA", "msp430x": "MSP430X"}
+BUFFERS = ("out", "scalar", "point")
+RNG_TYPES = {"buffer": "uint8_t *", "length": "size_t", "length64": "uint64_t", "context": "void *"}
+
+_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,254}")
+_SYNONYMS = {"output": "out", "key": "scalar", "buf": "buffer", "len": "length", "ctx": "context"}
+_KEYS = {"kind": str, "args": list, "rng_function": str, "rng_args": list, "flags": list, "hook_offset": int}
+_LIKELY = re.compile("25519|scalarmult|scalar_mult|smult", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Own:
+    """What a firmware has in place of a variant's TOML."""
+
+    kind: Literal["source", "elf"]
+    args: tuple[str, ...] = BUFFERS
+    rng_function: str = ""
+    rng_args: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    """The options that build it again, for commands that a message suggests."""
+    hook_offset: int = 0
+    """Where, in the file of an image, our generator's ELF follows the user's. 0 if there is none."""
+
+    def variant(self, function: str) -> Variant:
+        """It has no steps that we know of."""
+        return Variant(function[:32], f"{function}, from --{self.kind}", 0, bool(self.rng_function), "key")
+
+    def arguments(self, addresses: Mapping[str, int]) -> list[int]:
+        return [addresses[word] if word in BUFFERS else int(word) for word in self.args]
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: list(it) if isinstance(it, tuple) else it for name, it in asdict(self).items()}
+
+    @classmethod
+    def from_json(cls, table: Any, where: str) -> Own:
+        if not isinstance(table, dict) or table.get("kind") not in ("source", "elf") or _KEYS.keys() - table:
+            raise InputError(f"{where} does not say how its own code is called")
+        known = {key: table[key] for key in _KEYS}
+        check_table(known, _KEYS, where)
+        known |= {key: tuple(map(str, known[key])) for key in ("rng_args", "flags")}
+        known["args"] = parse_args(known["args"])
+        return cls(**known)
+
+
+def _words(given: Words) -> tuple[str, ...]:
+    text = given if isinstance(given, str) else ",".join(map(str, given))
+    return tuple(_SYNONYMS.get(word, word) for word in re.findall(r"[^\s,()]+", text.lower()))
+
+
+def parse_args(given: Words | None) -> tuple[str, ...]:
+    words = BUFFERS if given is None else _words(given)
+    numbers = [word for word in words if re.fullmatch("[0-9]{1,5}", word) and int(word) < 1 << 16]
+    if sorted(word for word in words if word not in numbers) != sorted(BUFFERS) or len(numbers) > 1:
+        raise InputError(
+            "--args must have out, scalar and point once each, in the function's order, and at most one "
+            f"number below 65,536, such as scalar,point,out: not {','.join(words)!r}. "
+            "Any other signature needs a wrapper in C"
+        )
+    return tuple(str(int(word)) if word in numbers else word for word in words)
+
+
+def parse_rng_args(given: Words | None) -> tuple[str, ...]:
+    """Empty for a function that returns a random word."""
+    words = ("buffer", "length") if given is None else _words(given)
+    if words == ("void",):
+        return ()
+    needed = sorted(word for word in words if word != "context")
+    if needed not in (["buffer", "length"], ["buffer", "length64"]) or len(words) > 3:
+        raise InputError(
+            "--rng-args must have buffer and length (or length64) and at most one context, in the "
+            f"function's order, or be void: not {','.join(words)!r}"
+        )
+    return words
+
+
+def check_name(name: str, flag: str) -> str:
+    if not _IDENTIFIER.fullmatch(name.strip()):
+        raise InputError(f"{flag} must be the name of a C function, not {name!r}")
+    return name.strip()
+
+
+def no_such_function(name: str, where: str, functions: Iterable[str], flag: str = "--function") -> InputError:
+    from difflib import get_close_matches
+
+    known = sorted(set(functions))
+    likely = get_close_matches(name, known, 3) + [it for it in known if _LIKELY.search(it)] * (
+        flag == "--function"
+    )
+    advice = f"Give {flag} one of these, perhaps: {', '.join(list(dict.fromkeys(likely))[:8])}"
+    return InputError(
+        f"there is no function {name!r} in {where}. "
+        + (advice if likely else f"Name it with {flag}, and see that it is neither inlined nor left out")
+    )

@@ -1,0 +1,1 @@
+"""What firmware computes. Each package here is one operation."""

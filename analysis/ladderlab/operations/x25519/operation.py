@@ -1,0 +1,125 @@
+"""X25519 as an `Operation`, and its Montgomery ladder as attacks see it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ladderlab.core.arguments import parse_hex
+from ladderlab.core.arrays import Rows
+from ladderlab.core.ladder import KeyFinder, Ladder, Predictor
+from ladderlab.core.operation import Buffer, KnownAnswer, Operation, Role, Value
+from ladderlab.operations.x25519.bulk import random_points, x25519_many
+from ladderlab.operations.x25519.encoding import decode_point, encode
+from ladderlab.operations.x25519.ladder import STEPS, Step
+from ladderlab.operations.x25519.meet_in_the_middle import corrections
+from ladderlab.operations.x25519.points import BASE_POINT, LOW_ORDER_POINTS, ORDER, P, on_curve
+from ladderlab.operations.x25519.prediction import Countermeasures, Keys, predictors_of
+from ladderlab.operations.x25519.scalars import executed_scalar, key_from_scalar, unblinded
+
+_BYTE_ORDER = "least significant byte first: the base point is 09 and then 62 zeros"
+_ALTERNATING, _ALL_ONES = b"\x55" * 32, b"\xff" * 32
+_EDGE_KEYS = {
+    "zero": bytes(32),
+    "all bits set": _ALL_ONES,
+    "even bits set": _ALTERNATING,
+    "odd bits set": b"\xaa" * 32,
+    "eight": encode(8),
+    "lower half set": encode(2**128 - 1),
+    "gives a point of prime order back": encode(5 * ORDER - 1),
+}
+_EDGE_POINTS = {
+    "the base point": BASE_POINT,
+    "zero": encode(0),
+    "all bits set": _ALL_ONES,
+    "order 8": LOW_ORDER_POINTS[3],
+    "on the twist": encode(2),
+    "p + 9": encode(P + 9),
+}
+
+
+@dataclass(frozen=True)
+class MontgomeryLadder(Ladder):
+    """The ladder of RFC 7748, with the values of variants/ladder.c."""
+
+    steps: int = STEPS
+
+    value_bytes = 32
+    values = Step._fields
+    # E is left out. In step 0 it is 4u, so the public point would pass for a leak of the key.
+    doubling = ("aa", "bb", "x2", "f", "z2")
+    squared = ("a", "b")
+    products = ("z2", "z3")
+    special_points: ClassVar[dict[str, bytes]] = {"order 4": encode(1)}
+
+    def kind_of_point(self, point: bytes) -> str | None:
+        return "order 4" if decode_point(point) % P in (1, P - 1) else None
+
+    def fixed_bits(self, *, key_bits: bool = False) -> dict[int, bool]:
+        if self.blinded:
+            return {}
+        # Clamping sets the key's top bit and clears its lowest three, between which no step swaps.
+        return {0: True} | dict.fromkeys(range(self.steps - (3 if key_bits else 2), self.steps), False)
+
+    def executed_swaps(self, key: bytes, point: bytes, seed: bytes) -> str:
+        scalar = executed_scalar(self, key, point, seed)
+        return f"{scalar ^ scalar >> 1:0{self.steps}b}"
+
+    def keys_near(
+        self, scalar: int, changes: Sequence[int], point: bytes | None, public_key: bytes
+    ) -> Iterator[tuple[list[int], bytes]]:
+        point = point if self.blinded and point is not None else BASE_POINT
+        # Blinding added a multiple of the point's group order. The curve's vanishes from the public key.
+        # The twist's is taken from the guess, whose upper bits must then be right.
+        start = scalar if on_curve(point) else unblinded(scalar, point)
+        for chosen in corrections(decode_point(public_key), start, changes) if changes else [[]]:
+            key = key_from_scalar(scalar + sum(changes[index] for index in chosen), point)
+            if key is not None and X25519.public_key(key) == public_key:
+                yield chosen, key
+
+    def predictors(self, *, seed_is_known: bool = True) -> list[Predictor]:
+        return [*predictors_of(self)] if seed_is_known else [Countermeasures(self)]
+
+    def key_finder(self, point: bytes, seed: bytes) -> KeyFinder:
+        return Keys.of(self, point, seed)
+
+
+class _X25519(Operation):
+    name = "x25519"
+    title = "X25519"
+    buffers = (Buffer("out", 32, "output"), Buffer("scalar", 32, "secret"), Buffer("point", 32, "public"))
+    base_point = BASE_POINT
+    # The ladder always swaps under the first, and hardly ever under the second.
+    extreme_keys = (_ALTERNATING, _ALL_ONES)
+    known_answer = KnownAnswer(
+        bytes.fromhex("a546e36bf0527c9d3b16154b82465edd62144c0ac1fc5a18506a2244ba449ac4"),
+        bytes.fromhex("e6db6867583030db3594c1a424b15f7c726624ec26b3353b10a903a6d0ab1c4c"),
+        bytes.fromhex("c3da55379de9c6908e94ea4df28d084f32eccf03491c71f754b4075577a28552"),
+        "RFC 7748",
+    )
+    ladder: Ladder = MontgomeryLadder()
+
+    def __reduce__(self) -> str:
+        """A cluster's worker gets its own `X25519`, not a copy that would compare unequal."""
+        return "X25519"
+
+    def parse(self, role: Role, value: Value, what: str) -> bytes:
+        return parse_hex(value, self.size(role), what, _BYTE_ORDER)
+
+    def draw(self, role: Role, random: Rows) -> Rows:
+        if role == "public":
+            return random_points(random)
+        keys = np.array(random)
+        keys[:, 0] &= 248
+        keys[:, 31] = keys[:, 31] & 127 | 64
+        return keys
+
+    def edge_cases(self, role: Role) -> Mapping[str, bytes]:
+        return _EDGE_KEYS if role == "secret" else _EDGE_POINTS
+
+    def reference(self, keys: Rows, points: Rows) -> Rows:
+        return x25519_many(keys, points)
+
+
+X25519 = _X25519()

@@ -1,0 +1,77 @@
+"""Sets the gain, and watches for clipping.
+
+A gain that set itself is remembered for its scope and target, and kept while it fits. So variants and
+controls that are recorded by separate commands get the same one.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.core.errors import RigError
+from ladderlab.firmware.cache import cache_folder, digest
+
+_START = 25.0
+# The highest sample, as a share of the ADC's range: the aim of a new gain, and what an old one may give.
+_AIM, _LEAST, _MOST = 0.6, 0.3, 0.8
+
+# Clipping hides leakage. A rare spike is only reported, since to drop its trace would bias the rest.
+_CLIPPED_SAMPLES = 0.001
+_CLIPPED_TRACES = 0.01
+_RARE = 5
+
+
+def find_gain(peak_at: Callable[[float], float], limits: tuple[float, float], known: float | None) -> float:
+    """`known` if it still fits, or else the gain in whole dB that brings the peak closest to the aim."""
+    low, high = math.ceil(limits[0]), math.floor(limits[1])
+    gain = known if known is not None and low <= known <= high else _START
+    peak = peak_at(gain)
+    if gain == known and _LEAST <= peak <= _MOST:
+        return gain
+    for _ in range(10):
+        if peak == 0:
+            raise RigError("the scope sees a flat line: check the cable to its Measure input")
+        change = -12 if peak >= 0.99 else round(20 * math.log10(_AIM / peak))
+        following = float(min(max(gain + change, low), high))
+        if abs(following - gain) <= 1:
+            break
+        gain, peak = following, peak_at(following)
+    if peak >= 0.99:
+        raise RigError(f"the signal clips even at {gain:g} dB: measure at the shunt, or add an attenuator")
+    return gain
+
+
+class Memory:
+    """One file in the cache. To lose it costs nothing but a new search."""
+
+    def __init__(self, serial: str, target: str, samples_per_cycle: int) -> None:
+        self._path: Path = cache_folder() / "gain" / digest(serial, target, str(samples_per_cycle))
+
+    def recall(self) -> float | None:
+        with suppress(OSError, ValueError):
+            return float(self._path.read_text("ascii"))
+        return None
+
+    def keep(self, gain: float) -> None:
+        with suppress(OSError):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.write_text(f"{gain}\n", "ascii")
+
+
+class ClipWatch:
+    def __init__(self) -> None:
+        self.traces = self.clipped = 0
+
+    def is_too_much(self, trace: NDArray[np.int16], rails: tuple[int, int]) -> bool:
+        """Count a trace, and tell whether recording has to stop."""
+        count = np.count_nonzero((trace <= rails[0]) | (trace >= rails[1]))
+        self.traces += 1
+        self.clipped += count > 0
+        is_usual = self.clipped > max(_RARE, _CLIPPED_TRACES * self.traces)
+        return bool(is_usual or count > max(1, _CLIPPED_SAMPLES * len(trace)))

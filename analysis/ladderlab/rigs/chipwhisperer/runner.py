@@ -1,0 +1,137 @@
+"""One X25519 on the board, made again until nothing is wrong with it."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.core.errors import RigError
+from ladderlab.core.window import Window
+from ladderlab.firmware.protocol import Mode, Status, request_frames
+from ladderlab.operations import x25519 as curve
+from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.chipwhisperer.link import Answer, RetryCause, RetryRun
+from ladderlab.rigs.chipwhisperer.station import Station
+
+T = TypeVar("T")
+
+TRIES = 6
+# A refusal or a wrong output that comes this often is the firmware's doing, not a glitch.
+_BELIEVED = 3
+_FIRST_RUN_SECONDS = 60
+
+_REMEDIES = {
+    RetryCause.TIME_OUT: "Check the board's power, its clock (J3) and its UART on TIO1 and TIO2",
+    RetryCause.BAD_CRC: "Check the 20-pin cable, and that the board runs from the scope's clock (J3)",
+    RetryCause.STALE_REPLY: "Check that nothing else uses the scope's serial port",
+    RetryCause.WRONG_OUTPUT: "Check the board's supply voltage and clock, and that no glitch output is on",
+    RetryCause.MISSED_TRIGGER: "Check that the trigger pin reaches TIO4. If streaming, use a direct USB port",
+    RetryCause.UNEVEN_PARTS: "Runs with one seed must take equally long: record a window that fits the buffer",
+}
+
+
+class Run(NamedTuple):
+    frames: list[bytes]
+    """Window, key, seed and point."""
+    expected: bytes | None
+    """The reference's output, or None for a run that is to stop early."""
+
+
+class Shot(NamedTuple):
+    answer: Answer
+    cycles: int = 0
+    samples: NDArray[np.int16] | None = None
+    """None if the scope was not armed, or the firmware refused before its trigger."""
+
+
+def prepare(inputs: Inputs, window: Window | None = None, *, finish: bool = True) -> list[Run]:
+    """All of the host's work that depends on the inputs, so that none of it falls between two runs."""
+    trigger = (Mode.WHOLE, 0, 0)
+    if window is not None and window.unit == "steps":
+        trigger = (Mode.STEPS if finish else Mode.STEPS_THEN_STOP, window.start, window.stop)
+    frames = request_frames(inputs.keys, inputs.points, inputs.seeds, *trigger)
+    outputs = None if trigger[0] == Mode.STEPS_THEN_STOP else curve.x25519_many(inputs.keys, inputs.points)
+    return [
+        Run([each[row].tobytes() for each in frames], None if outputs is None else outputs[row].tobytes())
+        for row in range(len(inputs))
+    ]
+
+
+class Runner:
+    """Every run gets the same four requests in the same order, whether or not its key or point is new."""
+
+    def __init__(self, station: Station) -> None:
+        self._scope, self._link = station.scope, station.link
+        self.retries: Counter[str] = Counter()
+        self._patience: float = _FIRST_RUN_SECONDS
+        self.last_seconds = 0.0
+        """How long the latest run took, with its requests and its transfer."""
+        self.shoot(prepare(Inputs.extreme(curve.X25519)[:1])[0])
+        self.whole_seconds = self.last_seconds
+        self._patience = 1 + 3 * self.whole_seconds
+
+    def shoot(self, run: Run, span: tuple[int, int] | None = None) -> Shot:
+        """`span` is the offset and the count of the ADC's samples. Without it the scope is not armed."""
+        odd: Counter[Answer] = Counter()
+
+        def attempt() -> Shot:
+            shot = self._once(run, span)
+            if shot.answer != (Status.STOPPED if run.expected is None else Status.OK, run.expected):
+                odd[shot.answer] += 1
+                if odd[shot.answer] < _BELIEVED:
+                    raise RetryRun(RetryCause.WRONG_OUTPUT)
+                self.retries -= Counter({RetryCause.WRONG_OUTPUT.value: _BELIEVED - 1})
+            return shot
+
+        return self.retrying(attempt)
+
+    def retrying(self, attempt: Callable[[], T]) -> T:
+        troubles: list[RetryCause] = []
+        with self._scope.talking():
+            while len(troubles) < TRIES:
+                try:
+                    return attempt()
+                except RetryRun as spoilt:
+                    troubles.append(spoilt.trouble)
+                    self.retries[spoilt.trouble.value] += 1
+                    self._link.resync()
+        usual = Counter(troubles).most_common(1)[0][0]
+        raise RigError(f"a run failed {TRIES} times in a row ({usual}). {_REMEDIES[usual]}")
+
+    def _once(self, run: Run, span: tuple[int, int] | None) -> Shot:
+        started = time.perf_counter()
+        shot = self._exchange(run, span)
+        self.last_seconds = time.perf_counter() - started
+        return shot
+
+    def _exchange(self, run: Run, span: tuple[int, int] | None) -> Shot:
+        *settings, point = run.frames
+        for frame in settings:
+            answer = self._link.ask(frame)
+            if answer.payload is not None or answer.status == Status.STOPPED:
+                raise RetryRun(RetryCause.STALE_REPLY)
+            if answer.status != Status.OK:
+                return Shot(_known(answer))
+        if span is not None:
+            self._scope.arm(*span, self._patience)
+        self._link.send(point)
+        samples = None if span is None else self._scope.collect()
+        answer = self._link.receive(self._patience)
+        if (None if answer.payload is None else len(answer.payload)) != (None if answer.status else 32):
+            raise RetryRun(RetryCause.STALE_REPLY)
+        if span is None:
+            return Shot(_known(answer))
+        cycles = self._scope.trigger_cycles()
+        has_run = answer.status in (Status.OK, Status.STOPPED)
+        if has_run and (samples is None or (cycles <= 0 and not self._scope.model.is_nano)):
+            raise RetryRun(RetryCause.MISSED_TRIGGER)
+        return Shot(_known(answer), max(cycles, 0), samples)
+
+
+def _known(answer: Answer) -> Answer:
+    return answer if answer.status in list(Status) else Answer(Status.GARBLED, None)

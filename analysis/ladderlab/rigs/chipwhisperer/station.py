@@ -1,0 +1,68 @@
+"""A scope with a board on it, before any firmware is chosen."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from ladderlab.core.errors import RigError
+from ladderlab.firmware.catalog import Target
+from ladderlab.firmware.image import Firmware
+from ladderlab.rigs.chipwhisperer import programmers, usb
+from ladderlab.rigs.chipwhisperer.link import Link
+from ladderlab.rigs.chipwhisperer.scope import Sampling, Scope
+
+
+class Station:
+    """Use it as a context manager: only one program at a time can hold a scope."""
+
+    def __init__(self, serial: str | None = None) -> None:
+        self.scope = Scope(usb.choose(serial))
+        try:
+            with self.scope.talking():
+                self.scope.set_up()
+                self.link = Link(self.scope)
+        except BaseException:
+            self.close()
+            raise
+
+    def identity(self) -> str | None:
+        with self.scope.talking():
+            return self.link.identity()
+
+    def target(self) -> Target:
+        """By the chip's ID."""
+        identity = self.identity()
+        with self.scope.talking():
+            target = programmers.detect_target(self.scope, identity)
+        self.link.programmer = programmers.programmer_of(target)
+        return target
+
+    def install(self, firmware: Firmware, *, force: bool = False) -> bool:
+        """Flash the board unless it already reports this build. Tells whether it was flashed."""
+        self.link.programmer = programmers.programmer_of(firmware.target)
+        with self.scope.talking():
+            self.scope.set_clock(firmware.target.chip["clock_hz"])
+            if not force and self.identity() == firmware.identity:
+                return False
+            programmers.program(self.scope, firmware)
+        if (found := self.identity()) != firmware.identity:
+            raise RigError(
+                f"the board was flashed, but {'stays silent' if found is None else f'reports {found!r}'}. "
+                "Check that J3 routes HS2 to its clock, and that TIO1 and TIO2 reach its UART"
+            )
+        return True
+
+    def set_sampling(self, sampling: Sampling) -> None:
+        if sampling != self.scope.sampling:
+            with self.scope.talking():
+                self.scope.set_sampling(sampling)
+                self.link.resync()
+
+    def close(self) -> None:
+        self.scope.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

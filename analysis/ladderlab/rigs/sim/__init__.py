@@ -1,0 +1,1 @@
+"""The cycle-level simulator, as a rig and as a tool for looking inside a run."""

@@ -1,0 +1,84 @@
+"""What the Rust engine is given, and what it gives back."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab import _engine
+from ladderlab.core.arrays import Rows
+from ladderlab.core.errors import InputError
+from ladderlab.rigs.sim.power_model import PowerModel
+
+Segments = Sequence[tuple[int, bytes]]
+
+
+class Call(NamedTuple):
+    """Write `memory`, call a function, and at its return read the bytes `read` (address and size)."""
+
+    function: int
+    arguments: Sequence[int]
+    stack_top: int
+    memory: Sequence[tuple[int, Rows]]
+    read: tuple[int, int]
+
+
+class Job(NamedTuple):
+    start: Rows | Call
+    """The bytes that each run is sent, or a call."""
+    runs: int
+    limit: int
+    """The most cycles that a run may take."""
+    threads: int
+
+
+class Recording(NamedTuple):
+    probe: PowerModel
+    skip: int
+    """Cycles from the trigger's rise to the window."""
+    cycles: int
+    seeds: Rows
+    finish: bool
+    """Whether to go on after the window."""
+    sink: NDArray[np.int16] | tuple[_engine.Moments, NDArray[np.uint8]]
+
+
+class Outcomes(NamedTuple):
+    """A row for each run."""
+
+    replies: Rows
+    """What the firmware sent, or the memory that a call read."""
+    lengths: NDArray[np.int64]
+    returned: NDArray[np.int64]
+    cycles: NDArray[np.int64]
+    """How long the trigger was high, or the call took."""
+    lowest_stack: NDArray[np.int64]
+    finished: NDArray[np.bool_]
+    failures: dict[int, tuple[str, int, str]]
+    """Kind, address and message, by run."""
+
+
+def timing_name(chip: Mapping[str, Any], timing: str | None) -> str:
+    """The timing table that `--timing` picks: the chip's own, if None."""
+    name = chip["timings"][0] if timing is None else timing.strip().lower()
+    if name not in chip["timings"]:
+        raise InputError(f"this target has no --timing {timing!r}: choose from {', '.join(chip['timings'])}")
+    return name
+
+
+def load_image(
+    chip: Mapping[str, Any],
+    flash: Segments,
+    timing: str | None = None,
+    *,
+    ram: Segments = (),
+    stack_limit: int = 0,
+    declassified: int | None = None,
+) -> _engine.Simulator:
+    """A chip at power-on. `chip` is a target's table of that name."""
+    settings = {"timing": timing_name(chip, timing), "stack_limit": stack_limit, "declassified": declassified}
+    try:
+        return _engine.Simulator({**chip, **settings}, flash, ram)
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"cannot simulate this image: {error}") from error

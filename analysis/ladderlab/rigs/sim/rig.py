@@ -1,0 +1,117 @@
+"""The simulator as a rig."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab import _engine
+from ladderlab.core.errors import InputError, RigError
+from ladderlab.core.window import Window
+from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.protocol import Status
+from ladderlab.rigs.base import SIMULATOR, Inputs, Replies, Rig
+from ladderlab.rigs.sim.engine import Recording
+from ladderlab.rigs.sim.power_model import PowerModel, load_power_model
+from ladderlab.rigs.sim.recycle import Recycler
+from ladderlab.rigs.sim.simulator import Simulator
+
+JITTER_PERIOD = 2000
+"""Cycles between pauses in a window of cycles, which has no steps."""
+
+
+class SimulatedRig(Rig):
+    abilities = SIMULATOR
+
+    def __init__(
+        self,
+        firmware: Firmware,
+        *,
+        timing: str | None = None,
+        noise: float = 1.0,
+        jitter: float = 0.0,
+        samples_per_cycle: int = 1,
+        jobs: int | None = None,
+    ) -> None:
+        self.firmware = firmware
+        self._simulator = Simulator(firmware, timing, jobs)
+        self._probe = load_power_model(firmware.target, noise, samples_per_cycle)._replace(jitter=jitter)
+        self._settings = {"noise": noise, "jitter": jitter, "samples_per_cycle": samples_per_cycle}
+        self._memory = Recycler()
+        self._spans: dict[Window, tuple[PowerModel, int, int]] = {}
+
+    def settings(self) -> dict[str, Any]:
+        return {"timing": self._simulator.timing, **self._settings}
+
+    def samples(self, window: Window) -> int:
+        probe, _, cycles = self._span(window)
+        return _engine.trace_samples(probe, cycles)
+
+    def run(self, inputs: Inputs) -> Replies:
+        return self._simulator.replies(self._simulator.run(self._simulator.job(inputs)))
+
+    def record(
+        self, inputs: Inputs, window: Window, *, finish: bool = False
+    ) -> tuple[NDArray[np.int16], Replies]:
+        traces = self._memory.empty(len(inputs), self.samples(window))
+        return traces, self._record(inputs, window, finish, traces)
+
+    def accumulate(
+        self, inputs: Inputs, window: Window, sets: NDArray[np.uint8], moments: _engine.Moments
+    ) -> Replies:
+        return self._record(inputs, window, False, (moments, np.ascontiguousarray(sets)))
+
+    def program_counters(self, inputs: Inputs, window: Window) -> NDArray[np.uint32]:
+        """The instruction behind each sample of the first input's trace; with jitter, on average."""
+        probe, skip, cycles = self._span(window)
+        counters = self._simulator.program_counters(self._simulator.job(inputs[:1], window), skip, cycles)
+        counters = np.pad(counters, (0, cycles - len(counters)), "edge" if len(counters) else "constant")
+        width = self._settings["samples_per_cycle"]
+        if not probe.jitter:
+            return np.repeat(counters, int(width))
+        period = probe.jitter_period
+        position = np.arange(self.samples(window)) - probe.jitter / 2
+        cycle = position * period / (period * width + probe.jitter / 2)
+        return counters[cycle.clip(0, cycles - 1).astype(np.intp)]
+
+    def peak_stack(self, inputs: Inputs) -> int:
+        """The most bytes of stack that a run uses, the harness's share included."""
+        outcomes = self._simulator.run(self._simulator.job(inputs))
+        return self._simulator.stack_top - int(outcomes.lowest_stack.min())
+
+    def _record(
+        self,
+        inputs: Inputs,
+        window: Window,
+        finish: bool,
+        sink: NDArray[np.int16] | tuple[_engine.Moments, NDArray[np.uint8]],
+    ) -> Replies:
+        seeds = np.ascontiguousarray(inputs.noise_seeds)
+        # In a window of steps the firmware stops by itself, and says so.
+        recording = Recording(*self._span(window), seeds, finish or window.unit == "steps", sink)
+        job = self._simulator.job(inputs, window, finish=finish)
+        return self._simulator.replies(self._simulator.run(job, recording))
+
+    def _span(self, window: Window) -> tuple[PowerModel, int, int]:
+        """The probe for a window, the cycles between the trigger and its start, and its length."""
+        if window not in self._spans:
+            job = self._simulator.job(Inputs.extreme(self.firmware.operation), window, finish=False)
+            replies = self._simulator.replies(self._simulator.run(job))
+            for status in map(Status, replies.status):
+                if status not in (Status.OK, Status.STOPPED):
+                    raise RigError(
+                        f"the firmware did not run the window {window.start}:{window.stop}: {status.reason}"
+                    )
+            high = int(replies.cycles.max())
+            if window.unit == "steps":
+                skip, cycles, period = 0, high, -(-high // (window.stop - window.start))
+            else:
+                skip, cycles, period = window.start, min(window.stop, high) - window.start, JITTER_PERIOD
+            if cycles <= 0:
+                raise InputError(
+                    f"the window starts at cycle {skip:,}, but X25519 takes only {high:,} cycles"
+                )
+            self._spans[window] = self._probe._replace(jitter_period=period), skip, cycles
+        return self._spans[window]

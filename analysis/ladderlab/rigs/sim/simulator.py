@@ -1,0 +1,224 @@
+"""A firmware image on the engine: what only a simulator can do with it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab import _engine
+from ladderlab.core.arguments import thread_count
+from ladderlab.core.arrays import Rows
+from ladderlab.core.errors import SimulationError
+from ladderlab.core.window import Window
+from ladderlab.firmware.external.foreign import ForeignProgram
+from ladderlab.firmware.external.interface import BUFFERS, Own
+from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.protocol import Mode, Status, decode_replies, encode_requests
+from ladderlab.rigs.base import Inputs, Replies
+from ladderlab.rigs.sim.engine import Call, Job, Outcomes, Recording, load_image, timing_name
+
+BOOT_CYCLES = 10_000_000
+CYCLE_LIMITS = {"armv6m": 300_000_000, "armv7em": 100_000_000}
+"""Far beyond the slowest X25519 in plain C. The 8-bit and 16-bit cores get `LONGEST_RUN`."""
+LONGEST_RUN = 1_000_000_000
+OWN_CODE_FACTOR = 4
+"""Outside code may be built without optimization."""
+
+
+class Dependence(NamedTuple):
+    address: int
+    kind: str
+    """branch, skip, address, variable-time or peripheral; or declassified, for a mark that was passed."""
+    times: int
+
+
+class Audit(NamedTuple):
+    """One run, with its key and seed followed from the entry of X25519 to its return."""
+
+    dependences: list[Dependence]
+    complete: bool
+    """False if the run failed, or was refused before the end of its span."""
+    span: tuple[int, int]
+    """From the copying of the arguments to the last check, in the cycles that `inject` counts."""
+    ram: list[int]
+    """The addresses that were read or written in the span."""
+    registers: list[int]
+    """Those that changed in the span, as indices into `Simulator.registers`."""
+    replies: Replies
+    error: SimulationError | None
+    secret_output: bool
+    """Whether the output was still marked secret. If not, the marks were lost, or never reached the code."""
+
+
+class Fault(NamedTuple):
+    cycle: int
+    kind: Literal["skip", "register", "memory"]
+    place: int = 0
+    """A register's index, or an address."""
+    bit: int = 0
+
+
+class Faulted(NamedTuple):
+    """A row for each fault."""
+
+    addresses: list[int]
+    """The instruction that each fault struck."""
+    replies: Replies
+    crashes: dict[int, str]
+    """The kind of error, such as cycle-limit, of each run that did not end."""
+
+
+class Simulator:
+    """Runs from the reset vector once. Every run then starts from the snapshot after that boot.
+
+    Another toolchain's image is not booted: its function is called, with its data in place.
+    """
+
+    def __init__(self, firmware: Firmware, timing: str | None = None, jobs: int | None = None) -> None:
+        chip, program = firmware.target.chip, firmware.program
+        self.firmware = firmware
+        self.timing = timing_name(chip, timing)
+        self.jobs = thread_count(jobs)
+        self.limit = CYCLE_LIMITS.get(chip["core"], LONGEST_RUN)
+        if firmware.own:
+            self.limit *= OWN_CODE_FACTOR
+        self._is_called = isinstance(program, ForeignProgram)
+        if isinstance(program, ForeignProgram):
+            memories = {"flash": program.flash, "ram": program.ram}
+            chip = {**chip, **{name: [memory.start, len(memory)] for name, memory in memories.items()}}
+            stack, ram, self._buffers = program.stack, program.ram_segments, program.buffers
+        else:
+            stack, ram = range(program.symbol("__stack_limit"), program.symbol("__stack_top")), []
+            self._buffers = {name: -(-stack.start // 8) * 8 + 32 * at for at, name in enumerate(BUFFERS)}
+        self.stack_top = stack.stop
+        self.scratch = -(-stack.start // 8) * 8
+        """The start of the RAM that the firmware's data leaves free."""
+        self._engine = load_image(
+            chip,
+            program.segments,
+            timing,
+            ram=ram,
+            stack_limit=stack.start,
+            declassified=program.symbol("declassified") if program.has("declassified") else None,
+        )
+        if not self._is_called:
+            with self._explained():
+                self._engine.boot(BOOT_CYCLES)
+
+    @property
+    def registers(self) -> list[tuple[str, int]]:
+        """Names and widths."""
+        return self._engine.registers
+
+    def live(self) -> _engine.Live:
+        """A booted machine of its own, which keeps its state from one `exchange` to the next."""
+        return self._engine.live()
+
+    def job(self, inputs: Inputs, window: Window | None = None, *, finish: bool = True) -> Job:
+        """X25519 on each input, with the trigger high for a window of steps, or else throughout."""
+        if self._is_called:
+            return Job(self.direct_call(inputs), len(inputs), self.limit, self.jobs)
+        trigger = (Mode.WHOLE, 0, 0)
+        if window is not None and window.unit == "steps":
+            trigger = (Mode.STEPS if finish else Mode.STEPS_THEN_STOP, window.start, window.stop)
+        requests = encode_requests(inputs.keys, inputs.points, inputs.seeds, *trigger)
+        return Job(requests, len(inputs), self.limit, self.jobs)
+
+    def direct_call(self, inputs: Inputs) -> Call:
+        """X25519 on each input, without the harness around it."""
+        firmware, program = self.firmware, self.firmware.program
+        rows = {self._buffers["scalar"]: inputs.keys, self._buffers["point"]: inputs.points}
+        if program.has(seed := firmware.harness_symbol("random_seed")):
+            rows[program.symbol(seed)] = inputs.seeds
+        memory = [(address, np.ascontiguousarray(values)) for address, values in rows.items()]
+        arguments = (firmware.own or Own("source")).arguments(self._buffers)
+        read = (self._buffers["out"], 32)
+        return Call(program.symbol(firmware.function), arguments, self.stack_top, memory, read)
+
+    def run(self, job: Job, recording: Recording | None = None) -> Outcomes:
+        outcomes = Outcomes(*self._engine.run(job, recording))
+        for failure in outcomes.failures.values():
+            raise self.error(*failure)
+        return outcomes
+
+    def replies(self, outcomes: Outcomes) -> Replies:
+        if self._is_called:
+            has_output, outputs = outcomes.finished.copy(), np.zeros((len(outcomes.finished), 32), np.uint8)
+            outputs[has_output] = outcomes.replies[has_output].reshape(-1, 32)
+            status = np.where(has_output, Status.OK, Status.GARBLED).astype(np.uint8)
+        else:
+            status, outputs, has_output = decode_replies(outcomes.replies, outcomes.lengths)
+        abandoned = ~outcomes.finished
+        abandoned[list(outcomes.failures)] = False
+        status[abandoned] = Status.STOPPED
+        return Replies(status, outputs, has_output, outcomes.cycles)
+
+    def call(
+        self,
+        function: str,
+        arguments: Sequence[int] = (),
+        memory: Mapping[int, Rows] | None = None,
+        read: tuple[int, int] = (0, 0),
+    ) -> tuple[Rows, NDArray[np.int64]]:
+        """Call a function once for each row of `memory`. Gives the bytes `read`, and the cycles."""
+        blocks = [(address, np.ascontiguousarray(rows)) for address, rows in (memory or {}).items()]
+        call = Call(self.firmware.program.symbol(function), arguments, self.stack_top, blocks, read)
+        outcomes = self.run(Job(call, len(blocks[0][1]) if blocks else 1, self.limit, self.jobs))
+        return outcomes.replies, outcomes.cycles
+
+    def program_counters(self, job: Job, skip: int, cycles: int) -> NDArray[np.uint32]:
+        with self._explained():
+            return self._engine.program_counters(job, skip, cycles)
+
+    def trace_secrets(self, inputs: Inputs) -> list[Audit]:
+        program = self.firmware.program
+        names = map(self.firmware.harness_symbol, ("harness_key", "random_seed"))
+        secrets = [(program.symbol(name), 32) for name in names if program.has(name)]
+        secrets += [(self._buffers["scalar"], 32)] * self._is_called
+        span = None
+        if program.has("fault_span_begin") and program.has("fault_span_end"):
+            span = (program.symbol("fault_span_begin"), program.symbol("fault_span_end"))
+        audits = []
+        entry = program.symbol(self.firmware.function)
+        for found, complete, cycles, ram, registers, secret, row in self._engine.audit(
+            self.job(inputs), entry, secrets, span
+        ):
+            outcome = Outcomes(*row)
+            error = self.error(*outcome.failures[0]) if outcome.failures else None
+            dependences = [Dependence(*dependence) for dependence in found]
+            replies = self.replies(outcome)
+            audits.append(Audit(dependences, complete, cycles, ram, registers, replies, error, secret))
+        return audits
+
+    def inject(self, inputs: Inputs, faults: Sequence[Fault], limit: int | None = None) -> Faulted:
+        """Run the first input once for each fault. A run that passes `limit` cycles has hung."""
+        job = self.job(inputs[:1])._replace(limit=limit or self.limit)
+        with self._explained():
+            addresses, rows = self._engine.inject(job, faults)
+        outcomes = Outcomes(*rows)
+        return Faulted(
+            addresses, self.replies(outcomes), {run: why[0] for run, why in outcomes.failures.items()}
+        )
+
+    def error(self, kind: str, address: int, message: str) -> SimulationError:
+        """One of the engine's failures, with its place in the source."""
+        where = self.firmware.program.locate(address)
+        if kind == "cycle-limit":
+            message += f" of {self.limit:,}, so it may be in an endless loop"
+        elif kind == "opcode" and where.function == "abort":
+            message = "it gave up, as on a failed assertion"
+        elif kind in ("unmapped", "peripheral") and self._is_called:
+            message += (
+                ". Only the image's own flash and RAM are simulated, and its start-up code has not run. "
+                "If this is a hardware generator, replace it with --rng-function"
+            )
+        return SimulationError(f"the firmware failed at {address:#x}, {where}: {message}", kind, address)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except _engine.Failure as failure:
+            raise self.error(*failure.args) from None

@@ -1,0 +1,208 @@
+"""Points, outputs, groups and keys of an import: from the file's own fields, or from what the user gives."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import os
+import re
+import reprlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.core.errors import InputError
+from ladderlab.core.text import open_text
+from ladderlab.operations.x25519 import X25519
+from ladderlab.store.formats.numpy_files import open_npy, pickled
+from ladderlab.store.formats.source import Array, reading
+
+Given = str | os.PathLike[str] | bytes | NDArray[Any] | Sequence[Any]
+"""A field's name, a .npy or text file, the values themselves, or one value in hex for every trace."""
+
+NAMES = {
+    "points": ("points", "point", "u", "plaintext", "plaintexts", "textin", "textins", "input", "inputs"),
+    "outputs": ("outputs", "output", "ciphertext", "ciphertexts", "textout", "textouts"),
+    "groups": ("groups", "group", "tvla_set_index"),
+    "public-key": ("public_key", "publickey", "pubkey"),
+    "key": ("key", "keys", "keylist", "private_key", "scalar"),
+}
+
+_OWN = ("points", "point", "groups", "group", "public_key")
+_GROUP_WORDS = {"0": 0, "1": 1, "fixed": 0, "random": 1, "false": 0, "true": 1}
+_MAX_TEXT = 400
+
+Bytes = NDArray[np.uint8]
+
+
+def _is_text(array: Array) -> bool:
+    return array.dtype.kind in "SU" and array.dtype.itemsize <= 4 * _MAX_TEXT
+
+
+def _fits(array: Array, role: str) -> bool:
+    """Whether a row of `array` can be what `role` needs."""
+    width = math.prod(array.shape[1:])
+    if _is_text(array) or role == "groups":
+        return width == 1 and (_is_text(array) or array.dtype.kind in "buif")
+    return array.dtype.kind in "uif" and (array.shape[1:] == (32,) or array.shape == (32,))
+
+
+def _group(word: str, where: str) -> int:
+    word = re.sub(r"^([01])(\.0*)?(e\+?0+)?$", r"\1", word.strip().lower())
+    if word not in _GROUP_WORDS:
+        raise InputError(f"{where} must be 0 (fixed) or 1 (random), not {reprlib.repr(word)}")
+    return _GROUP_WORDS[word]
+
+
+def _row(text: str, role: str, where: str) -> bytes:
+    return bytes([_group(text, where)]) if role == "groups" else X25519.parse("public", text, where)
+
+
+def _read_lines(path: Path, role: str, count: int) -> Array:
+    """One value on each line (groups may share one), or the column of a table that is named for the role."""
+    rows: list[bytes] = []
+    column: slice | None = None
+    with reading(path, "a text file"), open_text(path) as file:
+        limit = 10 * _MAX_TEXT + (32 * count if role == "groups" else 0)
+        for number, line in enumerate(iter(lambda: file.readline(limit), ""), 1):
+            if len(line) >= limit and not line.endswith("\n"):
+                raise InputError(f"{path}, line {number} is too long to hold {role}")
+            line = re.sub("[\"'\x1a\ufeff]", "", line.partition("#")[0]).strip(" \r\n")
+            cells = [cell.strip() for cell in re.split("[,;\t|]", line)]
+            if not any(cells) or line.startswith("sep="):
+                continue
+            if not rows and column is None:
+                if named := [place for place, cell in enumerate(cells) if cell.lower() in NAMES[role]]:
+                    column = slice(named[0], named[0] + 1)
+                    continue
+                if (
+                    re.fullmatch(r"[^\W\d][\w ()-]{0,30}", line)
+                    and line.split()[0].lower() not in _GROUP_WORDS
+                ):
+                    continue
+            words = (
+                ["".join(cells[column])]
+                if column
+                else " ".join(cells).split()
+                if role == "groups"
+                else [" ".join(cells)]
+            )
+            rows += [_row(word, role, f"{path}, line {number}") for word in words]
+            if len(rows) > count:
+                raise InputError(f"mismatched lengths: {path} has more {role} than the {count:,} traces")
+    return Array.of(np.frombuffer(b"".join(rows), np.uint8).reshape(-1, 1 if role == "groups" else 32))
+
+
+def _resolve(given: Given, role: str, fields: dict[str, Array], count: int) -> tuple[Array, str]:
+    flag = f"--{role}"
+    if isinstance(given, bytes | bytearray):
+        return Array.of(np.frombuffer(X25519.parse("public", given, flag), np.uint8)), flag
+    if not isinstance(given, str | os.PathLike):
+        try:
+            values = (
+                [list(row) if isinstance(row, bytes) else row for row in given]
+                if isinstance(given, Sequence)
+                else given
+            )
+            return Array.of(np.asarray(values)), flag
+        except ValueError as error:
+            raise InputError(f"{flag} has ragged rows") from error
+    text = os.fspath(given)
+    if text in fields:
+        return fields[text], f"the field {text!r}"
+    part = re.fullmatch(r"(.+)\[([0-9]{1,9})(?::([0-9]{1,9}))?\]", text)
+    if part and part[1] in fields and len(fields[part[1]].shape) == 2:
+        whole, span = fields[part[1]], slice(int(part[2]), int(part[3] or int(part[2]) + 1))
+        shape = (whole.shape[0], len(range(whole.shape[1])[span]))
+        return dataclasses.replace(whole, shape=shape, read=lambda *rows: whole.read(*rows)[:, span]), text
+    path = Path(text).expanduser()
+    if os.path.isfile(path):
+        return open_npy(path) if path.suffix.lower() == ".npy" else _read_lines(path, role, count), text
+    if role != "groups" and re.fullmatch(r"[0-9a-fA-FxX:,\s]{16,}", text):
+        return _resolve(X25519.parse("public", text, flag), role, fields, count)
+    listed = f" (the fields are {', '.join(fields)})" if fields else ""
+    raise InputError(f"{flag} {text} is neither a file nor a field of the traces' file{listed}")
+
+
+def _load(array: Array, role: str, name: str, count: int) -> Bytes:
+    """`count` rows of 32 bytes, or of one for groups."""
+    if array.dtype.hasobject:
+        raise InputError(pickled(name))
+    if not _fits(array, role):
+        needed = "one number" if role == "groups" else "32 bytes"
+        raise InputError(f"{role} need {needed} for each trace, but {name} is {array.shape} of {array.dtype}")
+    single = role != "groups" and not _is_text(array) and array.shape == (32,)
+    shared = single or (array.shape[0] == 1 and role in ("points", "public-key", "key"))
+    if not shared and array.shape[0] != count:
+        raise InputError(f"mismatched lengths: {name} has {array.shape[0]:,} rows, for {count:,} traces")
+    values = array.load()
+    if _is_text(array):
+        coding = (
+            "latin-1"
+            if values.dtype.kind == "S"
+            else "utf-32-be"
+            if values.dtype.str[0] == ">"
+            else "utf-32-le"
+        )
+        texts = (
+            row.tobytes().decode(coding, "replace").rstrip("\0") for row in values.reshape(len(values), 1)
+        )
+        raw = b"".join(_row(text, role, f"row {number} of {name}") for number, text in enumerate(texts))
+        values = np.frombuffer(raw, np.uint8)
+    values = values.reshape(-1, 1 if role == "groups" else 32)
+    if values.dtype == np.int8 and role != "groups":
+        values = values.view(np.uint8)
+    bad = np.argwhere(~np.isin(values, np.arange(2 if role == "groups" else 256)))
+    if len(bad):
+        wanted = "0 (fixed) or 1 (random)" if role == "groups" else "bytes"
+        raise InputError(
+            f"{role} must be {wanted}, but row {bad[0, 0]} of {name} holds {values[tuple(bad[0])]}"
+        )
+    return np.broadcast_to(values.astype(np.uint8), (count, values.shape[1]))
+
+
+class Columns:
+    """Hands out the fields of a file by their role, and knows which were not used."""
+
+    def __init__(self, fields: dict[str, Array], count: int) -> None:
+        self._fields = fields
+        self._count = count
+        self.unused = dict(fields)
+
+    def take(self, role: str, given: Given | None) -> Bytes | None:
+        if given is None:
+            named = (name for alias in NAMES[role] for name in self._fields if name.lower() == alias)
+            # Names that AES uses too count only if their rows have 32 bytes. Our own names must be right.
+            given = next(
+                (name for name in named if _fits(self._fields[name], role) or name.lower() in _OWN), None
+            )
+            if given is None:
+                return None
+        array, name = _resolve(given, role, self._fields, self._count)
+        if isinstance(given, str):
+            self.unused.pop(given.partition("[")[0], None)
+        return _load(array, role, name, self._count)
+
+    def take_one(self, role: str, given: Given | None) -> bytes | None:
+        """A value that all traces share. ChipWhisperer projects hold zeros for none."""
+        rows = self.take(role, given)
+        if rows is None:
+            return None
+        if (rows != rows[0]).any():
+            if given is not None:
+                raise InputError(f"--{role} must be the same for every trace")
+            return None
+        return rows[0].tobytes() if given is not None or rows[0].any() else None
+
+
+def groups_from_points(points: Bytes) -> Bytes | None:
+    """Fixed-vs-random groups, if one point recurs and no other does."""
+    _, which, counts = np.unique(
+        np.ascontiguousarray(points).view("V32")[:, 0], return_inverse=True, return_counts=True
+    )
+    if (counts > 1).sum() != 1 or not 0.2 <= counts.max() / len(points) <= 0.8:
+        return None
+    return (which != counts.argmax()).astype(np.uint8)[:, None]

@@ -1,0 +1,147 @@
+"""ChipWhisperer projects: NAME.cwp lists segments, each a .cfg and some .npy files in NAME_data/traces/.
+
+ChipWhisperer's own reader unpickles these files. This one never does, and stays inside the project's folder.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+from collections.abc import Iterable
+from itertools import chain, islice
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.core.errors import InputError
+from ladderlab.core.text import read_small_text
+from ladderlab.store.formats.numpy_files import open_npy, pickled, short_text, write_samples
+from ladderlab.store.formats.source import ABOUT, Array, Reading, Source, about, joined, reading
+
+if TYPE_CHECKING:
+    from ladderlab.store.capture import Capture
+
+_SEGMENT_TRACES = 10_000
+_FIELDS = ("textin", "textout", "keylist", "groups")
+
+
+def data_folder(path: Path) -> Path:
+    return path.with_name(f"{path.stem}_data")
+
+
+def _entries(path: Path) -> dict[str, str]:
+    pairs = (line.partition("=") for line in read_small_text(path).splitlines())
+    return {name.strip().lower(): value.strip().strip("\"'") for name, equals, value in pairs if equals}
+
+
+def _find_config(project: Path, listed: str) -> Path:
+    """A project that was moved may still list the paths of its old home."""
+    written = PurePosixPath(listed.replace("\\", "/"))
+    home = project.parent
+    places = (
+        home / written,
+        home.joinpath(*written.parts[-3:]),
+        data_folder(project) / "traces" / written.name,
+    )
+    for place in (Path(os.path.normpath(place)) for place in places):
+        if place.is_relative_to(home) and place.is_file():
+            return place
+    raise InputError(
+        f"{project} lists {listed}, which is not in its folder: copy {data_folder(project).name} too"
+    )
+
+
+def _segment(config: Path) -> tuple[dict[str, Array], str]:
+    entries = _entries(config)
+    prefix, count = entries.get("prefix", ""), entries.get("numtraces", "")
+    if not re.fullmatch("[0-9]{1,12}", count) or re.search(r"[/\\]", prefix):
+        raise InputError(f"{config} is damaged: it needs numTraces and a plain prefix")
+    paths = {name: config.with_name(f"{prefix}{name}.npy") for name in ("traces", *_FIELDS, ABOUT)}
+    if not paths["traces"].is_file():
+        raise InputError(f"{paths['traces']} is missing")
+    arrays = {name: open_npy(path) for name, path in paths.items() if path.is_file()}
+    text = short_text(arrays.pop(ABOUT, None))
+    traces = arrays["traces"]
+    if traces.dtype.hasobject:
+        raise InputError(pickled(str(paths["traces"])))
+    if len(traces.shape) != 2 or traces.shape[0] < int(count):
+        raise InputError(
+            f"{config} promises {int(count):,} traces, but their array has the shape {traces.shape}"
+        )
+    # ChipWhisperer saves the unused rows of its buffer too.
+    arrays["traces"] = dataclasses.replace(traces, shape=(int(count), traces.shape[1]))
+    return arrays, text
+
+
+def read(path: Path, how: Reading) -> Source:
+    path = path.parent.resolve() / path.name
+    with reading(path, "a ChipWhisperer project"):
+        entries = _entries(path)
+        numbers = [
+            name.removeprefix("tracefile") for name in entries if re.fullmatch("tracefile[0-9]+", name)
+        ]
+        enabled = [
+            n for n in sorted(numbers, key=int) if entries.get(f"enabled{n}", "true").lower() == "true"
+        ]
+        configs = [_find_config(path, entries[f"tracefile{number}"]) for number in enabled]
+        if not configs:
+            raise InputError(f"{path} lists no traces that are enabled")
+        segments, texts = zip(*map(_segment, configs), strict=True)
+    names = [config.name for config in configs]
+    source = Source(str(path), joined([part["traces"] for part in segments], names, "traces"), about=texts[0])
+    if len(enabled) < len(numbers):
+        source.notes.append(f"Left out {len(numbers) - len(enabled)} disabled segments.")
+    for name in _FIELDS:
+        parts = [segment[name] for segment in segments if name in segment]
+        if any(part.dtype.hasobject for part in parts):
+            source.notes.append(f"Left out {name}: it is pickled.")
+        elif len(parts) == len(segments):
+            source.fields[name] = joined(parts, names, f"the rows of {name}")
+    return source
+
+
+def write(capture: Capture, path: Path, batches: Iterable[NDArray[np.int16]]) -> None:
+    count, samples = capture.traces.shape
+    data = data_folder(path)
+    for name in ("traces", "analysis", "glitchresults"):
+        (data / name).mkdir(parents=True)
+    blank = np.broadcast_to(np.uint8(0), (count, 32))
+    points = blank if capture.points is None else capture.points
+    fields = {"textin": points, "textout": capture.outputs, "keylist": blank, "groups": capture.groups}
+    traces = chain.from_iterable(batches)
+    listing = ["[Trace Management]"]
+    for number, start in enumerate(range(0, count, _SEGMENT_TRACES)):
+        stop, prefix = min(start + _SEGMENT_TRACES, count), f"segment_{number}"
+        with (data / "traces" / f"{prefix}traces.npy").open("wb") as file:
+            write_samples(file, (stop - start, samples), islice(traces, stop - start))
+        arrays: dict[str, Any] = {name: rows[start:stop] for name, rows in fields.items() if rows is not None}
+        for name, values in (arrays | {ABOUT: np.array(about(capture), "<U")}).items():
+            np.save(data / "traces" / f"{prefix}{name}.npy", values, allow_pickle=False)
+        config = {
+            "format": "native",
+            "numTraces": stop - start,
+            "numPoints": samples,
+            "date": "unknown",
+            "prefix": prefix,
+            "targetHW": "unknown",
+            "targetSW": "unknown",
+            "scopeName": f"ladderlab ({capture.origin})",
+            "scopeSampleRate": 0,
+            "scopeYUnits": 0,
+            "scopeXUnits": 0,
+            "notes": '""',
+        }
+        lines = ["[Trace Config]", *(f"{name} = {value}" for name, value in config.items()), ""]
+        (data / "traces" / f"config_{prefix}.cfg").write_text("\n".join(lines), encoding="utf-8")
+        listing += [f"tracefile{number} = {data.name}/traces/config_{prefix}.cfg", f"enabled{number} = True"]
+    listing += [
+        "[ChipWhisperer]",
+        "[[General Settings]]",
+        "Project Name = Untitled",
+        "Project File Version = 1.00",
+    ]
+    listing += ["Project Author = Unknown", "Program Name = ladderlab", 'Program Version = ""', ""]
+    path.write_text("\n".join(listing), encoding="utf-8")
