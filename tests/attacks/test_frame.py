@@ -8,10 +8,10 @@ from types import FunctionType, ModuleType
 
 import numpy as np
 import pytest
+from ladderlab.assessments.key_recovery.control import check_control, with_control
 
 import ladderlab
 from ladderlab import attacks
-from ladderlab.assessments.key_recovery.control import check_control, with_control
 from ladderlab.assessments.key_recovery.judge import run_attack
 from ladderlab.attacks.common.attack import Attack, Guess
 from ladderlab.campaign.plan import Plan

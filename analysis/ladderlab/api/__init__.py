@@ -1,1 +1,1 @@
-"""The typed functions behind the commands, which `ladderlab` exports."""
+"""The public functions. Each builds a `Setup` from its keywords and calls down; none holds logic."""

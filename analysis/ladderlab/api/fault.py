@@ -1,32 +1,20 @@
 """`cw fault`."""
 
-from __future__ import annotations
-
-from numbers import Integral
-from typing import TYPE_CHECKING
-
-from ladderlab.api._arguments import choose_firmware
-from ladderlab.assessments.faults.campaign import run_campaign
-from ladderlab.assessments.faults.result import KINDS, FaultResult
-from ladderlab.campaign.cluster import Cluster, open_cluster
-from ladderlab.campaign.plan import Plan
+from ladderlab.assessments.faults.assessment import DEFAULT_FAULTS, inject_faults
+from ladderlab.assessments.faults.result import FaultResult
+from ladderlab.campaign.cluster import Cluster
+from ladderlab.campaign.setup import Setup
+from ladderlab.campaign.workers import open_workers
 from ladderlab.core.arguments import PathLike
-from ladderlab.core.errors import InputError
 from ladderlab.core.operation import Value
-from ladderlab.core.progress import Progress, no_progress
-from ladderlab.rigs import open_rig
-
-if TYPE_CHECKING:
-    from ladderlab.firmware.image import Firmware
-
-DEFAULT_FAULTS = 1000
-MAX_FAULTS = 1_000_000
+from ladderlab.core.progress import Progress
+from ladderlab.firmware.image import Firmware
 
 
 def fault(
     *,
     firmware: Firmware | None = None,
-    target: str | None = None,
+    target: PathLike | None = None,
     variant: PathLike | None = None,
     validate: bool = False,
     faults: int = DEFAULT_FAULTS,
@@ -43,13 +31,8 @@ def fault(
 
     `kind` is skip, register or memory; by default each gets a third. The result counts the runs that were
     `.harmless`, `.detected`, `.crashed`, or gave a `.wrong_output`. It depends on `seed`, and not on `jobs`
-    or `cluster`.
+    or `cluster`. If no wrong output escapes, the same faults strike `base` as the control of `.outcome`.
     """
-    if not (isinstance(faults, Integral) and 1 <= faults <= MAX_FAULTS):
-        raise InputError(f"--faults must be a whole number from 1 to {MAX_FAULTS:,}, not {faults}")
-    if kind is not None and kind not in KINDS:
-        raise InputError(f"unknown --kind {kind!r}: choose from {', '.join(KINDS)}")
-    plan, kinds = Plan("fixed", seed, key, point), KINDS if kind is None else [kind]
-    chosen = choose_firmware(firmware, target, variant, validate)
-    with open_rig(chosen, "sim", timing=timing, jobs=jobs) as rig, open_cluster(cluster, jobs) as workers:
-        return run_campaign(rig, plan, kinds, int(faults), jobs, workers, progress or no_progress)
+    setup = Setup.choose({**locals(), "inputs": "fixed"})
+    with open_workers(jobs, cluster, progress) as workers:
+        return inject_faults(setup, faults, kind, workers)

@@ -1,1 +1,4 @@
-"""The assessments: each turns a capture or a firmware into a verdict with its evidence."""
+"""The assessments: each turns a firmware or a capture into a `Result`.
+
+A module here that lists some in `ASSESSMENTS` is found by itself, and so is the `assessment.py` of a package.
+"""

@@ -16,8 +16,9 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from ladderlab.assessments.place import Place
 from ladderlab.core.errors import InputError, LadderlabWarning
 from ladderlab.core.wording import choices
 from ladderlab.firmware.tomlfile import check_table, read_toml
@@ -25,17 +26,6 @@ from ladderlab.firmware.tomlfile import check_table, read_toml
 CHECKS = ("tvla", "timing")
 
 _KEYS = {"check": str, "function": str, "file": str, "line": int, "kind": str, "caller": str, "reason": str}
-
-
-class Place(NamedTuple):
-    """What a waiver can say of a finding."""
-
-    function: str | None
-    file: str | None
-    line: int | None
-    kind: str
-    caller: str | None = None
-    """The file and line of the call that led here, as `ladder.c:40`."""
 
 
 def _is_tail(wanted: str, path: str | None) -> bool:

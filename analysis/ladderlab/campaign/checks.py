@@ -1,4 +1,4 @@
-"""No trace is kept from firmware that refused its input or computes something other than X25519."""
+"""No trace is kept from firmware that refused its input or computes something other than its operation."""
 
 from __future__ import annotations
 
@@ -6,11 +6,14 @@ import numpy as np
 
 from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import InputError, RigError
+from ladderlab.core.operation import Operation
+from ladderlab.core.wording import flag, option
 from ladderlab.firmware.protocol import Status
-from ladderlab.operations import x25519 as curve
 from ladderlab.rigs.base import Inputs, Replies, Rig
 
-SWAPPED = "it took the scalar for the point and the point for the scalar: swap them in --args"
+_SWAPPED = "it took the scalar for the point and the point for the scalar: swap them in"
+SWAPPED = f"{_SWAPPED} {flag('args')}"
+"""Why a timing check is inconclusive."""
 _BAD_POINT = (Status.LOW_ORDER, Status.ON_TWIST)
 
 
@@ -23,29 +26,33 @@ def reason(status: int) -> str:
     )
 
 
-def check_outputs(inputs: Inputs, replies: Replies) -> None:
+def check_outputs(operation: Operation, inputs: Inputs, replies: Replies) -> None:
     """Compare every output there is with the reference."""
     rows = np.flatnonzero(replies.has_output)
-    expected = curve.x25519_many(inputs.keys[rows], inputs.points[rows])
+    expected = operation.reference(inputs.keys[rows], inputs.points[rows])
     for place in np.flatnonzero((expected != replies.outputs[rows]).any(axis=1))[:1]:
         point, found = (values[rows[place]].tobytes().hex() for values in (inputs.points, replies.outputs))
         raise RigError(
-            f"the firmware gave a wrong X25519 result for the point {point}: "
+            f"the firmware gave a wrong {operation.title} result for the point {point}: "
             f"{found}, where the reference gives {expected[place].tobytes().hex()}"
-            + _diagnosis(inputs[rows[place : place + 1]], replies.outputs[rows[place]])
+            + _diagnosis(operation, inputs[rows[place : place + 1]], replies.outputs[rows[place]])
         )
 
 
-def _diagnosis(run: Inputs, output: Rows) -> str:
+def _diagnosis(operation: Operation, run: Inputs, output: Rows) -> str:
     """The usual causes of a wrong result from outside code."""
     if not output.any():
-        return ". It wrote no output: see that --args is the function's order"
-    return f". {SWAPPED.capitalize()}" if are_swapped(run, output[np.newaxis]) else ""
+        return f". It wrote no output: see that {option('args')} is the function's order"
+    if are_swapped(operation, run, output[np.newaxis]):
+        return f". {_SWAPPED.capitalize()} {option('args')}"
+    return ""
 
 
-def are_swapped(inputs: Inputs, outputs: Rows) -> bool:
-    """Whether these are the results of X25519 with its two inputs exchanged."""
-    exchanged = curve.x25519_many(inputs.points, inputs.keys)
+def are_swapped(operation: Operation, inputs: Inputs, outputs: Rows) -> bool:
+    """Whether these are the results of the operation with its two inputs exchanged."""
+    if inputs.keys.shape != inputs.points.shape:
+        return False
+    exchanged = operation.reference(inputs.points, inputs.keys)
     return np.array_equal(exchanged, outputs) and not np.array_equal(inputs.keys, inputs.points)
 
 
@@ -56,21 +63,21 @@ def require_accepted(inputs: Inputs, replies: Replies) -> None:
         if status in _BAD_POINT:
             raise InputError(
                 f"the firmware refused the point {point}: {reason(status)}. "
-                "Choose another --point, or firmware without --validate"
+                f"Choose another {option('point')}, or firmware without {option('validate')}"
             )
         raise RigError(f"the firmware did not finish its run on the point {point}: {reason(status)}")
 
 
-def check_finished(inputs: Inputs, replies: Replies) -> None:
-    """For runs that were not stopped: each must have the right output."""
+def check_finished(operation: Operation, inputs: Inputs, replies: Replies) -> None:
+    """Raise unless each of these runs, which were not stopped early, has the right output."""
     require_accepted(inputs, replies)
     if not replies.has_output.all():
         raise RigError("the firmware gave no output for a whole run")
-    check_outputs(inputs, replies)
+    check_outputs(operation, inputs, replies)
 
 
 def check_whole_runs(rig: Rig, inputs: Inputs) -> Replies:
     """Run these inputs to the end and check them, since runs that stop after their window have no output."""
     replies = rig.run(inputs)
-    check_finished(inputs, replies)
+    check_finished(rig.firmware.operation, inputs, replies)
     return replies

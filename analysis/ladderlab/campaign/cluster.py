@@ -20,7 +20,8 @@ from typing import Any, TypeVar
 
 import ladderlab
 from ladderlab.core.errors import InputError, LadderlabError, RigError
-from ladderlab.rigs import chosen_scope
+from ladderlab.core.wording import names_flags, naming_flags, option
+from ladderlab.rigs.scopes import chosen_scope
 
 T = TypeVar("T")
 
@@ -48,10 +49,11 @@ def _refuse_version(worker: str, theirs: str | None, ours: str) -> None:
         raise RigError(f"{worker} {has}, and this is {ours}: install the same version on every worker")
 
 
-def _run_piece(version: str, call: Callable[[], T]) -> T:
-    """Runs on a worker, which may have joined after the first check."""
+def _run_piece(version: str, flags: bool, call: Callable[[], T]) -> T:
+    """Runs on a worker. It checks the version again, since the worker may have joined after the first check."""
     _refuse_version("a worker", ladderlab.__version__, version)
-    return call()
+    with naming_flags(flags):
+        return call()
 
 
 def _can_read(path: str) -> bool:
@@ -97,7 +99,9 @@ class Cluster:
                 call = partial(function, *piece)
                 key = f"ladderlab-{uuid.uuid4().hex}"
                 with self._naming_failures():
-                    pending.append(self._client.submit(_run_piece, ladderlab.__version__, call, key=key))
+                    pending.append(
+                        self._client.submit(_run_piece, ladderlab.__version__, names_flags(), call, key=key)
+                    )
                 while len(pending) >= ahead:
                     yield self._result(pending.popleft())
                     ahead = 2 * self.threads()
@@ -121,7 +125,7 @@ class Cluster:
                 token.unlink()
         if blind := [worker for worker, found in seen.items() if not found]:
             raise InputError(
-                f"worker {blind[0]} does not see {folder.absolute()}: with --cluster, "
+                f"worker {blind[0]} does not see {folder.absolute()}: on a cluster, "
                 "a capture must be on a file system that all workers share, under one path"
             )
 
@@ -138,7 +142,7 @@ class Cluster:
 
     @contextmanager
     def _naming_failures(self) -> Iterator[None]:
-        """Ours pass unchanged. Dask has many of its own, with no common base."""
+        """Turns Dask's many errors, which have no common base, into a `RigError`. Ours pass unchanged."""
         try:
             yield
         except LadderlabError:
@@ -149,11 +153,17 @@ class Cluster:
             ) from error
 
 
+def _bad_address(address: object) -> InputError:
+    return InputError(f"{option('cluster')} must be local or a scheduler's HOST:PORT, not {address!r}")
+
+
 def _connect(address: str, jobs: int | None, stack: ExitStack) -> Any:
     try:
         from distributed import Client, LocalCluster
     except ImportError as error:
-        raise InputError('--cluster needs Dask. In a clone of ladderlab: pip install ".[cluster]"') from error
+        raise InputError(
+            f'{option("cluster")} needs Dask. In a clone of ladderlab: pip install ".[cluster]"'
+        ) from error
 
     if address == "local":
         local = LocalCluster(
@@ -168,7 +178,7 @@ def _connect(address: str, jobs: int | None, stack: ExitStack) -> Any:
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (ValueError, TypeError) as error:
-        raise InputError(f"--cluster must be local or a scheduler's HOST:PORT, not {address!r}") from error
+        raise _bad_address(address) from error
     except (OSError, RuntimeError) as error:
         raise RigError(
             f"no Dask scheduler answers at {address}: check its address, and that it runs"
@@ -178,17 +188,19 @@ def _connect(address: str, jobs: int | None, stack: ExitStack) -> Any:
 
 
 def scope_for(cluster: object, scope: str) -> str:
-    """The `--scope` to use: on a cluster, the simulator."""
+    """The scope to use. On a cluster that is the simulator."""
     if cluster is None:
         return scope
     if chosen_scope(scope) == "hardware":
-        raise InputError("--cluster runs the simulator, not a board: drop it, or use --scope sim")
+        raise InputError(
+            f"{option('cluster')} runs the simulator, not a board: drop it, or use {option('scope', 'sim')}"
+        )
     return "sim"
 
 
 @contextmanager
 def open_cluster(address: str | Cluster | None, jobs: int | None = None) -> Iterator[Cluster | None]:
-    """The cluster of `--cluster`. `local` starts `jobs` processes on loopback; None gives None.
+    """The cluster at `address`. `local` starts `jobs` processes on loopback; None gives None.
 
     A `Cluster` is passed through and left open, so that many jobs can share one.
     """
@@ -196,7 +208,7 @@ def open_cluster(address: str | Cluster | None, jobs: int | None = None) -> Iter
         yield address
         return
     if not isinstance(address, str) or not address.strip():
-        raise InputError(f"--cluster must be local or a scheduler's HOST:PORT, not {address!r}")
+        raise _bad_address(address)
     with ExitStack() as stack:
         cluster = Cluster(_connect(address.strip(), jobs, stack), address.strip())
         for worker, version in cluster.on_every_worker(_version_probe()).items():

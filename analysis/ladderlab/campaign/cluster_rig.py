@@ -12,17 +12,18 @@ from pathlib import Path
 from ladderlab.campaign.plan import Plan
 from ladderlab.core.errors import InputError, RigError
 from ladderlab.core.window import Window
+from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
-from ladderlab.rigs import reopen_rig
 from ladderlab.rigs.base import Rig
+from ladderlab.rigs.settings import RigSettings
 
 _opened = threading.local()
 
 
 def _fingerprint(rig: Rig, window: Window) -> str:
-    """Of one short trace. It tells apart installs whose engines or leakage weights differ."""
+    """The hash of one short trace. It tells apart installs whose engines or leakage weights differ."""
     short = Window(0, min(window.stop, 1 if window.unit == "steps" else 4096), window.unit)
-    traces, _ = rig.record(Plan(seed=0).inputs(0, 1)[0], short)
+    traces, _ = rig.record(Plan(seed=0, operation=rig.firmware.operation).inputs(0, 1)[0], short)
     return hashlib.sha256(traces.astype("<i2").tobytes()).hexdigest()
 
 
@@ -39,8 +40,10 @@ class PackedRig:
     @classmethod
     def pack(cls, rig: Rig, window: Window | None = None) -> PackedRig:
         """Give the `window` if traces will be recorded: a worker must then reproduce one of ours."""
-        if rig.origin != "simulated":
-            raise InputError("--cluster runs the simulator, and this rig is a board: add --scope sim")
+        if not rig.abilities.repeatable:
+            raise InputError(
+                f"{option('cluster')} runs the simulator, and this rig is a board: add {option('scope', 'sim')}"
+            )
         description = json.dumps([rig.firmware.describe(), rig.settings()])
         fingerprint = None if window is None else _fingerprint(rig, window)
         return cls(description, rig.firmware.elf.read_bytes(), window, fingerprint)
@@ -52,7 +55,7 @@ class PackedRig:
             folder = tempfile.TemporaryDirectory(prefix="ladderlab-", dir=_worker_folder())
             elf = Path(folder.name, "firmware.elf")
             elf.write_bytes(self.elf)
-            rig = reopen_rig(Firmware.restore(description, elf), "simulated", settings, jobs=1)
+            rig = RigSettings(**RigSettings.among(settings)).simulator(Firmware.restore(description, elf))
             if self.window and _fingerprint(rig, self.window) != self.fingerprint:
                 raise RigError(
                     "a worker simulates other traces than this machine: install the same ladderlab"

@@ -16,7 +16,7 @@ import typer
 
 from ladderlab import __version__
 from ladderlab.cli import commands
-from ladderlab.cli.output import Output, Status
+from ladderlab.cli.output import ExitStatus, Output
 from ladderlab.cli.wiring import wire
 from ladderlab.core.errors import LadderlabError
 from ladderlab.core.wording import naming_flags
@@ -62,19 +62,19 @@ def _explain(error: BaseException) -> tuple[str, int]:
     if isinstance(error, LadderlabError):
         return str(error), error.exit_status
     if isinstance(error, KeyboardInterrupt | typer.Abort):
-        return " ".join(["interrupted.", *getattr(error, "__notes__", ())]), Status.INTERRUPTED
+        return " ".join(["interrupted.", *getattr(error, "__notes__", ())]), ExitStatus.INTERRUPTED
     if hasattr(error, "format_message"):  # Typer's usage errors, whose class differs between its versions
         context = getattr(error, "ctx", None)
         return (
             f"{error.format_message()} See `{context.command_path if context else 'cw'} --help`.",
-            Status.BAD_INPUT,
+            ExitStatus.BAD_INPUT,
         )
     if isinstance(error, MemoryError):
-        return "out of memory", Status.FAILED
+        return "out of memory", ExitStatus.FAILED
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
-        return f"{place}{error.strerror or error}", Status.FAILED
-    return f"internal error ({type(error).__name__}: {error}). --debug shows where.", Status.FAILED
+        return f"{place}{error.strerror or error}", ExitStatus.FAILED
+    return f"internal error ({type(error).__name__}: {error}). --debug shows where.", ExitStatus.FAILED
 
 
 def _with_each_source(arguments: Sequence[str]) -> list[str]:
@@ -102,7 +102,7 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         # The reader has what it wanted (`cw ... | head`). Keep the flush at exit quiet too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return Status.BROKEN_PIPE
+        return ExitStatus.BROKEN_PIPE
     except SystemExit:
         raise
     except BaseException as error:  # a Rust panic is no Exception
@@ -111,7 +111,7 @@ def run(arguments: Sequence[str]) -> int:
         message, status = _explain(error)
         Output(as_json="--json" in flags).fail(message, status)
         return status
-    return Status.DONE
+    return ExitStatus.DONE
 
 
 def main() -> NoReturn:

@@ -7,12 +7,11 @@ Python function, and a command can tell what the user asked for.
 import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any
 
 import typer
 
-if TYPE_CHECKING:
-    from ladderlab.firmware.image import Firmware
+from ladderlab.core.wording import flag as flag_of
 
 
 def option(flag: str, value: str | None, text: str) -> Any:
@@ -60,7 +59,7 @@ class OptionGroup:
 
     def flags(self) -> list[str]:
         """The flags that the user gave, for messages."""
-        return ["--" + name.replace("_", "-") for name in self.given()]
+        return [flag_of(name) for name in self.given()]
 
     def keywords(self) -> dict[str, Any]:
         """Keyword arguments for a Python function."""
@@ -73,8 +72,8 @@ class _VariantOptions(OptionGroup):
         str | None,
         option(
             "--target",
-            "NAME",
-            "stm32f4, stm32f0, xmega, msp430 or a board. Default: the attached one, or stm32f4.",
+            "NAME|DIR",
+            "stm32f4, stm32f0, xmega, msp430, a kit, or a board's folder. Default: the attached one, or stm32f4.",
         ),
     ] = None
     variant: Annotated[
@@ -121,28 +120,14 @@ class OwnCodeOptions(OptionGroup):
 class BuildOptions(OwnCodeOptions, _VariantOptions):
     """Which firmware: the arguments of `ladderlab.build`."""
 
-    def _build_arguments(self) -> dict[str, Any]:
-        names = {field.name for field in dataclasses.fields(BuildOptions)}
-        return {name: value for name, value in self.given().items() if name in names}
-
-    def on(self, scope: str | None, serial: str | None) -> Self:
-        """With the attached board's target, if these options name firmware but no target."""
-        if self.target is not None or self.elf is not None or not self._build_arguments():
-            return self
-        from ladderlab.rigs import attached_target
-
-        return dataclasses.replace(self, target=attached_target("auto" if scope is None else scope, serial))
-
-    def build(self) -> "Firmware":
-        from ladderlab.api.build import build
-
-        return build(**self._build_arguments())
-
     def keywords(self) -> dict[str, Any]:
-        """With the build options replaced by `firmware`, which is left out if none was given."""
-        chosen = self._build_arguments()
-        others = {name: value for name, value in self.given().items() if name not in chosen}
-        return {"firmware": self.build(), **others} if chosen else others
+        """The options, with those of the build gathered into `firmware`. That is left out if none was given."""
+        from ladderlab.firmware.recipe import Recipe
+
+        names = {field.name for field in dataclasses.fields(Recipe)}
+        chosen = {name: value for name, value in self.given().items() if name in names}
+        others = {name: value for name, value in self.given().items() if name not in names}
+        return {"firmware": Recipe(**chosen), **others} if chosen else others
 
 
 @dataclass(frozen=True)
@@ -157,7 +142,7 @@ class FirmwareOptions(BuildOptions):
 
 @dataclass(frozen=True)
 class RigOptions(OptionGroup):
-    """Which rig, and how it records: the arguments of `rigs.open_rig`."""
+    """Which rig, and how it records: the fields of `RigSettings`."""
 
     scope: Scope = None
     serial: Serial = None

@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING, Any, Self
 import typer
 
 from ladderlab.core.errors import LadderlabWarning
+from ladderlab.core.progress import notes
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -32,7 +33,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LOG_INTERVAL = 10
 
 
-class Status(IntEnum):
+class ExitStatus(IntEnum):
     """Exit statuses."""
 
     DONE = 0
@@ -86,17 +87,15 @@ class _Notes(logging.Handler):
             self._output.note(text)
 
     def __enter__(self) -> None:
-        logger = logging.getLogger("ladderlab")
-        self._before = logger.level, logger.propagate
-        logger.addHandler(self)
-        logger.setLevel(logging.INFO)
-        logger.propagate = False
+        self._before = notes.level, notes.propagate
+        notes.addHandler(self)
+        notes.setLevel(logging.INFO)
+        notes.propagate = False
 
     def __exit__(self, *_: object) -> None:
-        logger = logging.getLogger("ladderlab")
-        logger.removeHandler(self)
-        logger.setLevel(self._before[0])
-        logger.propagate = self._before[1]
+        notes.removeHandler(self)
+        notes.setLevel(self._before[0])
+        notes.propagate = self._before[1]
 
 
 class Output:
@@ -164,7 +163,7 @@ class Output:
     def exit_on_leak(self, leaks: bool | None) -> None:
         """End a `--fail-on-leak` check: status 1 for a leak, 4 for None (inconclusive)."""
         if leaks is None or leaks:
-            raise typer.Exit(Status.INCONCLUSIVE if leaks is None else Status.LEAK)
+            raise typer.Exit(ExitStatus.INCONCLUSIVE if leaks is None else ExitStatus.LEAK)
 
     def progress(self, label: str, done: int, total: int) -> None:
         """Pass this as the `progress` of a long job."""

@@ -5,22 +5,19 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ladderlab.cli.output import Output
-from ladderlab.core.wording import quoted
+from ladderlab.core.wording import counted, quoted
 
 if TYPE_CHECKING:
+    from ladderlab.firmware.image import Firmware
     from ladderlab.store import Capture
 
 _IMPORT_SETTINGS = ("source", "source_origin", "scale", "offset", "exact", "max_error", "notes")
 
 
-def firmware_text(described: dict[str, Any]) -> str:
-    """From `Firmware.describe()`."""
-    validation = " with validation" if described.get("validate") else ""
-    field = f", field {described['field']}" if described.get("field") else ""
-    if described.get("own"):
-        field = f" ({described.get('core')}, {described.get('compiler')})"
-    build = str(described.get("build_hash", ""))[:12]
-    return f"{described.get('variant')}{validation} on {described.get('target')}{field}, build {build}"
+def firmware_text(firmware: Firmware) -> str:
+    """A firmware's name, with what tells two builds of that name apart."""
+    field = f", field {firmware.field}" if firmware.field else ""
+    return f"{firmware.subject}{field}, build {firmware.build_hash[:12]}"
 
 
 def _scaling_text(settings: dict[str, Any]) -> str | None:
@@ -34,12 +31,12 @@ def _scaling_text(settings: dict[str, Any]) -> str | None:
 
 def describe_capture(out: Output, capture: Capture, **more: str) -> None:
     from ladderlab.core.files import size_text
-    from ladderlab.rigs import stitching_note
+    from ladderlab.store.stitching import stitching_note
 
     count, samples = capture.traces.shape
-    settings, firmware = capture.settings, capture.to_json()["firmware"]
+    settings, firmware = capture.settings, capture.firmware
     out.say(
-        f"{count:,} {capture.origin} trace{'' if count == 1 else 's'} of {samples:,} samples "
+        f"{counted(count, f'{capture.origin} trace')} of {samples:,} samples "
         f"({size_text(capture.traces.nbytes)}) in {capture.path}",
         "bold",
     )
@@ -83,16 +80,12 @@ def describe_capture(out: Output, capture: Capture, **more: str) -> None:
 
 
 def suggest_next(out: Output, capture: Capture) -> None:
-    groups = capture.groups
+    groups, ladder, steps = capture.groups, capture.operation.ladder, capture.window and capture.window.steps
     if groups is not None and len(groups) >= 4 and 0 < groups.sum() < len(groups):
         job = "tvla"
     elif capture.inputs_kind == "random-point" and len(capture) > 1:
         job = "attack cpa"
-    elif (
-        capture.window is not None
-        and capture.window.unit == "steps"
-        and capture.window.stop - capture.window.start >= 255
-    ):
+    elif steps and ladder and len(steps) >= ladder.steps:
         job = "attack horizontal"
     else:
         job = "plot"

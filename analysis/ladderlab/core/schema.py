@@ -22,10 +22,14 @@ from ladderlab.core.wording import choices
 
 _T = TypeVar("_T")
 
-Hidden = Annotated[_T, GetPydanticSchema(lambda *_: core_schema.any_schema()), Field(exclude=True)]
+Opaque = Annotated[_T, GetPydanticSchema(lambda *_: core_schema.any_schema())]
+"""A type that pydantic does not look into."""
+Hidden = Annotated[Opaque[_T], Field(exclude=True)]
 """A field of a `Document` that its JSON leaves out."""
 Hex = Annotated[bytes, PlainSerializer(bytes.hex)]
 """Bytes that JSON shows as hex digits."""
+Named = Annotated[Opaque[_T], PlainSerializer(lambda fields: fields._asdict())]
+"""A named tuple that JSON shows as an object."""
 LongNumber = Annotated[int, PlainSerializer(str)]
 """A number that JSON shows as text, since many readers would round it."""
 
@@ -110,7 +114,12 @@ class Document:
 
     def to_json(self) -> dict[str, Any]:
         """The result in JSON's types, as its command prints it with `--json`."""
-        return _adapter(type(self)).dump_python(self, mode="json")
+        return _adapter(type(self)).dump_python(self, mode="json", by_alias=True)
+
+    @classmethod
+    def from_json(cls, text: bytes) -> Self:
+        """The document whose fields `text` holds. Any other text is a `ValueError`."""
+        return _adapter(cls).validate_json(text)
 
 
 @cache

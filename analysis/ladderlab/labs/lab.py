@@ -10,24 +10,25 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ladderlab import rigs
-from ladderlab.api.build import DEFAULT_TARGET, build
+from ladderlab.api.build import build
 from ladderlab.api.capture import capture
-from ladderlab.api.run import RunResult, run
+from ladderlab.api.run import run
+from ladderlab.campaign.run import RunResult
 from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import new_figure
 from ladderlab.core.window import Window
 from ladderlab.firmware.catalog import load_target
+from ladderlab.firmware.recipe import DEFAULT_TARGET
 from ladderlab.labs import shelf
 from ladderlab.labs.checks import run_check
 from ladderlab.labs.steps import Doubles, split_steps
 from ladderlab.operations import x25519 as curve
+from ladderlab.rigs.scopes import attached_target
+from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.store import Capture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_WORD_BYTES = {"avr": 1, "msp430x": 2}
 
 
 class Lab:
@@ -49,27 +50,28 @@ class Lab:
         self.number, self._seed = number, seed
         self._stored = word not in ("simulator", "board")
         self.scope = "hardware" if word == "board" else "sim"
-        """For the functions of `ladderlab`. With stored captures, whatever has to run is simulated."""
+        """The `scope` to give the functions of `ladderlab`. With stored captures, whatever has to run is simulated."""
         if self._stored:
             root = Path(source).expanduser()
             self.origin, self.target = shelf.stored_rig(root, number)
-            if target is not None and load_target(target).name != self.target:
+            if target is not None and load_target(target).reference != self.target:
                 raise InputError(f"the captures in {root} are of {self.target}, not of {target}")
         else:
             self.origin = "measured" if word == "board" else "simulated"
-            self.target = load_target(target or rigs.attached_target(self.scope) or DEFAULT_TARGET).name
-            root = Path("captures", f"{word}-{self.target}")
+            board = load_target(target or attached_target(self.scope) or DEFAULT_TARGET)
+            self.target = board.reference
+            root = Path("captures", f"{word}-{board.name}")
         self.folder = root.resolve() / f"lab-{number}"
         self.short = self.origin != "simulated" or self.target != DEFAULT_TARGET
         """Whether to keep to short windows: on a board, or on a core with long steps."""
-        self.word_bytes = _WORD_BYTES.get(load_target(self.target).chip["core"], 4)
+        self.word_bytes = load_target(self.target).core.word_bytes
         self._key = curve.clamp(hashlib.sha256(f"lab {number} {seed}".encode()).digest())
         self.public_key = curve.x25519(self._key, curve.BASE_POINT)
-        """The victim's."""
+        """The victim's public key."""
 
     def __repr__(self) -> str:
-        how = f"{'stored ' * self._stored}{self.origin} traces of {self.target}"
-        return f"Lab {self.number}, on {how}{', in short windows' * self.short}"
+        how = f"{'stored ' if self._stored else ''}{self.origin} traces of {self.target}"
+        return f"Lab {self.number}, on {how}{', in short windows' if self.short else ''}"
 
     def capture(self, variant: str, **options: Any) -> Capture:
         """Traces of the victim. `options` are those of `ladderlab.capture`. A repeat is read from disk."""
@@ -112,7 +114,7 @@ class Lab:
     def steps_within(self, samples: int, variant: str = "base") -> int:
         """How many of this target's ladder steps fit in so many samples: at least 1, at most all."""
         firmware = build(target=self.target, variant=variant)
-        with rigs.open_rig(firmware, "sim") as rig:
+        with SimulatedRig(firmware) as rig:
             return min(max(samples // rig.samples(Window(0, 1)), 1), firmware.variant.steps)
 
     def timed(self, variant: str, key: bytes | None = None) -> RunResult:

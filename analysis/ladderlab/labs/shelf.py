@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ladderlab.core.errors import InputError
+from ladderlab.core.progress import notes
 from ladderlab.store import Capture, open_capture
 from ladderlab.store.manifest import NAME
 
@@ -39,7 +40,7 @@ def stored_rig(root: Path, number: int) -> tuple[str, str]:
     for manifest in sorted(root.glob(f"lab-{number}/*/{NAME}")) or sorted(root.glob(f"lab-*/*/{NAME}")):
         capture = open_capture(manifest)
         if capture.firmware is not None:
-            return capture.origin, capture.firmware.target.name
+            return capture.origin, capture.firmware.target.reference
     raise InputError(
         f"{root} holds no lab's captures. SOURCE takes a folder that a run of the labs has filled, "
         "such as captures/board-stm32f4. Open any other capture with ladderlab.open_capture()"
@@ -49,13 +50,13 @@ def stored_rig(root: Path, number: int) -> tuple[str, str]:
 @contextmanager
 def printed_notes(wanted: bool) -> Iterator[None]:
     """Prints what `cw` would of a board: its gain, and how long the recording will take."""
-    logger, handler = logging.getLogger("ladderlab"), logging.StreamHandler(sys.stdout)
-    level = logger.level
+    handler = logging.StreamHandler(sys.stdout)
+    level = notes.level
     if wanted:
-        logger.addHandler(handler)
-        logger.setLevel(logging.INFO)
+        notes.addHandler(handler)
+        notes.setLevel(logging.INFO)
     try:
         yield
     finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)
+        notes.removeHandler(handler)
+        notes.setLevel(level)

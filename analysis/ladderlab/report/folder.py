@@ -12,11 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from pydantic import field_validator
 
 from ladderlab.core import files
 from ladderlab.core.errors import InputError
 from ladderlab.core.files import writing
-from ladderlab.report.matrix import Cell
+from ladderlab.core.schema import Schema
+from ladderlab.core.wording import option
+from ladderlab.report.cell import Cell
 
 REPORTS = Path("reports")
 PAGE, DATA = "report.html", "report.json"
@@ -25,15 +28,8 @@ KEPT = "kept"
 _UNFINISHED = "unfinished"
 _PLAN = Path(_UNFINISHED, "plan.json")
 _LOCK = "evaluate.lock"
-
-
-def write_file(path: Path, content: bytes) -> None:
-    """All of it or nothing."""
-    partial = path.with_name(path.name + files.PARTIAL)
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        files.write_synced(partial, content)
-        files.commit(partial)
+# Release 0.1.0 names these parts of a plan by their flags.
+_BY_FLAG = {"--quick or --traces": "effort", "--from": "captures", "--seed": "seed"}
 
 
 class Folder:
@@ -43,26 +39,40 @@ class Folder:
         """What the first attempt settled by chance or by measurement, such as the seed."""
 
     def cell(self, name: str) -> Cell | None:
-        """That of an earlier attempt. One that cannot be read is computed again."""
+        """The cell of an earlier attempt. One that cannot be read is computed again."""
         try:
-            fields = json.loads((self.path / _UNFINISHED / f"{name}.json").read_bytes())
-            return Cell(**fields | {key: tuple(map(tuple, fields[key])) for key in ("lines", "plots")})
-        except (OSError, ValueError, TypeError, KeyError):
+            return Cell.from_json((self.path / _UNFINISHED / f"{name}.json").read_bytes())
+        except (OSError, ValueError):
             return None
 
     def keep(self, name: str, cell: Cell) -> None:
-        write_file(self.path / _UNFINISHED / f"{name}.json", files.json_bytes(asdict(cell)))
+        files.write_whole(self.path / _UNFINISHED / f"{name}.json", files.json_bytes(asdict(cell)))
 
     def finish(self, page: str, data: dict[str, Any]) -> None:
-        write_file(self.path / DATA, files.json_bytes(data))
-        write_file(self.path / PAGE, page.encode("utf-8", "backslashreplace"))
+        files.write_whole(self.path / DATA, files.json_bytes(data))
+        files.write_whole(self.path / PAGE, page.encode("utf-8", "backslashreplace"))
         shutil.rmtree(self.path / _UNFINISHED)
+
+
+class _Plan(Schema):
+    asked: dict[str, Any]
+    """The options that a later attempt must repeat."""
+    drawn: dict[str, Any]
+
+    @field_validator("asked")
+    @classmethod
+    def _by_name(cls, asked: dict[str, Any]) -> dict[str, Any]:
+        return {_BY_FLAG.get(name, name): value for name, value in asked.items()}
+
+
+def _read_plan(path: Path) -> _Plan:
+    return _Plan.parse(files.read_json(path / _PLAN), path / _PLAN)
 
 
 def _other_option(path: Path, plan: dict[str, Any]) -> str | None:
     """The first option in which the unfinished run at `path` differs."""
-    saved = files.read_json(path / _PLAN).get("asked")
-    return next((name for name in plan if not isinstance(saved, dict) or saved.get(name) != plan[name]), None)
+    saved = _read_plan(path).asked
+    return next((name for name in plan if saved.get(name) != plan[name]), None)
 
 
 def _default_path(plan: dict[str, Any]) -> Path:
@@ -82,7 +92,7 @@ def open_folder(out: Path | None, asked: dict[str, Any], drawn: dict[str, Any]) 
         path.mkdir(parents=True, exist_ok=True)
         if not (path / _PLAN).exists() and {each.name for each in path.iterdir()} - {_UNFINISHED, _LOCK}:
             held = "a finished report" if (path / PAGE).exists() else "other files"
-            raise InputError(f"{path} holds {held}, which are left alone: choose a new --out")
+            raise InputError(f"{path} holds {held}, which are left alone: choose a new {option('out')}")
         lock = FileLock(path / _LOCK)
         try:
             lock.acquire(timeout=0)
@@ -90,13 +100,13 @@ def open_folder(out: Path | None, asked: dict[str, Any], drawn: dict[str, Any]) 
             raise InputError(f"another evaluation is writing to {path}") from None
     try:
         if not (path / _PLAN).exists():
-            write_file(path / _PLAN, files.json_bytes({"asked": plan, "drawn": drawn}))
+            files.write_whole(path / _PLAN, files.json_bytes({"asked": plan, "drawn": drawn}))
         elif other := _other_option(path, plan):
             raise InputError(
                 f"{path} holds an unfinished evaluation with other {other}: "
-                "repeat its options, or choose a new --out"
+                f"repeat its options, or choose a new {option('out')}"
             )
-        yield Folder(path, drawn | files.read_json(path / _PLAN).get("drawn", {}))
+        yield Folder(path, drawn | _read_plan(path).drawn)
     finally:
         lock.release()
         with suppress(OSError):

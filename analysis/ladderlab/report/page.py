@@ -1,5 +1,6 @@
 """Writes the report as one HTML file that needs nothing else."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.resources import files
 from itertools import groupby
@@ -7,15 +8,15 @@ from itertools import groupby
 from jinja2 import Environment, StrictUndefined
 
 from ladderlab import __version__
-from ladderlab.api.bench import bench
-from ladderlab.report.cells import png
-from ladderlab.report.matrix import columns, row_names
+from ladderlab.assessments.assessment import all_assessments
+from ladderlab.report.cell import png
+from ladderlab.report.matrix import by_target
+from ladderlab.report.papers import beside_papers
 from ladderlab.report.result import Evaluation
+from ladderlab.report.rows import Row, row_names
 
-_PAPER_BUILDS = (("base", "mul-only"), ("base", "fast"), ("rand", "fast"))
 
-
-def render(result: Evaluation) -> str:
+def render(result: Evaluation, rows: Sequence[Row]) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -24,19 +25,17 @@ def render(result: Evaluation) -> str:
     template, style = (
         files(__package__).joinpath(name).read_text("utf-8") for name in ("page.html", "page.css")
     )
-    table = result._by_target()
+    columns = all_assessments()
     return environment.from_string(template).render(
         result=result,
-        table=table,
-        names=row_names(result._rows),
-        columns=columns(),
+        table=by_target(result.cells),
+        firmwares={row: row.firmware for row in rows},
+        names=row_names(rows),
+        columns=columns,
         groups=[
-            (group, len(list(members))) for group, members in groupby(column.group for column in columns())
+            (group, len(list(members))) for group, members in groupby(column.group for column in columns)
         ],
-        beside_paper=[
-            bench(target="stm32f4", variant=name, field=field, validate=False).rows[0]
-            for name, field in _PAPER_BUILDS
-        ],
+        papers=beside_papers(result.cells),
         chart=png(result),
         style=style,
         version=__version__,

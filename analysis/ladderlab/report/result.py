@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field, computed_field
 
 from ladderlab import __version__
+from ladderlab.assessments.assessment import all_assessments
 from ladderlab.core.plotting import COLOURS, Drawable, literal, new_figure
-from ladderlab.report.matrix import Cell, Row, columns, differences
+from ladderlab.core.schema import Document, Hidden
+from ladderlab.report.cell import Cell
+from ladderlab.report.matrix import by_target, differences
+from ladderlab.report.rows import Row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,53 +23,41 @@ _MARKERS = "osD^vP<>"
 
 
 @dataclass(frozen=True)
-class Evaluation(Drawable):
+class Evaluation(Document, Drawable):
     """What `ladderlab.evaluate` found. It draws the cost of each row against what the row withstood."""
 
     report: Path
     """The page. report.json is beside it."""
-    _rows: tuple[Row, ...] = field(repr=False)
-    cells: tuple[Cell, ...] = field(repr=False)
+    _rows: Annotated[tuple[Row, ...], Field(serialization_alias="rows")] = field(repr=False)
+    cells: Hidden[tuple[Cell, ...]] = field(repr=False)
     settings: dict[str, Any] = field(repr=False)
     resumed_cells: int = field(repr=False)
-    """How many were finished by an earlier attempt at this run."""
+    """How many cells were finished by an earlier attempt at this run."""
 
+    @computed_field
     @property
     def origin(self) -> str:
-        """Of the traces."""
+        """The origin of the traces."""
         traced = [cell for cell in self.cells if cell.settings] or self.cells
         return " and ".join(dict.fromkeys(cell.origin for cell in traced if cell.origin)) or "simulated"
 
+    @computed_field
     @property
     def warnings(self) -> list[str]:
         """The settings in which rows differ, so that they cannot be compared as equals."""
         return differences(self.cells)
 
-    def _by_target(self) -> dict[str, dict[Row, dict[str, Cell]]]:
-        table: dict[str, dict[Row, dict[str, Cell]]] = {}
-        for row in self._rows:
-            table.setdefault(row.target, {})[row] = {
-                cell.assessment: cell for cell in self.cells if cell.row == row
-            }
-        return table
-
     def to_json(self) -> dict[str, Any]:
-        return {
-            "report": str(self.report),
-            "origin": self.origin,
+        return super().to_json() | {
             "version": __version__,
-            "settings": self.settings,
-            "warnings": self.warnings,
-            "resumed_cells": self.resumed_cells,
-            "rows": [row.to_json() for row in self._rows],
-            "assessments": [column.name for column in columns()],
+            "assessments": list(dict.fromkeys(cell.assessment for cell in self.cells)),
             "cells": [cell.to_json() for cell in self.cells],
         }
 
     def figure(self) -> Figure:
         from matplotlib.ticker import MaxNLocator
 
-        table = self._by_target()
+        table = by_target(self.cells)
         across = min(len(table), 2)
         down = -(-len(table) // across)
         figure, panels = new_figure(
@@ -84,7 +78,7 @@ class Evaluation(Drawable):
                     overhead, withstood, marker, color=colour, mfc=face, ms=9, mew=2
                 )
                 reach = max(reach, overhead)
-            judged = sum(column.group != "Cost" for column in columns())
+            judged = sum(column.group != "Cost" for column in all_assessments())
             axes.set_xscale("symlog", linthresh=10)
             axes.set_xticks([0, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000])
             axes.set_xlim(min(-1, axes.get_xlim()[0]), 1.5 * reach)

@@ -1,28 +1,56 @@
-"""Builds the firmware that the options name."""
+"""The rows of the matrix: the firmware that the options name."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
-from ladderlab.api.build import build
+from ladderlab.campaign.choose import built
 from ladderlab.core.arguments import PathLike
 from ladderlab.core.errors import BuildError
 from ladderlab.core.progress import Progress
+from ladderlab.core.schema import Document, Hidden
 from ladderlab.firmware.catalog import load_target, variant_names
-from ladderlab.firmware.image import Firmware
-from ladderlab.report.matrix import Row
-
-BOARDS = ("stm32f4", "stm32f0", "xmega", "msp430")
+from ladderlab.firmware.cores import main_targets
+from ladderlab.firmware.documents import Described
+from ladderlab.firmware.image import Firmware, firmware_label
+from ladderlab.firmware.recipe import Recipe
 
 _QUICK = (("base", False), ("rand", False), ("rand", True))
 _ALSO_VALIDATED = ("base", "rand")
 
 
+@dataclass(frozen=True)
+class Row(Document):
+    """A firmware under test."""
+
+    target: str
+    variant: str
+    validate: bool = False
+    firmware: Described | None = field(default=None, compare=False)
+    problem: Hidden[str] = field(default="", compare=False)
+    """Why it has no firmware, if it is not an import."""
+
+    @property
+    def label(self) -> str:
+        return firmware_label(self.variant, self.validate)
+
+
 def row_of(firmware: Firmware) -> Row:
-    return Row(
-        firmware.target.name, firmware.variant.name, firmware.validate, firmware, tuple(firmware.flags)
-    )
+    return Row(firmware.target.name, firmware.variant.name, firmware.validate, firmware)
+
+
+def row_names(rows: Iterable[Row]) -> dict[Row, str]:
+    """A name for each row that is safe in a path and in a link, whatever the user called its variant.
+
+    An unfinished report finds its cells again by these names.
+    """
+    words = ((row, f"{row.target} {row.variant} {'validation' if row.validate else ''}") for row in rows)
+    return {
+        row: f"{number}-" + re.sub(r"[^A-Za-z0-9]+", "-", text)[:48].strip("-")
+        for number, (row, text) in enumerate(words, 1)
+    }
 
 
 def distinct(rows: Sequence[Row]) -> list[Row]:
@@ -38,7 +66,7 @@ def distinct(rows: Sequence[Row]) -> list[Row]:
 
 
 def choose_rows(
-    targets: Sequence[str],
+    targets: Sequence[PathLike],
     variants: Sequence[PathLike],
     own: Sequence[Firmware],
     *,
@@ -46,28 +74,23 @@ def choose_rows(
     quick: bool,
     progress: Progress,
 ) -> list[Row]:
-    """One of our own variants that does not fit a kit's chip gets a row that says so."""
-    if variants:
-        wanted = [
-            (os.fspath(name), checked) for name in variants for checked in (False, True)[: 1 + validate]
-        ]
-    elif quick and not validate:
+    """The variants on each target, then `own`. One of our variants that does not fit a chip gets a row that says so."""
+    if quick and not (variants or validate):
         wanted = list(_QUICK)
     else:
-        names = _ALSO_VALIDATED if quick else variant_names()
+        names = [os.fspath(name) for name in variants] or (_ALSO_VALIDATED if quick else variant_names())
+        also = names if validate else () if variants else _ALSO_VALIDATED
         wanted = [
-            (name, checked)
-            for name in names
-            for checked in (False, True)[: 1 + (validate or name in _ALSO_VALIDATED)]
+            (name, checked) for name in names for checked in (False, True) if not checked or name in also
         ]
     rows: list[Row] = []
-    for target in [load_target(name).name for name in targets]:
+    for target in map(load_target, targets):
         for name, checked in wanted:
             progress("Building", len(rows), len(targets) * len(wanted))
             try:
-                rows.append(row_of(build(target=target, variant=name, validate=checked)))
+                rows.append(row_of(built(Recipe(target=target.reference, variant=name, validate=checked))))
             except BuildError as error:
-                if variants or target in BOARDS:
+                if variants or target.name in main_targets():
                     raise
-                rows.append(Row(target, name, checked, problem=str(error)))
+                rows.append(Row(target.name, name, checked, problem=str(error)))
     return distinct(rows + [row_of(firmware) for firmware in own])

@@ -80,8 +80,6 @@ class Abilities:
     """Whether it knows the instruction of each cycle, and can inject a fault there."""
     lanes: int
     """How many runs it makes for the price of one."""
-    most_batch: int
-    """The most traces to ask for at once, so that progress is shown and little is lost in a stop."""
     shard_traces: int
     """The most traces in a shard of a capture."""
     stored_whole_runs: WholeRuns
@@ -96,7 +94,6 @@ SIMULATOR = Abilities(
     repeatable=True,
     sees_inside=True,
     lanes=32,
-    most_batch=1 << 14,
     shard_traces=4096,
     stored_whole_runs=WholeRuns(32, 8192),
     summed_whole_runs=WholeRuns(8, 65536),
@@ -107,7 +104,6 @@ BOARD = Abilities(
     repeatable=False,
     sees_inside=False,
     lanes=1,
-    most_batch=32,
     shard_traces=64,
     stored_whole_runs=WholeRuns(2, 256),
     summed_whole_runs=WholeRuns(1, 256),

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ladderlab.assessments.cost.result import BenchResult, BenchRow
-from ladderlab.assessments.cost.tables import options
+from ladderlab.assessments.cost.rows import BenchRow, CostTable
 from ladderlab.core.plotting import BLUE, ORANGE, literal, new_figure
 
 if TYPE_CHECKING:
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def draw(result: BenchResult) -> Figure:
+def draw(result: CostTable) -> Figure:
     targets: dict[str, list[BenchRow]] = {}
     for row in result.rows:
         targets.setdefault(row.target, []).append(row)
@@ -50,7 +49,7 @@ def _draw_target(axes: Axes, target: str, rows: list[BenchRow]) -> None:
             axes.plot(row.published.cycles / 1e6, place, "kD", markersize=4, label="published (measured)")
         text = f"{row.cycles:,}" if row.is_base else f"{row.overhead_percent:+.1f}%"
         axes.text(1, place, text, transform=axes.get_yaxis_transform(), ha="right", va="center", fontsize=8)
-    axes.set_yticks(places, [literal(", ".join([row.label, *options(row)])) for row in rows])
+    axes.set_yticks(places, [literal(", ".join([row.label, *row._choices])) for row in rows])
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.set_xlim(0, axes.get_xlim()[1] * 1.18)
     axes.grid(False)

@@ -6,13 +6,12 @@ import numpy as np
 
 from ladderlab.assessments.cost.footprint import footprint
 from ladderlab.assessments.cost.published import find_paper, multiplications_per_step
-from ladderlab.assessments.cost.result import CLOCK_HZ, BenchRow, OperationRow
-from ladderlab.assessments.cost.selection import Setting
+from ladderlab.assessments.cost.rows import BenchRow, OperationRow
+from ladderlab.assessments.cost.selection import Basis
 from ladderlab.campaign.checks import check_whole_runs
 from ladderlab.campaign.plan import Plan
 from ladderlab.core.window import Window
 from ladderlab.firmware.build import build_firmware
-from ladderlab.firmware.external.interface import CORES
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.engine import Job
@@ -46,8 +45,8 @@ class Cost:
 
 
 def measure_cost(firmware: Firmware, timing: str) -> Cost:
-    """From one run, whose output is checked. Only a variant that branches on the key depends on which."""
-    inputs, _ = Plan("fixed", seed=0).inputs(0, 1)
+    """The cost of one run, whose output is checked. It depends on the key only if the variant branches on it."""
+    inputs, _ = Plan("fixed", seed=0, operation=firmware.operation).inputs(0, 1)
     generator = firmware.harness_symbol(_GENERATOR)
     with SimulatedRig(firmware, timing=timing, jobs=1) as rig:
         cycles = int(check_whole_runs(rig, inputs).cycles[0])
@@ -61,7 +60,7 @@ def measure_cost(firmware: Firmware, timing: str) -> Cost:
 
 
 def _peak_stack(simulator: Simulator, inputs: Inputs) -> int:
-    """Of X25519 called on its own, since a whole run's would include the harness's frames."""
+    """The stack of the operation called on its own, since a whole run's would include the harness's frames."""
     call = simulator.direct_call(inputs)
     return simulator.stack_top - int(simulator.run(Job(call, 1, simulator.limit, 1)).lowest_stack[0])
 
@@ -101,17 +100,19 @@ def _operation_cycles(simulator: Simulator, name: str) -> int:
 class Baseline:
     """`base` under one setting: what other images are compared with."""
 
-    def __init__(self, setting: Setting) -> None:
-        self._timing = setting.timing
-        self._firmware = build_firmware(setting.target, "base", field=setting.field)
-        self._cost = measure_cost(self._firmware, setting.timing)
+    def __init__(self, basis: Basis) -> None:
+        self._timing = basis.timing
+        self._firmware = build_firmware(basis.target, "base", field=basis.field)
+        self._cost = measure_cost(self._firmware, basis.timing)
 
-        where = (setting.target.name, setting.field, setting.timing)
+        where = (basis.target.name, basis.field, basis.timing)
+        defaults = (basis.target.field_name(None), basis.target.chip["timings"][0])
+        self._choices = tuple(name for name in (basis.field, basis.timing) if name not in defaults)
         self._paper = find_paper(*where)
-        simulator = Simulator(self._firmware, setting.timing)
+        simulator = Simulator(self._firmware, basis.timing)
         self._cycles = {name: _operation_cycles(simulator, name) for name in OPERATIONS}
         self.operations = [
-            OperationRow(*where, name, cycles, self._paper.operations.get(name))
+            OperationRow(*where, name, cycles, self._paper.operations.get(name), _choices=self._choices)
             for name, cycles in self._cycles.items()
         ]
 
@@ -125,7 +126,7 @@ class Baseline:
             validate=firmware.validate,
             field=firmware.field,
             timing=self._timing,
-            milliseconds=1000 * cost.cycles / CLOCK_HZ,
+            milliseconds=1000 * cost.cycles / firmware.target.chip["clock_hz"],
             overhead_percent=100 * extra / self._cost.cycles,
             overhead_cycles=extra,
             overhead_multiplications=multiplications_per_step(
@@ -134,7 +135,8 @@ class Baseline:
             published=None
             if firmware.validate or firmware.own
             else self._paper.variants.get(firmware.variant.name),
-            core=CORES[firmware.target.chip["core"]],
+            core=firmware.target.core.title,
             compiler=firmware.compiler,
             **asdict(cost),
+            _choices=self._choices,
         )

@@ -1,34 +1,38 @@
 """Puts a board's trigger counts in the place of the simulator's cycles."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
 from ladderlab.assessments.cost.published import multiplications_per_step
-from ladderlab.assessments.cost.result import CLOCK_HZ, BenchResult, BenchRow
+from ladderlab.assessments.cost.result import BenchResult
+from ladderlab.assessments.cost.rows import BenchRow
 from ladderlab.campaign.checks import check_whole_runs
 from ladderlab.campaign.plan import Plan
 from ladderlab.core.errors import RigError
-from ladderlab.core.progress import notes
+from ladderlab.core.progress import Progress, notes
+from ladderlab.core.wording import option
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.image import Firmware
-from ladderlab.rigs import open_rig
+from ladderlab.rigs.settings import RigSettings
 
 
 def count_on_board(
     simulated: BenchResult,
     firmwares: Sequence[Firmware],
-    serial: str | None,
-    progress: Callable[[str, int, int], None],
+    board: RigSettings,
+    progress: Progress,
 ) -> BenchResult:
     """`simulated` has a row for each of `firmwares`, and its operations. Each image is flashed in turn."""
-    inputs, _ = Plan("fixed", seed=0).inputs(0, 1)
 
     @cache
     def count(firmware: Firmware) -> int:
-        with open_rig(firmware, "hardware", serial=serial) as rig:
+        inputs, _ = Plan("fixed", seed=0, operation=firmware.operation).inputs(0, 1)
+        with board.open(firmware) as rig:
             if not rig.counts_cycles:
-                raise RigError("the Nano cannot count cycles: use another scope, or --scope sim")
+                raise RigError(
+                    f"the Nano cannot count cycles: use another scope, or {option('scope', 'sim')}"
+                )
             first, second = (int(check_whole_runs(rig, inputs).cycles[0]) for _ in range(2))
         if abs(first - second) > 1:
             raise RigError(
@@ -48,7 +52,7 @@ def count_on_board(
         return replace(
             row,
             cycles=cycles,
-            milliseconds=1000 * cycles / CLOCK_HZ,
+            milliseconds=1000 * cycles / firmware.target.chip["clock_hz"],
             overhead_cycles=extra,
             overhead_percent=100 * extra / base,
             overhead_multiplications=multiplications_per_step(extra - row.generator_cycles, product.cycles),

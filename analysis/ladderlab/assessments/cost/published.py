@@ -30,7 +30,7 @@ class Paper:
 
     variants: dict[str, Published]
     operations: dict[str, int]
-    """Cycles, reduction included."""
+    """The cycles of each field operation, its reduction included."""
 
 
 def multiplications_per_step(cycles: int, multiplication: int) -> float:
@@ -85,3 +85,13 @@ _PAPERS = {
 def find_paper(target: str, field: str, timing: str) -> Paper:
     """The figures taken under these conditions. There may be none."""
     return _PAPERS.get((target, field, timing), Paper({}, {}))
+
+
+def published_builds(target: str) -> list[tuple[str, str, str, Published]]:
+    """Every build that a paper gives for this target: its variant, field arithmetic, timing and figures."""
+    return [
+        (variant, field, timing, figures)
+        for (name, field, timing), paper in _PAPERS.items()
+        for variant, figures in paper.variants.items()
+        if name == target
+    ]

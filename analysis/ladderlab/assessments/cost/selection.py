@@ -8,7 +8,7 @@ from ladderlab.core.wording import choices
 from ladderlab.firmware.catalog import Target, Variant, load_target, load_variant, target_names, variant_names
 
 
-class Setting(NamedTuple):
+class Basis(NamedTuple):
     """The conditions under which rows are compared with one `base`."""
 
     target: Target
@@ -17,7 +17,7 @@ class Setting(NamedTuple):
 
 
 class Choice(NamedTuple):
-    setting: Setting
+    setting: Basis
     variant: Variant
     validate: bool
 
@@ -37,7 +37,7 @@ def select(
     variants = [load_variant(name) for name in (variant_names() if variant is None else [variant])]
     validations = (False, True) if validate is None else (validate,)
     chosen = []
-    for first, *others in settings(target, field, timing):
+    for first, *others in bases(target, field, timing):
         chosen += [Choice(first, each, checked) for checked in validations for each in variants]
         if not validate:
             chosen += [
@@ -46,7 +46,7 @@ def select(
     return chosen
 
 
-def settings(target: str | None, field: str | None, timing: str | None) -> list[list[Setting]]:
+def bases(target: str | Target | None, field: str | None, timing: str | None) -> list[list[Basis]]:
     """For each target that has any, the settings that match, with its defaults first."""
     if target is None:
         # A kit's board runs the code of the target that it extends, in the same cycles.
@@ -54,7 +54,7 @@ def settings(target: str | None, field: str | None, timing: str | None) -> list[
     else:
         targets = [load_target(target)]
     found = [
-        [Setting(each, name, rules) for name in each.fields for rules in each.chip["timings"]]
+        [Basis(each, name, rules) for name in each.fields for rules in each.chip["timings"]]
         for each in targets
     ]
     for what, title, wanted in (("field", "field arithmetic", field), ("timing", "timing", timing)):

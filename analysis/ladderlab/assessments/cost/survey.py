@@ -1,46 +1,73 @@
 """Builds and measures the rows of a table."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from ladderlab.assessments.cost.measure import Baseline
+from ladderlab.assessments.cost.on_board import count_on_board
 from ladderlab.assessments.cost.result import BenchResult
-from ladderlab.assessments.cost.selection import Setting, select, settings
+from ladderlab.assessments.cost.selection import Basis, bases, select
+from ladderlab.campaign.setup import Setup
+from ladderlab.core.arguments import refuse
+from ladderlab.core.errors import InputError
+from ladderlab.core.progress import Progress
+from ladderlab.core.wording import option
 from ladderlab.firmware.build import build_firmware
+from ladderlab.firmware.catalog import load_target
 from ladderlab.firmware.image import Firmware
+from ladderlab.rigs.scopes import attached_target, resolve_scope
+from ladderlab.rigs.settings import RigSettings
 
 
-def of_catalogue(
-    target: str | None,
-    variant: str | os.PathLike[str] | None,
-    validate: bool | None,
-    field: str | None,
-    timing: str | None,
-    *,
-    ops: bool,
-    progress: Callable[[str, int, int], None] | None,
-) -> BenchResult:
-    chosen = select(target, variant, validate, field, timing)
-    baselines: dict[Setting, Baseline] = {}
-    rows = []
-    for done, (setting, each, checked) in enumerate(chosen):
-        if progress:
-            progress("Building and running", done, len(chosen))
-        if setting not in baselines:
-            baselines[setting] = Baseline(setting)
-        rows.append(
-            baselines[setting].compare(
-                build_firmware(setting.target, each, validate=checked, field=setting.field)
-            )
+def survey(options: Mapping[str, Any], progress: Progress) -> BenchResult:
+    """The table that the keywords of `ladderlab.bench` ask for."""
+    if options["firmware"] is None:
+        table = _of_catalogue(options, progress)
+    elif options["field"] is not None:
+        raise InputError("give either firmware or field, not both")
+    else:
+        table = of_setup(Setup.choose(options), progress)
+    return table if options["ops"] else replace(table, operations=())
+
+
+def of_setup(setup: Setup, progress: Progress) -> BenchResult:
+    """The one row of an image. Code with arithmetic of its own is compared with `base` on the target's default."""
+    firmware, rig = setup.image, setup.rig or RigSettings()
+    basis = bases(firmware.target, firmware.field or None, rig.timing)[0][0]
+    return _measured([(basis, firmware)], rig, progress)
+
+
+def _of_catalogue(options: Mapping[str, Any], progress: Progress) -> BenchResult:
+    target, timing, serial = options["target"], options["timing"], options["serial"]
+    rig = RigSettings(resolve_scope(options["scope"], serial), serial=serial)
+    if not rig.abilities.sees_inside:
+        refuse(
+            {"timing": timing},
+            f"is for the simulator, and this runs on a board: add {option('scope', 'sim')}",
         )
-    if progress:
-        progress("Building and running", len(chosen), len(chosen))
-    operations = [row for baseline in baselines.values() for row in baseline.operations] if ops else []
-    return BenchResult(tuple(rows), tuple(operations))
+        target = attached_target(rig.scope, serial) if target is None else target
+        timing = load_target(target).chip["timings"][0]
+    chosen, images = select(target, options["variant"], options["validate"], options["field"], timing), []
+    for done, (basis, variant, validate) in enumerate(chosen):
+        progress("Building", done, len(chosen))
+        images.append((basis, build_firmware(basis.target, variant, validate=validate, field=basis.field)))
+    return _measured(images, rig, progress)
 
 
-def of_image(firmware: Firmware, timing: str | None, *, ops: bool) -> BenchResult:
-    """Code with arithmetic of its own is compared with `base` on the target's default."""
-    setting = settings(firmware.target.name, firmware.field or None, timing)[0][0]
-    baseline = Baseline(setting)
-    return BenchResult((baseline.compare(firmware),), tuple(baseline.operations if ops else ()))
+def _measured(images: Sequence[tuple[Basis, Firmware]], rig: RigSettings, progress: Progress) -> BenchResult:
+    """All figures come from the simulator. A board then counts the cycles again."""
+    baselines: dict[Basis, Baseline] = {}
+    rows = []
+    for done, (basis, firmware) in enumerate(images):
+        progress("Running", done, len(images))
+        if basis not in baselines:
+            baselines[basis] = Baseline(basis)
+        rows.append(baselines[basis].compare(firmware))
+    progress("Running", len(images), len(images))
+    table = BenchResult(
+        tuple(rows), tuple(row for baseline in baselines.values() for row in baseline.operations)
+    )
+    if rig.abilities.sees_inside:
+        return table
+    return count_on_board(table, [firmware for _, firmware in images], rig, progress)

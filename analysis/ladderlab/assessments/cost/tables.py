@@ -6,17 +6,15 @@ import itertools
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 from typing import NamedTuple
 
 from ladderlab.assessments.cost.published import Published
-from ladderlab.assessments.cost.result import BenchResult, BenchRow, OperationRow
-from ladderlab.firmware.catalog import load_target
+from ladderlab.assessments.cost.rows import BenchRow, CostTable, OperationRow
 
-LEGEND = (
-    "Milliseconds are at 7.37 MHz. Flash, size (text + data + bss) and stack are the bytes of X25519 alone. "
-    "RNG is the random generator's share. Mul/step is the overhead less that share, in field multiplications "
-    "for each of 255 steps."
+_LEGEND = (
+    "Flash, size (text + data + bss) and stack are the bytes of X25519 alone. RNG is the random generator's share. "
+    "Mul/step is the overhead less that share, in field multiplications for each of 255 steps."
 )
 _WIDTH = 79
 
@@ -29,8 +27,8 @@ class Table(NamedTuple):
     """The columns to align right."""
 
 
-def _tables(result: BenchResult) -> list[Table]:
-    """Those that have rows."""
+def _tables(result: CostTable) -> list[Table]:
+    """The tables that have rows."""
     every = (
         *(make(result.rows, result.origin) for make in (_costs, _overheads, _papers)),
         _routines(result.operations),
@@ -38,19 +36,18 @@ def _tables(result: BenchResult) -> list[Table]:
     return [table for table in every if table.rows]
 
 
+def _footer(result: CostTable) -> str:
+    return textwrap.fill(
+        f"Milliseconds are at {result.clock_hz / 1e6:.2f} MHz. {_LEGEND} {result.note}", _WIDTH
+    )
+
+
 def _count(value: int | None) -> str:
     return "-" if value is None else f"{value:,}"
 
 
-def options(row: BenchRow | OperationRow) -> list[str]:
-    """The row's field arithmetic and timing, where they are not its target's defaults."""
-    target = load_target(row.target)
-    defaults = ("", target.field_name(None), target.chip["timings"][0])
-    return [option for option in (row.field, row.timing) if option not in defaults]
-
-
 def _where(row: BenchRow | OperationRow) -> str:
-    return " ".join([row.target, *options(row)])
+    return " ".join([row.target, *row._choices])
 
 
 def _overhead(figures: BenchRow | Published) -> tuple[str, ...]:
@@ -113,7 +110,7 @@ def _papers(rows: tuple[BenchRow, ...], origin: str) -> Table:
             alike = _less_generator(row)
             ours = map(_count, (alike.cycles, alike.size, alike.stack))
             conditions = f"simulated, {row.timing} timing" if origin == "simulated" else origin
-            conditions += ", less the RNG" * bool(row.generator_cycles)
+            conditions += ", less the RNG" if row.generator_cycles else ""
             cells.append((_where(row), row.label, "ladderlab", *ours, conditions))
             figures = map(_count, (theirs.cycles, theirs.size, theirs.stack))
             cells.append((_where(row), row.label, theirs.source, *figures, f"measured, {theirs.conditions}"))
@@ -133,7 +130,7 @@ def _routines(rows: tuple[OperationRow, ...]) -> Table:
     return Table("Cycles of each field operation", header, cells, range(2, len(header)))
 
 
-def as_text(result: BenchResult) -> Iterator[tuple[str, bool]]:
+def as_text(result: CostTable) -> Iterator[tuple[str, bool]]:
     """Lines for a terminal of 80 columns, each with whether it is a heading.
 
     The target becomes a line above its rows, and any text after the numbers a line below.
@@ -148,7 +145,7 @@ def as_text(result: BenchResult) -> Iterator[tuple[str, bool]]:
                 yield _aligned(table, row, widths), False
                 yield from ((f"     {text}", False) for text in row[table.numbers.stop :])
         yield "", False
-    yield textwrap.fill(f"{LEGEND} {result.note}", _WIDTH), False
+    yield _footer(result), False
 
 
 def _aligned(table: Table, row: tuple[str, ...], widths: list[int]) -> str:
@@ -159,33 +156,33 @@ def _aligned(table: Table, row: tuple[str, ...], widths: list[int]) -> str:
     return "  ".join(["", *cells]).rstrip()[1:]
 
 
-def as_markdown(result: BenchResult) -> str:
+def as_markdown(result: CostTable) -> str:
     blocks = []
     for table in _tables(result):
         rule = ["---:" if column in table.numbers else "---" for column in range(len(table.header))]
         body = ([re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", cell) for cell in row] for row in table.rows)
         lines = (f"| {' | '.join(cells)} |" for cells in (table.header, rule, *body))
         blocks += [f"### {table.title}", "\n".join(lines)]
-    return "\n\n".join([*blocks, textwrap.fill(f"{LEGEND} {result.note}", _WIDTH)]) + "\n"
+    return "\n\n".join([*blocks, _footer(result)]) + "\n"
 
 
-def as_csv(result: BenchResult) -> str:
+def as_csv(result: CostTable) -> str:
     """The columns are the JSON's fields. `operation` is x25519 for a whole run."""
     columns = [
         "operation",
-        *(field.name for field in fields(BenchRow) if field.name != "published"),
+        *(field.name for field in fields(BenchRow) if field.name not in ("published", "_choices")),
         "origin",
         *(f"published_{field.name}" for field in fields(Published)),
     ]
     records = []
     for row in result.rows:
-        record = asdict(row)
+        record = row.to_json()
         published = {f"published_{name}": value for name, value in (record.pop("published") or {}).items()}
         records.append({"operation": "x25519", **record, **published})
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
-    for record in (*records, *map(asdict, result.operations)):
+    for record in (*records, *(row.to_json() for row in result.operations)):
         rounded = {name: round(value, 3) for name, value in record.items() if isinstance(value, float)}
         origin = result.origin if record["operation"] == "x25519" else "simulated"
         writer.writerow({**record, **rounded, "origin": origin})

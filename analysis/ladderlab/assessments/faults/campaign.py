@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ladderlab.assessments.faults.result import FaultResult, Trial
 from ladderlab.campaign import checks
-from ladderlab.campaign.cluster import Cluster
 from ladderlab.campaign.cluster_rig import PackedRig
-from ladderlab.campaign.plan import Plan
+from ladderlab.campaign.setup import Setup
+from ladderlab.campaign.workers import Workers
 from ladderlab.core.errors import RigError
 from ladderlab.firmware.protocol import Status
-from ladderlab.rigs.base import Inputs, Rig
+from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.simulator import Audit, Fault, Faulted, Simulator
 
 PIECE = 100
-"""Faults that share one healthy run, and one step of the progress bar."""
+"""So many faults share one healthy run, and make one step of the progress bar."""
 HANG_FACTOR = 3
 """A run has hung after this many times the cycles of a healthy one. A ladder that starts again needs two."""
 
@@ -26,14 +26,14 @@ _REFUSALS = [status for status in Status if status.is_refusal]
 def draw_faults(
     audit: Audit, widths: Sequence[int], kinds: Sequence[str], count: int, seed: int
 ) -> list[Fault]:
-    """Each of `kinds` in turn, at a uniform time. Every bit that the run uses is as likely as any other."""
+    """Faults of each of `kinds` in turn, at a uniform time. Every bit that the run uses is as likely as any other."""
     places = {
         "skip": [(0, 0)],
         "register": [(index, bit) for index in audit.registers for bit in range(widths[index])],
         "memory": [(address, bit) for address in audit.ram for bit in range(8)],
     }
     if unused := [kind for kind in kinds if not places[kind]]:
-        raise RigError(f"X25519 uses no {unused[0]}, so no such fault can be placed")
+        raise RigError(f"the firmware uses no {unused[0]}, so no such fault can be placed")
     # Of Python's generator, only random() is promised to stay the same in every version.
     uniform = random.Random(seed).random
     start, stop = audit.span
@@ -63,23 +63,19 @@ def _inject_on_worker(packed: PackedRig, inputs: Inputs, faults: list[Fault], li
     return Simulator(rig.firmware, rig.settings()["timing"], jobs=1).inject(inputs, faults, limit)
 
 
-def run_campaign(
-    rig: Rig,
-    plan: Plan,
-    kinds: Sequence[str],
-    count: int,
-    jobs: int | None,
-    cluster: Cluster | None,
-    progress: Callable[[str, int, int], None],
-) -> FaultResult:
-    simulator = Simulator(rig.firmware, rig.settings()["timing"], jobs)
+def run_campaign(setup: Setup, kinds: Sequence[str], count: int, workers: Workers) -> FaultResult:
+    """Strike `count` runs of the fixed key and point of `setup`, each with one fault."""
+    firmware, plan, cluster, progress = setup.image, setup.plan, workers.cluster, workers.progress
+    simulator = Simulator(firmware, setup.rig and setup.rig.timing, workers.threads)
     inputs, _ = plan.inputs(0, 1)
     (audit,) = simulator.trace_secrets(inputs)
     if audit.error:
         raise audit.error
-    checks.check_finished(inputs, audit.replies)
+    checks.check_finished(firmware.operation, inputs, audit.replies)
     if not audit.complete:
-        raise RigError("a run without faults did not pass through X25519, so there is nowhere to put them")
+        raise RigError(
+            f"a run without faults did not pass through {firmware.function}, so there is nowhere to put them"
+        )
     names, widths = zip(*simulator.registers, strict=True)
     faults = draw_faults(audit, widths, kinds, count, plan.seed)
     limit = HANG_FACTOR * (audit.span[0] + int(audit.replies.cycles[0]))
@@ -89,7 +85,8 @@ def run_campaign(
     if cluster is None:
         results = (simulator.inject(inputs, piece, limit) for piece in pieces)
     else:
-        packed = PackedRig.pack(rig)
+        with setup.open_rig(1) as rig:
+            packed = PackedRig.pack(rig)
         results = cluster.map(_inject_on_worker, ((packed, inputs, piece, limit) for piece in pieces))
 
     trials: list[Trial] = []
@@ -112,7 +109,7 @@ def run_campaign(
             )
         progress("Injecting faults", len(trials), count)
     return FaultResult(
-        firmware=rig.firmware,
+        firmware=firmware,
         timing=simulator.timing,
         seed=plan.seed,
         point=plan.point,
@@ -120,6 +117,7 @@ def run_campaign(
         registers=tuple(names[index] for index in audit.registers),
         ram_bytes=len(audit.ram),
         trials=tuple(trials),
+        _setup=setup,
     )
 
 

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from pydantic import computed_field
 
-from ladderlab.core.plotting import BLUE, GREY, ORANGE, RED, Drawable, new_figure
+from ladderlab.assessments.place import Place
+from ladderlab.assessments.result import WHOLE_RUN, Assessed, Coverage, Result
+from ladderlab.campaign.setup import Setup
+from ladderlab.core.plotting import BLUE, GREY, ORANGE, RED, new_figure
+from ladderlab.core.schema import Hex, Hidden, LongNumber, Named
+from ladderlab.core.wording import counted
+from ladderlab.firmware.image import Firmware
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ladderlab.firmware.image import Firmware
 
 KINDS = ("skip", "register", "memory")
 OUTCOMES = ("harmless", "detected", "crashed", "wrong_output")
@@ -37,17 +43,17 @@ class Trial(NamedTuple):
     """One fault and what came of it."""
 
     cycle: int
-    """From the first at which a fault may strike."""
+    """The cycle of the fault, counted from the first at which one may strike."""
     kind: str
     place: str | None
     """The register's name or the byte's address."""
     bit: int | None
     address: int
-    """Of the instruction that was skipped, or that came next."""
+    """The address of the instruction that was skipped, or that came next."""
     outcome: str
     crash: str | None
     output: bytes | None
-    """If it is wrong."""
+    """The output, if it is a wrong one."""
 
 
 class Escape(NamedTuple):
@@ -58,29 +64,55 @@ class Escape(NamedTuple):
     line: int | None
     wrong_output: int
     faults: int
-    """All that struck this line."""
+    """How many faults struck this line."""
 
 
 @dataclass(frozen=True)
-class FaultResult(Drawable):
+class FaultResult(Assessed):
     """What `ladderlab.fault` counted."""
 
-    firmware: Firmware
+    firmware: Hidden[Firmware]
     timing: str
-    seed: int
-    point: bytes
+    seed: LongNumber
+    point: Hex
     cycles: int
     """How long the stretch is in which faults strike."""
     registers: tuple[str, ...]
     ram_bytes: int
-    trials: tuple[Trial, ...]
+    trials: Hidden[tuple[Trial, ...]]
     origin: str = "simulated"
+    _setup: Hidden[Setup] = field(default_factory=Setup, kw_only=True, compare=False)
+    _control: Hidden[FaultResult | None] = field(default=None, kw_only=True)
+    """The same campaign on `base`, if this one released no wrong output."""
+
+    @cached_property
+    def _result(self) -> Result:
+        others = f"Detected: {self.detected:,}. Crashed: {self.crashed:,}. Harmless: {self.harmless:,}."
+        rarest = interval(0, self.faults)[1]
+        return Result(
+            self._setup,
+            "leaks" if self.wrong_output else None,
+            f"{self.verdict} {others}",
+            Coverage(
+                WHOLE_RUN,
+                ("fault",),
+                smallest_effect=rarest,
+                effect_unit="share of faults with a wrong output",
+            ),
+            counted(self.faults, "fault"),
+            control=self._control and self._control._result,
+            twin="unprotected",
+            places=[(Place(*it[:3]), counted(it.wrong_output, "wrong output")) for it in self.escapes],
+            detail=f"{counted(self.wrong_output, 'wrong output')} in {self.faults:,}"
+            if self.wrong_output
+            else "",
+        )
 
     def __repr__(self) -> str:
         return f"FaultResult({self.subject}, {self.counts()})"
 
     def counts(self, kind: str | None = None) -> dict[str, int]:
-        """By outcome, for one kind of fault or for all."""
+        """How many runs had each outcome, for one kind of fault or for all."""
         found = Counter(trial.outcome for trial in self.trials if kind in (None, trial.kind))
         return {outcome: found[outcome] for outcome in OUTCOMES}
 
@@ -88,28 +120,33 @@ class FaultResult(Drawable):
         """The 95% confidence interval of an outcome's share."""
         return interval(self.counts()[outcome], self.faults)
 
+    @computed_field
     @property
     def faults(self) -> int:
         return len(self.trials)
 
+    @computed_field
     @property
     def harmless(self) -> int:
-        """Runs with the right output."""
+        """How many runs gave the right output."""
         return self.counts()["harmless"]
 
+    @computed_field
     @property
     def detected(self) -> int:
-        """Runs that the firmware refused to give an output for."""
+        """How many runs the firmware refused to give an output for."""
         return self.counts()["detected"]
 
+    @computed_field
     @property
     def crashed(self) -> int:
-        """Runs that faulted, hung, or gave no readable answer."""
+        """How many runs faulted, hung, or gave no readable answer."""
         return self.counts()["crashed"]
 
+    @computed_field
     @property
     def wrong_output(self) -> int:
-        """Runs that released a wrong output as if it were right."""
+        """How many runs released a wrong output as if it were right."""
         return self.counts()["wrong_output"]
 
     @property
@@ -117,6 +154,7 @@ class FaultResult(Drawable):
         present = {trial.kind for trial in self.trials}
         return [kind for kind in KINDS if kind in present]
 
+    @computed_field
     @property
     def crashes(self) -> dict[str, int]:
         return dict(Counter(trial.crash for trial in self.trials if trial.crash).most_common())
@@ -125,10 +163,11 @@ class FaultResult(Drawable):
     def subject(self) -> str:
         return self.firmware.subject
 
+    @computed_field
     @property
     def verdict(self) -> str:
         low, high = self.interval("wrong_output")
-        faults = f"{self.faults:,} {self.origin} fault{'s' * (self.faults != 1)}"
+        faults = counted(self.faults, f"{self.origin} fault")
         if not self.wrong_output:
             return f"No wrong output in {faults}: their share is below {high:.2%}, with 95% confidence."
         return (
@@ -137,12 +176,12 @@ class FaultResult(Drawable):
         )
 
     def _source(self, trial: Trial) -> tuple[str | None, str | None, int | None]:
-        function, file, line = self.firmware.program.locate(trial.address)
-        return None if function == "?" else function, file if line else None, line or None
+        return Place.at(self.firmware.program.locate(trial.address))[:3]
 
+    @computed_field
     @cached_property
-    def escapes(self) -> tuple[Escape, ...]:
-        """The line with the most wrong outputs comes first."""
+    def escapes(self) -> tuple[Named[Escape], ...]:
+        """Where faults led to wrong outputs. The line with the most wrong outputs comes first."""
         struck = Counter(map(self._source, self.trials))
         wrong = Counter(self._source(trial) for trial in self.trials if trial.output)
         return tuple(Escape(*source, count, struck[source]) for source, count in wrong.most_common())
@@ -157,26 +196,11 @@ class FaultResult(Drawable):
             for trial in self.trials
             if trial.output
         ]
-        return {
-            "origin": self.origin,
-            "faults": self.faults,
-            **self.counts(),
-            "verdict": self.verdict,
+        return super().to_json() | {
             "intervals": {outcome: list(self.interval(outcome)) for outcome in OUTCOMES},
             "kinds": {kind: self.counts(kind) for kind in self.kinds},
-            "crashes": self.crashes,
-            "escapes": [escape._asdict() for escape in self.escapes],
             "wrong_outputs": wrong_outputs,
-            "cycles": self.cycles,
-            "registers": list(self.registers),
-            "ram_bytes": self.ram_bytes,
-            "target": self.firmware.target.name,
-            "variant": self.firmware.variant.name,
-            "core": self.firmware.target.chip["core"],
-            "timing": self.timing,
-            "firmware": self.firmware.describe(),
-            "point": self.point.hex(),
-            "seed": str(self.seed),
+            "core": self.firmware.target.core.name,
         }
 
     def figure(self) -> Figure:

@@ -1,1 +1,1 @@
-"""What the attacks share: the blind view, the steps of a trace, the key search and the result."""
+"""The judge of the attacks. It hands each a blind view, and it alone reads a capture's secrets to score them."""

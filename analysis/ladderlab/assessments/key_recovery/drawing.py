@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ladderlab.assessments.key_recovery.score import Score
 from ladderlab.attacks.common.attack import Guess
 from ladderlab.core.arrays import Floats
 from ladderlab.core.plotting import BLUE, GREEN, GREY, ORANGE, RED, literal, new_figure, plot_trace
@@ -14,21 +15,26 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from ladderlab.assessments.key_recovery.result import AttackResult
+
+class AttackPicture(NamedTuple):
+    """What the plot of an attack shows."""
+
+    guess: Guess
+    mean_step: Floats
+    first_step: int | None
+    score: Score | None
 
 
-def draw(result: AttackResult, guess: Guess | None, mean_step: Floats | None) -> Figure:
-    title = f"{result.attack}{result.subject and ' on ' + result.subject}: {result.verdict}"
-    title += f" (stitched from {result.stitched:,} runs)" if result.stitched else ""
-    if guess is None or mean_step is None:
-        figure, (axes,) = new_figure(title, result.origin, size=(10, 1.5))
+def draw(title: str, origin: str, picture: AttackPicture | str) -> Figure:
+    """An attack that never ran has only a sentence to show."""
+    if isinstance(picture, str):
+        figure, (axes,) = new_figure(title, origin, size=(10, 1.5))
         axes.axis("off")
-        axes.text(0, 0.5, literal(result.reason), wrap=True)
+        axes.text(0, 0.5, literal(picture), wrap=True)
         return figure
+    guess, mean_step = picture.guess, picture.mean_step
     heights = (1, 2) if guess.evidence is None else (1, 1, 2)
-    figure, (*steps, bits) = new_figure(
-        title, result.origin, rows=len(heights), heights=heights, size=(10, 7)
-    )
+    figure, (*steps, bits) = new_figure(title, origin, rows=len(heights), heights=heights, size=(10, 7))
     plot_trace(steps[0], mean_step, color=GREY)
     steps[0].set_ylabel("average step")
     if guess.evidence is not None:
@@ -46,26 +52,26 @@ def draw(result: AttackResult, guess: Guess | None, mean_step: Floats | None) ->
             spans = [axes.axvspan(start, stop, color=RED, alpha=0.15, linewidth=0) for start, stop in edges]
             if spans and axes is steps[-1]:
                 axes.legend(spans[:1], ["left out: the swap"], loc="upper center", fontsize=8)
-    _draw_bits(bits, result, guess)
+    _draw_bits(bits, picture)
     return figure
 
 
-def _draw_bits(axes: Axes, result: AttackResult, guess: Guess) -> None:
+def _draw_bits(axes: Axes, picture: AttackPicture) -> None:
     from matplotlib.ticker import MaxNLocator
 
-    log_odds = guess.log_odds
-    steps = np.arange(len(log_odds)) + (result.first_step or 0)
+    log_odds, score = picture.guess.log_odds, picture.score
+    steps = np.arange(len(log_odds)) + (picture.first_step or 0)
     axes.axhline(0, color=GREY, linewidth=0.8)
     for chosen, colour, label in ((log_odds > 0, ORANGE, "guessed 1"), (log_odds < 0, BLUE, "guessed 0")):
         axes.scatter(steps[chosen], log_odds[chosen], s=12, color=colour, label=label)
-    if result.bits_right is not None:
-        wrong = list(result.wrong_steps)
-        label = f"wrong: {len(wrong)} of {result.bits_scored}"
+    if score is not None:
+        wrong = list(score.wrong)
+        label = f"wrong: {len(wrong)} of {score.scored}"
         axes.scatter(
             steps[wrong], log_odds[wrong], s=45, marker="x", linewidths=1, color="black", label=label
         )
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.margins(x=0.01)
-    axes.set_xlabel("ladder step" if result.first_step is not None else "step in the trace")
+    axes.set_xlabel("ladder step" if picture.first_step is not None else "step in the trace")
     axes.set_ylabel("log odds that the swap bit is 1")
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, fontsize=8, frameon=False)

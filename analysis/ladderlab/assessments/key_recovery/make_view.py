@@ -18,7 +18,7 @@ from ladderlab.core.ladder import Ladder
 from ladderlab.core.operation import SEED_BYTES
 from ladderlab.core.progress import Progress
 from ladderlab.core.window import Window
-from ladderlab.core.wording import command
+from ladderlab.core.wording import command, option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs, Rig
 from ladderlab.signal.segment import MOST_SAMPLES
@@ -33,8 +33,10 @@ def ladder_of(capture: Capture, firmware: Firmware | None) -> Ladder:
     return ladder
 
 
-def wanted_options(attack: Attack, ladder: Ladder) -> dict[str, Any]:
+def wanted_options(attack: Attack, ladder: Ladder | None) -> dict[str, Any]:
     """The options of `ladderlab.capture` that record what `attack` needs."""
+    if ladder is None:
+        raise InputError(f"{attack.name} needs a ladder, and this operation has none")
     point = {} if attack.special_point is None else {"point": ladder.special_points[attack.special_point]}
     return {"inputs": attack.inputs, **point, "traces": attack.traces, "steps": "all"}
 
@@ -106,7 +108,7 @@ def blind_view(
         view.unsuitable("the capture has no trace of the fixed key")
     if attack.needs_points and view.points is None:
         view.unsuitable(
-            f"{attack.name} needs each trace's input point, which `cw import` takes beside the traces"
+            f"{attack.name} needs each trace's input point, which an import takes as {option('points')}"
         )
     if attack.from_first_step and view.window is not None and view.window.start:
         view.unsuitable(

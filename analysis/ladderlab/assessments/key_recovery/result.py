@@ -3,46 +3,44 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from functools import cached_property
+from math import sqrt
+from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
-from numpy.typing import NDArray
+from pydantic import PlainSerializer, computed_field
+from scipy.special import ndtri
 
-from ladderlab.attacks.common.attack import PATIENCE, Guess
-from ladderlab.core.plotting import Drawable
+from ladderlab.assessments.key_recovery.drawing import AttackPicture, draw
+from ladderlab.assessments.key_recovery.score import LEAK_LEVEL
+from ladderlab.assessments.result import NOTHING, Assessed, Coverage, Finding, Outcome, Result
+from ladderlab.campaign.setup import Setup
+from ladderlab.core.schema import Hex, Hidden
+from ladderlab.core.wording import counted, sentences
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Verdict = Literal["key recovered", "leaks", "nothing found", "inconclusive", "refused"]
-
-_LEAKS = {
-    "key recovered": True,
-    "leaks": True,
-    "nothing found": False,
-    "refused": False,
-    "inconclusive": None,
-}
+_Rounded = Annotated[float, PlainSerializer(lambda value: round(value, 6))]
 
 
-@dataclass(frozen=True)
-class AttackResult(Drawable):
-    """The outcome of `ladderlab.attack`."""
+@dataclass(frozen=True, repr=False)
+class AttackResult(Assessed):
+    """What `ladderlab.attack` found."""
 
     attack: str
-    origin: str
-    verdict: Verdict
-    reason: str
-    """The verdict's grounds, in a sentence or two."""
+    _setup: Hidden[Setup] = field(compare=False)
+    _finding: Hidden[Finding | None]
+    _grounds: Hidden[str]
+    """What the attack itself showed, before any control."""
     subject: str = ""
     """The firmware in words, if it is known."""
-    key: bytes | None = field(default=None, repr=False)
-    """Clamped. None unless it matches the public key."""
-    swap_bits: str = field(default="", repr=False)
-    """From `first_step` on. With a key they are the corrected bits."""
+    key: Hex | None = None
+    """The clamped key. It is None unless one was found that matches the public key."""
+    swap_bits: str = ""
+    """The swap bits from `first_step` on. With a key they are the corrected ones."""
     first_step: int | None = None
-    """None where the capture does not say, and no key shows it."""
-    confidence: tuple[float, ...] = field(default=(), repr=False)
+    """The step of the first bit. It is None where the capture does not say, and no key shows it."""
+    confidence: tuple[_Rounded, ...] = ()
     """For each bit, the attack's own estimate that it was right: from 0.5, no guess, to 1."""
     polarity_known: bool = True
     """False if all of `swap_bits` may be inverted."""
@@ -51,52 +49,79 @@ class AttackResult(Drawable):
     bits_scored: int = 0
     p_value: float | None = None
     """How often guessing does as well."""
-    wrong_steps: tuple[int, ...] = field(default=(), repr=False)
-    """Indices into `swap_bits`."""
+    wrong_steps: tuple[int, ...] = ()
+    """The places in `swap_bits` of the bits that were guessed wrongly."""
     gave_up: bool = False
     traces: int = 0
     step_samples: int | None = None
     warnings: tuple[str, ...] = ()
-    stitched: int | None = None
-    """How many runs make each trace, if they are several."""
-    _guess: Guess | None = field(default=None, repr=False, compare=False)
-    _mean_step: NDArray[np.float32] | None = field(default=None, repr=False, compare=False)
+    _picture: Hidden[AttackPicture | None] = field(default=None, compare=False)
+    _control: Hidden[AttackResult | None] = None
+    """The same attack with the randomness frozen, if it was needed and there is one."""
+    _doubt: Hidden[str | None] = None
+    """Why that control does not count."""
 
+    @cached_property
+    def _result(self) -> Result:
+        # With fewer right than this share, guessing does as well too often for the bits to count as a leak.
+        share = 0.5 - ndtri(LEAK_LEVEL / 2) / (2 * sqrt(self.bits_scored)) if self.bits_scored else None
+        covered = Coverage.of_traces(
+            self._setup, share if share and share <= 1 else None, "share of swap bits right"
+        )
+        return Result(
+            self._setup,
+            self._finding,
+            self._grounds,
+            NOTHING if self._finding == "refused" else covered,
+            counted(self.traces, "trace"),
+            self._doubt or ("its bits cannot be scored" if self.bits_right is None else None),
+            self._control and self._control._result,
+        )
+
+    @computed_field
+    @property
+    def origin(self) -> str:
+        return self._setup.origin
+
+    @computed_field
+    @property
+    def verdict(self) -> Outcome:
+        """The same word as `outcome`."""
+        return self.outcome
+
+    @computed_field
+    @property
+    def reason(self) -> str:
+        """The verdict's grounds, in a sentence or two."""
+        control = self._control
+        if control is not None and not control.leaks:
+            return f"{self._grounds} The attack fails with the randomness frozen too."
+        if control is None or self.outcome != "nothing found":
+            return sentences(
+                self._grounds, self._doubt and f"The control does not count, since {self._doubt}."
+            )
+        return (
+            f"Nothing found in {self._result.effort}. {self._grounds} "
+            f"With the randomness frozen the attack {'recovers the key' if control.key else 'finds the leak'}."
+        )
+
+    @computed_field
     @property
     def leaks(self) -> bool | None:
         """True for a key or for bits better than chance; None if the attack proves nothing either way."""
-        return _LEAKS[self.verdict]
+        return self._result.leaks
 
-    def to_json(self) -> dict[str, Any]:
-        plain = ("attack", "origin", "subject", "verdict", "reason", "leaks", "swap_bits", "first_step")
-        counts = (
-            "polarity_known",
-            "bits_right",
-            "bits_scored",
-            "p_value",
-            "gave_up",
-            "traces",
-            "step_samples",
-        )
-        return {
-            **{name: getattr(self, name) for name in plain},
-            "key": None if self.key is None else self.key.hex(),
-            **{name: getattr(self, name) for name in counts},
-            "confidence": [round(value, 6) for value in self.confidence],
-            "wrong_steps": list(self.wrong_steps),
-            "stitched": self.stitched,
-            "warnings": list(self.warnings),
-        }
+    @computed_field
+    @property
+    def stitched(self) -> int | None:
+        """How many runs make each trace, if they are several."""
+        return self._setup.stitched
 
     def figure(self) -> Figure:
         """The average step, where in it the attack found its evidence, and each bit's log odds."""
-        from ladderlab.assessments.key_recovery.drawing import draw
+        title = f"{self.attack}{self.subject and ' on ' + self.subject}: {self.verdict}"
+        title += f" (stitched from {self.stitched:,} runs)" if self.stitched else ""
+        return draw(title, self.origin, self._picture or self.reason)
 
-        return draw(self, self._guess, self._mean_step)
-
-
-def failure(guess: Guess) -> str:
-    """How an attack without a key ended, in a sentence, or nothing if it ran to the end with some signal."""
-    if guess.gave_up:
-        return f"Gave up after {PATIENCE} steps at chance. "
-    return "Nothing in the samples stood out from chance. " if guess.at_chance else ""
+    def __repr__(self) -> str:
+        return f"<{self.attack} on {self.subject or 'imported traces'}: {self.verdict}. {self.reason}>"

@@ -2,33 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import stats
 
+from ladderlab.assessments.key_recovery.judge import Judge
 from ladderlab.assessments.key_recovery.result import AttackResult
+from ladderlab.assessments.key_recovery.run import setup_for
+from ladderlab.attacks.common.attack import Attack
+from ladderlab.campaign.capturing import temporary_capture
+from ladderlab.campaign.choose import named_firmware
+from ladderlab.campaign.setup import Setup
+from ladderlab.campaign.workers import Workers
+from ladderlab.core.arguments import one_of, thread_count, whole_number
+from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import BLUE, GREY, ORANGE, Drawable, new_figure
+from ladderlab.core.progress import Progress
+from ladderlab.core.schema import Document
+from ladderlab.core.wording import option
+from ladderlab.store import Capture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+_LEVELS = {"noise": (1, 2, 4, 8, 16, 32), "traces": (1, 3, 10, 30, 100)}
+_MANY_TRACES = (8, 12, 16, 32, 64)
+"""The levels for an attack that needs several traces."""
+_MOST_SEEDS = 10_000
 
 
 @dataclass(frozen=True)
 class SweepPoint:
     """All seeds at one level. The intervals hold 95%."""
 
-    level: float
+    level: int | float
     keys: int
     """How many seeds gave the key."""
     key_interval: tuple[float, float]
-    """Of the chance of a key, by Wilson's method."""
+    """The interval of the chance of a key, by Wilson's method."""
     bits_right: float
     """The mean share of swap bits. A run with nothing to score counts as a half."""
     bits_interval: tuple[float, float]
-    """By Student's t over the seeds."""
+    """The interval of that share, by Student's t over the seeds."""
 
     @classmethod
     def of(cls, level: float, results: Sequence[AttackResult]) -> SweepPoint:
@@ -42,19 +61,16 @@ class SweepPoint:
 
 
 @dataclass(frozen=True)
-class AttackSweep(Drawable):
+class AttackSweep(Document, Drawable):
     """The outcome of `ladderlab.attack_sweep`."""
 
     attack: str
     subject: str
     over: str
-    """noise or traces"""
+    """What the levels are of: noise or traces."""
     seeds: int
     points: tuple[SweepPoint, ...]
     origin: str = "simulated"
-
-    def to_json(self) -> dict[str, Any]:
-        return {**asdict(self), "points": [asdict(point) for point in self.points]}
 
     def figure(self) -> Figure:
         title = f"{self.attack} on {self.subject}: {self.seeds} seeds, 95% intervals"
@@ -78,3 +94,64 @@ class AttackSweep(Drawable):
         )
         axes.legend(fontsize=9)
         return figure
+
+
+def sweep(
+    attack: Attack,
+    over: str,
+    levels: Sequence[float] | None,
+    seeds: range,
+    like: Capture | None,
+    options: Mapping[str, Any],
+    progress: Progress,
+) -> AttackSweep:
+    """Attack a simulated capture for each level and seed. `like` gives the conditions that `options` leave open."""
+    if one_of("over", over, _LEVELS) in options:
+        raise InputError(f"the sweep sets {option(over)}: give its values as {option('levels')}")
+    if options.get("scope", "sim") not in ("sim", "auto"):
+        raise InputError("a sweep runs on the simulator only")
+    ordered = _ordered(attack, over, levels)
+    setup = setup_for(attack, {**_conditions_of(like, options), **options, "scope": "sim"})
+    judge, workers = Judge(attack), Workers(thread_count(options.get("jobs")))
+    if refusal := judge.refusal(setup):
+        raise InputError(f"there is nothing to sweep. {refusal.reason}")
+    points: list[SweepPoint] = []
+    for level in ordered:
+        results = []
+        for seed in seeds:
+            progress("Sweeping", len(points) * len(seeds) + len(results), len(ordered) * len(seeds))
+            varied = {over: int(level) if over == "traces" else level, "seed": seed}
+            with temporary_capture(setup.changed(**varied), workers) as capture:
+                results.append(judge.run(capture))
+        points.append(SweepPoint.of(level, results))
+    return AttackSweep(attack.name, setup.image.subject, over, len(seeds), tuple(points))
+
+
+def seeds_from(seed: int, seeds: int) -> range:
+    first = whole_number("seed", seed, 0)
+    return range(first, first + whole_number("seeds", seeds, 2, _MOST_SEEDS))
+
+
+def _ordered(attack: Attack, over: str, levels: Sequence[float] | None) -> list[float]:
+    usual = _MANY_TRACES if over == "traces" and attack.traces > 1 else _LEVELS[over]
+    ordered = sorted(set(usual if levels is None else np.asarray(levels).tolist()))
+    if over == "traces" and not (ordered and all(level >= 1 and level % 1 == 0 for level in ordered)):
+        raise InputError(f"{option('levels')} must be whole numbers of traces, each 1 or more")
+    if over == "noise" and not (ordered and all(0 <= level <= 1000 for level in ordered)):
+        raise InputError(f"{option('levels')} must be multiples of the default noise, each from 0 to 1,000")
+    return ordered
+
+
+def _conditions_of(capture: Capture | None, options: Mapping[str, Any]) -> dict[str, Any]:
+    """What a sweep takes from a capture: its firmware, its steps, and how the simulator would record them."""
+    if capture is None:
+        return {}
+    setup = Setup.of(capture)
+    if setup.firmware is None or setup.rig is None:
+        raise InputError(
+            "a sweep simulates the capture's firmware, and it has none: name firmware, not a capture"
+        )
+    found = setup.rig.moved_to("sim").options() | {"frozen_rng": capture.frozen_rng}
+    if setup.window and setup.window.steps and "cycles" not in options:
+        found["steps"] = setup.window.span
+    return found if named_firmware(options) else found | {"firmware": setup.firmware}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ladderlab.core.wording import flag
 from ladderlab.firmware.external.interface import PREFIX
 from ladderlab.rigs.sim.preflight import executed_functions
 from ladderlab.rigs.sim.simulator import Simulator
@@ -25,11 +26,11 @@ def caveats(simulator: Simulator) -> list[str]:
     if called := sorted(generators & executed - {firmware.function}):
         found.append(
             f"{firmware.function} calls {', '.join(called)}, but only the key was traced. If that gives it "
-            "random values, name the generator with --rng-function, so that they count as secrets too"
+            f"random values, name the generator with {flag('rng_function')}, so that they count as secrets too"
         )
     if called := sorted(helpers & executed):
         found.append(
             f"this build calls the run-time helpers {', '.join(called)}. Your toolchain links its own, which "
-            "may branch on their operands: check the image that ships with --elf"
+            f"may branch on their operands: check the image that ships with {flag('elf')}"
         )
     return found

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field, PlainSerializer, computed_field
 
-from ladderlab.assessments.timing.inputs import Group
+from ladderlab.assessments.timing.inputs import PointGroup
 from ladderlab.campaign import checks
 from ladderlab.core.errors import RigError, SimulationError
+from ladderlab.core.progress import Progress
+from ladderlab.core.schema import Document, Hex, Hidden, Opaque
 from ladderlab.firmware.protocol import Status
 from ladderlab.rigs.base import Inputs, Replies, Rig
 
@@ -20,43 +22,36 @@ REPEATS = 8
 
 
 @dataclass(frozen=True)
-class Counts:
+class Counts(Document):
     """The cycles of runs that share a point and differ in key and seed."""
 
     name: str
-    point: bytes
-    cycles: NDArray[np.int64]
+    point: Hex
+    cycles: Annotated[Opaque[NDArray[np.int64]], PlainSerializer(np.ndarray.tolist)]
     refused: bool
     varies: bool
     """Whether the key or the seed changes the count. On a board, the difference must repeat."""
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "point": self.point.hex(),
-            "refused": self.refused,
-            "varies": self.varies,
-            "cycles": self.cycles.tolist(),
-        }
-
 
 @dataclass(frozen=True)
-class Measurement:
-    groups: tuple[Counts, ...] = ()
-    problem: str | None = None
+class Measurement(Document):
+    groups: Annotated[tuple[Counts, ...], Field(serialization_alias="points")] = ()
+    problem: Hidden[str | None] = None
     """Why these counts cannot show constant time."""
-    wrong_result: str | None = None
+    wrong_result: Hidden[str | None] = None
 
+    @computed_field
     @property
     def runs(self) -> int:
         return sum(len(group.cycles) for group in self.groups)
 
     @property
     def cycles(self) -> NDArray[np.int64]:
-        """Of the runs whose point was not refused."""
+        """The cycles of the runs whose point was not refused."""
         accepted = [group.cycles for group in self.groups if not group.refused]
         return np.concatenate(accepted) if accepted else np.empty(0, np.int64)
 
+    @computed_field
     @property
     def spread(self) -> int:
         """The most cycles by which secrets changed a run."""
@@ -64,9 +59,9 @@ class Measurement:
 
     @property
     def summary(self) -> str:
-        if not len(self.cycles):
+        low, high = self.min_cycles, self.max_cycles
+        if low is None:
             return "no count"
-        low, high = int(self.cycles.min()), int(self.cycles.max())
         span = f"{low:,} cycles" if low == high else f"{low:,} to {high:,} cycles"
         text = f"{span} in {len(self.cycles):,} runs"
         if self.spread:
@@ -78,15 +73,15 @@ class Measurement:
         refused = self.runs - len(self.cycles)
         return text + (f"; {refused} more were refused for their point" if refused else "")
 
-    def to_json(self) -> dict[str, Any]:
-        cycles = self.cycles
-        return {
-            "runs": self.runs,
-            "min_cycles": int(cycles.min()) if len(cycles) else None,
-            "max_cycles": int(cycles.max()) if len(cycles) else None,
-            "spread": self.spread,
-            "points": [group.to_json() for group in self.groups],
-        }
+    @computed_field
+    @property
+    def min_cycles(self) -> int | None:
+        return int(self.cycles.min()) if len(self.cycles) else None
+
+    @computed_field
+    @property
+    def max_cycles(self) -> int | None:
+        return int(self.cycles.max()) if len(self.cycles) else None
 
 
 def refused_point(replies: Replies) -> bool:
@@ -101,7 +96,7 @@ def unfinished(replies: Replies) -> str | None:
     return None
 
 
-def measure(rig: Rig, groups: list[Group], progress: Callable[[str, int, int], None]) -> Measurement:
+def measure(rig: Rig, groups: list[PointGroup], progress: Progress) -> Measurement:
     counted: list[Counts] = []
     problem = wrong_result = None
     for done, (name, inputs) in enumerate(groups):
@@ -117,11 +112,11 @@ def measure(rig: Rig, groups: list[Group], progress: Callable[[str, int, int], N
             problem = "the scope did not count the trigger's cycles (a Nano cannot)"
             break
         try:
-            checks.check_outputs(inputs, replies)
+            checks.check_outputs(rig.firmware.operation, inputs, replies)
         except RigError as error:
             wrong_result = wrong_result or str(error)
             # What the code uses as its key would then be neither varied nor traced.
-            if checks.are_swapped(inputs, replies.outputs):
+            if checks.are_swapped(rig.firmware.operation, inputs, replies.outputs):
                 problem = checks.SWAPPED
                 break
         varies = _varies(rig, inputs, replies.cycles)
@@ -135,7 +130,7 @@ def measure(rig: Rig, groups: list[Group], progress: Callable[[str, int, int], N
 
 
 def _varies(rig: Rig, inputs: Inputs, cycles: NDArray[np.int64]) -> bool:
-    if rig.origin == "simulated" or not np.ptp(cycles):
+    if rig.abilities.repeatable or not np.ptp(cycles):
         return bool(np.ptp(cycles))
     extremes = np.tile([cycles.argmin(), cycles.argmax()], REPEATS)
     again = rig.run(inputs[extremes]).cycles

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
-from ladderlab.assessments.timing.inputs import Group
+from ladderlab.assessments.place import Place
+from ladderlab.assessments.timing.inputs import PointGroup
 from ladderlab.assessments.timing.measured import refused_point, unfinished
-from ladderlab.assessments.waivers import Place
+from ladderlab.core.progress import Progress
+from ladderlab.core.schema import Document
 from ladderlab.rigs.sim.simulator import Audit, Simulator
 
 MOST_RUNS = 8
-"""One for each edge-case point and two random ones. Until a finding, every key takes the same path."""
+"""A run is traced for each edge-case point and two random ones. Until a finding, every key takes the same path."""
 
 MEANINGS = {
     "branch": "a secret decides a branch",
@@ -26,7 +26,7 @@ MEANINGS = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(Document):
     """A source line that depends on a secret, or that declares a value public."""
 
     kind: str
@@ -34,11 +34,15 @@ class Finding:
     file: str | None = None
     line: int | None = None
     addresses: tuple[int, ...] = ()
-    """Of its instructions."""
+    """The addresses of its instructions."""
     times: int = 0
     """The most executions in one run."""
     waived: str | None = None
     """The waiver's reason."""
+
+    @property
+    def _where(self) -> Place:
+        return Place(self.function, self.file, self.line, self.kind)
 
     @property
     def place(self) -> str:
@@ -46,9 +50,6 @@ class Finding:
         if self.file:
             return f"{self.file}:{self.line}"
         return f"{self.addresses[0]:#x}" if self.addresses else ""
-
-    def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "addresses": list(self.addresses)}
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,11 @@ class Tracing:
     problem: str | None
     """Why a lack of findings would prove nothing."""
     crashed: bool
+    marked_outputs: int
+    """In how many runs the output still bore the secrets' mark. This is the check's control."""
 
 
-def trace(simulator: Simulator, groups: list[Group], progress: Callable[[str, int, int], None]) -> Tracing:
+def trace(simulator: Simulator, groups: list[PointGroup], progress: Progress) -> Tracing:
     audits: list[Audit] = []
     problem, total = None, min(len(groups), MOST_RUNS)
     for done, group in enumerate(groups[:total]):
@@ -72,8 +75,9 @@ def trace(simulator: Simulator, groups: list[Group], progress: Callable[[str, in
     progress("Tracing secrets", total, total)
     found = _by_line(simulator, audits)
     findings = tuple(finding for finding in found if finding.kind != "declassified")
-    # The control. A ladder that swaps by a branch has an unmarked output, but then there is a finding.
-    if not (problem or findings or any(audit.secret_output for audit in audits)):
+    marked = sum(audit.secret_output for audit in audits)
+    # A ladder that swaps by a branch has an unmarked output, but then there is a finding.
+    if not (problem or findings or marked):
         problem = "the key's mark reached no output, so tracing could not have found a leak"
     return Tracing(
         findings,
@@ -81,6 +85,7 @@ def trace(simulator: Simulator, groups: list[Group], progress: Callable[[str, in
         len(audits),
         problem,
         crashed=audits[-1].error is not None,
+        marked_outputs=marked,
     )
 
 
@@ -89,7 +94,7 @@ def _problem(audit: Audit) -> str | None:
         return str(audit.error)
     if audit.complete or refused_point(audit.replies):
         return unfinished(audit.replies)
-    return unfinished(audit.replies) or "X25519 was not followed from its entry to its return"
+    return unfinished(audit.replies) or "the operation was not followed from its entry to its return"
 
 
 def _by_line(simulator: Simulator, audits: list[Audit]) -> list[Finding]:
@@ -98,10 +103,7 @@ def _by_line(simulator: Simulator, audits: list[Audit]) -> list[Finding]:
     for audit in audits:
         times: Counter[Place] = Counter()
         for dependence in audit.dependences:
-            function, file, line = simulator.firmware.program.locate(dependence.address)
-            place = Place(
-                None if function == "?" else function, file if line else None, line or None, dependence.kind
-            )
+            place = Place.at(simulator.firmware.program.locate(dependence.address), dependence.kind)
             addresses[place].add(dependence.address)
             times[place] += dependence.times
         most |= times

@@ -6,10 +6,12 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ladderlab._engine import Moments
+from ladderlab.core.arrays import Doubles
 from ladderlab.core.errors import InputError
+from ladderlab.core.wording import option
 
 _COPY_BYTES = 128 << 20
 _VIEW_BYTES = 2 << 30
@@ -18,7 +20,7 @@ _MAX_ROWS = 1 << 17
 
 def check_order(order: object) -> None:
     if not (isinstance(order, Integral) and order in (1, 2)):
-        raise InputError(f"--order must be 1 or 2, not {order!r}")
+        raise InputError(f"{option('order')} must be 1 or 2, not {order!r}")
 
 
 def _in_place(traces: Any) -> bool:
@@ -57,3 +59,27 @@ def add_rows(moments: Moments, traces: Any, sets: NDArray[np.uint8], start: int,
     for first in range(0, len(sets), step):
         part = sets[first : first + step]
         moments.update(_as_int16(traces[start + first : start + first + len(part)]), part, jobs)
+
+
+def welch_t(traces: Any, groups: ArrayLike, order: int, threads: int) -> Doubles:
+    """What `ladderlab.ttest` gives, with its arguments checked."""
+    check_order(order)
+    if not hasattr(traces, "shape") or hasattr(traces, "to_numpy"):
+        try:
+            traces = np.asarray(traces)
+        except ValueError as error:
+            raise InputError("the traces must be a table with one trace a row, all of one length") from error
+    if len(traces.shape) != 2:
+        raise InputError(f"the traces must be a table with one trace a row, not of shape {traces.shape}")
+    count, samples = traces.shape
+    labels = np.asarray(groups)
+    if labels.shape not in ((count,), (count, 1)):
+        raise InputError(f"there are {count:,} traces, but the groups have shape {labels.shape}")
+    fixed, random = (np.count_nonzero(labels == group) for group in (0, 1))
+    if fixed + random != count:
+        raise InputError("each trace's group must be 0 or 1")
+    if min(fixed, random) < 2:
+        raise InputError(f"each group needs at least 2 traces, and they have {fixed:,} and {random:,}")
+    moments = Moments(samples, 2, order)
+    add_rows(moments, traces, (labels.reshape(-1) == 1).astype(np.uint8), 0, threads)
+    return moments.t(order, jobs=threads)

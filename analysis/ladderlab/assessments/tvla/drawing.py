@@ -8,22 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab._engine import CERTAIN_T
+from ladderlab.assessments.tvla.evidence import Evidence
+from ladderlab.assessments.tvla.peaks import Peak
+from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.core.plotting import BLUE, GREY, RED, literal, new_figure, plot_trace
+from ladderlab.core.window import Window
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-    from ladderlab.assessments.tvla.peaks import Peak
-    from ladderlab.assessments.tvla.result import TvlaResult
-    from ladderlab.core.window import Window
 
 _LABELS = 3
 _THRESHOLD: dict[str, Any] = {"color": RED, "linewidth": 0.9, "linestyle": "--"}
 
 
 def _draw_t(axes: Axes, t: NDArray[np.float64], threshold: float, colour: str) -> float:
-    """Gives the height at which an infinite t was cut."""
+    """Draw t between its thresholds, and give the height at which an infinite t was cut."""
     sizes = np.abs(t)
     finite = float(sizes.max(where=sizes < CERTAIN_T, initial=0))
     # With a handful of traces the threshold is in the thousands, and would flatten the curve.
@@ -37,7 +37,7 @@ def _draw_t(axes: Axes, t: NDArray[np.float64], threshold: float, colour: str) -
 
 
 def _label_peaks(axes: Axes, peaks: tuple[Peak, ...], samples: int, top: float) -> None:
-    """The strongest, as far as their labels keep clear of each other."""
+    """Label the strongest peaks, as far as their labels keep clear of each other."""
     labelled: list[Peak] = []
     for peak in peaks:
         near = any(
@@ -59,12 +59,12 @@ def _label_peaks(axes: Axes, peaks: tuple[Peak, ...], samples: int, top: float) 
         )
 
 
-def _draw_growth(axes: Axes, result: TvlaResult) -> None:
+def _draw_growth(axes: Axes, test: TTest, control: TTest | None) -> None:
     from matplotlib.ticker import LogLocator
 
-    traces, sizes, thresholds = np.transpose(result.growth)
-    axes.plot(traces, sizes, "o-", color=BLUE, markersize=4, label=f"test, order {result.order}")
-    if control := result.control:
+    traces, sizes, thresholds = np.transpose(test.growth)
+    axes.plot(traces, sizes, "o-", color=BLUE, markersize=4, label=f"test, order {test.order}")
+    if control is not None:
         axes.plot(*np.transpose(control.growth)[:2], "s-", color=GREY, markersize=4, label="control")
     axes.plot(traces, thresholds, marker="_", label="threshold", **_THRESHOLD)
     axes.set(xscale="log", yscale="log", xlabel="traces", ylabel="largest |t|")
@@ -76,31 +76,32 @@ def _draw_growth(axes: Axes, result: TvlaResult) -> None:
     axes.legend(frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
 
 
-def draw(result: TvlaResult, window: Window | None) -> Figure:
-    control, grows = result.control, len(result.growth) > 1 and result.max_t > 0
-    heights = [3, *[1.6] * (control is not None), *[1.8] * grows]
+def draw(evidence: Evidence) -> Figure:
+    test, setup, control = evidence.test, evidence.setup, evidence.control and evidence.control.test
+    window, grows = setup.window, len(test.growth) > 1 and test.max_t > 0
+    heights = [height for height, shown in ((3, True), (1.6, control), (1.8, grows)) if shown]
     figure, panels = new_figure(
-        f"TVLA: {result.subject}",
-        result.origin,
+        f"TVLA: {setup.label}",
+        setup.origin,
         rows=len(heights),
         heights=heights,
         size=(10, 1.2 + sum(heights)),
     )
-    top = _draw_t(panels[0], result.t, result.threshold, BLUE)
-    _label_peaks(panels[0], result.peaks, result.samples, top)
-    verdict = "Inconclusive." if result.leaks is None else result.finding
+    top = _draw_t(panels[0], test.t, test.threshold, BLUE)
+    _label_peaks(panels[0], evidence.peaks, len(test.t), top)
+    verdict = "Inconclusive." if evidence.result.leaks is None else evidence.finding
     steps = window if window is not None and window.unit == "steps" else None
-    title = f"{verdict} {_figures(result.max_t, result.threshold)}"
+    title = f"{verdict} {_figures(test.max_t, test.threshold)}"
     panels[0].set_title(title, loc="left", fontsize=10, y=1, pad=22 if steps else 6)
     if steps:
-        _mark_steps(panels[0], steps, result.samples)
+        _mark_steps(panels[0], steps, len(test.t))
     if control is not None:
         _draw_t(panels[1], control.t, control.threshold, GREY)
-        found = f"{'a' if control.leaks else 'no'} leak in {control.traces:,} traces"
+        found = f"{'a' if control.fires else 'no'} leak in {control.traces:,} traces"
         title = f"Control, randomness frozen: {found}. {_figures(control.max_t, control.threshold)}"
         panels[1].set_title(title, loc="left", fontsize=10)
     if grows:
-        _draw_growth(panels[-1], result)
+        _draw_growth(panels[-1], test, control)
     return figure
 
 
@@ -120,15 +121,9 @@ def _mark_steps(axes: Axes, window: Window, samples: int) -> None:
 
 def size_text(t: float) -> str:
     """A t-value for people."""
-    return (
-        "-inf"
-        if t <= -CERTAIN_T
-        else "inf"
-        if t >= CERTAIN_T
-        else f"{t:,.2f}"
-        if abs(t) < 10
-        else f"{t:,.1f}"
-    )
+    if abs(t) >= CERTAIN_T:
+        return "inf" if t > 0 else "-inf"
+    return f"{t:,.2f}" if abs(t) < 10 else f"{t:,.1f}"
 
 
 def _figures(max_t: float, threshold: float) -> str:

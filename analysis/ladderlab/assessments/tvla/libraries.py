@@ -11,8 +11,6 @@ The library gives each group's mean and variance. Its own last step is not used,
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -20,23 +18,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab._engine import CERTAIN_T
-from ladderlab.core.libraries import import_library
-
-ENGINES = ("native", "scared", "lascar")
+from ladderlab.core.arrays import Doubles
+from ladderlab.core.libraries import import_library, quiet_lascar
+from ladderlab.core.progress import Progress
 
 _COLUMNS = 1 << 16
 _BATCH_VALUES = 1 << 22
 
-Floats = NDArray[np.float64]
 
-
-class _Group:
+class _GroupReader:
     """Some rows and columns of the traces, less `centre` and perhaps squared, read on demand."""
 
     dtype = np.dtype(np.float64)
 
     def __init__(
-        self, traces: Any, rows: NDArray[np.intp], columns: slice, centre: Floats, power: int
+        self, traces: Any, rows: NDArray[np.intp], columns: slice, centre: Doubles, power: int
     ) -> None:
         self._traces, self._rows, self._columns = traces, rows, columns
         self._centre, self._power = centre, power
@@ -44,17 +40,17 @@ class _Group:
         self.batch = max(_BATCH_VALUES // len(centre), 1)
         self.first = self._read(0)
 
-    def _read(self, index: Any) -> Floats:
+    def _read(self, index: Any) -> Doubles:
         return (self._traces[self._rows[index], self._columns] - self._centre) ** self._power
 
     def __len__(self) -> int:
         return self.shape[0]
 
-    def __getitem__(self, index: Any) -> Floats:
+    def __getitem__(self, index: Any) -> Doubles:
         return self._read(index) - self.first
 
 
-def _by_scared(scared: ModuleType, group: _Group) -> tuple[Floats, Floats]:
+def _by_scared(scared: ModuleType, group: _GroupReader) -> tuple[Doubles, Doubles]:
     accumulator = scared.ttest.TTestThreadAccumulator(precision=np.dtype("float64"))
     for start in range(0, len(group), group.batch):
         accumulator.update(group[start : start + group.batch])
@@ -62,21 +58,14 @@ def _by_scared(scared: ModuleType, group: _Group) -> tuple[Floats, Floats]:
     return accumulator.mean + group.first, accumulator.var
 
 
-def _by_lascar(lascar: ModuleType, group: _Group) -> tuple[Floats, Floats]:
-    logger = logging.getLogger("lascar")
-    level = logger.level
-    logger.setLevel(logging.WARNING)
-    try:
+def _by_lascar(lascar: ModuleType, group: _GroupReader) -> tuple[Doubles, Doubles]:
+    with quiet_lascar():
         container = lascar.TraceBatchContainer(group, np.zeros((len(group), 1), np.uint8))
         session = lascar.Session(container, progressbar=False).run(group.batch, thread_on_update=False)
-    finally:
-        logger.setLevel(level)
     return session["mean"].finalize() + group.first, session["var"].finalize()
 
 
-def library_t(
-    engine: str, traces: Any, groups: NDArray[np.uint8], order: int, progress: Callable[[str, int, int], None]
-) -> Floats:
+def library_t(engine: str, traces: Any, groups: NDArray[np.uint8], order: int, progress: Progress) -> Doubles:
     """What `ladderlab.ttest` gives, to rounding."""
     library, summarise = import_library(engine), {"scared": _by_scared, "lascar": _by_lascar}[engine]
     samples = traces.shape[1]
@@ -85,9 +74,11 @@ def library_t(
         columns = slice(start, min(start + _COLUMNS, samples))
         means, errors = [], []
         for rows in (np.flatnonzero(groups == group) for group in (0, 1)):
-            mean, variance = summarise(library, _Group(traces, rows, columns, np.zeros(len(t[columns])), 1))
+            mean, variance = summarise(
+                library, _GroupReader(traces, rows, columns, np.zeros(len(t[columns])), 1)
+            )
             if order == 2:
-                mean, variance = summarise(library, _Group(traces, rows, columns, mean, 2))
+                mean, variance = summarise(library, _GroupReader(traces, rows, columns, mean, 2))
             means.append(mean)
             errors.append(np.maximum(variance, 0) / (len(rows) - 1))
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ladderlab.assessments.tvla.sums import Outcome
-from ladderlab.assessments.waivers import Place
+from ladderlab.assessments.place import Place
+from ladderlab.assessments.tvla.sums import TTest
+from ladderlab.core.schema import Document
 from ladderlab.core.window import Window
 from ladderlab.firmware.elf import Location, Program
 from ladderlab.rigs.base import Inputs
@@ -22,7 +23,7 @@ _MAX_STRETCHES = 10_000
 
 
 @dataclass(frozen=True)
-class Peak:
+class Peak(Document):
     """A place that leaks: a source line as reached from one call; without firmware, a run of samples."""
 
     sample: int
@@ -43,9 +44,6 @@ class Peak:
 
     def place(self, order: int) -> Place:
         return Place(self.function, self.file, self.line, f"order-{order}", self.caller)
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 class Listing:
@@ -112,13 +110,13 @@ def _numbered(values: list[Any]) -> tuple[list[Any], NDArray[np.intp]]:
     return list(numbers), indices
 
 
-def find_peaks(outcome: Outcome, listing: Listing | None, window: Window | None) -> list[Peak]:
+def find_peaks(test: TTest, listing: Listing | None, window: Window | None) -> list[Peak]:
     """Every place that leaks, strongest first."""
-    if not outcome.fires:
+    if not test.fires:
         return []
-    length = len(outcome.t)
-    over = np.flatnonzero((outcome.t > outcome.threshold) | (outcome.t < -outcome.threshold))
-    sizes = np.abs(outcome.t[over])
+    length = len(test.t)
+    over = np.flatnonzero((test.t > test.threshold) | (test.t < -test.threshold))
+    sizes = np.abs(test.t[over])
     places: list[tuple[Location, str]] = []
     if listing is None:
         opens = np.diff(over, prepend=over[0]) > max(_GAP, length // _MAX_STRETCHES)
@@ -130,7 +128,7 @@ def find_peaks(outcome: Outcome, listing: Listing | None, window: Window | None)
     np.maximum.at(largest, owners, sizes)
     tops = np.flatnonzero(sizes == largest[owners])
     tops = over[tops[np.unique(owners[tops], return_index=True)[1]]]
-    agreed = None if outcome.confirmed is None else np.bincount(owners, outcome.confirmed[over]) > 0
+    agreed = None if test.confirmed is None else np.bincount(owners, test.confirmed[over]) > 0
 
     peaks = []
     for owner in np.argsort(-largest, kind="stable"):
@@ -139,9 +137,9 @@ def find_peaks(outcome: Outcome, listing: Listing | None, window: Window | None)
         if window is not None and window.unit == "steps":
             fields["step"] = window.start + sample * (window.stop - window.start) // length
         if places:
-            (function, file, line), caller = places[owner]
-            fields |= {"function": None if function == "?" else function, "caller": caller or None}
-            fields |= {"file": file, "line": line} if line else {}
+            location, caller = places[owner]
+            function, file, line, *_ = Place.at(location)
+            fields |= {"function": function, "file": file, "line": line, "caller": caller or None}
         confirmed = None if agreed is None else bool(agreed[owner])
-        peaks.append(Peak(sample, float(outcome.t[sample]), int(counts[owner]), confirmed, **fields))
+        peaks.append(Peak(sample, float(test.t[sample]), int(counts[owner]), confirmed, **fields))
     return peaks

@@ -14,20 +14,21 @@ from ladderlab._engine import Moments
 from ladderlab.assessments.tvla.accumulate import add_rows, rows_at_once
 from ladderlab.campaign.checks import check_whole_runs, require_accepted
 from ladderlab.campaign.cluster_rig import PackedRig
-from ladderlab.campaign.plan import Plan
+from ladderlab.campaign.plan import DEFAULT_KIND, Plan
+from ladderlab.campaign.setup import Setup
 from ladderlab.core import files
 from ladderlab.core.errors import InputError
 from ladderlab.core.window import Window
+from ladderlab.core.wording import option
 from ladderlab.rigs.base import Rig
 from ladderlab.store import Capture, manifest, open_capture
 
 # A batch on the simulator is about a second of one thread's work, in whole groups of lanes.
 _BATCH_SAMPLES = 1 << 29
-_LANES = 32
 _MAX_BATCH = 4096
 
-# Stopped runs have no output to check, so whole runs are made as well: how many, and every how many traces.
-_WHOLE_RUNS = {"simulated": (8, 1 << 16), "measured": (1, 256)}
+# A rig without lanes holds its traces in memory before it sums them, and is slow.
+_HELD_SAMPLES, _HELD_TRACES = 32 << 20, 32
 
 
 def sets_of(groups: NDArray[np.uint8], start: int, sets: int) -> NDArray[np.uint8]:
@@ -62,18 +63,23 @@ class RigSource:
     def __init__(self, rig: Rig, plan: Plan, window: Window, jobs: int) -> None:
         self.rig, self.plan, self.window = rig, plan, window
         self.samples = rig.samples(window)
-        if rig.origin == "simulated":
-            self.batch = jobs * _LANES * (min(_BATCH_SAMPLES // self.samples, _MAX_BATCH) // _LANES or 1)
+        if (lanes := rig.abilities.lanes) > 1:
+            self.batch = jobs * lanes * (min(_BATCH_SAMPLES // self.samples, _MAX_BATCH) // lanes or 1)
         else:
-            self.batch = min(max((32 << 20) // self.samples, 1), 32)
+            self.batch = min(max(_HELD_SAMPLES // self.samples, 1), _HELD_TRACES)
+
+    @classmethod
+    def of(cls, rig: Rig, setup: Setup, jobs: int) -> RigSource:
+        assert setup.window is not None
+        return cls(rig, setup.plan, setup.window, jobs)
 
     def add(self, moments: Moments, start: int, stop: int) -> None:
-        runs, interval = _WHOLE_RUNS[self.rig.origin]
+        runs, interval = self.rig.abilities.summed_whole_runs
         for first in range(start + -start % interval, stop, interval):
             check_whole_runs(self.rig, self.plan.inputs(first, first + runs)[0])
         inputs, groups = self.plan.inputs(start, stop)
         sets = sets_of(groups, start, len(moments.counts))
-        if self.rig.origin == "simulated":
+        if self.rig.abilities.repeatable:
             # Lanes of one set are summed together. A board keeps the random order, or its drift would leak.
             order = np.argsort(sets, kind="stable")
             inputs, sets = inputs[order], sets[order]
@@ -93,9 +99,9 @@ class CaptureSource:
     def __init__(self, capture: Capture, jobs: int, sizes: tuple[int, int] | None = None) -> None:
         if capture.groups is None or capture.inputs_kind in ("random-point", "fixed"):
             remedy = (
-                "Import it with --groups, 0 for fixed and 1 for random"
-                if capture.origin == "imported"
-                else "Make one with `cw capture --inputs fixed-vs-random-point`"
+                f"Import it with {option('groups')}, 0 for fixed and 1 for random"
+                if capture.inputs_kind is None
+                else f"Record one with {option('inputs', DEFAULT_KIND)}"
             )
             raise InputError(
                 f"TVLA compares a fixed group with a random one, and {capture.path} lacks them. {remedy}."
@@ -123,6 +129,6 @@ class CaptureSource:
 def _open_capture_source(path: Path, checksum: str, sizes: tuple[int, int] | None) -> Source:
     if not (path / manifest.NAME).is_file() or files.checksum(path / manifest.NAME) != checksum:
         raise InputError(
-            f"a worker does not see the capture {path}: put it on a shared file system, or drop --cluster"
+            f"a worker does not see the capture {path}: put it on a shared file system, or drop {option('cluster')}"
         )
     return CaptureSource(open_capture(path), 1, sizes)

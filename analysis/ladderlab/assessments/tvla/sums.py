@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ from ladderlab._engine import Moments
 from ladderlab.assessments.tvla.sources import Source
 from ladderlab.assessments.tvla.threshold import CONFIRMING_T, can_decide, threshold
 from ladderlab.campaign.cluster import Cluster
+from ladderlab.core.arrays import Doubles
 
-FIRST_LOOK = 128
+FIRST_SNAPSHOT = 128
 """|t| is noted at this many traces, and at each doubling."""
 
 # Sums for each half of the traces double the memory. Past this they are left out, and no leak is confirmed.
@@ -34,11 +36,11 @@ class Snapshot(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TTest:
     """The test at one order."""
 
     order: int
-    t: NDArray[np.float64]
+    t: Doubles
     threshold: float
     sizes: tuple[int, int]
     decidable: bool
@@ -48,6 +50,10 @@ class Outcome:
     growth: tuple[Snapshot, ...]
 
     @property
+    def traces(self) -> int:
+        return sum(self.sizes)
+
+    @cached_property
     def max_t(self) -> float:
         return _largest(self.t)
 
@@ -56,14 +62,14 @@ class Outcome:
         return self.decidable and self.max_t > self.threshold
 
 
-def _largest(t: NDArray[np.float64]) -> float:
+def _largest(t: Doubles) -> float:
     return float(max(t.max(), -t.min())) + 0.0
 
 
 def _ranges(start: int, stop: int, batch: int) -> Iterator[tuple[int, int]]:
     """Batches that end at each doubling, wherever they start."""
     while start < stop:
-        end = min(start + batch, stop, max(FIRST_LOOK, 1 << start.bit_length()))
+        end = min(start + batch, stop, max(FIRST_SNAPSHOT, 1 << start.bit_length()))
         yield start, end
         start = end
 
@@ -80,7 +86,7 @@ def _sum_range(open_source: Callable[[], Source], order: int, start: int, stop: 
 
 
 class RunningSums:
-    """Build it, `advance` it, then read an `outcome` for any order up to its own."""
+    """Build it, `advance` it, then read its `test` for any order up to its own."""
 
     def __init__(self, samples: int, order: int, jobs: int) -> None:
         self._halves = 4 * 16 * order * samples <= _HALVES_BYTES
@@ -92,7 +98,7 @@ class RunningSums:
 
     @property
     def sizes(self) -> tuple[int, int]:
-        """Of the fixed group and the random one."""
+        """The sizes of the fixed group and the random one."""
         counts = self.moments.counts
         return sum(counts[0::2]), sum(counts[1::2])
 
@@ -104,7 +110,7 @@ class RunningSums:
                 yield self._arrive(stop)
             return
         wanted = max(_PIECE_BATCHES * source.batch // self._jobs, _PIECE_TRACES)
-        size = max(min(wanted, total // cluster.threads()), FIRST_LOOK)
+        size = max(min(wanted, total // cluster.threads()), FIRST_SNAPSHOT)
         opener, order = source.for_workers(), self.moments.order
         ranges = list(_ranges(self.done, total, size))
         states = cluster.map(_sum_range, ((opener, order, *span) for span in ranges))
@@ -113,13 +119,14 @@ class RunningSums:
             yield self._arrive(stop)
 
     def has_fired(self, order: int) -> bool:
-        """Whether the latest look is of all traces so far, and passed its threshold."""
+        """Whether the latest snapshot is of all traces so far, and passed its threshold."""
         return any(
-            look.traces == sum(self.sizes) and look.max_t > look.threshold for look in self.growth[order][-1:]
+            snapshot.traces == sum(self.sizes) and snapshot.max_t > snapshot.threshold
+            for snapshot in self.growth[order][-1:]
         )
 
-    def outcome(self, order: int, t: NDArray[np.float64] | None = None) -> Outcome:
-        """`t` replaces ours, where another engine computed it."""
+    def test(self, order: int, t: Doubles | None = None) -> TTest:
+        """The test at one order. `t` replaces ours, where another engine computed it."""
         samples, sizes = self.moments.samples, self.sizes
         if t is None:
             t = self._t(order) if min(sizes) >= 2 else np.zeros(samples)
@@ -131,17 +138,19 @@ class RunningSums:
             confirmed = (np.minimum(first, second) > CONFIRMING_T) | (
                 np.maximum(first, second) < -CONFIRMING_T
             )
-        earlier = [look for look in self.growth[order] if look.traces < last.traces]
-        return Outcome(order, t, last.threshold, sizes, decidable, confirmed, (*earlier, last))
+        earlier = [snapshot for snapshot in self.growth[order] if snapshot.traces < last.traces]
+        return TTest(order, t, last.threshold, sizes, decidable, confirmed, (*earlier, last))
 
-    def _t(self, order: int) -> NDArray[np.float64]:
+    def _t(self, order: int) -> Doubles:
         return self.moments.t(order, [[0, 2], [1, 3]] if self._halves else [[0], [1]], jobs=self._jobs)
 
     def _arrive(self, stop: int) -> int:
         self.done = stop
         samples, sizes = self.moments.samples, self.sizes
-        if stop >= FIRST_LOOK and stop.bit_count() == 1:
-            for order, looks in self.growth.items():
+        if stop >= FIRST_SNAPSHOT and stop.bit_count() == 1:
+            for order, snapshots in self.growth.items():
                 if can_decide(samples, sizes, order):
-                    looks.append(Snapshot(sum(sizes), _largest(self._t(order)), threshold(samples, sizes)))
+                    snapshots.append(
+                        Snapshot(sum(sizes), _largest(self._t(order)), threshold(samples, sizes))
+                    )
         return stop

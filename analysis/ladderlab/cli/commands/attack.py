@@ -85,8 +85,6 @@ def command(
     if not sweep:
         if sweeping.flags():
             raise InputError(f"{sweeping.flags()[0]} goes with --sweep")
-        if folder is None:
-            firmware = firmware.on(recording.scope, recording.serial)
         options = attacking.keywords() | firmware.keywords() | recording.keywords()
         result = attack(name, folder, progress=out.progress, **options)
         _print_result(out, result, plot and result.save_plot(plot))
@@ -94,31 +92,11 @@ def command(
             out.exit_on_leak(result.leaks)
         return
 
-    if unused := attacking.flags() + ["--fail-on-leak"] * fail_on_leak:
+    if unused := attacking.flags() or (["--fail-on-leak"] if fail_on_leak else []):
         raise InputError(f"{unused[0]} does not go with --sweep")
-    options = _settings_of(folder) | sweeping.keywords() | firmware.keywords() | recording.keywords()
-    if folder is not None and (over := sweeping.over or "noise") not in recording.given():
-        options.pop(over, None)
-    swept = attack_sweep(name, progress=out.progress, **options)
+    options = sweeping.keywords() | firmware.keywords() | recording.keywords()
+    swept = attack_sweep(name, folder, progress=out.progress, **options)
     _print_sweep(out, swept, swept.save_plot(plot or _new_file(f"{swept.attack}-{swept.over}")))
-
-
-def _settings_of(folder: Path | None) -> dict[str, Any]:
-    """What a sweep takes from a capture."""
-    from ladderlab.assessments.key_recovery.judge import RIG_SETTINGS
-    from ladderlab.store import open_capture
-
-    if folder is None:
-        return {}
-    capture = open_capture(folder)
-    if capture.firmware is None:
-        raise InputError(
-            "a sweep simulates the capture's firmware, and it has none: name firmware, not a capture"
-        )
-    settings = {name: capture.settings[name] for name in RIG_SETTINGS if name in capture.settings}
-    if capture.window is not None and capture.window.unit == "steps":
-        settings["steps"] = f"{capture.window.start}:{capture.window.stop}"
-    return {"firmware": capture.firmware, "frozen_rng": capture.frozen_rng, **settings}
 
 
 def _new_file(stem: str) -> Path:

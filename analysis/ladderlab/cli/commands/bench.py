@@ -48,9 +48,7 @@ def command(
     if scope is None:
         scope = "sim" if serial is None else "hardware"
     # Any other option describes one particular image.
-    keywords = (
-        firmware.given() if firmware.given().keys() <= _FILTERS else firmware.on(scope, serial).keywords()
-    )
+    keywords = firmware.given() if firmware.given().keys() <= _FILTERS else firmware.keywords()
     if no_validate:
         keywords["validate"] = False
     result = bench(**keywords, ops=ops, scope=scope, serial=serial, progress=out.progress)

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -6,6 +5,8 @@ from ladderlab.cli.options import CaptureOptions, ClusterAddress, FirmwareOption
 from ladderlab.cli.output import Output
 from ladderlab.cli.summary import describe_capture, suggest_next
 from ladderlab.core.errors import InputError
+
+_CAVEATS = {"simulated": "These traces come from the simulator's leakage model, not from a chip."}
 
 
 def command(
@@ -29,14 +30,7 @@ def command(
     By default: 2,000 traces (fewer where they would pass 200 MB) of ladder steps 0:8, fixed-vs-random-point.
     """
     from ladderlab.api.capture import capture, challenge
-    from ladderlab.campaign.request import stored_target
-    from ladderlab.store.manifest import NAME
 
-    if resume and folder is not None and (folder / NAME).is_file():
-        if firmware.target is None and firmware.flags():
-            firmware = replace(firmware, target=stored_target(folder))
-    else:
-        firmware = firmware.on("sim" if cluster else options.scope, options.serial)
     if students is None:
         if answers is not None:
             raise InputError("--answers goes with --challenge N")
@@ -50,8 +44,8 @@ def command(
         )
         out.result(made.to_json())
         describe_capture(out, made)
-        if made.origin == "simulated":
-            out.say("These traces come from the simulator's leakage model, not from a chip.")
+        if made.origin in _CAVEATS:
+            out.say(_CAVEATS[made.origin])
         suggest_next(out, made)
         return
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ladderlab.cli.options import Scope, Serial, option
-from ladderlab.cli.output import Output, Status
+from ladderlab.cli.output import ExitStatus, Output
 
 _STYLES = {"failed": "bold red", "warning": "yellow"}
 
@@ -29,4 +29,4 @@ def command(
         if check.fix is not None:
             out.say(f"{'':<{width + 11}}{check.fix}")
     if not result.ok:
-        raise typer.Exit(Status.FAILED)
+        raise typer.Exit(ExitStatus.FAILED)

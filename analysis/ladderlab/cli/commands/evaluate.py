@@ -1,6 +1,5 @@
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from ladderlab.cli.options import ClusterAddress, OwnCodeOptions, RigOptions, option
 from ladderlab.cli.output import Output, printable
@@ -29,7 +28,7 @@ def command(
     all_targets: Annotated[bool, option("--all", None, "All four targets.")] = False,
     targets: Annotated[
         list[str] | None,
-        option("--target", "NAME", "May be repeated. Default: the attached one, or stm32f4."),
+        option("--target", "NAME|DIR", "May be repeated. Default: the attached one, or stm32f4."),
     ] = None,
     variants: Annotated[
         list[str] | None, option("--variant", "NAME|FILE", "May be repeated. Default: all five.")
@@ -52,22 +51,14 @@ def command(
 
     After an interruption, the same command goes on from the finished cells.
     """
-    from ladderlab.api.build import build
+    from ladderlab.firmware.recipe import Recipe
     from ladderlab.report.evaluate import evaluate
-    from ladderlab.report.rows import BOARDS
-    from ladderlab.rigs import attached_target
 
-    firmware = []
-    if own.given():
-        boards: Sequence[str | None] = (BOARDS if all_targets else targets) or [None]
-        if boards == [None] and own.elf is None:
-            boards = [attached_target(rig.scope or "auto", rig.serial)]
-        firmware = [build(target=board, **own.given()) for board in boards]
+    outside: dict[str, Any] = {"firmware": Recipe(**own.given())} if own.given() else {}
     result = evaluate(
         target=targets,
         variant=variants,
         validate=validate,
-        firmware=firmware,
         quick=quick,
         all_targets=all_targets,
         from_folder=from_folder,
@@ -76,6 +67,7 @@ def command(
         seed=seed,
         cluster=cluster,
         progress=out.progress,
+        **outside,
         **rig.keywords(),
     )
     out.result(result.to_json())
@@ -90,12 +82,13 @@ def _show(out: Output, result: "Evaluation") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from ladderlab.report.matrix import columns
+    from ladderlab.assessments.assessment import all_assessments
+    from ladderlab.report.matrix import by_target
 
-    for target, rows in result._by_target().items():
+    for target, rows in by_target(result.cells).items():
         out.say(f"{target}, {result.origin}", "bold")
         for groups in _HALVES:
-            shown = [column for column in columns() if column.group in groups]
+            shown = [column for column in all_assessments() if column.group in groups]
             table = Table(
                 "Variant", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
             )
@@ -108,7 +101,7 @@ def _show(out: Output, result: "Evaluation") -> None:
                 texts = [
                     Text.assemble(
                         (cell.text, _STYLES.get(cell.verdict, "")),
-                        (f"\n{cell.detail}" * bool(cell.detail), "dim"),
+                        (f"\n{cell.detail}" if cell.detail else "", "dim"),
                     )
                     for cell in found
                 ]

@@ -52,7 +52,7 @@ def command(
 
 def _show(result: "FaultResult", out: Output) -> None:
     firmware = result.firmware
-    out.say(f"Faults in {firmware_text(firmware.describe())}")
+    out.say(f"Faults in {firmware_text(firmware)}")
     out.say(result.verdict, "bold red" if result.wrong_output else "bold")
     out.fields(
         {

@@ -10,7 +10,7 @@ def command(firmware: BuildOptions, out: Output, scope: Scope = None, serial: Se
     from ladderlab.api.flash import flash
 
     scope = "auto" if scope is None else scope
-    result = flash(scope=scope, serial=serial, **firmware.on(scope, serial).keywords())
+    result = flash(scope=scope, serial=serial, **firmware.keywords())
     out.result(result.to_json())
-    out.say(f"Flashed {firmware_text(result.firmware.describe())}", "bold")
+    out.say(f"Flashed {firmware_text(result.firmware)}", "bold")
     out.fields({"scope": f"{result.scope} {result.serial}", "board": result.firmware.target.title})

@@ -20,19 +20,18 @@ def command(
 ) -> None:
     """Run one X25519 and count its cycles."""
     from ladderlab.api.run import run
-    from ladderlab.operations.x25519 import BASE_POINT, X25519
 
     result = run(
-        key=X25519.parse("public", key, "--key"),
-        point=BASE_POINT if point is None else X25519.parse("public", point, "--point"),
+        key=key,
+        **({} if point is None else {"point": point}),
         seed=seed,
         frozen_rng=frozen_rng,
         scope="auto" if scope is None else scope,
         serial=serial,
-        **firmware.on(scope, serial).keywords(),
+        **firmware.keywords(),
     )
     out.result(result.to_json())
-    out.say(firmware_text(result.firmware.describe()), "bold")
+    out.say(firmware_text(result.firmware), "bold")
     out.fields(
         {
             "output": result.output and f"{result.output.hex()} (equal to the reference)",

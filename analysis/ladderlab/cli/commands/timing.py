@@ -42,7 +42,7 @@ def command(
         serial=serial,
         jobs=jobs,
         progress=out.progress,
-        **firmware.on(scope, serial).keywords(),
+        **firmware.keywords(),
     )
     _show(result, out)
     if plot is not None:
@@ -56,7 +56,7 @@ def _show(result: "TimingResult", out: Output) -> None:
     from ladderlab.assessments.timing.traced import MEANINGS
 
     firmware = result.firmware
-    out.say(f"Timing of {firmware_text(firmware.describe())}")
+    out.say(f"Timing of {firmware_text(firmware)}")
     out.say(result.verdict, _STYLES[result.constant_time])
     marks = [f"{mark.function} ({mark.place})" for mark in result.declassified]
     out.fields(
@@ -72,7 +72,9 @@ def _show(result: "TimingResult", out: Output) -> None:
     shown = sorted(result.findings, key=lambda finding: finding.waived is not None)[:_ROWS]
     if not shown:
         return
-    header = ["kind", "function", "line", "times", "waived"][: 4 + any(finding.waived for finding in shown)]
+    header = ["kind", "function", "line", "times"]
+    if any(finding.waived for finding in shown):
+        header.append("waived")
     rows = [
         [it.kind, it.function or "", it.place, f"{it.times:,}" if it.times else "", it.waived or ""]
         for it in shown
@@ -96,4 +98,4 @@ def _show_histogram(result: "TimingResult", out: Output) -> None:
     out.say()
     for index, count in enumerate(counts):
         bar = "#" * -(-_BAR_WIDTH * count // counts.max())
-        out.say(f"  {'from ' * (width > 1)}{low + index * width:>11,}  {count:>5,}  {bar}".rstrip())
+        out.say(f"  {'from ' if width > 1 else ''}{low + index * width:>11,}  {count:>5,}  {bar}".rstrip())

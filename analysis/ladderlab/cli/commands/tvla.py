@@ -15,6 +15,7 @@ from ladderlab.cli.options import (
 )
 from ladderlab.cli.output import Output
 from ladderlab.core.errors import InputError
+from ladderlab.core.wording import counted
 
 if TYPE_CHECKING:
     from ladderlab.assessments.tvla.peaks import Peak
@@ -75,7 +76,7 @@ def command(
         checkpoint=checkpoint,
         cluster=cluster,
         progress=out.progress,
-        **firmware.on("sim" if cluster else capture.scope, capture.serial).keywords(),
+        **firmware.keywords(),
         **capture.keywords(),
     )
     _show(result, out)
@@ -176,4 +177,4 @@ def _show_peaks(result: "TvlaResult", out: Output) -> None:
         out.say()
     for reason in dict.fromkeys(peak.waived for peak in result.peaks if peak.waived):
         count = sum(peak.waived == reason for peak in result.peaks)
-        out.say(f"  waived at {count:,} {'place' if count == 1 else 'places'}: {reason}")
+        out.say(f"  waived at {counted(count, 'place')}: {reason}")

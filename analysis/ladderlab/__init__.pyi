@@ -1,0 +1,34 @@
+from . import signal as signal
+from .api.attack import attack as attack
+from .api.attack import attack_sweep as attack_sweep
+from .api.bench import bench as bench
+from .api.build import build as build
+from .api.capture import capture as capture
+from .api.capture import challenge as challenge
+from .api.doctor import doctor as doctor
+from .api.exchange import export_traces as export_traces
+from .api.exchange import import_traces as import_traces
+from .api.fault import fault as fault
+from .api.flash import flash as flash
+from .api.plot import plot as plot
+from .api.run import run as run
+from .api.timing import timing as timing
+from .api.ttest import ttest as ttest
+from .api.tvla import tvla as tvla
+from .api.virtual_scope import virtual_scope as virtual_scope
+from .assessments.cost.result import BenchResult as BenchResult
+from .assessments.faults.result import FaultResult as FaultResult
+from .assessments.timing.result import TimingResult as TimingResult
+from .assessments.tvla.result import TvlaResult as TvlaResult
+from .core.errors import BuildError as BuildError
+from .core.errors import InputError as InputError
+from .core.errors import LadderlabError as LadderlabError
+from .core.errors import LadderlabWarning as LadderlabWarning
+from .core.errors import RigError as RigError
+from .core.errors import SimulationError as SimulationError
+from .report.evaluate import evaluate as evaluate
+from .report.result import Evaluation as Evaluation
+from .store import Capture as Capture
+from .store import open_capture as open_capture
+
+__version__: str

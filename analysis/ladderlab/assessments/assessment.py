@@ -1,0 +1,114 @@
+"""What an assessment is, and how they are all found."""
+
+from __future__ import annotations
+
+import pkgutil
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import ExitStack
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+from ladderlab.assessments.control import why_no_frozen_twin
+from ladderlab.assessments.effort import Effort
+from ladderlab.assessments.result import Result
+from ladderlab.campaign.capturing import temporary_capture
+from ladderlab.campaign.setup import Setup
+from ladderlab.campaign.workers import Workers
+from ladderlab.store import Capture
+
+Group = Literal["Cost", "Tests", "Attacks", "Faults"]
+
+FindControl = Callable[[], Capture | None]
+"""Gives the frozen twin of a capture, if there is one. It may have to record it, so ask only when in need."""
+
+
+class Excuse(NamedTuple):
+    """Why an assessment does not apply: a few words for a matrix, and the reason in full."""
+
+    brief: str
+    reason: str
+
+
+class Assessment(ABC):
+    """One column of the report."""
+
+    name: str
+    title: str
+    group: Group = "Tests"
+    rank: int = 100
+    """Its place in its group, lowest first."""
+
+    def why_not(self, base: Setup) -> Excuse | None:
+        """Why it does not apply to the firmware and rig of `base`, if it does not."""
+        return None
+
+    def setup_at(self, base: Setup, effort: Effort) -> Setup:
+        """The conditions that it wants at this effort, on the firmware, rig and seed of `base`."""
+        return base
+
+    @abstractmethod
+    def run(self, setup: Setup, workers: Workers) -> Result:
+        """Assess on the rig of `setup`."""
+
+
+class TraceAssessment(Assessment):
+    """An assessment of power traces, which it can also read from a capture."""
+
+    @abstractmethod
+    def merit(self, capture: Capture) -> tuple[int, ...] | None:
+        """How well `capture` suits it, the greatest being the best. It is None for one that will not do."""
+
+    @abstractmethod
+    def run_on(self, capture: Capture, control: FindControl, workers: Workers) -> Result:
+        """Assess the traces of a capture."""
+
+    @abstractmethod
+    def command(self, setup: Setup) -> str:
+        """The `cw` command that records and assesses such traces."""
+
+    def refusal(self, setup: Setup) -> Result | None:
+        """The result, if the firmware will not compute on the inputs of `setup`."""
+        return None
+
+    def capture_name(self, setup: Setup) -> str:
+        """What a report calls its capture. Assessments that give one name share that capture."""
+        return self.name
+
+    def run(self, setup: Setup, workers: Workers) -> Result:
+        with ExitStack() as stack:
+            return self.refusal(setup) or self.run_on(*recorded(setup, workers, stack), workers)
+
+
+class SumsAssessment(TraceAssessment):
+    """An assessment that needs only sums over its traces. Where the rig can repeat them, no trace is stored."""
+
+    @abstractmethod
+    def run(self, setup: Setup, workers: Workers, checkpoint: Path | None = None) -> Result:
+        """Assess on the rig of `setup`. The file `checkpoint` keeps the sums, and gives those that it has."""
+
+
+def recorded(setup: Setup, workers: Workers, stack: ExitStack) -> tuple[Capture, FindControl]:
+    """A capture of `setup`, and the way to its control. Both are removed when `stack` closes."""
+
+    def control() -> Capture | None:
+        return (
+            None
+            if why_no_frozen_twin(setup)
+            else stack.enter_context(temporary_capture(setup.frozen(), workers))
+        )
+
+    return stack.enter_context(temporary_capture(setup, workers)), control
+
+
+def all_assessments() -> list[Assessment]:
+    """Those of every module in this package, in the order of the report."""
+    found: list[Assessment] = []
+    for module in pkgutil.iter_modules(sys.modules[__package__].__path__, f"{__package__}."):
+        name = f"{module.name}.assessment" if module.ispkg else module.name
+        if find_spec(name):
+            found += getattr(import_module(name), "ASSESSMENTS", ())
+    return sorted(found, key=lambda each: (get_args(Group).index(each.group), each.rank, each.name))

@@ -1,0 +1,36 @@
+"""How much of each assessment a report does. Every row of one target gets the same."""
+
+from dataclasses import dataclass, replace
+
+from ladderlab.campaign.setup import Setup
+
+
+@dataclass(frozen=True)
+class Effort:
+    tvla_traces: int
+    tvla_steps: str
+    guessed_steps: str
+    """The steps of the attacks that guess one bit after another, whose cost grows fastest with their number."""
+    sorted_steps: str = "all"
+    """The steps of the attacks that sort all of them into two kinds."""
+    cpa_traces: int = 50
+    """The most traces of an attack that needs more than one."""
+    timing_runs: int = 128
+    faults: int = 1000
+
+
+# A board takes seconds for a trace. 40 steps are the fewest in which an attack can give up, or beat chance.
+_ON_A_BOARD = Effort(500, "0:1", "0:40", "0:64", timing_runs=32)
+
+
+def _simulated(setup: Setup) -> Effort:
+    core = setup.image.target.core
+    return Effort(core.tvla_traces, core.tvla_steps, core.guessed_steps)
+
+
+def effort_for(setup: Setup, *, quick: bool, traces: int | None) -> Effort:
+    """What the rig of `setup` can afford on its core. `traces` sets those of each t-test."""
+    effort = _simulated(setup) if setup.repeatable else _ON_A_BOARD
+    if quick and setup.repeatable:
+        effort = replace(effort, tvla_traces=effort.tvla_traces // 5, faults=500)
+    return effort if traces is None else replace(effort, tvla_traces=traces)

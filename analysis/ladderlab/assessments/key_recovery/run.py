@@ -1,0 +1,61 @@
+"""Attacks the capture that a user names, or one that is recorded for the purpose."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+from ladderlab.assessments.assessment import recorded
+from ladderlab.assessments.control import check_control
+from ladderlab.assessments.key_recovery.judge import Judge
+from ladderlab.assessments.key_recovery.make_view import wanted_options
+from ladderlab.assessments.key_recovery.result import AttackResult
+from ladderlab.attacks.common.attack import Attack
+from ladderlab.campaign.choose import choose_firmware, named_firmware
+from ladderlab.campaign.cluster import scope_for
+from ladderlab.campaign.setup import Setup
+from ladderlab.campaign.workers import open_workers
+from ladderlab.core.arguments import given, refuse, whole_number
+from ladderlab.core.errors import InputError
+from ladderlab.core.wording import option
+from ladderlab.store import Capture
+
+
+def setup_for(attack: Attack, options: Mapping[str, Any]) -> Setup:
+    """The conditions that suit `attack`, as far as the keywords of `ladderlab.capture` leave them open."""
+    scope = scope_for(options.get("cluster"), options.get("scope", "auto"))
+    firmware = choose_firmware({**options, "scope": scope})
+    asked = {
+        name: value for name, value in given(options).items() if name not in ("target", "variant", "validate")
+    }
+    wanted = wanted_options(attack, firmware.ladder) | ({"steps": None} if "cycles" in asked else {})
+    return Setup.choose(wanted | asked | {"firmware": firmware, "scope": scope})
+
+
+def assess(
+    judge: Judge,
+    capture: Capture | None,
+    control: Capture | None,
+    options: Mapping[str, Any],
+    recording: Mapping[str, Any],
+) -> AttackResult:
+    """`options` has the firmware's keywords and `traces`. `recording` has those for recording a capture."""
+    traces = None if options["traces"] is None else whole_number("traces", options["traces"], 1)
+    judge = replace(judge, serial=recording.get("serial"))
+    if capture is None:
+        refuse({"control": control}, "goes with a capture: without one, the control is recorded too")
+        setup = setup_for(judge.attack, {**options, **recording})
+        with ExitStack() as stack:
+            workers = stack.enter_context(
+                open_workers(recording.get("jobs"), recording.get("cluster"), judge.progress)
+            )
+            return judge.refusal(setup) or judge.with_control(*recorded(setup, workers, stack))
+    # A serial number names the clone's scope.
+    if changes := [option(name) for name in recording if name != "serial"]:
+        raise InputError(f"{', '.join(changes)} cannot change a capture that is already recorded")
+    firmware = choose_firmware(options) if named_firmware(options) else None
+    if firmware and capture.firmware and firmware.build_hash != capture.firmware.build_hash:
+        raise InputError(f"the capture has its own firmware ({capture.firmware.subject}): name no other")
+    if control is not None:
+        check_control(Setup.of(capture), control, capture)
+    return replace(judge, firmware=firmware).with_control(capture, lambda: control, traces)

@@ -1,0 +1,140 @@
+"""What any assessment concludes, and the one rule by which it may conclude that nothing was found."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import computed_field
+
+from ladderlab.assessments.control import Twin, mismatch, why_no_frozen_twin
+from ladderlab.assessments.place import Place
+from ladderlab.campaign.setup import Setup
+from ladderlab.core.errors import InputError
+from ladderlab.core.plotting import Drawable
+from ladderlab.core.schema import Document
+from ladderlab.firmware.documents import AboutFirmware
+from ladderlab.firmware.image import Firmware
+from ladderlab.rigs.sim.power_model import MODEL_NAME
+
+Finding = Literal["key recovered", "leaks", "refused", "not run", "counted"]
+"""The outcomes that stand by themselves. A cost is `counted`: it is neither good nor bad."""
+Outcome = Literal[Finding, "nothing found", "inconclusive"]
+
+_LEAKS: dict[Outcome, bool] = {"key recovered": True, "leaks": True, "nothing found": False, "refused": False}
+
+
+@dataclass(frozen=True)
+class Coverage(Document):
+    """What an assessment looked at. Its outcome says nothing about anything else."""
+
+    window: str
+    """The part of the run, such as "steps 0:8" or "whole run"."""
+    varied: tuple[str, ...] = ()
+    """What differed from run to run: some of "key", "point", "seed" and "fault"."""
+    models: tuple[str, ...] = ()
+    """The power models behind its traces. Measured and imported traces have none."""
+    smallest_effect: float | None = None
+    """The smallest effect that it would have reported. It is None where no effect could have shown."""
+    effect_unit: str = ""
+
+    @classmethod
+    def of_traces(cls, setup: Setup, smallest_effect: float | None, unit: str) -> Coverage:
+        """The coverage of an assessment that reads the traces of `setup`."""
+        inputs, firmware = setup.inputs, setup.firmware
+        varied = [] if inputs.kind in (None, "fixed") else [str(inputs.kind).rpartition("-")[2]]
+        if firmware is not None and firmware.variant.randomized and not inputs.frozen_rng:
+            varied.append("seed")
+        models = (MODEL_NAME,) if setup.sees_inside else ()
+        return cls(str(setup.window or "the imported samples"), tuple(varied), models, smallest_effect, unit)
+
+
+WHOLE_RUN = "whole run"
+NOTHING = Coverage("nothing")
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """An assessment's conclusion, with its evidence.
+
+    No field can say "nothing found". `outcome` derives that, from a control that matches and that found a leak.
+    """
+
+    setup: Setup
+    finding: Finding | None
+    """What was found. It is None if the assessment ran and saw nothing."""
+    reason: str
+    """The outcome's grounds, in a sentence or two."""
+    covered: Coverage = NOTHING
+    effort: str = ""
+    """How much was looked at, such as "2,000 traces"."""
+    doubt: str | None = None
+    """Why seeing nothing would mean nothing, whatever the control says."""
+    control: Result | None = None
+    twin: Twin = "frozen"
+    """How the control's conditions must differ from these."""
+    places: Sequence[tuple[Place, str]] = ()
+    """Where in the source it found something, each with what it found there, worst first."""
+    detail: str = ""
+    """A few words to stand under the outcome in a matrix."""
+    plots: Sequence[tuple[str, Drawable]] = ()
+    """Its plots, each after its caption."""
+    command: str = ""
+    """The `cw` command that repeats it."""
+    value: float | None = None
+    """What was counted, if the outcome is a count. `effort` then spells it out."""
+    figures: Mapping[str, Any] = field(default_factory=dict)
+    """Further numbers for a report's tables, as JSON."""
+
+    def __post_init__(self) -> None:
+        if self.finding in ("nothing found", "inconclusive"):  # type: ignore[comparison-overlap]
+            raise ValueError(f"{self.finding!r} follows from a control, and cannot be given as a finding")
+        if self.control is not None and (why := mismatch(self.setup, self.control.setup, self.twin)):
+            raise InputError(f"the control cannot vouch for this result: {why}")
+
+    @classmethod
+    def not_run(cls, setup: Setup, detail: str, why: str) -> Result:
+        return cls(setup, "not run", f"Not run: {why.rstrip('.')}.", detail=detail)
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.finding is not None:
+            return self.finding
+        is_moot = self.doubt is not None or (self.twin == "frozen" and why_no_frozen_twin(self.setup))
+        return "nothing found" if self.control and self.control.leaks and not is_moot else "inconclusive"
+
+    @property
+    def leaks(self) -> bool | None:
+        """True for a leak or a key, False if nothing was found or the input was refused, and otherwise None."""
+        return _LEAKS.get(self.outcome)
+
+
+def worst(results: Sequence[Result]) -> Result:
+    """The first of several results that leaks; else the first that is inconclusive; else the first."""
+    return min(results, key=lambda result: (True, None, False).index(result.leaks))
+
+
+class Assessed(AboutFirmware, Drawable):
+    """The base of the public results. Each keeps its own figures, and takes its outcome from a `Result`."""
+
+    @property
+    @abstractmethod
+    def _result(self) -> Result: ...
+
+    @property
+    def _firmware(self) -> Firmware | None:
+        return self._result.setup.firmware
+
+    @computed_field
+    @property
+    def outcome(self) -> Outcome:
+        """One of: key recovered, leaks, nothing found, inconclusive, refused."""
+        return self._result.outcome
+
+    @computed_field
+    @property
+    def covered(self) -> Coverage:
+        """The part of the run, what was varied, the power models, and the smallest effect that would show."""
+        return self._result.covered

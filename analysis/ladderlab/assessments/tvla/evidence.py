@@ -1,0 +1,68 @@
+"""All that one t-test found at one order, and what follows from it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import sqrt
+
+from ladderlab.assessments.result import Coverage, Result
+from ladderlab.assessments.tvla.peaks import Peak
+from ladderlab.assessments.tvla.sums import Snapshot, TTest
+from ladderlab.campaign.setup import Setup
+from ladderlab.core.arrays import Doubles
+from ladderlab.core.schema import Hidden
+from ladderlab.core.wording import counted
+
+_UNITS = {
+    1: "standard deviations between the groups' means, in one sample",
+    2: "standard deviations between the groups' mean centred squares, in one sample",
+}
+
+
+@dataclass(frozen=True)
+class Control:
+    """The same test with the randomness held constant. It stops as soon as it finds a leak."""
+
+    leaks: bool
+    max_t: float
+    threshold: float
+    traces: int
+    t: Hidden[Doubles] = field(repr=False, compare=False)
+    growth: Hidden[tuple[Snapshot, ...]] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    setup: Setup
+    test: TTest
+    peaks: tuple[Peak, ...] = ()
+    doubt: str | None = None
+    """Why finding nothing would mean nothing, whatever the control says."""
+    control: "Evidence | None" = None
+
+    @cached_property
+    def result(self) -> Result:
+        test = self.test
+        # Welch's t is the difference between the groups over this many of their standard deviations.
+        effect = test.threshold * sqrt(sum(1 / size for size in test.sizes)) if test.decidable else None
+        return Result(
+            self.setup,
+            "leaks" if test.fires else None,
+            f"At order {test.order}, |t| reached {test.max_t:,.1f} in {counted(test.traces, 'trace')}, "
+            f"against a threshold of {test.threshold:.2f}.",
+            Coverage.of_traces(self.setup, effect, _UNITS[test.order]),
+            counted(test.traces, "trace"),
+            self.doubt,
+            self.control and self.control.result,
+        )
+
+    @property
+    def finding(self) -> str:
+        """The verdict, in one sentence."""
+        leaks, window = self.result.leaks, self.setup.window
+        traces = f"{self.test.traces:,} {self.setup.origin} traces"
+        if leaks is None:
+            why = self.doubt or "the control found none either: take more traces, or check the rig"
+            return f"Inconclusive: nothing found in {traces}, but {why}."
+        leak = "leak" if self.test.order == 1 else "second-order (univariate) leak"
+        where = f" of {window}" if window and window.unit == "cycles" else ""
+        return f"{'A' if leaks else 'No'} {leak} found in {traces}{where}."

@@ -1,0 +1,40 @@
+"""One whole run, with its output checked."""
+
+from dataclasses import dataclass
+
+from ladderlab.campaign import checks
+from ladderlab.campaign.setup import Setup
+from ladderlab.core.schema import Hex, Hidden
+from ladderlab.firmware.documents import AboutFirmware
+from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.protocol import Status
+
+
+@dataclass(frozen=True)
+class RunResult(AboutFirmware):
+    """One run on the target."""
+
+    origin: str
+    firmware: Hidden[Firmware]
+    output: Hex | None
+    """The output, which equals the reference's. It is None if the firmware refused."""
+    refused: str | None
+    """The firmware's reason, if it refused."""
+    cycles: int | None
+    """How long the run took. It is None on a Nano, which cannot count cycles."""
+
+    @property
+    def _firmware(self) -> Firmware:
+        return self.firmware
+
+
+def run_once(setup: Setup) -> RunResult:
+    """Run the fixed key and point of `setup`. A refusal is a result, and a wrong output is an error."""
+    inputs, _ = setup.plan.fixed_only().inputs(0, 1)
+    with setup.open_rig() as rig:
+        replies = rig.run(inputs)
+    status, cycles = int(replies.status[0]), int(replies.cycles[0]) if rig.counts_cycles else None
+    if status in list(Status) and Status(status).is_refusal:
+        return RunResult(rig.origin, rig.firmware, None, checks.reason(status), cycles)
+    checks.check_finished(rig.firmware.operation, inputs, replies)
+    return RunResult(rig.origin, rig.firmware, replies.outputs[0].tobytes(), None, cycles)

@@ -1,0 +1,120 @@
+"""One cell of the matrix: a `Result` in the form that is kept on disk and shown."""
+
+from __future__ import annotations
+
+import base64
+import io
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import computed_field
+
+from ladderlab.assessments.result import Coverage, Outcome, Result
+from ladderlab.core.plotting import Drawable
+from ladderlab.core.schema import Document
+from ladderlab.core.wording import sentences
+from ladderlab.report.rows import Row
+
+_MOST_LINES = 12
+_PALETTE = 128
+
+
+@dataclass(frozen=True)
+class Cell(Document):
+    """One assessment of one firmware."""
+
+    target: str
+    variant: str
+    validate: bool
+    assessment: str
+    verdict: Outcome
+    """The same word as `outcome`. It is `counted` for cycles and overhead."""
+    text: str
+    """What the matrix shows."""
+    detail: str = ""
+    """A few more words for the matrix."""
+    reason: str = ""
+    value: int | float | None = None
+    """Cycles, or the overhead in percent."""
+    origin: str | None = None
+    control: str = ""
+    """What the control run found, if one was needed."""
+    lines: tuple[tuple[str, str], ...] = ()
+    """Places in the source, each with what was found there."""
+    command: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """What must be equal for two rows to be compared."""
+    plots: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """Each plot's caption, and its PNG in Base64."""
+    seconds: float = 0.0
+    covered: Coverage | None = None
+    """What was looked at. Only a cell that release 0.1.0 left in an unfinished report lacks this."""
+    figures: dict[str, Any] = field(default_factory=dict, repr=False)
+    """For a cost, the row of `cw bench`."""
+
+    @computed_field
+    @property
+    def outcome(self) -> Outcome:
+        return self.verdict
+
+    @property
+    def row(self) -> Row:
+        return Row(self.target, self.variant, self.validate)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in super().to_json().items() if name != "plots"}
+
+
+def cell_of(row: Row, assessment: str, result: Result, seconds: float) -> Cell:
+    outcome, setup = result.outcome, result.setup
+    texts = {"counted": result.effort, "nothing found": f"nothing found in {result.effort}"}
+    return Cell(
+        row.target,
+        row.variant,
+        row.validate,
+        assessment,
+        outcome,
+        texts.get(outcome, outcome),
+        result.detail,
+        result.reason,
+        result.value,
+        None if outcome == "not run" else setup.origin,
+        _control_text(result),
+        tuple((str(place), found) for place, found in result.places[:_MOST_LINES]),
+        result.command,
+        _settings(result),
+        tuple((caption, png(drawable)) for caption, drawable in result.plots),
+        round(seconds, 1),
+        result.covered,
+        dict(result.figures),
+    )
+
+
+def _control_text(result: Result) -> str:
+    if (control := result.control) is None:
+        return ""
+    if result.twin == "itself":
+        return control.reason
+    twin = "With the randomness frozen" if result.twin == "frozen" else f"On {control.setup.image.subject}"
+    return sentences(f"{twin}: {control.finding or 'no leak showed'}.", control.reason)
+
+
+def _settings(result: Result) -> dict[str, Any]:
+    setup = result.setup
+    if setup.samples is None:
+        return {}
+    window = "all" if setup.spans_ladder or setup.window is None else str(setup.window)
+    # A longer ladder is stitched from more runs, at the same settings.
+    stitched = {"stitched": True} if setup.stitched else {}
+    return {"origin": setup.origin, "traces": setup.traces, "window": window, **setup.reported, **stitched}
+
+
+def png(drawable: Drawable) -> str:
+    """The plot as a PNG in Base64. A palette makes it a third of the size."""
+    from PIL import Image
+
+    full, small = io.BytesIO(), io.BytesIO()
+    drawable.figure().savefig(full, format="tiff")
+    image = Image.open(full).convert("RGB")
+    image.quantize(_PALETTE, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(small, "png")
+    return base64.b64encode(small.getvalue()).decode()

@@ -1,0 +1,46 @@
+"""A simulated t-test has too many traces to keep. Its exact sums are kept, with what they were made from."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ladderlab.campaign.setup import Setup
+from ladderlab.core import files
+from ladderlab.core.arguments import given
+from ladderlab.core.errors import InputError
+from ladderlab.core.schema import Schema
+from ladderlab.firmware.image import Firmware
+
+NAME = "sums.json"
+CHECKPOINT = "sums.checkpoint"
+_ELF = "firmware.elf"
+
+
+class _Description(Schema):
+    firmware: dict[str, Any]
+    options: dict[str, str | int | float | bool]
+    assessment: str | None = None
+    """Release 0.1.0 leaves this out. Its sums are those of the t-test of their inputs."""
+
+
+class KeptSums(NamedTuple):
+    path: Path
+    assessment: str
+    setup: Setup
+
+
+def keep_sums(path: Path, assessment: str, setup: Setup) -> Path:
+    """Describe `setup` in the folder `path`, and give the file there that is to hold its sums."""
+    options = {name: it.hex() if isinstance(it, bytes) else it for name, it in given(setup.options()).items()}
+    description = _Description(firmware=setup.image.describe(), options=options, assessment=assessment)
+    files.write_whole(path / _ELF, setup.image.elf.read_bytes())
+    files.write_whole(path / NAME, files.json_bytes(description.model_dump()))
+    return path / CHECKPOINT
+
+
+def open_sums(path: Path) -> KeptSums:
+    found = _Description.parse(files.read_json(path / NAME), path / NAME)
+    if "inputs" not in found.options:
+        raise InputError(f"{path / NAME} does not say how its traces were made")
+    firmware = Firmware.restore(found.firmware, path / _ELF)
+    setup = Setup.choose({"steps": None, **found.options, "firmware": firmware, "scope": "sim"})
+    return KeptSums(path, found.assessment or setup.plan.kind.replace("fixed-vs-random", "tvla"), setup)

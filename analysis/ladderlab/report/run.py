@@ -1,0 +1,143 @@
+"""Fills the matrix: every assessment on every row, in a folder from which a stopped run goes on."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+from ladderlab import __version__
+from ladderlab.assessments.assessment import all_assessments
+from ladderlab.assessments.effort import effort_for
+from ladderlab.assessments.tvla.run import MAX_TRACES
+from ladderlab.campaign.choose import choose_firmware
+from ladderlab.campaign.cluster import scope_for
+from ladderlab.campaign.plan import Plan
+from ladderlab.campaign.setup import Setup
+from ladderlab.campaign.workers import Workers
+from ladderlab.core.arguments import user_path, whole_number
+from ladderlab.core.errors import InputError, advising
+from ladderlab.core.progress import Progress, no_progress
+from ladderlab.core.wording import option
+from ladderlab.firmware.cores import main_targets
+from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.recipe import DEFAULT_TARGET, Recipe
+from ladderlab.report.assessor import Assessor
+from ladderlab.report.cell import Cell
+from ladderlab.report.folder import KEPT, PAGE, Folder, open_folder
+from ladderlab.report.page import render
+from ladderlab.report.record import Recorder
+from ladderlab.report.result import Evaluation
+from ladderlab.report.reuse import Reuser, find_stock
+from ladderlab.report.rows import Row, choose_rows, row_names
+from ladderlab.rigs.scopes import attached_target, resolve_scope
+from ladderlab.rigs.settings import RigSettings
+
+_ROW_OPTIONS = ("target", "variant", "firmware", "validate", "all_targets", "traces")
+
+
+def run_evaluation(options: Mapping[str, Any], workers: Workers) -> Evaluation:
+    """The report that the keywords of `ladderlab.evaluate` ask for."""
+    traces, seed, source = options["traces"], options["seed"], user_path(options["from_folder"])
+    traces = None if traces is None else whole_number("traces", traces, 1, MAX_TRACES)
+    seed = None if seed is None else Plan(seed=seed).seed
+    settings = RigSettings.among({**options, "serial": None})
+    if source is None:
+        rows, rig = _rows_and_rig(options, workers.progress)
+    elif settings or any(options[name] for name in _ROW_OPTIONS):
+        raise InputError(
+            f"{option('from_folder')} takes its rows and settings from the captures: leave those options out"
+        )
+    else:
+        stocks = find_stock(source)
+        rows, rig = list(stocks), RigSettings()
+    effort = partial(effort_for, quick=options["quick"], traces=traces)
+    asked = {
+        "firmware": [row.to_json() for row in rows],
+        "effort": [asdict(effort(Setup(row.firmware, rig))) for row in rows if row.firmware],
+        "captures": source and os.path.abspath(source),
+        "seed": seed,
+        "rig settings": [rig.scope, settings],
+        "version of ladderlab": __version__,
+    }
+    drawn = {"seed": secrets.randbits(32) if seed is None else seed, "rig": rig.options()}
+    with open_folder(user_path(options["out"]), asked, drawn) as folder:
+        shared = {**folder.drawn["rig"], "seed": folder.drawn["seed"]}
+        bases = {
+            row: Setup.choose(shared | {"firmware": row.firmware}) if row.firmware else Setup(rig=rig)
+            for row in rows
+        }
+        kept = {row: folder.path / KEPT / name for row, name in row_names(rows).items()}
+        common = (bases, kept, effort, replace(workers, progress=no_progress))
+        cells, reused = _fill(
+            Recorder(*common) if source is None else Reuser(*common, stocks), folder, workers.progress
+        )
+        conditions = folder.drawn["rig"] if source is None else {"from": str(options["from_folder"])}
+        result = Evaluation(
+            folder.path / PAGE, tuple(rows), cells, {"seed": str(shared["seed"]), **conditions}, reused
+        )
+        folder.finish(render(result, rows), result.to_json())
+    return result
+
+
+def _several(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return [value] if isinstance(value, str | os.PathLike | Firmware | Recipe) else list(value)
+
+
+def _rows_and_rig(options: Mapping[str, Any], progress: Progress) -> tuple[list[Row], RigSettings]:
+    """The rows, and one rig for all of them. Bad settings are refused here, before any cell."""
+    targets, serial = _several(options["target"]), options["serial"]
+    if options["all_targets"]:
+        if targets:
+            raise InputError(f"give either {option('all_targets')} or {option('target')}")
+        targets = list(main_targets())
+    scope = resolve_scope(scope_for(options["cluster"], options["scope"]), serial)
+    own: list[Firmware] = []
+    for given in _several(options["firmware"]):
+        # Outside code that is yet to be built is built for each target.
+        each = (
+            [replace(given, target=it) for it in targets or [None]] if isinstance(given, Recipe) else [given]
+        )
+        own += [choose_firmware({"firmware": it, "scope": scope, "serial": serial}) for it in each]
+    targets = list(dict.fromkeys(targets or [firmware.target.reference for firmware in own]))
+    targets = targets or [attached_target(scope, serial) or DEFAULT_TARGET]
+    if len(targets) > 1 and not RigSettings(scope).abilities.sees_inside:
+        raise InputError(
+            f"a scope has one board on it: name its {option('target')}, or add {option('scope', 'sim')}"
+        )
+    variants, validate, quick = _several(options["variant"]), options["validate"], options["quick"]
+    rows = choose_rows(targets, variants, own, validate=validate, quick=quick, progress=progress)
+    images = [row.firmware for row in rows if row.firmware]
+    if not images:
+        raise InputError(rows[0].problem)
+    (rig,) = {RigSettings.choose({**options, "scope": scope}, firmware) for firmware in images}
+    rig = rig.shared_by(images)
+    rig.open(images[0]).close()
+    return rows, rig
+
+
+def _fill(assessor: Assessor, folder: Folder, progress: Progress) -> tuple[tuple[Cell, ...], int]:
+    """All cells, and how many of them an earlier attempt had finished."""
+    names = row_names(assessor.bases)
+    wanted = [(row, assessment) for row in names for assessment in all_assessments()]
+    cells: list[Cell] = []
+    reused = 0
+    with advising(
+        lambda: (
+            f"{len(cells)} of {len(wanted)} cells are in {folder.path}. The same command goes on from there."
+        )
+    ):
+        for row, assessment in wanted:
+            progress(f"{row.label} on {row.target}", len(cells), len(wanted))
+            name = f"{names[row]}.{assessment.name}"
+            cell = folder.cell(name)
+            reused += cell is not None
+            if cell is None:
+                folder.keep(name, cell := assessor.cell(row, assessment))
+            cells.append(cell)
+    return tuple(cells), reused

@@ -1,0 +1,110 @@
+"""Which rig, and how it records. Every job opens its rig from these settings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any
+
+from ladderlab.core.arguments import given, number, refuse, thread_count, whole_number
+from ladderlab.core.errors import InputError
+from ladderlab.core.wording import option
+from ladderlab.firmware.image import Firmware
+from ladderlab.rigs.base import BOARD, SIMULATOR, Abilities, Rig
+from ladderlab.rigs.chipwhisperer import usb
+from ladderlab.rigs.scopes import Scope, chosen_scope, resolve_scope
+from ladderlab.rigs.sim.rig import SimulatedRig
+
+_ABILITIES: dict[Scope, Abilities] = {"sim": SIMULATOR, "hardware": BOARD}
+_RANGES = {"noise": (0, 1000), "jitter": (0, 1000), "gain": (-15, 65)}
+_MOST_SAMPLES_PER_CYCLE = 16
+
+
+@dataclass(frozen=True)
+class RigSettings:
+    """Each field is a keyword of the public functions. None leaves a setting to the rig."""
+
+    scope: Scope = "sim"
+    timing: str | None = None
+    noise: float | None = None
+    jitter: float | None = None
+    samples_per_cycle: int | None = None
+    serial: str | None = None
+    gain: float | None = None
+
+    @classmethod
+    def among(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of `options` that are set and are settings, other than the scope."""
+        return given({field.name: options.get(field.name) for field in fields(cls)[1:]})
+
+    @classmethod
+    def choose(cls, options: Mapping[str, Any], firmware: Firmware) -> RigSettings:
+        """The settings among a user's options, checked, for a rig that is to run `firmware`."""
+        asked, scope = cls.among(options), options.get("scope", "auto")
+        asked |= {name: number(name, asked[name], *reach) for name, reach in _RANGES.items() if name in asked}
+        if (rate := asked.get("samples_per_cycle")) is not None:
+            asked["samples_per_cycle"] = whole_number("samples_per_cycle", rate, 1, _MOST_SAMPLES_PER_CYCLE)
+        if not firmware.flashable:
+            if chosen_scope(scope) == "hardware" or asked.keys() & {"serial", "gain"}:
+                raise InputError(
+                    f"an {option('elf')} image runs on the simulator only: "
+                    f"for a board, give its code as {option('source')}"
+                )
+            scope = "sim"
+        chosen = cls(resolve_scope(scope, asked.get("serial"), asked.get("gain")), **asked)
+        if chosen.scope == "hardware":
+            noisy = chosen.noise not in (None, 1)
+            why = f"is for the simulator, and this runs on a board: add {option('scope', 'sim')}"
+            refuse({"timing": chosen.timing, "noise": noisy, "jitter": bool(chosen.jitter)}, why)
+        return chosen
+
+    @classmethod
+    def recorded(cls, origin: str, settings: Mapping[str, Any]) -> RigSettings | None:
+        """The rig whose `origin` and `settings()` these are. An import has none."""
+        scopes = [scope for scope, abilities in _ABILITIES.items() if abilities.origin == origin]
+        return cls(scopes[0], **cls.among(settings)) if scopes else None
+
+    @property
+    def abilities(self) -> Abilities:
+        return _ABILITIES[self.scope]
+
+    def options(self) -> dict[str, Any]:
+        """The keywords that choose these settings."""
+        return given(asdict(self))
+
+    def moved_to(self, scope: Scope) -> RigSettings:
+        """The settings that carry over to another device of this kind, or of the other kind."""
+        if scope == "sim":
+            return replace(self, scope=scope, serial=None, gain=None)
+        return RigSettings(scope, samples_per_cycle=self.samples_per_cycle, gain=self.gain)
+
+    def shared_by(self, firmwares: Sequence[Firmware]) -> RigSettings:
+        """The settings that give all of `firmwares` one scope, and a gain at which none clips."""
+        if self.scope == "sim":
+            return self
+        shared, gains = replace(self, serial=usb.choose(self.serial).serial), []
+        for firmware in firmwares if self.gain is None else ():
+            with shared.open(firmware) as rig:
+                if "gain" not in rig.settings():
+                    break
+                gains.append(rig.settings()["gain"])
+        return replace(shared, gain=min(gains, default=self.gain))
+
+    def open(self, firmware: Firmware, jobs: int | None = None) -> Rig:
+        threads = thread_count(jobs)
+        if self.scope == "sim":
+            return self.simulator(firmware, threads)
+        from ladderlab.rigs.chipwhisperer.rig import HardwareRig
+
+        return HardwareRig(
+            firmware, serial=self.serial, gain=self.gain, samples_per_cycle=self.samples_per_cycle or 1
+        )
+
+    def simulator(self, firmware: Firmware, jobs: int = 1) -> SimulatedRig:
+        """The simulator that is most like this rig."""
+        return SimulatedRig(firmware, jobs=jobs, **self.among(self.moved_to("sim").options()))
+
+    def is_same(self, keyword: str, value: Any) -> bool:
+        """Whether `value` is this setting's. A serial number may be shortened."""
+        mine = getattr(self, keyword)
+        return mine in (None, value) or (keyword == "serial" and usb.is_short_for(value, str(mine)))
