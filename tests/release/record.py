@@ -81,6 +81,9 @@ def record_results():
     for name in specimens.COMMANDS:
         with empty_folder():
             printed[name] = fields(specimens.printed(name))
+    # Whether a check has a fix depends on the machine.
+    described["doctor"][".checks[].fix"] = None
+    to_json["doctor"][".checks[].fix"] = printed["doctor"][".checks[].fix"] = ["null"]
     save("members", described)
     save("to_json", to_json)
     save("printed", printed)

@@ -8,7 +8,7 @@ import pytest
 import ladderlab
 from release.files import REPORT_RUN, expected, unpack
 from release.shapes import broken_fields, fields
-from support.cli import cw
+from release.specimens import printed
 
 
 def by_assessment(cells):
@@ -16,14 +16,14 @@ def by_assessment(cells):
 
 
 def test_a_finished_report_is_assessed_again_from_what_it_kept():
-    finished = cw("evaluate", "--from", unpack("report"), "--out", "again", "--quick", "--seed", 1, "--json")
-    assert finished.status == 0
-    cells = by_assessment(finished.json["cells"])
+    facts = printed("evaluate")
+    assert broken_fields(facts, expected("printed")["evaluate"]) == []
+    cells, page = by_assessment(facts["cells"]), Path(facts["report"])
     for name, released in expected("report").items():
         assert {field: cells[name][field] for field in released} == released
     assert cells["tvla-point"]["settings"]["traces"] == REPORT_RUN["traces"]
-    assert Path("again/report.html").is_file()
-    assert by_assessment(json.loads(Path("again/report.json").read_bytes())["cells"]) == cells
+    assert page.is_file()
+    assert by_assessment(json.loads(page.with_name("report.json").read_bytes())["cells"]) == cells
 
 
 def test_an_unfinished_report_goes_on_from_its_cells():

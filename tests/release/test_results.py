@@ -47,7 +47,8 @@ def test_a_result_keeps_its_members_and_its_json(name):
             assert result.verdict == facts["verdict"]
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+# test_reports.py checks the JSON of `cw evaluate`, so that the command runs only once.
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "evaluate"])
 def test_a_command_keeps_its_json(name):
     facts = printed(name)
     assert broken_fields(facts, PRINTED[name]) == []
