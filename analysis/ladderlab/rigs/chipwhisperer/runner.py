@@ -17,6 +17,7 @@ from ladderlab.operations import x25519 as curve
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.chipwhisperer.link import Answer, RetryCause, RetryRun
 from ladderlab.rigs.chipwhisperer.station import Station
+from ladderlab.rigs.trigger import trigger_for
 
 T = TypeVar("T")
 
@@ -51,11 +52,9 @@ class Shot(NamedTuple):
 
 def prepare(inputs: Inputs, window: Window | None = None, *, finish: bool = True) -> list[Run]:
     """All of the host's work that depends on the inputs, so that none of it falls between two runs."""
-    trigger = (Mode.WHOLE, 0, 0)
-    if window is not None and window.unit == "steps":
-        trigger = (Mode.STEPS if finish else Mode.STEPS_THEN_STOP, window.start, window.stop)
+    trigger = trigger_for(window, finish)
     frames = request_frames(inputs.keys, inputs.points, inputs.seeds, *trigger)
-    outputs = None if trigger[0] == Mode.STEPS_THEN_STOP else curve.x25519_many(inputs.keys, inputs.points)
+    outputs = None if trigger.mode == Mode.STEPS_THEN_STOP else curve.x25519_many(inputs.keys, inputs.points)
     return [
         Run([each[row].tobytes() for each in frames], None if outputs is None else outputs[row].tobytes())
         for row in range(len(inputs))

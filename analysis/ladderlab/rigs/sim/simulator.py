@@ -15,9 +15,10 @@ from ladderlab.core.window import Window
 from ladderlab.firmware.external.foreign import ForeignProgram
 from ladderlab.firmware.external.interface import BUFFERS, Own
 from ladderlab.firmware.image import Firmware
-from ladderlab.firmware.protocol import Mode, Status, decode_replies, encode_requests
+from ladderlab.firmware.protocol import Status, decode_replies, encode_requests
 from ladderlab.rigs.base import Inputs, Replies
 from ladderlab.rigs.sim.engine import Call, Job, Outcomes, Recording, load_image, timing_name
+from ladderlab.rigs.trigger import trigger_for
 
 BOOT_CYCLES = 10_000_000
 CYCLE_LIMITS = {"armv6m": 300_000_000, "armv7em": 100_000_000}
@@ -120,10 +121,7 @@ class Simulator:
         """X25519 on each input, with the trigger high for a window of steps, or else throughout."""
         if self._is_called:
             return Job(self.direct_call(inputs), len(inputs), self.limit, self.jobs)
-        trigger = (Mode.WHOLE, 0, 0)
-        if window is not None and window.unit == "steps":
-            trigger = (Mode.STEPS if finish else Mode.STEPS_THEN_STOP, window.start, window.stop)
-        requests = encode_requests(inputs.keys, inputs.points, inputs.seeds, *trigger)
+        requests = encode_requests(inputs.keys, inputs.points, inputs.seeds, *trigger_for(window, finish))
         return Job(requests, len(inputs), self.limit, self.jobs)
 
     def direct_call(self, inputs: Inputs) -> Call:
