@@ -153,7 +153,7 @@ def _link(target: Target, arguments: list[str], elf: Path, what: str) -> None:
         except BuildError as error:
             _refuse_overflow(target, what, str(error))
             raise
-        linked.with_suffix(".hex").write_bytes(_intel_hex(Program(linked)))
+        linked.with_suffix(".hex").write_bytes(intel_hex(Program(linked).segments))
         linked.with_suffix(".sum").write_bytes(_checksum(linked))
         for suffix in (".elf", ".hex", ".sum"):
             cache.publish(linked.with_suffix(suffix), elf.with_suffix(suffix))
@@ -172,9 +172,10 @@ def _refuse_overflow(target: Target, what: str, message: str) -> None:
         )
 
 
-def _intel_hex(program: Program) -> bytes:
+def intel_hex(segments: Iterable[tuple[int, bytes]]) -> bytes:
+    """The content of an Intel HEX file that holds these bytes at these addresses."""
     image, text = IntelHex(), io.StringIO()
-    for address, data in program.segments:
+    for address, data in segments:
         image.puts(address, data)
     image.write_hex_file(text, write_start_addr=False)
     return text.getvalue().encode()
