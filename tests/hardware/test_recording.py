@@ -109,14 +109,14 @@ def test_a_refusal_is_an_answer_and_no_retry(attach, scopes):
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [
-        ("Lite", {"samples_per_cycle": 2}, "takes --samples-per-cycle 1 or 4"),
+        ("Lite", {"samples_per_cycle": 2}, "takes `samples_per_cycle` 1 or 4"),
         ("Lite", {"gain": 60}, "from -6.5 to 56 dB"),
-        ("Husky", {"gain": float("nan")}, "--gain must be"),
-        ("Nano", {"gain": 20}, "fixed gain"),
-        ("Lite", {"noise": 2}, "--noise is for the simulator"),
-        ("Lite", {"jitter": 2}, "--jitter is for the simulator"),
-        ("Lite", {"timing": "m4"}, "--timing is for the simulator"),
-        ("Lite", {"scope": "sim", "gain": 20}, "--gain is for a scope"),
+        ("Husky", {"gain": float("nan")}, "gain`? must be"),
+        ("Nano", {"gain": 20}, "fixed gain: leave out `gain`"),
+        ("Lite", {"noise": 2}, "noise`? is for the simulator"),
+        ("Lite", {"jitter": 2}, "jitter`? is for the simulator"),
+        ("Lite", {"timing": "m4"}, "timing`? is for the simulator"),
+        ("Lite", {"scope": "sim", "gain": 20}, "gain`? is for a scope"),
     ],
 )
 def test_options_that_the_rig_cannot_honour(attach, model, options, message):
@@ -188,7 +188,7 @@ def test_clipping_stops_a_capture_before_a_trace_is_kept(attach):
     attach()
     with (
         pytest.warns(LadderlabWarning, match="clipped samples"),
-        pytest.raises(RigError, match=r"clips.*--gain 39. 0 of 4 traces are saved"),
+        pytest.raises(RigError, match=r"clips.*`gain=39`. 0 of 4 traces are saved"),
     ):
         ladderlab.capture(target="stm32f4", gain=45, traces=4, steps="0:1")
 
@@ -206,5 +206,11 @@ def test_a_rare_spike_is_reported_and_a_usual_one_stops_the_run(attach):
 
 
 def test_durations():
-    texts = ["2 seconds", "119 seconds", "18 minutes", "3 hours", "12 days"]
-    assert [duration_text(seconds) for seconds in (0.1, 119, 1080, 10_000, 1e6)] == texts
+    texts = [
+        "1 second",
+        "1 minute and 59 seconds",
+        "18 minutes",
+        "1 hour and 28 minutes",
+        "1 day and 23 hours",
+    ]
+    assert [duration_text(seconds) for seconds in (0.1, 119, 1085, 5300, 169_200)] == texts

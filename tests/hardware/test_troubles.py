@@ -43,7 +43,7 @@ def board(attach):
 
 
 @pytest.mark.parametrize(("fault", "counted_as"), COUNTED_AS.items())
-def test_a_spoilt_run_is_made_again(board, scopes, fault, counted_as):
+def test_a_run_that_went_wrong_is_made_again(board, scopes, fault, counted_as):
     inputs = random_inputs(3)
     clean, _ = board.record(inputs, WINDOW, finish=True)
     scopes[0].faults += [None, fault, fault, None, fault]
@@ -54,16 +54,16 @@ def test_a_spoilt_run_is_made_again(board, scopes, fault, counted_as):
 
 
 @pytest.mark.parametrize(("model", "target"), [("Nano", "cwnano"), ("Pro", "stm32f4"), ("Husky", "stm32f4")])
-def test_mixed_troubles_in_long_windows(attach, model, target):
+def test_mixed_faults_in_long_windows(attach, model, target):
     scope, inputs = attach(model, target, noise=0), random_inputs(4)
     window = Window(0, 6 if model == "Nano" else 60)
     with open_rig(built(target, "base")) as board:
         clean, _ = board.record(inputs, window)
         for fault in sorted(COUNTED_AS.keys() - {"wrong output"})[::2]:
-            scope.faults += [fault] + [None] * (len(scope.faults) % 3 == 0)
-        spoilt = sum(fault is not None for fault in scope.faults)
+            scope.faults += [fault, None] if len(scope.faults) % 3 == 0 else [fault]
+        failures = sum(fault is not None for fault in scope.faults)
         assert np.array_equal(board.record(inputs, window)[0], clean)
-        assert sum(board.retries.values()) == spoilt
+        assert sum(board.retries.values()) == failures
 
 
 def test_random_damage_to_any_reply_changes_no_trace(board, scopes):
@@ -99,7 +99,7 @@ def test_a_trigger_count_that_accumulated_does_not_size_the_window(board, scopes
 @pytest.mark.parametrize(
     ("fault", "message"), [("hang", "time-out.*power"), ("missed trigger", "TIO4"), ("bad CRC", "cable")]
 )
-def test_a_lasting_trouble_ends_with_what_to_check(board, scopes, fault, message):
+def test_a_lasting_fault_ends_with_what_to_check(board, scopes, fault, message):
     scopes[0].faults += [fault] * 100
     with pytest.raises(RigError, match=f"6 times in a row.*{message}"):
         board.record(random_inputs(1), WINDOW)

@@ -12,7 +12,7 @@ import ladderlab
 from ladderlab.rigs import chipwhisperer as hardware
 from ladderlab.rigs.chipwhisperer.models import MODELS
 from ladderlab.rigs.virtual.flashing import Pdi
-from ladderlab.rigs.virtual.settings import Group
+from ladderlab.rigs.virtual.settings import SettingGroup
 from support.frames import KEY, OUTPUT, POINT
 from support.runs import built
 
@@ -110,10 +110,12 @@ def test_what_fails_on_a_real_scope(connect, chipwhisperer):
     assert target.in_waiting() == 0
 
 
-@pytest.mark.parametrize("options", [{"model": "Huge"}, {"noise": -1}, {"seed": -1}, {"target": "z80"}])
-def test_bad_arguments(options):
-    with pytest.raises(ladderlab.InputError):
-        ladderlab.virtual_scope(**options)
+@pytest.mark.parametrize(
+    ("keyword", "value"), [("model", "Huge"), ("model", None), ("noise", -1), ("seed", -1), ("target", "z80")]
+)
+def test_bad_arguments(keyword, value):
+    with pytest.raises(ladderlab.InputError, match=f"{keyword}.*{value}"):
+        ladderlab.virtual_scope(**{keyword: value})
 
 
 def real(path):
@@ -147,7 +149,7 @@ def has(kind, name):
 def test_every_setting_exists_on_the_real_class(model):
     """The rig runs on the virtual scope, which has no other names, so a misspelt one fails here or there."""
     scope, classes = ladderlab.virtual_scope(model=model.name), real_classes(model)
-    groups = {name: group for name, group in vars(scope).items() if isinstance(group, Group)}
+    groups = {name: group for name, group in vars(scope).items() if isinstance(group, SettingGroup)}
     assert groups.keys() == classes.keys() - {""}
     for attribute, group in groups.items():
         assert has(classes[""], attribute)

@@ -5,7 +5,6 @@ from collections import deque
 import numpy as np
 
 from ladderlab.firmware.protocol import decode_frames
-from ladderlab.rigs.chipwhisperer.models import MODELS
 from ladderlab.rigs.virtual.scope import VirtualScope
 from support.frames import ack
 from support.frames import reply as output_frame
@@ -17,7 +16,7 @@ class FaultyScope(VirtualScope):
     """`faults` has an entry for each coming run: None, or the name of what goes wrong in it."""
 
     def __init__(self, firmware, model="Lite", serial="50203120", noise=1.0):
-        super().__init__(firmware, MODELS[model], noise, seed=1)
+        super().__init__(firmware, model, noise, seed=1)
         self.sn, self.faults, self.log = serial, deque(), []
         self.is_open, self.is_plugged_in, self.erasures = False, True, 0
         erase = self._board.erase

@@ -1,1 +1,1 @@
-"""A board on a ChipWhisperer scope, through the `chipwhisperer` package. See docs/hardware.md."""
+"""This package drives a board on a ChipWhisperer scope, through `chipwhisperer`. See docs/hardware.md."""

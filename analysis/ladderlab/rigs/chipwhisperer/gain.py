@@ -1,4 +1,4 @@
-"""Sets the gain, and watches for clipping.
+"""This module sets the gain, and watches for clipping.
 
 A gain that set itself is remembered for its scope and target, and kept while it fits. So variants and
 controls that are recorded by separate commands get the same one.
@@ -28,7 +28,7 @@ _RARE = 5
 
 
 def find_gain(peak_at: Callable[[float], float], limits: tuple[float, float], known: float | None) -> float:
-    """`known` if it still fits, or else the gain in whole dB that brings the peak closest to the aim."""
+    """Keep the `known` gain if it still fits, or find the whole dB that bring the peak closest to the aim."""
     low, high = math.ceil(limits[0]), math.floor(limits[1])
     gain = known if known is not None and low <= known <= high else _START
     peak = peak_at(gain)
@@ -47,8 +47,8 @@ def find_gain(peak_at: Callable[[float], float], limits: tuple[float, float], kn
     return gain
 
 
-class Memory:
-    """One file in the cache. To lose it costs nothing but a new search."""
+class GainMemory:
+    """The gain that set itself last, in a file of the cache. To lose the file costs only a new search."""
 
     def __init__(self, serial: str, target: str, samples_per_cycle: int) -> None:
         self._path: Path = cache_folder() / "gain" / digest(serial, target, str(samples_per_cycle))
@@ -65,6 +65,8 @@ class Memory:
 
 
 class ClipWatch:
+    """The count of the traces so far, and of those that have a clipped sample."""
+
     def __init__(self) -> None:
         self.traces = self.clipped = 0
 

@@ -19,16 +19,18 @@ class Part(NamedTuple):
     """What one run adds to a trace."""
 
     window: Window
-    """Where the firmware raises the trigger."""
+    """The window for which the firmware raises the trigger."""
     offset: int
     samples: int
 
 
 class Layout(NamedTuple):
+    """How the ADC runs for one window, and the parts that make up each trace."""
+
     sampling: Sampling
     parts: list[Part]
     thinning: int = 1
-    """ADC clocks for each sample that is kept."""
+    """How many ADC clocks pass for each sample that is kept."""
 
     @property
     def samples(self) -> int:
@@ -39,14 +41,19 @@ class Layout(NamedTuple):
         return part.offset * self.thinning, max(part.samples * self.thinning, FEWEST_SAMPLES)
 
 
-def lay_out(scope: Scope, per_cycle: int, window: Window, trigger_cycles: Callable[[Window], int]) -> Layout:
-    """`trigger_cycles` tells how long the trigger stays high for a window."""
+def lay_out(
+    scope: Scope, per_cycle: int, window: Window, trigger_cycles: Callable[[Window], int], title: str
+) -> Layout:
+    """Fit a window into this scope.
+
+    `trigger_cycles` tells how long the trigger stays high for a window. `title` is the operation's.
+    """
     model, high = scope.model, trigger_cycles(window)
     skip, cycles = (
         (0, high) if window.unit == "steps" else (window.start, min(window.stop, high) - window.start)
     )
     if cycles <= 0:
-        raise InputError(f"the window starts at cycle {skip:,}, but X25519 takes only {high:,} cycles")
+        raise InputError(f"the window starts at cycle {skip:,}, but {title} takes only {high:,} cycles")
     whole, plain = Part(window, skip * per_cycle, cycles * per_cycle), Sampling(per_cycle, model.bits)
     if model.is_nano:
         return Layout(
@@ -79,8 +86,8 @@ def _parts_by_steps(whole: Part, buffer: int, samples_of: Callable[[Window], int
             parts = [Part(each, 0, samples_of(each)) for each in windows]
             if all(part.samples <= buffer for part in parts):
                 return parts
+    reason = "one step has more" if window.unit == "steps" else "this window is not just those"
     raise InputError(
-        f"the Nano takes only the first {buffer:,} samples after the trigger, and "
-        + ("one step has more" if window.unit == "steps" else "this window is not just those")
-        + ": record less, or use a Lite, Pro or Husky"
+        f"the Nano takes only the first {buffer:,} samples after the trigger, and {reason}: "
+        "record less, or use a Lite, Pro or Husky"
     )

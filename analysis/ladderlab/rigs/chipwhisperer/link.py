@@ -30,23 +30,27 @@ class RetryCause(StrEnum):
 
 
 class RetryRun(Exception):
-    """Nothing of this run may be kept."""
+    """Something went wrong in a run, so nothing of it may be kept and it must be made again."""
 
-    def __init__(self, trouble: RetryCause) -> None:
-        super().__init__(trouble)
-        self.trouble = trouble
+    def __init__(self, cause: RetryCause) -> None:
+        super().__init__(cause)
+        self.cause = cause
 
 
 class Answer(NamedTuple):
+    """The status in the board's acknowledgement, and the data that came before it, if any."""
+
     status: int
     payload: bytes | None
 
 
 class Link:
+    """The serial line to the board. Whatever goes wrong on it raises `RetryRun`."""
+
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self.programmer: str | None = None
-        """Tells which pin resets the chip."""
+        """The kind of the target's programmer, once it is known. It tells which pin resets the chip."""
         package = import_package()
         # Connecting waits for silence, which somebody else's firmware may never keep.
         with scope.in_reset(None):
@@ -68,7 +72,7 @@ class Link:
             raise RetryRun(RetryCause.STALE_REPLY)
 
     def receive(self, seconds: float = _PROMPT_SECONDS) -> Answer:
-        """An acknowledgement, after at most one frame of data, and then silence."""
+        """Read an acknowledgement. At most one frame of data may come before it, and nothing after it."""
         data = b""
         while len(data) < 2 * MAX_PAYLOAD:
             wait = _PROMPT_SECONDS if data else seconds
@@ -87,7 +91,7 @@ class Link:
         return self.receive()
 
     def identity(self) -> str | None:
-        """What the firmware says that it is. None for a blank chip, or for firmware that is not ours."""
+        """Ask the firmware which build it is. A blank chip, or firmware that is not ours, gives None."""
         for _ in range(2):
             self.resync()
             try:
@@ -99,7 +103,7 @@ class Link:
 
 
 def _parse(data: bytes) -> Answer | None:
-    """None while the acknowledgement has yet to come."""
+    """The answer in these bytes. It is None while the acknowledgement has yet to come."""
     try:
         frames = decode_frames(data)
     except RigError:

@@ -1,4 +1,4 @@
-"""Reads a chip's ID and writes its flash: by ChipWhisperer's programmers, or by mspdebug."""
+"""This module reads a chip's ID and writes its flash: by ChipWhisperer's programmers, or by mspdebug."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
-from intelhex import IntelHex
-
 from ladderlab.core.errors import RigError
 from ladderlab.core.progress import notes
+from ladderlab.core.wording import option
+from ladderlab.firmware.build import intel_hex
 from ladderlab.firmware.catalog import Target, load_target, target_names
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.chipwhisperer.scope import Scope, import_package
@@ -34,10 +34,11 @@ _MSP430_SIGNATURES = range(0xFF80, 0xFF8C)
 
 
 class _NoChip(RigError):
-    pass
+    """A programmer reached no chip, or lost it. Another programmer or a slower rate may still work."""
 
 
 def programmer_of(target: Target) -> str:
+    """The kind of programmer that flashes this target."""
     name = target.chipwhisperer.get("programmer")
     if name not in ("stm32", "xmega", "mspdebug"):
         raise RigError(f"the target {target.name} names no programmer: stm32, xmega or mspdebug")
@@ -46,7 +47,7 @@ def programmer_of(target: Target) -> str:
 
 @contextmanager
 def _opened(scope: Scope, kind: str, baud: int = _STM32_BAUDS[0]) -> Iterator[tuple[Any, int]]:
-    """The package's programmer, and the chip's ID, which the programmer itself only logs."""
+    """Open the package's programmer and read the chip's ID, which the programmer itself only logs."""
     if kind == "xmega" and scope.model.is_nano:
         raise _NoChip("the Nano cannot program an XMEGA: use a Lite, Pro or Husky")
     classes = import_package().programmers
@@ -76,42 +77,52 @@ def _brief(error: Exception) -> str:
     return str(error).partition("\n")[0].rstrip(".") or type(error).__name__
 
 
-def _targets_with(chip_id: int) -> list[Target]:
-    targets = map(load_target, target_names())
+def _built_in_targets() -> list[Target]:
+    return [load_target(name) for name in target_names()]
+
+
+def _targets_with(chip_id: int, targets: Iterable[Target]) -> list[Target]:
     return [target for target in targets if target.chipwhisperer.get("chip_id") == chip_id]
 
 
-def detect_target(scope: Scope, identity: str | None) -> Target:
-    """The target with the attached chip's ID. `identity` is what its firmware says, if it is ours."""
-    said = identity.split()[0] if identity and identity.split() else None
-    claimed = load_target(said) if said in target_names() else None
+def detect_target(scope: Scope, identity: str | None, expected: Target | None = None) -> Target:
+    """Find the target with the attached chip's ID. `identity` is what its firmware says, if it is ours.
+
+    Several boards may have one chip. Then `expected`, which need not be built in, comes first, and next
+    the one that the firmware names.
+    """
+    preferred = [] if expected is None else [expected]
+    known = [*preferred, *_built_in_targets()]
+    claimed = next((each for each in known if (identity or "").split()[:1] == [each.name]), None)
+    if claimed is not None:
+        known.insert(len(preferred), claimed)
     # PDI comes first: the STM32's programmer drives PDIC high, which an XMEGA must not see.
     kinds = ["xmega", "stm32"] if claimed is None else [programmer_of(claimed)]
     if claimed is not None and kinds == ["mspdebug"]:
         return claimed
     for kind in kinds:
         with suppress(_NoChip), _opened(scope, kind) as (_, chip_id):
-            if found := _targets_with(chip_id):
-                return claimed if claimed is not None and claimed in found else found[0]
+            if found := _targets_with(chip_id, known):
+                return found[0]
             if chip_id not in (0, 0xFFFFFF):
                 raise RigError(f"no target has this board's chip, an {kind.upper()} with the ID {chip_id:#x}")
     raise RigError(
-        f"no STM32 or XMEGA answers on {scope.device}. {_HINTS['stm32']}. For an MSP430, add --target msp430"
+        f"no STM32 or XMEGA answers on {scope.device}. {_HINTS['stm32']}. "
+        f"For an MSP430, add {option('target', 'msp430')}"
     )
 
 
 def program(scope: Scope, firmware: Firmware) -> None:
     """Check the chip's ID, and only then erase, write and verify."""
     kind = programmer_of(firmware.target)
-    # From the ELF, since that is all that a capture keeps.
-    image = IntelHex()
-    for address, data in firmware.program.segments:
-        image.puts(address, data)
+    # The image is made from the ELF, since that is all that a capture keeps.
+    segments = firmware.program.segments
     with tempfile.TemporaryDirectory(prefix="ladderlab-") as folder:
         path = Path(folder, "firmware.hex")
-        image.write_hex_file(str(path))
+        path.write_bytes(intel_hex(segments))
         if kind == "mspdebug":
-            if any(image[address] != 0xFF for address in _MSP430_SIGNATURES):
+            written = (each for start, data in segments for each in enumerate(data, start))
+            if any(byte != 0xFF and address in _MSP430_SIGNATURES for address, byte in written):
                 raise RigError("this image writes to 0xff80-0xff8b, which could lock the chip for good")
             _program_msp430(scope, firmware, path)
         else:
@@ -122,9 +133,9 @@ def _program_through_scope(scope: Scope, kind: str, firmware: Firmware, path: Pa
     target = firmware.target
     bauds = _STM32_BAUDS if kind == "stm32" else _STM32_BAUDS[:1]
     if kind == "stm32":
-        # Its programmer drives PDIC high, so first make sure that the chip is no XMEGA.
+        # The STM32's programmer drives PDIC high, so first make sure that the chip is no XMEGA.
         with suppress(_NoChip), _opened(scope, "xmega") as (_, chip_id):
-            if _targets_with(chip_id):
+            if _targets_with(chip_id, _built_in_targets()):
                 _check_chip(target, chip_id)
     for baud in bauds:
         try:
@@ -147,10 +158,11 @@ def _program_through_scope(scope: Scope, kind: str, firmware: Firmware, path: Pa
 def _check_chip(target: Target, chip_id: int) -> None:
     expected = target.chipwhisperer.get("chip_id")
     if chip_id != expected:
-        fitting = _targets_with(chip_id)
+        fitting = _targets_with(chip_id, _built_in_targets())
+        advice = f". Use {option('target', fitting[0].name)}" if fitting else ""
         raise RigError(
             f"the board is no {target.name}: its chip has the ID {chip_id:#x}, not {expected or 0:#x}. "
-            "Nothing was erased" + (f". Use --target {fitting[0].name}" if fitting else "")
+            f"Nothing was erased{advice}"
         )
 
 

@@ -1,4 +1,4 @@
-"""One X25519 on the board, made again until nothing is wrong with it."""
+"""Each run on the board is made again until nothing is wrong with it."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.core.errors import RigError
+from ladderlab.core.operation import Operation
 from ladderlab.core.window import Window
 from ladderlab.firmware.protocol import Mode, Status, request_frames
-from ladderlab.operations import x25519 as curve
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.chipwhisperer.link import Answer, RetryCause, RetryRun
 from ladderlab.rigs.chipwhisperer.station import Station
@@ -32,31 +32,41 @@ _REMEDIES = {
     RetryCause.STALE_REPLY: "Check that nothing else uses the scope's serial port",
     RetryCause.WRONG_OUTPUT: "Check the board's supply voltage and clock, and that no glitch output is on",
     RetryCause.MISSED_TRIGGER: "Check that the trigger pin reaches TIO4. If streaming, use a direct USB port",
-    RetryCause.UNEVEN_PARTS: "Runs with one seed must take equally long: record a window that fits the buffer",
+    RetryCause.UNEVEN_PARTS: "Runs with one seed must take equally long: pick a window that fits the buffer",
 }
 
 
-class Run(NamedTuple):
+class PreparedRun(NamedTuple):
+    """What one run is sent, and what it should answer."""
+
     frames: list[bytes]
-    """Window, key, seed and point."""
+    """The requests that give the window, the key, the seed and the point."""
     expected: bytes | None
-    """The reference's output, or None for a run that is to stop early."""
+    """The reference's output. It is None for a run that is to stop early."""
 
 
 class Shot(NamedTuple):
+    """What one run answered, and what the scope saw of it."""
+
     answer: Answer
     cycles: int = 0
     samples: NDArray[np.int16] | None = None
-    """None if the scope was not armed, or the firmware refused before its trigger."""
+    """The samples are None if the scope was not armed, or the firmware refused before its trigger."""
 
 
-def prepare(inputs: Inputs, window: Window | None = None, *, finish: bool = True) -> list[Run]:
-    """All of the host's work that depends on the inputs, so that none of it falls between two runs."""
+def prepare(
+    operation: Operation, inputs: Inputs, window: Window | None = None, *, finish: bool = True
+) -> list[PreparedRun]:
+    """Do all of the host's work that depends on the inputs, so that none of it falls between two runs."""
     trigger = trigger_for(window, finish)
     frames = request_frames(inputs.keys, inputs.points, inputs.seeds, *trigger)
-    outputs = None if trigger.mode == Mode.STEPS_THEN_STOP else curve.x25519_many(inputs.keys, inputs.points)
+    outputs = (
+        None if trigger.mode == Mode.STEPS_THEN_STOP else operation.reference(inputs.keys, inputs.points)
+    )
     return [
-        Run([each[row].tobytes() for each in frames], None if outputs is None else outputs[row].tobytes())
+        PreparedRun(
+            [each[row].tobytes() for each in frames], None if outputs is None else outputs[row].tobytes()
+        )
         for row in range(len(inputs))
     ]
 
@@ -64,18 +74,19 @@ def prepare(inputs: Inputs, window: Window | None = None, *, finish: bool = True
 class Runner:
     """Every run gets the same four requests in the same order, whether or not its key or point is new."""
 
-    def __init__(self, station: Station) -> None:
+    def __init__(self, station: Station, operation: Operation) -> None:
         self._scope, self._link = station.scope, station.link
+        self._output_bytes = operation.size("output")
         self.retries: Counter[str] = Counter()
         self._patience: float = _FIRST_RUN_SECONDS
         self.last_seconds = 0.0
         """How long the latest run took, with its requests and its transfer."""
-        self.shoot(prepare(Inputs.extreme(curve.X25519)[:1])[0])
+        self.shoot(prepare(operation, Inputs.extreme(operation)[:1])[0])
         self.whole_seconds = self.last_seconds
         self._patience = 1 + 3 * self.whole_seconds
 
-    def shoot(self, run: Run, span: tuple[int, int] | None = None) -> Shot:
-        """`span` is the offset and the count of the ADC's samples. Without it the scope is not armed."""
+    def shoot(self, run: PreparedRun, span: tuple[int, int] | None = None) -> Shot:
+        """Make one run. The scope is armed only if `span` gives the offset and the count of its samples."""
         odd: Counter[Answer] = Counter()
 
         def attempt() -> Shot:
@@ -90,25 +101,26 @@ class Runner:
         return self.retrying(attempt)
 
     def retrying(self, attempt: Callable[[], T]) -> T:
-        troubles: list[RetryCause] = []
+        """Call `attempt` until it raises no `RetryRun`. Each one is counted, and resets the board."""
+        causes: list[RetryCause] = []
         with self._scope.talking():
-            while len(troubles) < TRIES:
+            while len(causes) < TRIES:
                 try:
                     return attempt()
-                except RetryRun as spoilt:
-                    troubles.append(spoilt.trouble)
-                    self.retries[spoilt.trouble.value] += 1
+                except RetryRun as retry:
+                    causes.append(retry.cause)
+                    self.retries[retry.cause.value] += 1
                     self._link.resync()
-        usual = Counter(troubles).most_common(1)[0][0]
+        usual = Counter(causes).most_common(1)[0][0]
         raise RigError(f"a run failed {TRIES} times in a row ({usual}). {_REMEDIES[usual]}")
 
-    def _once(self, run: Run, span: tuple[int, int] | None) -> Shot:
+    def _once(self, run: PreparedRun, span: tuple[int, int] | None) -> Shot:
         started = time.perf_counter()
         shot = self._exchange(run, span)
         self.last_seconds = time.perf_counter() - started
         return shot
 
-    def _exchange(self, run: Run, span: tuple[int, int] | None) -> Shot:
+    def _exchange(self, run: PreparedRun, span: tuple[int, int] | None) -> Shot:
         *settings, point = run.frames
         for frame in settings:
             answer = self._link.ask(frame)
@@ -121,7 +133,8 @@ class Runner:
         self._link.send(point)
         samples = None if span is None else self._scope.collect()
         answer = self._link.receive(self._patience)
-        if (None if answer.payload is None else len(answer.payload)) != (None if answer.status else 32):
+        size = None if answer.payload is None else len(answer.payload)
+        if size != (self._output_bytes if answer.status == Status.OK else None):
             raise RetryRun(RetryCause.STALE_REPLY)
         if span is None:
             return Shot(_known(answer))

@@ -1,4 +1,4 @@
-"""Every use of a `chipwhisperer` scope object, but for flashing."""
+"""This module holds every use of a `chipwhisperer` scope object, but for flashing."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.core.errors import LadderlabError, RigError
+from ladderlab.core.wording import option
 from ladderlab.rigs.chipwhisperer.usb import Device
 
 INSTALL = "With Python 3.11 or 3.12: pip install chipwhisperer==6.0.0"
@@ -27,12 +28,13 @@ class Sampling(NamedTuple):
     """How the ADC runs."""
 
     multiple: int
-    """ADC clocks in each of the target's."""
+    """How many ADC clocks there are in each clock cycle of the target."""
     bits: int
     streams: bool = False
 
 
 def import_package() -> ModuleType:
+    """Import `chipwhisperer`, which is slow to load and may be absent."""
     try:
         import chipwhisperer
     except (ImportError, OSError) as error:  # OSError: the system lacks libusb
@@ -41,7 +43,7 @@ def import_package() -> ModuleType:
 
 
 def lacks_permission(device: Device) -> str | None:
-    """The remedy, if this user may not open the device."""
+    """Give the remedy if this user may not open the device, and otherwise None."""
     if device.node is None or not device.node.exists() or os.access(device.node, os.R_OK | os.W_OK):
         return None
     return (
@@ -62,7 +64,8 @@ class Scope:
         try:
             package = import_package()
         except RigError as error:
-            raise RigError(f"{device} is attached, but {error}. For the simulator, add --scope sim") from None
+            advice = f"For the simulator, add {option('scope', 'sim')}"
+            raise RigError(f"{device} is attached, but {error}. {advice}") from None
         try:
             self.handle: Any = package.scope(name=self.model.name, sn=device.serial or None)
         except Exception as error:  # the package raises OSError, USBError and even Warning
@@ -72,7 +75,7 @@ class Scope:
 
     @contextmanager
     def talking(self) -> Iterator[None]:
-        """What the package raises when a scope goes away depends on where it was."""
+        """Within this, any error of the package means a lost scope: its kind depends only on the moment."""
         try:
             yield
         except (LadderlabError, MemoryError):
@@ -94,7 +97,7 @@ class Scope:
         self.buffer = min(self.model.buffer, int(adc.oa.hwMaxSamples))
 
     def set_clock(self, hertz: float) -> None:
-        """The default stays if it is within the 2 % of error that a UART bears."""
+        """Set the target's clock. The default stays if it is within the 2 % of error that a UART bears."""
         if abs(hertz / self.clock_hz - 1) < 0.02:
             return
         if self.model.is_nano:
@@ -102,7 +105,7 @@ class Scope:
         self.handle.clock.clkgen_freq = self.clock_hz = hertz
 
     def set_sampling(self, sampling: Sampling) -> None:
-        """The target's clock may glitch, so reset the target afterwards."""
+        """Set how the ADC runs. The target's clock may glitch, so reset the target afterwards."""
         adc = self.handle.adc
         self.sampling, self._span = sampling, None
         if self.model.is_nano:
@@ -126,7 +129,7 @@ class Scope:
 
     @contextmanager
     def not_streaming(self) -> Iterator[None]:
-        """For runs that only count cycles: a stream of a few samples may never end."""
+        """Stop streaming for runs that only count cycles, since a stream of a few samples may never end."""
         before = self.sampling
         if before is None or not before.streams:
             yield
@@ -144,8 +147,8 @@ class Scope:
 
     @contextmanager
     def in_reset(self, programmer: str | None) -> Iterator[None]:
-        """An XMEGA is reset by PDIC and the others by nRST. An unknown chip gets both."""
-        pins = ["nrst"] * (programmer != "xmega") + ["pdic"] * (programmer in ("xmega", None))
+        """Hold the chip in reset: an XMEGA by PDIC, the others by nRST, and an unknown chip by both."""
+        pins = {None: ["nrst", "pdic"], "xmega": ["pdic"]}.get(programmer, ["nrst"])
         for pin in pins:
             setattr(self.handle.io, pin, "low")
         time.sleep(_RESET_SECONDS)
@@ -154,12 +157,12 @@ class Scope:
         time.sleep(_RESET_SECONDS)
 
     def release_pins(self) -> None:
-        """nRST comes last, since an STM32 reads BOOT0, on PDIC, as it leaves reset."""
+        """Let go of the pins. nRST comes last, since an STM32 reads BOOT0, on PDIC, as it leaves reset."""
         for pin in ("pdic", "pdid", "nrst"):
             setattr(self.handle.io, pin, "high_z")
 
     def arm(self, offset: int, samples: int, seconds: float) -> None:
-        """`offset` and `samples` are in ADC clocks. The trigger has `seconds` to come."""
+        """Arm the scope. `offset` and `samples` are in ADC clocks. The trigger has `seconds` to come."""
         adc = self.handle.adc
         if self._span != (offset, samples):
             adc.samples = int(samples)
@@ -172,7 +175,7 @@ class Scope:
         self.handle.arm()
 
     def collect(self) -> NDArray[np.int16] | None:
-        """The samples as signed codes of the model's full width, or None if the capture failed."""
+        """Fetch the samples, as signed codes of the model's full width. A failed capture gives None."""
         assert self.sampling is not None
         assert self._span is not None
         failed = self.handle.capture()

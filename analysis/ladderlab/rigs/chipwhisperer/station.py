@@ -13,7 +13,7 @@ from ladderlab.rigs.chipwhisperer.scope import Sampling, Scope
 
 
 class Station:
-    """Use it as a context manager: only one program at a time can hold a scope."""
+    """An open scope and its serial line. Use it as a context manager: only one program can hold a scope."""
 
     def __init__(self, serial: str | None = None) -> None:
         self.scope = Scope(usb.choose(serial))
@@ -29,16 +29,16 @@ class Station:
         with self.scope.talking():
             return self.link.identity()
 
-    def target(self) -> Target:
-        """By the chip's ID."""
+    def target(self, expected: Target | None = None) -> Target:
+        """Find the attached target by its chip's ID: `expected` if that fits, or else a built-in one."""
         identity = self.identity()
         with self.scope.talking():
-            target = programmers.detect_target(self.scope, identity)
+            target = programmers.detect_target(self.scope, identity, expected)
         self.link.programmer = programmers.programmer_of(target)
         return target
 
     def install(self, firmware: Firmware, *, force: bool = False) -> bool:
-        """Flash the board unless it already reports this build. Tells whether it was flashed."""
+        """Flash the board unless it already reports this build, and tell whether it was flashed."""
         self.link.programmer = programmers.programmer_of(firmware.target)
         with self.scope.talking():
             self.scope.set_clock(firmware.target.chip["clock_hz"])

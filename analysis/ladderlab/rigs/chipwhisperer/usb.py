@@ -1,4 +1,8 @@
-"""Which scopes are plugged in. The system is asked, so this needs no package, opens nothing and is quick."""
+"""This module asks the operating system which scopes are plugged in.
+
+libusb is not used, because a scope must be noticed even where libusb or `chipwhisperer` is missing: otherwise
+a job that was meant for the board would be simulated. libusb also has to open a device for its serial number.
+"""
 
 import plistlib
 import re
@@ -9,7 +13,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ladderlab.core.errors import RigError
-from ladderlab.rigs.chipwhisperer.models import MODELS, USB_VENDOR, Model
+from ladderlab.core.wording import option
+from ladderlab.rigs.chipwhisperer.models import MODELS, USB_VENDOR, ScopeModel
 
 _SYSFS = Path("/sys/bus/usb/devices")
 
@@ -20,10 +25,12 @@ WHAT_TO_CHECK = (
 
 
 class Device(NamedTuple):
-    model: Model
+    """A scope that is plugged in, whether or not it can be opened."""
+
+    model: ScopeModel
     serial: str
     node: Path | None = None
-    """On Linux, the file that gives access to it."""
+    """On Linux, the file that gives access to the scope."""
 
     def __str__(self) -> str:
         return f"ChipWhisperer {self.model.name} {self.serial}".rstrip()
@@ -80,7 +87,7 @@ def _listed() -> Iterator[_Listed]:
 
 
 def attached() -> list[Device]:
-    """NewAE's FPGA boards and other tools are left out."""
+    """List the scopes that are plugged in. NewAE's FPGA boards and other tools are left out."""
     models = {model.usb_product: model for model in MODELS.values()}
     try:
         return [
@@ -90,12 +97,12 @@ def attached() -> list[Device]:
         ]
     except (OSError, ValueError, subprocess.SubprocessError) as error:
         raise RigError(
-            f"cannot list the USB devices ({error}). For the simulator, add --scope sim"
+            f"cannot list the USB devices ({error}). For the simulator, add {option('scope', 'sim')}"
         ) from error
 
 
 def is_short_for(typed: str, serial: str) -> bool:
-    """A serial number has 32 digits, so its start or its end will do."""
+    """Whether `typed` names this serial number. That has 32 digits, so its start or its end will do."""
     typed, serial = typed.strip().lower(), serial.lower()
     return serial.startswith(typed) or serial.endswith(typed)
 
@@ -111,4 +118,4 @@ def choose(serial: str | None) -> Device:
         return fitting[0]
     if not fitting:
         raise RigError(f"no scope has the serial number {serial!r}. Attached: {', '.join(map(str, devices))}")
-    raise RigError(f"pick one scope with --serial: {', '.join(map(str, fitting))}")
+    raise RigError(f"pick one scope with {option('serial')}: {', '.join(map(str, fitting))}")

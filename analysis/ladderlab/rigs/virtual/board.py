@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import warnings
-
 from ladderlab import _engine
-from ladderlab.core.errors import InputError, LadderlabWarning
+from ladderlab.core.errors import InputError, warn
 from ladderlab.firmware.catalog import Target
 from ladderlab.rigs.sim.engine import Outcomes, Recording, Segments, load_image
 from ladderlab.rigs.sim.simulator import BOOT_CYCLES, CYCLE_LIMITS, LONGEST_RUN
 
 
 class Board:
+    """A simulated chip that keeps its state between requests. It starts with `segments` in its flash."""
+
     def __init__(self, target: Target, segments: Segments) -> None:
         self.target = target
         self._flash = list(segments)
@@ -45,7 +45,7 @@ class Board:
                 engine = load_image(self.target.chip, self._flash)
                 engine.boot(BOOT_CYCLES)
             except (InputError, _engine.Failure) as failure:
-                _warn(str(failure.args[-1]))
+                _warn_of_crash(str(failure.args[-1]))
                 return
             self._booted = engine
         if self._booted is not None:
@@ -58,10 +58,10 @@ class Board:
         limit = CYCLE_LIMITS.get(self.target.chip["core"], LONGEST_RUN)
         outcome = Outcomes(*self._live.exchange(data, limit, recording))
         for _, address, message in outcome.failures.values():
-            _warn(f"at {address:#x}, {message}")
+            _warn_of_crash(f"at {address:#x}, {message}")
             self.stop()
         return outcome.replies[0, : outcome.lengths[0]].tobytes(), int(outcome.cycles[0])
 
 
-def _warn(reason: str) -> None:
-    warnings.warn(f"the virtual board has crashed: {reason}", LadderlabWarning, stacklevel=2)
+def _warn_of_crash(reason: str) -> None:
+    warn(f"the virtual board has crashed: {reason}")

@@ -31,7 +31,7 @@ class Bootloader:
         return sent
 
     def _serve(self) -> Generator[int, bytes, None]:
-        """Yields how many bytes it needs next."""
+        """Answer commands for ever. Each `yield` asks for so many bytes."""
         while (yield 1)[0] != _SYNC:
             pass
         self._sent += _ACK
@@ -62,7 +62,7 @@ class Bootloader:
 
 
 class Pdi:
-    """Stands where the package keeps its XMEGA programmer, whose protocol runs inside a real scope."""
+    """This stands where the package keeps its XMEGA programmer, whose protocol runs inside a real scope."""
 
     def __init__(self, board: Board) -> None:
         self._board = board

@@ -10,8 +10,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ladderlab.core.arguments import number, one_of, whole_number
+from ladderlab.core.operation import SEED_BYTES
 from ladderlab.firmware.image import Firmware
-from ladderlab.rigs.chipwhisperer.models import Model
+from ladderlab.rigs.chipwhisperer.models import MODELS
 from ladderlab.rigs.sim.engine import Recording
 from ladderlab.rigs.sim.power_model import PowerModel, load_power_model
 from ladderlab.rigs.virtual import settings
@@ -25,7 +27,7 @@ _LOW, _HIGH = ("low", "gpio_low", False), ("high", "gpio_high", True)
 
 
 class Uart:
-    """A read never waits: all that the board will answer is there once `write` returns."""
+    """The scope's serial port. A read never waits: the board's whole answer is there once `write` returns."""
 
     def __init__(self, deliver: Callable[[bytes], bytes]) -> None:
         self._deliver = deliver
@@ -57,25 +59,28 @@ class Uart:
 
 
 class VirtualScope:
-    """Made by `ladderlab.virtual_scope`. Its traces are simulated."""
+    """The scope that `ladderlab.virtual_scope` makes. Its traces are simulated."""
 
     origin = "simulated"
     sn = "virtual"
 
-    def __init__(self, firmware: Firmware, model: Model, noise: float = 1.0, seed: int | None = None) -> None:
-        self.firmware, self._model, self._noise = firmware, model, noise
+    def __init__(self, firmware: Firmware, model: str, noise: float = 1.0, seed: int | None = None) -> None:
+        name = {each.lower(): each for each in MODELS}.get(str(model).strip().lower(), model)
+        self._model = MODELS[one_of("model", name, MODELS)]
+        self._noise = number("noise", noise, 0, 1000)
+        self._random = np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
+        self.firmware = firmware
         self._board = Board(firmware.target, firmware.program.segments)
         self._bootloader: Bootloader | None = None
         self._uart = Uart(self._deliver)
-        self._random = np.random.default_rng(seed)
         self._probes: dict[int, PowerModel] = {}
         self._is_held = self._is_armed = False
         self._taken: NDArray[np.uint16] | None = None
-        self._codes, self._bits = np.zeros(0, np.uint16), model.bits
-        self.io = settings.io_of(model, self._pin_changed)
-        self.adc = settings.adc_of(model)
-        if not model.is_nano:
-            self.gain, self.clock = settings.gain_of(model), settings.clock_of(model)
+        self._codes, self._bits = np.zeros(0, np.uint16), self._model.bits
+        self.io = settings.io_of(self._model, self._pin_changed)
+        self.adc = settings.adc_of(self._model)
+        if not self._model.is_nano:
+            self.gain, self.clock = settings.gain_of(self._model), settings.clock_of(self._model)
             self.trigger = settings.trigger_of()
 
     def default_setup(self, verbose: bool = True) -> None:
@@ -93,7 +98,7 @@ class VirtualScope:
             vars(self.adc)["trig_count"] = 0
 
     def capture(self, poll_done: bool = False) -> bool:
-        """True if it failed: no trigger came, or the samples fit neither the buffer nor the stream."""
+        """Give True on failure: no trigger came, or the samples fit neither the buffer nor the stream."""
         self._is_armed, taken, self._taken = False, self._taken, None
         if taken is not None:
             self._codes = taken
@@ -126,7 +131,7 @@ class VirtualScope:
 
     @cached_property
     def scopetype(self) -> SimpleNamespace:
-        """Where the package's programmers look for their ports."""
+        """The package's programmers look for their ports here."""
         from chipwhisperer.hardware.naeusb.programmer_stm32fserial import STM32FSerial
 
         port = STM32FSerial(cwserial=self._uart)
@@ -141,10 +146,8 @@ class VirtualScope:
 
     def _pin_changed(self, _: str) -> None:
         programmer = self._board.target.chipwhisperer.get("programmer")
-        was_held, self._is_held = (
-            self._is_held,
-            (self.io.pdic if programmer == "xmega" else self.io.nrst) in _LOW,
-        )
+        reset = self.io.pdic if programmer == "xmega" else self.io.nrst
+        was_held, self._is_held = self._is_held, reset in _LOW
         if self._is_held:
             self._board.stop()
             self._bootloader = None
@@ -176,7 +179,7 @@ class VirtualScope:
         if multiple not in self._probes:
             self._probes[multiple] = load_power_model(self._board.target, self._noise, multiple)
         probe, sink = self._probes[multiple], np.empty((1, cycles * multiple), np.int16)
-        seed = self._random.integers(0, 256, (1, 32), np.uint8)
+        seed = self._random.integers(0, 256, (1, SEED_BYTES), np.uint8)
         reply, high = self._board.exchange(data, Recording(probe, skip, cycles, seed, True, sink))
         if high:
             self._is_armed = False
@@ -196,7 +199,10 @@ class VirtualScope:
         return keeps_up
 
     def _digitize(self, power: NDArray[np.int16], probe: PowerModel) -> NDArray[np.uint16]:
-        """AC-coupled and inverted, as behind a shunt. At 25 dB the range is 3 mean levels each way."""
+        """The ADC's codes are AC-coupled and inverted, as behind a shunt.
+
+        At 25 dB, their range is 3 mean levels each way.
+        """
         level = float(np.mean(probe.levels)) * sum(probe.tail)
         mean = level * float(np.mean(probe.pulse or [256])) / 256
         gain = 1 if self._model.is_nano else 10 ** ((self.gain.db - 25) / 20)

@@ -1,9 +1,7 @@
 """ChipWhisperer's own STM32 programmer runs here, against a virtual bootloader. mspdebug is a stand-in."""
 
-import os
 import shutil
 import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -11,7 +9,8 @@ from intelhex import IntelHex
 
 import ladderlab
 from ladderlab import RigError
-from ladderlab.rigs.chipwhisperer import programmers, usb
+from ladderlab.firmware.build import build_firmware
+from ladderlab.rigs.chipwhisperer import programmers
 from ladderlab.rigs.virtual.flashing import Bootloader
 from support.cli import cw
 from support.frames import KEY
@@ -32,9 +31,9 @@ def test_a_board_is_flashed_only_if_it_reports_another_build(attach):
 @pytest.mark.parametrize(
     ("attached", "named", "message"),
     [
-        ("stm32f0", "stm32f4", "0x448, not 0x413. Nothing was erased. Use --target stm32f0"),
-        ("cwnano", "stm32f0", "Use --target cwnano"),
-        ("xmega", "stm32f4", "Use --target xmega"),
+        ("stm32f0", "stm32f4", "0x448, not 0x413. Nothing was erased. Use `target='stm32f0'`"),
+        ("cwnano", "stm32f0", "Use `target='cwnano'`"),
+        ("xmega", "stm32f4", "Use `target='xmega'`"),
         ("stm32f4", "xmega", "no XMEGA answers"),
     ],
 )
@@ -43,6 +42,19 @@ def test_the_wrong_chip_is_not_erased(attach, attached, named, message):
     with pytest.raises(RigError, match=message):
         ladderlab.flash(target=named)
     assert scope.erasures == 0
+
+
+def test_a_board_that_is_not_built_in_is_checked_by_its_own_chip_id(attach):
+    scope, ours = attach(), built("stm32f4", "base").target
+    own = replace(ours, name="my-board", chipwhisperer={"programmer": "stm32", "chip_id": 0x411})
+    firmware = build_firmware(own, "base")
+    with pytest.raises(RigError, match=r"no my-board: its chip has the ID 0x413, not 0x411"):
+        ladderlab.flash(firmware=firmware)
+    assert scope.erasures == 0
+    scope._board.target = own
+    assert ladderlab.flash(firmware=firmware).to_json()["target"] == "my-board"
+    assert ladderlab.run(key=KEY, firmware=firmware).origin == "measured"
+    assert scope.erasures == 1
 
 
 def test_an_unknown_chip_is_named_by_its_id(attach):
@@ -146,56 +158,3 @@ def test_an_image_that_could_lock_the_msp430_is_refused(mspdebug, monkeypatch):
 def test_without_mspdebug(attach):
     attach(target="msp430")
     assert "install mspdebug" in cw("flash").err
-    assert checks()["mspdebug"]["status"] == "failed"
-
-
-def checks(*flags, status=3):
-    done = cw("doctor", "--json", *flags)
-    assert (done.status, done.json["ok"]) == (status, status == 0)
-    return {check["name"]: check for check in done.json["checks"]}
-
-
-@pytest.mark.parametrize(("model", "target"), [("Lite", "stm32f4"), ("Nano", "cwnano"), ("Husky", "xmega")])
-def test_doctor_on_a_sound_board_changes_nothing(attach, model, target):
-    scope = attach(model, target, "rand")
-    found = checks(status=0)
-    for name in ("packages", "toolchain", "simulator", "chipwhisperer", "scope", "chip", "known answer"):
-        assert found[name]["status"] == "ok"
-    assert found["firmware"]["found"] == built(target, "rand").identity
-    assert scope.erasures == 0
-
-
-def test_doctor_without_a_scope():
-    assert checks(status=0)["scope"]["status"] == "skipped"
-    assert "USB cable" in checks("--scope", "hardware")["scope"]["fix"]
-
-
-def test_doctor_names_each_fix(attach, monkeypatch):
-    scope = attach()
-    assert checks("--target", "xmega")["chip"]["fix"] == "Use --target stm32f4"
-    scope.faults += ["missed trigger"] * 7
-    assert "TIO4" in checks()["known answer"]["found"]
-    scope.faults += ["wrong output"] * 6
-    assert checks()["known answer"]["fix"] == "cw flash --target stm32f4"
-    scope.faults += ["bad CRC"]
-    assert checks(status=0)["known answer"]["status"] == "warning"
-    scope.blank()
-    assert checks()["firmware"]["fix"].startswith("cw flash --target stm32f4")
-    monkeypatch.setitem(sys.modules, "chipwhisperer", None)
-    assert "pip install chipwhisperer" in checks()["chipwhisperer"]["fix"]
-
-
-def test_doctor_on_usb_permissions(monkeypatch, tmp_path):
-    node, access = tmp_path / "012", os.access
-    node.touch()
-    monkeypatch.setattr(usb, "_listed", lambda: [(0x2B3E, 0xACE2, "5020", node)])
-    monkeypatch.setattr(
-        os, "access", lambda path, *more, **named: path != node and access(path, *more, **named)
-    )
-    assert "/etc/udev/rules.d" in checks()["USB access"]["fix"]
-
-
-def test_doctor_on_a_cache_that_cannot_be_written(monkeypatch, tmp_path):
-    (tmp_path / "file").touch()
-    monkeypatch.setenv("LADDERLAB_CACHE", str(tmp_path / "file"))
-    assert "LADDERLAB_CACHE" in checks()["toolchain"]["fix"]

@@ -1,0 +1,30 @@
+"""The order of the checks. This module must load without the engine, so that a broken one is reported."""
+
+from ladderlab.checkup.packages import check_engine, check_extras
+from ladderlab.checkup.result import DoctorResult
+from ladderlab.core.errors import InputError
+from ladderlab.core.wording import naming_flags, option
+
+
+def run_checkup(target: str | None, scope: str, serial: str | None) -> DoctorResult:
+    """Make every check that can be made. `target` is the board to expect, as the user wrote it."""
+    engine = check_engine()
+    if engine.status == "failed":
+        return DoctorResult((engine,))
+
+    # These modules need the engine.
+    from ladderlab.checkup.scope import check_scope
+    from ladderlab.checkup.software import check_software
+    from ladderlab.firmware.catalog import load_target, target_names
+    from ladderlab.rigs import chosen_scope
+
+    scope = chosen_scope(scope)
+    if scope == "sim" and serial is not None:
+        raise InputError(f"{option('serial')} is for a scope: add {option('scope', 'hardware')}")
+    # The default target is the first in the catalogue.
+    built_for = load_target(target_names()[0] if target is None else target)
+    # The errors that the checks meet become part of the result, which names flags whoever asks.
+    with naming_flags():
+        return DoctorResult(
+            (engine, check_extras(), *check_software(built_for), *check_scope(target, scope, serial))
+        )
