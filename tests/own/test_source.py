@@ -5,9 +5,9 @@ import pytest
 import ladderlab
 from ladderlab.campaign.plan import Plan
 from ladderlab.core.errors import InputError
+from ladderlab.firmware.cores import armv7em
 from ladderlab.operations.generator import stream
 from ladderlab.rigs import open_rig
-from ladderlab.rigs.sim import simulator
 from support.cli import cw
 from support.own import KEY, LADDER, OUTPUT, POINT, TARGETS, from_source, output_of, randomized, written
 
@@ -103,7 +103,7 @@ def test_an_edited_header_is_noticed(tmp_path):
     ],
 )
 def test_broken_code_gets_its_own_message(text, options, status, words, tmp_path, monkeypatch):
-    monkeypatch.setitem(simulator.CYCLE_LIMITS, "armv7em", 100_000)
+    monkeypatch.setattr(armv7em.CORE, "cycle_limit", 100_000)
     done = cw("run", "--key", KEY, "--source", written(tmp_path, text), *options)
     assert done.status == status
     assert all(word in done.err for word in words), done.err
@@ -112,19 +112,19 @@ def test_broken_code_gets_its_own_message(text, options, status, words, tmp_path
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"source": LADDER, "elf": "a.elf"}, "either --source or --elf"),
-        ({"source": LADDER, "variant": "rand"}, "--variant is for our own ladder"),
-        ({"source": LADDER, "validate": True}, "--validate is for our own ladder"),
-        ({"function": "f"}, "--function goes with --source or --elf"),
-        ({"elf": "a.elf", "define": "X"}, "-D goes with --source"),
-        ({"source": LADDER, "rng_args": "void"}, "goes with --rng-function"),
-        ({"source": LADDER, "rng_function": "f", "rng_args": "buffer"}, "--rng-args must have"),
+        ({"source": LADDER, "elf": "a.elf"}, "either `source` or `elf`"),
+        ({"source": LADDER, "variant": "rand"}, "`variant` is for our own ladder"),
+        ({"source": LADDER, "validate": True}, "`validate` is for our own ladder"),
+        ({"function": "f"}, "`function` goes with `source` or `elf`"),
+        ({"elf": "a.elf", "define": "X"}, "`define` goes with `source`"),
+        ({"source": LADDER, "rng_args": "void"}, "goes with `rng_function`"),
+        ({"source": LADDER, "rng_function": "f", "rng_args": "buffer"}, "`rng_args` must have"),
         ({"source": LADDER, "rng_function": "x25519"}, "another function"),
-        ({"source": LADDER, "args": "out,point"}, "--args must have"),
-        ({"source": LADDER, "args": "out,point,scalar,1,2"}, "--args must have"),
+        ({"source": LADDER, "args": "out,point"}, "`args` must have"),
+        ({"source": LADDER, "args": "out,point,scalar,1,2"}, "`args` must have"),
         ({"source": LADDER, "function": 'f"); oops("'}, "name of a C function"),
         ({"source": LADDER, "define": "-o x"}, "NAME or NAME=VALUE"),
-        ({"source": LADDER, "opt": "fastest"}, "unknown --opt"),
+        ({"source": LADDER, "opt": "fastest"}, "unknown `opt`"),
         ({"source": LADDER, "include": "absent"}, "not a folder"),
         ({"source": LADDER.parent}, "is a folder"),
         ({"source": "absent.c"}, "does not exist"),

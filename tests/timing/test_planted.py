@@ -3,7 +3,7 @@
 import pytest
 
 import ladderlab
-from ladderlab.rigs.sim import simulator
+from ladderlab.firmware.cores import armv7em
 from support.planted import PLANTED_LINE, plant
 
 TARGETS = ["stm32f4", "stm32f0", "xmega", "msp430"]
@@ -109,7 +109,7 @@ def test_marks_that_never_reach_the_output_prove_nothing(tmp_path):
     ],
 )
 def test_a_run_that_does_not_finish_is_inconclusive(tmp_path, monkeypatch, line, why):
-    monkeypatch.setitem(simulator.CYCLE_LIMITS, "armv7em", 3_000_000)
+    monkeypatch.setattr(armv7em.CORE, "cycle_limit", 3_000_000)
     result = check(tmp_path, line)
     assert (result.constant_time, result.unwaived_leaks) == (None, None)
     assert why in result.verdict

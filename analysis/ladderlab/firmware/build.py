@@ -12,7 +12,7 @@ from ladderlab.core.errors import BuildError, InputError
 from ladderlab.firmware import cache, toolchain
 from ladderlab.firmware.catalog import COMMON, VARIANTS, Target, Variant, load_target, load_variant
 from ladderlab.firmware.elf import Program
-from ladderlab.firmware.image import Firmware, identity_text
+from ladderlab.firmware.image import Firmware, identity_text, label_text
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 
@@ -111,7 +111,7 @@ def link_firmware(
         *(path.name for path in objects),
     )[:16]
 
-    name = f"{target.name}-{variant.name}{'-validate' * validate}"
+    name = f"{target.name}-{variant.name}{'-validate' if validate else ''}"
     elf = cache.cache_folder() / "builds" / build_hash / f"{name}.elf"
     if not _is_intact(elf):
         identity = identity_text(target, variant, validate, field, build_hash)
@@ -120,7 +120,7 @@ def link_firmware(
         )
         inputs = [*objects, *compile_sources(target, [source])]
         arguments = [*options, *(f"-L{folder}" for folder in folders), "-T", str(script), *map(str, inputs)]
-        _link(target, arguments, elf, f"{variant.name}{' with --validate' * validate}")
+        _link(target, arguments, elf, label_text(variant, validate))
     compiler = toolchain.compiler_version()
     return Firmware(
         target, variant, validate, field, elf, build_hash, compiler=compiler, objects=tuple(objects)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import choices
+from ladderlab.firmware.cores import Core, all_cores, main_targets
 from ladderlab.firmware.tomlfile import check_table, read_toml
 
 
@@ -40,7 +41,7 @@ _VARIANT_KEYS = {
     "sources": list,
 }
 # From the least protected to the most, and the default target first. Any others follow by name.
-_ORDER = ("naive", "base", "rand-lite", "rand", "hardened", "stm32f4", "stm32f0", "xmega", "msp430")
+_ORDER = ("naive", "base", "rand-lite", "rand", "hardened", *main_targets())
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,15 @@ class Target:
     @property
     def folder(self) -> Path:
         return self.folders[0]
+
+    @property
+    def core(self) -> Core:
+        return all_cores()[self.chip["core"]]
+
+    @property
+    def reference(self) -> str:
+        """What `load_target` takes to get this target again: its name, or an outside board's folder."""
+        return self.name if self.folder.parent == TARGETS else str(self.folder)
 
     def find(self, name: str) -> Path:
         """The file `name` of this target, or of one that it extends."""
@@ -99,10 +109,11 @@ def variant_names() -> list[str]:
     return _in_order(path.stem for path in VARIANTS.glob("*.toml"))
 
 
-def load_target(name: str | Target) -> Target:
+def load_target(name: str | os.PathLike[str] | Target) -> Target:
     """The target with this name, folder name or ChipWhisperer platform name, in either case."""
     if isinstance(name, Target):
         return name
+    name = os.fspath(name)
     for folder, table in _target_tables().items():
         known = (table["name"], folder.name, *table.get("aliases", ()))
         if name.strip().lower() in map(str.lower, known):

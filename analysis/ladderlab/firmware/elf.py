@@ -11,13 +11,12 @@ from typing import NamedTuple
 from elftools.elf.elffile import ELFFile
 
 from ladderlab.core.errors import InputError
+from ladderlab.firmware.cores import Core, all_cores, cores_of
 from ladderlab.firmware.lines import Span, read_spans
 
 MAX_FILE_BYTES = 64 << 20
 MAX_LOADED_BYTES = 16 << 20
 _MAX_HEADERS = 4096
-_MACHINES = {"EM_ARM": "arm", "EM_AVR": "avr", "EM_MSP430": "msp430"}
-AVR_DATA = 0x800000
 _EXECUTABLE = 0x4
 _LINE_SECTIONS = (".debug_line", ".debug_line_str", ".debug_str")
 
@@ -41,14 +40,15 @@ class Symbol(NamedTuple):
 
 
 class Program:
-    """A linked 32-bit image for Arm, AVR or MSP430.
+    """A linked 32-bit image for one of the cores.
 
-    Addresses are the CPU's own: the Thumb bit is cleared, AVR code counts bytes, and AVR data has
-    lost the linker's offset of 0x800000.
+    Addresses are the CPU's own, as `Core.symbol_address` gives them, and count bytes.
     """
 
     machine: str
-    """One of arm, avr and msp430."""
+    """The ELF's machine, such as arm."""
+    cores: list[Core]
+    """The cores of that machine."""
     entry: int
     segments: list[tuple[int, bytes]]
     """What a programmer writes, by load address."""
@@ -92,10 +92,12 @@ class Program:
         return self._by_name[name]
 
     def _load(self, elf: ELFFile) -> None:
-        if elf["e_machine"] not in _MACHINES or elf.elfclass != 32 or not elf.little_endian:
+        self.cores = cores_of(elf["e_machine"])
+        if not self.cores or elf.elfclass != 32 or not elf.little_endian:
+            *others, last = dict.fromkeys(core.family for core in all_cores().values())
             raise InputError(
                 f"{self.path} is for {elf.get_machine_arch()} ({elf.elfclass}-bit, "
-                f"{'little' if elf.little_endian else 'big'}-endian), not for a Cortex-M, AVR or MSP430"
+                f"{'little' if elf.little_endian else 'big'}-endian), not for a {', '.join(others)} or {last}"
             )
         if elf["e_type"] != "ET_EXEC":
             raise InputError(
@@ -103,7 +105,7 @@ class Program:
             )
         if max(elf.num_segments(), elf.num_sections()) > _MAX_HEADERS:
             raise InputError(f"{self.path} has more than {_MAX_HEADERS} segments or sections")
-        self.machine = _MACHINES[elf["e_machine"]]
+        self.machine = elf["e_machine"].removeprefix("EM_").lower()
         self.entry = elf["e_entry"] & ~1
 
         loaded = [segment for segment in elf.iter_segments("PT_LOAD") if segment["p_filesz"]]
@@ -128,14 +130,11 @@ class Program:
             if table["sh_entsize"] != 16:
                 raise ValueError("its symbol table has entries of the wrong size")
             for entry in table.iter_symbols():  # type: ignore[attr-defined]
-                kind, address = entry["st_info"]["type"], entry["st_value"]
+                kind = entry["st_info"]["type"]
                 unnamed = not entry.name or entry.name.startswith(("$", ".L"))
                 if unnamed or kind in ("STT_FILE", "STT_SECTION") or entry["st_shndx"] == "SHN_UNDEF":
                     continue
-                if self.machine == "arm" and kind == "STT_FUNC":
-                    address &= ~1
-                if self.machine == "avr" and address >= AVR_DATA:
-                    address -= AVR_DATA
+                address = self.cores[0].symbol_address(entry["st_value"], kind == "STT_FUNC")
                 yield Symbol(
                     entry.name, address, entry["st_size"], entry["st_shndx"] in code and kind != "STT_OBJECT"
                 )

@@ -12,10 +12,11 @@ from typing import Any
 from ladderlab.core.errors import InputError
 from ladderlab.core.ladder import Ladder
 from ladderlab.core.operation import Operation
+from ladderlab.core.wording import as_flags
 from ladderlab.firmware.catalog import VARIANTS, Target, Variant, check_variant, load_target, variant_names
 from ladderlab.firmware.elf import Program
 from ladderlab.firmware.external.foreign import ForeignProgram
-from ladderlab.firmware.external.interface import CORES, PREFIX, Own
+from ladderlab.firmware.external.interface import PREFIX, External
 from ladderlab.firmware.tomlfile import check_table
 from ladderlab.operations.x25519 import X25519
 
@@ -48,7 +49,7 @@ class Firmware:
     compiler: str = ""
     objects: tuple[Path, ...] = dataclasses.field(default=(), compare=False, repr=False)
     """The object files that were linked. A firmware restored from a capture has none."""
-    own: Own | None = None
+    own: External | None = None
     """How outside code is called. None for one of our variants."""
     operation: Operation = dataclasses.field(default=X25519, repr=False)
 
@@ -74,24 +75,32 @@ class Firmware:
     @property
     def toolchain_note(self) -> str:
         """Outside code may be safe with one core and compiler only, so its verdicts end in this."""
-        return f" ({CORES[self.target.chip['core']]}, {self.compiler})" if self.own else ""
+        return f" ({self.target.core.title}, {self.compiler})" if self.own else ""
+
+    @property
+    def label(self) -> str:
+        """The firmware's name without its target, such as "rand with validation"."""
+        return label_text(self.variant, self.validate)
 
     @property
     def subject(self) -> str:
         """What a title calls this firmware."""
-        name = f"{self.variant.name}{' with validation' * self.validate}"
-        return f"{name} on {self.target.name}{self.toolchain_note}"
+        return f"{self.label} on {self.target.name}{self.toolchain_note}"
 
     @property
     def flags(self) -> list[str]:
         """The options that choose this firmware, for a command that a message suggests."""
         if self.own:
-            return ["--target", self.target.name, *self.own.flags]
+            return [*as_flags({"target": self.target.reference}), *self.own.flags]
         name, path = self.variant.name, self.variant.path
         is_ours = name in variant_names() if path is None else path.parent == VARIANTS
-        words = ["--target", self.target.name, "--variant", name if is_ours else str(path or f"{name}.toml")]
-        words += ["--field", self.field] * (self.field not in ("", self.target.field_name(None)))
-        return words + ["--validate"] * self.validate
+        options = {
+            "target": self.target.reference,
+            "variant": name if is_ours else path or f"{name}.toml",
+            "field": None if self.field in ("", self.target.field_name(None)) else self.field,
+            "validate": bool(self.validate),
+        }
+        return as_flags(options)
 
     def harness_symbol(self, name: str) -> str:
         """What this image calls a symbol of the harness."""
@@ -115,7 +124,7 @@ class Firmware:
 
     def describe(self) -> dict[str, Any]:
         """All but the ELF, as JSON."""
-        own = {"core": CORES[self.target.chip["core"]], "own": self.own.to_json()} if self.own else {}
+        own = {"core": self.target.core.title, "own": self.own.to_json()} if self.own else {}
         return {
             "target": self.target.name,
             "variant": self.variant.name,
@@ -142,7 +151,7 @@ class Firmware:
         known = {key: description[key] for key in _DESCRIPTION}
         check_table(known, _DESCRIPTION, where)
         variant = Variant(*(known[key] for key in ("variant", "title", "steps", "randomized", "scalar")))
-        own = Own.from_json(description["own"], where) if "own" in description else None
+        own = External.from_json(description["own"], where) if "own" in description else None
         if own is None:
             check_variant(variant, where)
         else:
@@ -156,6 +165,12 @@ class Firmware:
         )
 
 
+def label_text(variant: Variant, validate: bool) -> str:
+    """What `Firmware.label` is for this variant."""
+    return f"{variant.name} with validation" if validate else variant.name
+
+
 def identity_text(target: Target, variant: Variant, validate: bool, field: str, build_hash: str) -> str:
-    """Four words: target, variant (with +validate), field arithmetic and build hash."""
-    return f"{target.name} {variant.name}{'+validate' * validate} {field or '-'} {build_hash}"
+    """An image in four words: target, variant (with +validate), field arithmetic and build hash."""
+    name = f"{variant.name}+validate" if validate else variant.name
+    return f"{target.name} {name} {field or '-'} {build_hash}"

@@ -12,7 +12,6 @@ from ladderlab.campaign.checks import check_whole_runs
 from ladderlab.campaign.plan import Plan
 from ladderlab.core.window import Window
 from ladderlab.firmware.build import build_firmware
-from ladderlab.firmware.external.interface import CORES
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.engine import Job
@@ -134,7 +133,7 @@ class Baseline:
             published=None
             if firmware.validate or firmware.own
             else self._paper.variants.get(firmware.variant.name),
-            core=CORES[firmware.target.chip["core"]],
+            core=firmware.target.core.title,
             compiler=firmware.compiler,
             **asdict(cost),
         )

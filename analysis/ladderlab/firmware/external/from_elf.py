@@ -1,29 +1,30 @@
-"""`--elf`: a function in an image from another toolchain."""
+"""Outside code as a function in an image from another toolchain."""
 
 from dataclasses import replace
 from pathlib import Path
 
+from ladderlab.core.arguments import PathLike
 from ladderlab.core.errors import InputError
 from ladderlab.firmware import cache, toolchain
 from ladderlab.firmware.build import compile_sources
 from ladderlab.firmware.catalog import Target
-from ladderlab.firmware.elf import AVR_DATA, Program
+from ladderlab.firmware.elf import Program
 from ladderlab.firmware.external.foreign import HOOK_ENTRY, HOOK_FLASH, HOOK_RAM, ForeignProgram
 from ladderlab.firmware.external.harness import OWN, generator_object, harness_objects
 from ladderlab.firmware.external.identify import choose_target, compiler_of
-from ladderlab.firmware.external.interface import PREFIX, Own, no_such_function
+from ladderlab.firmware.external.interface import PREFIX, External, no_such_function
 from ladderlab.firmware.image import Firmware
 
 
-def build_from_elf(path: Path, target: str | None, function: str, own: Own) -> Firmware:
+def build_from_elf(path: Path, target: PathLike | Target | None, function: str, own: External) -> Firmware:
     """The image is copied into the cache, so a later build of it changes nothing that is under way."""
     program = Program(path)
     chosen = choose_target(program, function, target)
-    _require_function(program, function, "--function")
+    _require_function(program, function, "function")
     content = program.content
     layout = ForeignProgram(path, chosen, function, own)
     if own.rng_function:
-        _require_function(program, own.rng_function, "--rng-function")
+        _require_function(program, own.rng_function, "rng_function")
         own = replace(own, hook_offset=len(content))
         content += _link_hook(chosen, layout, function, own)
     build_hash = cache.digest(content, chosen.name, function, own.rng_function, *own.args)[:16]
@@ -36,7 +37,7 @@ def build_from_elf(path: Path, target: str | None, function: str, own: Own) -> F
     return firmware
 
 
-def _require_function(program: Program, name: str, flag: str) -> None:
+def _require_function(program: Program, name: str, keyword: str) -> None:
     functions = [symbol for symbol in program.symbols if symbol.is_code]
     if not functions:
         raise InputError(f"{program.path} has no symbols: give the image as it was before stripping")
@@ -46,21 +47,19 @@ def _require_function(program: Program, name: str, flag: str) -> None:
             f"{program.path} has {count} symbols named {name}: give the one you mean its own name"
         )
     if not any(symbol.name == name for symbol in functions):
-        raise no_such_function(name, str(program.path), (symbol.name for symbol in functions), flag)
+        raise no_such_function(name, str(program.path), (symbol.name for symbol in functions), keyword)
 
 
-def _link_hook(target: Target, layout: ForeignProgram, function: str, own: Own) -> bytes:
+def _link_hook(target: Target, layout: ForeignProgram, function: str, own: External) -> bytes:
     """Our generator, linked into memory that the image leaves free."""
     objects = harness_objects(target, own, function)
-    if layout.machine == "arm":
-        objects += compile_sources(target, [OWN / "hook_arm.S"])
-    objects.append(
-        generator_object(target, own, PREFIX + "generator" if layout.machine == "arm" else HOOK_ENTRY)
-    )
+    if between := target.core.hook_source:
+        objects += compile_sources(target, [OWN / between])
+    objects.append(generator_object(target, own, PREFIX + "generator" if between else HOOK_ENTRY))
     bounds = {
         "flash_start": layout.hook_flash,
         "flash_size": HOOK_FLASH,
-        "ram_start": layout.hook_ram + AVR_DATA * (layout.machine == "avr"),
+        "ram_start": layout.hook_ram + target.core.data_offset,
         "ram_size": HOOK_RAM,
     }
     with cache.workspace() as folder:

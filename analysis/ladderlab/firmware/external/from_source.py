@@ -1,4 +1,4 @@
-"""`--source`: outside code, compiled by our clang and linked into our harness."""
+"""Outside code as sources, compiled by our clang and linked into our harness."""
 
 import codecs
 import glob
@@ -11,12 +11,13 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 
 from ladderlab.core.errors import BuildError, InputError
+from ladderlab.core.wording import option
 from ladderlab.firmware import cache, toolchain
 from ladderlab.firmware.build import compile_sources, link_firmware
 from ladderlab.firmware.catalog import COMMON, Target
 from ladderlab.firmware.external.harness import OWN, RENAMES, generator_object, harness_objects
 from ladderlab.firmware.external.identify import compiler_of
-from ladderlab.firmware.external.interface import BUFFERS, PREFIX, Own, no_such_function
+from ladderlab.firmware.external.interface import BUFFERS, PREFIX, External, no_such_function
 from ladderlab.firmware.image import Firmware
 
 _LEVELS = ("0", "1", "2", "3", "s", "z", "g")
@@ -26,14 +27,14 @@ _MAX_SOURCES = 1000
 def parse_level(opt: str | int) -> str:
     level = str(opt).strip().lower().removeprefix("-").removeprefix("o")
     if level not in _LEVELS:
-        raise InputError(f"unknown --opt {opt!r}: choose from {', '.join(_LEVELS)}")
+        raise InputError(f"unknown {option('opt')} {opt!r}: choose from {', '.join(_LEVELS)}")
     return f"-O{level}"
 
 
 def build_from_source(
     target: Target,
     function: str,
-    own: Own,
+    own: External,
     sources: Sequence[Path],
     includes: Sequence[Path],
     defines: Sequence[str],
@@ -56,7 +57,7 @@ def build_from_source(
         pragma = toolchain.write_source("weak.h", f"#pragma weak {own.rng_function}\n".encode())
         in_c = ["-include", str(pragma)]
     theirs = [
-        _compile(source, flags + in_c * (source.suffix.lower() == ".c"), folders)
+        _compile(source, flags + in_c if source.suffix.lower() == ".c" else flags, folders)
         for source in _files(sources)
     ]
     _require_function(theirs, function)
@@ -86,16 +87,18 @@ def _compile(source: Path, flags: Sequence[str], folders: Sequence[Path]) -> Pat
         return toolchain.compile_source(source, flags, folders)
     except BuildError as error:
         if "frontend command failed" in str(error):
-            raise BuildError(f"clang crashed on {source}, by a bug of its own: try another --opt") from error
+            raise BuildError(
+                f"clang crashed on {source}, by a bug of its own: try another {option('opt')}"
+            ) from error
         if "file not found" in str(error):
             raise BuildError(
-                f"{error}\nGive its folder with -I. There is no operating system here"
+                f"{error}\nGive its folder with {option('include')}. There is no operating system here"
             ) from error
         raise
 
 
 def _argument(path: Path) -> Path:
-    """As the user wrote it, for findings to name; unless clang would take that for an option."""
+    """The path as the user wrote it, for findings to name, unless clang would take that for an option."""
     return path.absolute() if str(path).startswith(("-", "@")) else path
 
 
@@ -107,28 +110,32 @@ def _files(sources: Sequence[Path]) -> list[Path]:
     files = list({path.resolve(): path for found in matches for path in found}.values())
     for path in files:
         if not path.is_file():
-            what = "is a folder: name its files, and give it to -I" if path.is_dir() else "does not exist"
-            raise InputError(f"--source {path} {what}")
+            what = "does not exist"
+            if path.is_dir():
+                what = f"is a folder: name its files, and give it to {option('include')}"
+            raise InputError(f"{option('source')} {path} {what}")
         if path.suffix not in (".c", ".C", ".S", ".s", ".h", ".H"):
             raise InputError(
-                f"--source takes C (.c) and assembly (.S, .s), not {path}. For anything else, link an image "
-                "with your own toolchain and give it as --elf"
+                f"{option('source')} takes C (.c) and assembly (.S, .s), not {path}. For anything else, "
+                f"link an image with your own toolchain and give it as {option('elf')}"
             )
     files = [_argument(path) for path in files if path.suffix.lower() != ".h"]
     if not 1 <= len(files) <= _MAX_SOURCES:
-        raise InputError(f"--source takes 1 to {_MAX_SOURCES:,} C or assembly files, not {len(files):,}")
+        raise InputError(
+            f"{option('source')} takes 1 to {_MAX_SOURCES:,} C or assembly files, not {len(files):,}"
+        )
     return files
 
 
 def _folder(path: Path) -> Path:
     if not path.is_dir():
-        raise InputError(f"-I {path} is not a folder")
+        raise InputError(f"{option('include')} {path} is not a folder")
     return _argument(path)
 
 
 def _define(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w*(\([\w\s,.]*\))?(=[^\n\0]*)?", text):
-        raise InputError(f"-D must be NAME or NAME=VALUE, not {text!r}")
+        raise InputError(f"{option('define')} must be NAME or NAME=VALUE, not {text!r}")
     return f"-D{text}"
 
 
@@ -150,7 +157,7 @@ def _explained(error: BuildError, function: str, target: Target) -> BuildError:
     missing = list(dict.fromkeys(re.findall(r"undefined symbol: (\S+)", str(error))))
     if not missing:
         return error
-    advice = "Add the files that define them to --source"
+    advice = f"Add the files that define them to {option('source')}"
     if any(re.search("rand|rng", name, re.IGNORECASE) for name in missing):
-        advice += ", and name a random generator with --rng-function"
+        advice += f", and name a random generator with {option('rng_function')}"
     return BuildError(f"{function} did not link for {target.name}: it lacks {', '.join(missing)}. {advice}")

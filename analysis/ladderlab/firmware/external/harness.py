@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ladderlab.firmware.build import compile_harness, compile_sources
 from ladderlab.firmware.catalog import COMMON, Target
-from ladderlab.firmware.external.interface import PREFIX, RNG_TYPES, Own
+from ladderlab.firmware.external.interface import PREFIX, RNG_TYPES, External
 
 OWN = COMMON / "own"
 
@@ -16,8 +16,8 @@ _RENAMED = (
 RENAMES = tuple(f"-D{name}={PREFIX}{name}" for name in _RENAMED)
 
 
-def harness_objects(target: Target, own: Own, function: str) -> list[Path]:
-    """With the compiler's run-time helpers, which are weak."""
+def harness_objects(target: Target, own: External, function: str) -> list[Path]:
+    """The harness's object files, and those of the compiler's run-time helpers, which are weak."""
     helpers = [OWN / "arithmetic.c", OWN / "arithmetic.S", COMMON / "libc" / "libc.c"]
     return [
         *compile_harness(target, own.variant(function), RENAMES),
@@ -25,9 +25,10 @@ def harness_objects(target: Target, own: Own, function: str) -> list[Path]:
     ]
 
 
-def generator_object(target: Target, own: Own, name: str) -> Path:
+def generator_object(target: Target, own: External, name: str) -> Path:
     """A function `name` that takes `own.rng_args` and serves our random stream."""
     parameters = ", ".join(f"{RNG_TYPES[word]} {word.removesuffix('64')}" for word in own.rng_args)
     flags = [*RENAMES, f'-DNAME="{name}"', "-Wno-unused-parameter"]
-    flags += [f"-DPARAMETERS={parameters}"] * bool(parameters)
+    if parameters:
+        flags.append(f"-DPARAMETERS={parameters}")
     return compile_sources(target, [OWN / "generator.c"], flags)[0]

@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from difflib import get_close_matches
 from typing import Any, Literal
 
 from ladderlab.core.errors import InputError
+from ladderlab.core.wording import flag, option
 from ladderlab.firmware.catalog import Variant
 from ladderlab.firmware.tomlfile import check_table
 
 Words = str | Sequence[str | int]
 
 PREFIX = "ladderlab_"
-"""Before the harness's symbols, which would otherwise clash with those of outside code."""
-CORES = {"armv6m": "Cortex-M0", "armv7em": "Cortex-M4", "avr": "AVR XMEGA", "msp430x": "MSP430X"}
+"""This stands before the harness's symbols, which would otherwise clash with those of outside code."""
 BUFFERS = ("out", "scalar", "point")
 RNG_TYPES = {"buffer": "uint8_t *", "length": "size_t", "length64": "uint64_t", "context": "void *"}
 
@@ -26,7 +27,7 @@ _LIKELY = re.compile("25519|scalarmult|scalar_mult|smult", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Own:
+class External:
     """What a firmware has in place of a variant's TOML."""
 
     kind: Literal["source", "elf"]
@@ -39,8 +40,10 @@ class Own:
     """Where, in the file of an image, our generator's ELF follows the user's. 0 if there is none."""
 
     def variant(self, function: str) -> Variant:
-        """It has no steps that we know of."""
-        return Variant(function[:32], f"{function}, from --{self.kind}", 0, bool(self.rng_function), "key")
+        """A variant that stands for the outside code. It has no steps that we know of."""
+        return Variant(
+            function[:32], f"{function}, from {flag(self.kind)}", 0, bool(self.rng_function), "key"
+        )
 
     def arguments(self, addresses: Mapping[str, int]) -> list[int]:
         return [addresses[word] if word in BUFFERS else int(word) for word in self.args]
@@ -49,7 +52,7 @@ class Own:
         return {name: list(it) if isinstance(it, tuple) else it for name, it in asdict(self).items()}
 
     @classmethod
-    def from_json(cls, table: Any, where: str) -> Own:
+    def from_json(cls, table: Any, where: str) -> External:
         if not isinstance(table, dict) or table.get("kind") not in ("source", "elf") or _KEYS.keys() - table:
             raise InputError(f"{where} does not say how its own code is called")
         known = {key: table[key] for key in _KEYS}
@@ -69,42 +72,42 @@ def parse_args(given: Words | None) -> tuple[str, ...]:
     numbers = [word for word in words if re.fullmatch("[0-9]{1,5}", word) and int(word) < 1 << 16]
     if sorted(word for word in words if word not in numbers) != sorted(BUFFERS) or len(numbers) > 1:
         raise InputError(
-            "--args must have out, scalar and point once each, in the function's order, and at most one "
-            f"number below 65,536, such as scalar,point,out: not {','.join(words)!r}. "
+            f"{option('args')} must have out, scalar and point once each, in the function's order, and at "
+            f"most one number below 65,536, such as scalar,point,out: not {','.join(words)!r}. "
             "Any other signature needs a wrapper in C"
         )
     return tuple(str(int(word)) if word in numbers else word for word in words)
 
 
 def parse_rng_args(given: Words | None) -> tuple[str, ...]:
-    """Empty for a function that returns a random word."""
+    """The generator's arguments. There are none for a function that returns a random word."""
     words = ("buffer", "length") if given is None else _words(given)
     if words == ("void",):
         return ()
     needed = sorted(word for word in words if word != "context")
     if needed not in (["buffer", "length"], ["buffer", "length64"]) or len(words) > 3:
         raise InputError(
-            "--rng-args must have buffer and length (or length64) and at most one context, in the "
-            f"function's order, or be void: not {','.join(words)!r}"
+            f"{option('rng_args')} must have buffer and length (or length64) and at most one context, in "
+            f"the function's order, or be void: not {','.join(words)!r}"
         )
     return words
 
 
-def check_name(name: str, flag: str) -> str:
+def check_name(name: str, keyword: str) -> str:
     if not _IDENTIFIER.fullmatch(name.strip()):
-        raise InputError(f"{flag} must be the name of a C function, not {name!r}")
+        raise InputError(f"{option(keyword)} must be the name of a C function, not {name!r}")
     return name.strip()
 
 
-def no_such_function(name: str, where: str, functions: Iterable[str], flag: str = "--function") -> InputError:
-    from difflib import get_close_matches
-
+def no_such_function(
+    name: str, where: str, functions: Iterable[str], keyword: str = "function"
+) -> InputError:
+    """The error for a `name`, given as `keyword`, that is not among the `functions`."""
     known = sorted(set(functions))
-    likely = get_close_matches(name, known, 3) + [it for it in known if _LIKELY.search(it)] * (
-        flag == "--function"
-    )
-    advice = f"Give {flag} one of these, perhaps: {', '.join(list(dict.fromkeys(likely))[:8])}"
-    return InputError(
-        f"there is no function {name!r} in {where}. "
-        + (advice if likely else f"Name it with {flag}, and see that it is neither inlined nor left out")
-    )
+    likely = get_close_matches(name, known, 3)
+    if keyword == "function":
+        likely += filter(_LIKELY.search, known)
+    advice = f"Name it with {option(keyword)}, and see that it is neither inlined nor left out"
+    if likely:
+        advice = f"Give {option(keyword)} one of these, perhaps: {', '.join(list(dict.fromkeys(likely))[:8])}"
+    return InputError(f"there is no function {name!r} in {where}. {advice}")

@@ -13,16 +13,13 @@ from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import SimulationError
 from ladderlab.core.window import Window
 from ladderlab.firmware.external.foreign import ForeignProgram
-from ladderlab.firmware.external.interface import BUFFERS, Own
+from ladderlab.firmware.external.interface import BUFFERS, External
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Mode, Status, decode_replies, encode_requests
 from ladderlab.rigs.base import Inputs, Replies
 from ladderlab.rigs.sim.engine import Call, Job, Outcomes, Recording, load_image, timing_name
 
 BOOT_CYCLES = 10_000_000
-CYCLE_LIMITS = {"armv6m": 300_000_000, "armv7em": 100_000_000}
-"""Far beyond the slowest X25519 in plain C. The 8-bit and 16-bit cores get `LONGEST_RUN`."""
-LONGEST_RUN = 1_000_000_000
 OWN_CODE_FACTOR = 4
 """Outside code may be built without optimization."""
 
@@ -81,7 +78,7 @@ class Simulator:
         self.firmware = firmware
         self.timing = timing_name(chip, timing)
         self.jobs = thread_count(jobs)
-        self.limit = CYCLE_LIMITS.get(chip["core"], LONGEST_RUN)
+        self.limit = firmware.target.core.cycle_limit
         if firmware.own:
             self.limit *= OWN_CODE_FACTOR
         self._is_called = isinstance(program, ForeignProgram)
@@ -133,7 +130,7 @@ class Simulator:
         if program.has(seed := firmware.harness_symbol("random_seed")):
             rows[program.symbol(seed)] = inputs.seeds
         memory = [(address, np.ascontiguousarray(values)) for address, values in rows.items()]
-        arguments = (firmware.own or Own("source")).arguments(self._buffers)
+        arguments = (firmware.own or External("source")).arguments(self._buffers)
         read = (self._buffers["out"], 32)
         return Call(program.symbol(firmware.function), arguments, self.stack_top, memory, read)
 

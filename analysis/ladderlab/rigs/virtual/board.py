@@ -8,7 +8,7 @@ from ladderlab import _engine
 from ladderlab.core.errors import InputError, LadderlabWarning
 from ladderlab.firmware.catalog import Target
 from ladderlab.rigs.sim.engine import Outcomes, Recording, Segments, load_image
-from ladderlab.rigs.sim.simulator import BOOT_CYCLES, CYCLE_LIMITS, LONGEST_RUN
+from ladderlab.rigs.sim.simulator import BOOT_CYCLES
 
 
 class Board:
@@ -55,7 +55,7 @@ class Board:
         """What the firmware answers to `data`, and for how many cycles it held the trigger high."""
         if self._live is None:
             return b"", 0
-        limit = CYCLE_LIMITS.get(self.target.chip["core"], LONGEST_RUN)
+        limit = self.target.core.cycle_limit
         outcome = Outcomes(*self._live.exchange(data, limit, recording))
         for _, address, message in outcome.failures.values():
             _warn(f"at {address:#x}, {message}")

@@ -1,0 +1,67 @@
+"""What the Cortex-M cores share."""
+
+import struct
+from typing import Any
+
+from ladderlab.firmware.cores._base import Core, DataLayout, Image, Section
+
+# A section further than this from the ordinary variables is in another memory.
+_RAM_REACH = 1 << 20
+# These are values of Tag_CPU_arch, from Arm's "Addenda to the ABI".
+_ARMV7 = 10
+_NOT_MODELLED = {
+    13: "a Cortex-M7, which has caches and issues two instructions at once",
+    16: "a Cortex-M23 (ARMv8-M)",
+    17: "a Cortex-M33 (ARMv8-M)",
+    21: "a Cortex-M55 or M85 (ARMv8.1-M)",
+}
+
+
+class CortexM(Core):
+    family = "Cortex-M"
+    word_bytes = 4
+    peripherals = ("stm32f0", "stm32f4")
+    trigger_pins = 16
+    elf_machine = "EM_ARM"
+    stack_room = 64 << 10
+    hook_source = "hook_arm.S"
+
+    def symbol_address(self, value: int, is_function: bool) -> int:
+        """Bit 0 of a function's symbol only says that it is Thumb code."""
+        return value & ~1 if is_function else value
+
+    def other_core(self, image: Image) -> str | None:
+        tags = attributes(image)
+        if "TAG_CPU_ARCH" not in tags:
+            return None
+        if tags["TAG_CPU_ARCH"] == _ARMV7 and tags.get("TAG_CPU_ARCH_PROFILE") == ord("M"):
+            return "a Cortex-M3, whose long multiplications take a time that depends on the data"
+        return _NOT_MODELLED.get(tags["TAG_CPU_ARCH"], "an Arm core that is not a Cortex-M")
+
+    def place_data(self, sections: list[Section], ram_start: int, entry: int) -> DataLayout:
+        """Of a chip's several memories, the RAM is the one with the ordinary variables."""
+        data = [it for it in sections if it.is_data]
+        main = max(data, key=lambda it: (it.name in (".data", ".bss"), it.stop - it.start), default=None)
+        variables = [it for it in data if main and abs(it.start - main.start) < _RAM_REACH]
+        start = min((it.start for it in variables), default=ram_start) & ~3
+        occupied = [it for it in sections if 0 <= it.start - start < 2 * _RAM_REACH]
+        return DataLayout(range(start, 1 << 32), variables, occupied)
+
+
+def attributes(image: Image) -> dict[str, Any]:
+    """The image's build attributes, by their tags."""
+    tags: dict[str, Any] = {}
+    for section in image.elf.iter_sections("SHT_ARM_ATTRIBUTES"):
+        for vendor in section.iter_subsections("aeabi"):  # type: ignore[attr-defined]
+            for part in vendor.iter_subsubsections():
+                tags |= {attribute.tag: attribute.value for attribute in part.iter_attributes()}
+    return tags
+
+
+def branch(distance: int, *, link: bool) -> bytes:
+    """The 32-bit instruction `bl`, or `b.w`, that goes `distance` bytes from its own address."""
+    offset = (distance - 4) >> 1
+    sign = offset >> 23 & 1
+    first, second = (~(offset >> bit ^ sign) & 1 for bit in (22, 21))
+    low = 0x9000 | link << 14 | first << 13 | second << 11 | offset & 0x7FF
+    return struct.pack("<2H", 0xF000 | sign << 10 | offset >> 11 & 0x3FF, low)

@@ -1,0 +1,122 @@
+"""What Python must know about a core. Its instructions and cycles are in a crate of the engine."""
+
+import re
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import NamedTuple
+
+from elftools.elf.elffile import ELFFile
+
+
+class Image(NamedTuple):
+    """An image from another toolchain, whose core is to be found."""
+
+    path: Path
+    elf: ELFFile
+    producer: str
+    """The compiler and its options, if the debug information has them."""
+
+
+class Section(NamedTuple):
+    """A section of an image, at the address where it runs."""
+
+    name: str
+    start: int
+    stop: int
+    data: bytes
+    is_data: bool
+
+    @property
+    def is_reserve(self) -> bool:
+        """Whether the section only keeps room for a stack or a heap."""
+        return not self.data and bool(re.search("stack|heap", self.name, re.IGNORECASE))
+
+
+class DataLayout(NamedTuple):
+    """Where an image from another toolchain keeps its data."""
+
+    space: range
+    """The addresses that the RAM may take up."""
+    variables: list[Section]
+    occupied: list[Section]
+    """The sections that are loaded into RAM, and that the stack must stay above."""
+
+
+class Core(ABC):
+    """One core. The defaults suit a small one, with 16-bit addresses."""
+
+    name: str
+    """What `chip.core` says in a target.toml, and what the engine calls the core."""
+    title: str
+    family: str
+    """What messages call all the cores that share its `elf_machine`."""
+    modelled: str
+    """The chips for which a verdict holds, as part of a sentence."""
+    default_target: str
+    position: int
+    """The core's place in lists and tables."""
+    word_bytes: int
+
+    timings: tuple[str, ...]
+    """The engine's timing tables for this core. The first is the default."""
+    peripherals: tuple[str, ...]
+    """The sets of clock, UART and port registers that the engine has for this core."""
+    trigger_pins = 8
+    """How many pins the trigger's port has."""
+    cycle_limit = 1_000_000_000
+    """The cycles after which a run has hung. It is far beyond the slowest ladder in plain C."""
+
+    tvla_traces: int
+    """The traces of each t-test in a report."""
+    tvla_steps = "0:4"
+    """The window of each t-test in a report."""
+    guessed_steps = "0:40"
+    """A report's window for the attacks that guess one bit after another.
+
+    Forty steps are the fewest in which such an attack can both give up and beat chance beyond doubt.
+    """
+
+    elf_machine: str
+    also_runs: tuple[str, ...] = ()
+    """The names of other cores whose code this one runs."""
+    data_offset = 0
+    """What the linker adds to the addresses of data, on a core where code and data have a space each."""
+    stack_room = 1024
+    """The bytes of RAM that an image from another toolchain gets above its data."""
+    code_ceiling = 1 << 32
+    """The address below which our generator must lie, when it is added to such an image."""
+    hook_source: str | None = None
+    """A file in targets/common/own/ that stands between the `jump` and our generator."""
+
+    def __repr__(self) -> str:
+        return f"<Core {self.name}>"
+
+    def symbol_address(self, value: int, is_function: bool) -> int:
+        """The CPU's own address for a symbol's value."""
+        return value
+
+    @abstractmethod
+    def claims(self, image: Image) -> bool:
+        """Whether an image with this core's `elf_machine` says that it is for this very core."""
+
+    def other_core(self, image: Image) -> str | None:
+        """What an image that no core claims is for, as part of a sentence. It is None if it does not say."""
+        return None
+
+    def locate(self, section: Section) -> Section | None:
+        """A section at the CPU's own addresses. It is None if it lies in a memory that is not simulated."""
+        return section
+
+    @abstractmethod
+    def place_data(self, sections: list[Section], ram_start: int, entry: int) -> DataLayout:
+        """Find an image's data. `ram_start` is the target's, and `entry` is the function under test."""
+
+    @abstractmethod
+    def jump(self, source: int, destination: int) -> bytes:
+        """Instructions at `source` that hand a call on to `destination`, with its arguments."""
+
+
+def data_within(space: range, sections: list[Section]) -> DataLayout:
+    """The layout on a core whose RAM is always in this space. Our stack replaces the image's own."""
+    variables = [section for section in sections if section.is_data and section.start in space]
+    return DataLayout(space, variables, [section for section in variables if not section.is_reserve])

@@ -1,0 +1,57 @@
+"""The AVR of an XMEGA."""
+
+import struct
+
+from ladderlab.firmware.cores._base import Core, DataLayout, Image, Section, data_within
+
+_DATA_SPACE = 0x10000
+# These are the XMEGAs whose return addresses take three bytes, as e_flags numbers them.
+_FAMILIES = (106, 107)
+
+
+class Avr(Core):
+    name = "avr"
+    title = "AVR XMEGA"
+    family = "AVR"
+    modelled = "the XMEGA with 128 KB or more"
+    default_target = "xmega"
+    position = 3
+    word_bytes = 1
+    timings = ("xmega", "atmega")
+    peripherals = ("xmega",)
+    tvla_traces = 20_000
+    elf_machine = "EM_AVR"
+    data_offset = 0x800000
+
+    def symbol_address(self, value: int, is_function: bool) -> int:
+        return value - self.data_offset if value >= self.data_offset else value
+
+    def claims(self, image: Image) -> bool:
+        return _family(image) in _FAMILIES
+
+    def other_core(self, image: Image) -> str:
+        family = _family(image)
+        name = f"avrxmega{family - 100}" if family > 100 else f"avr{family}"
+        return f"an AVR of the family {name}, which has another memory map or stack layout"
+
+    def locate(self, section: Section) -> Section | None:
+        """The EEPROM and the fuses lie above the data."""
+        if section.start >= self.data_offset + _DATA_SPACE:
+            return None
+        shift = self.data_offset if section.start >= self.data_offset else 0
+        return section._replace(start=section.start - shift, stop=section.stop - shift, is_data=shift > 0)
+
+    def place_data(self, sections: list[Section], ram_start: int, entry: int) -> DataLayout:
+        return data_within(range(ram_start, _DATA_SPACE), sections)
+
+    def jump(self, source: int, destination: int) -> bytes:
+        """The instruction `jmp`, whose address counts words."""
+        first = 0x940C | destination >> 18 << 4 | destination >> 17 & 1
+        return struct.pack("<2H", first, destination >> 1 & 0xFFFF)
+
+
+def _family(image: Image) -> int:
+    return image.elf["e_flags"] & 0x7F
+
+
+CORE = Avr()
