@@ -11,11 +11,12 @@ import sys
 import time
 from typing import Any
 
+from ladderlab.campaign.windows import parse_steps
+
 import ladderlab
 from ladderlab.campaign.plan import Plan
-from ladderlab.campaign.windows import parse_steps
 from ladderlab.firmware.image import Firmware
-from ladderlab.rigs import open_rig
+from ladderlab.rigs.sim.rig import SimulatedRig
 
 CASES = (("0:8", 100_000), ("all", 10_000))
 QUICK_CASES = (("0:8", 20_000),)
@@ -26,7 +27,7 @@ _BATCH_SAMPLES = 8_000_000
 
 def _simulator_rate(firmware: Firmware, steps: str, traces: int) -> float:
     window, (inputs, _) = parse_steps(steps, firmware.variant.steps), Plan(seed=1).inputs(0, traces)
-    with open_rig(firmware, "sim", jobs=1) as rig:
+    with SimulatedRig(firmware, jobs=1) as rig:
         samples = rig.samples(window)
         batch = 32 * max(_BATCH_SAMPLES // samples // 32, 1)
         began = time.process_time()

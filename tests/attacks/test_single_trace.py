@@ -12,9 +12,9 @@ from ladderlab.campaign.plan import Plan
 from ladderlab.core.window import Window
 from ladderlab.operations import x25519 as curve
 from ladderlab.operations.x25519 import X25519
-from ladderlab.rigs import open_rig
 from support.captures import write_capture
 from support.ladders import agreement, as_bits, random_key, through_a_probe
+from support.runs import open_rig
 
 NAMES = ["horizontal", "collision", "low-order"]
 SLOWER = ["stm32f0", "msp430", "xmega"]

@@ -8,12 +8,12 @@ from ladderlab import InputError, LadderlabWarning, RigError
 from ladderlab.core.window import Window
 from ladderlab.firmware.protocol import Status
 from ladderlab.operations import x25519 as curve
-from ladderlab.rigs import open_rig, shared_rig
 from ladderlab.rigs.chipwhisperer.gain import find_gain
 from ladderlab.rigs.chipwhisperer.models import MODELS
 from ladderlab.rigs.chipwhisperer.rig import duration_text
+from ladderlab.rigs.settings import RigSettings
 from support.boards import agreement
-from support.runs import built, random_inputs, rig
+from support.runs import built, open_rig, random_inputs, rig
 
 STITCHED, STREAMED = "stitched", "streamed"
 
@@ -177,7 +177,7 @@ def test_the_gain_stays_while_it_fits(attach, monkeypatch):
 def test_variants_share_one_gain_at_which_none_clips(attach):
     scope = attach()
     firmwares = [built("stm32f4", variant) for variant in ("base", "hardened")]
-    shared = shared_rig(firmwares)
+    shared = RigSettings("hardware").shared_by(firmwares).options()
     assert shared == {"scope": "hardware", "serial": scope.sn, "gain": scope.gain.db}
     for firmware in firmwares:
         with open_rig(firmware, **shared) as board:

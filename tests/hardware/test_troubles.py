@@ -10,10 +10,9 @@ from ladderlab import LadderlabWarning, RigError
 from ladderlab.campaign.checks import check_whole_runs
 from ladderlab.core.window import Window
 from ladderlab.operations import x25519 as curve
-from ladderlab.rigs import open_rig
 from support.cli import cw
 from support.frames import damage
-from support.runs import built, random_inputs
+from support.runs import built, open_rig, random_inputs
 
 pytestmark = pytest.mark.filterwarnings("ignore:some runs were thrown away")
 

@@ -11,9 +11,9 @@ from ladderlab.campaign.plan import Plan
 from ladderlab.core.errors import InputError, LadderlabError, SimulationError
 from ladderlab.firmware import toolchain
 from ladderlab.operations.generator import stream
-from ladderlab.rigs import open_rig
 from support.cli import cw
 from support.own import KEY, LADDER, OUTPUT, gcc_image, output_of, written
+from support.runs import open_rig
 
 M4 = ("--target=thumbv7em-none-eabi", "-mcpu=cortex-m4")
 CORES = {

@@ -7,9 +7,9 @@ from ladderlab.campaign.plan import Plan
 from ladderlab.core.errors import InputError
 from ladderlab.firmware.cores import armv7em
 from ladderlab.operations.generator import stream
-from ladderlab.rigs import open_rig
 from support.cli import cw
 from support.own import KEY, LADDER, OUTPUT, POINT, TARGETS, from_source, output_of, randomized, written
+from support.runs import open_rig
 
 SLOW_CORES = [pytest.param(name, marks=pytest.mark.slow) for name in TARGETS[2:]]
 

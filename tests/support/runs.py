@@ -7,6 +7,7 @@ import numpy as np
 from ladderlab.firmware.build import build_firmware
 from ladderlab.operations import x25519 as curve
 from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.settings import RigSettings
 from ladderlab.rigs.sim.rig import SimulatedRig
 
 BOARDS = ["stm32f4", "stm32f0", "xmega", "msp430"]
@@ -34,3 +35,8 @@ def random_inputs(count, seed=0, keys=None, points=None):
         drawn[2],
         drawn[3],
     )
+
+
+def open_rig(firmware, scope="auto", **settings):
+    """The rig that a job with these options would get."""
+    return RigSettings.choose({"scope": scope, **settings}, firmware).open(firmware)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
+from ladderlab.campaign.choose import built
 from ladderlab.core.arguments import PathLike
 from ladderlab.firmware.external.interface import Words
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.recipe import DEFAULT_TARGET, DEFAULT_VARIANT, Recipe
-from ladderlab.rigs.sim.preflight import require_generator
 
 __all__ = ["DEFAULT_TARGET", "DEFAULT_VARIANT", "build"]
 
@@ -36,7 +36,4 @@ def build(
 
     The result has the paths `.elf` and `.hex`, and is the `firmware` argument of the other functions.
     """
-    firmware = Recipe(**locals()).build()
-    if firmware.own and firmware.own.rng_function:
-        require_generator(firmware)
-    return firmware
+    return built(Recipe(**locals()))

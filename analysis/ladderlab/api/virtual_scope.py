@@ -1,13 +1,13 @@
 """A ChipWhisperer for those who have none."""
 
-from ladderlab.api._arguments import choose_firmware
+from ladderlab.campaign.choose import choose_firmware
 from ladderlab.core.arguments import PathLike
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.virtual.scope import VirtualScope
 
 
 def virtual_scope(
-    target: str | None = None,
+    target: PathLike | None = None,
     variant: PathLike | None = None,
     *,
     validate: bool = False,
@@ -21,4 +21,4 @@ def virtual_scope(
     Connect with `chipwhisperer.target(scope, chipwhisperer.targets.SimpleSerial2)`. `model` is Nano, Lite,
     Pro, Husky or HuskyPlus, and brings that scope's limits. `seed` makes the noise repeatable.
     """
-    return VirtualScope(choose_firmware(firmware, target, variant, validate), model, noise, seed)
+    return VirtualScope(choose_firmware(locals()), model, noise, seed)

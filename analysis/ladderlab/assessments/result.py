@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import computed_field
 
@@ -17,7 +17,6 @@ from ladderlab.core.plotting import Drawable
 from ladderlab.core.schema import Document
 from ladderlab.firmware.documents import AboutFirmware
 from ladderlab.firmware.image import Firmware
-from ladderlab.rigs.sim.power_model import MODEL_NAME
 
 Finding = Literal["key recovered", "leaks", "refused", "not run", "counted"]
 """The outcomes that stand by themselves. A cost is `counted`: it is neither good nor bad."""
@@ -47,7 +46,7 @@ class Coverage(Document):
         varied = [] if inputs.kind in (None, "fixed") else [str(inputs.kind).rpartition("-")[2]]
         if firmware is not None and firmware.variant.randomized and not inputs.frozen_rng:
             varied.append("seed")
-        models = (MODEL_NAME,) if setup.sees_inside else ()
+        models = setup.rig.models if setup.rig else ()
         return cls(str(setup.window or "the imported samples"), tuple(varied), models, smallest_effect, unit)
 
 
@@ -89,7 +88,7 @@ class Result:
     """Further numbers for a report's tables, as JSON."""
 
     def __post_init__(self) -> None:
-        if self.finding in ("nothing found", "inconclusive"):  # type: ignore[comparison-overlap]
+        if self.finding not in (None, *get_args(Finding)):
             raise ValueError(f"{self.finding!r} follows from a control, and cannot be given as a finding")
         if self.control is not None and (why := mismatch(self.setup, self.control.setup, self.twin)):
             raise InputError(f"the control cannot vouch for this result: {why}")

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from ladderlab.attacks.common.attack import Attack, Guess
 from ladderlab.attacks.common.polarity import AT_CHANCE, oriented
-from ladderlab.attacks.common.swap import Mask, swap_samples
+from ladderlab.attacks.common.swap import swap_samples
 from ladderlab.attacks.common.view import View
-from ladderlab.core.arrays import Floats
+from ladderlab.core.arrays import Floats, Mask
 from ladderlab.signal import clusters, mixture
 from ladderlab.signal.mixture import Labels, Values
 

@@ -117,6 +117,11 @@ class Setup:
         return self.rig.abilities.origin if self.rig else "imported"
 
     @property
+    def timing(self) -> str | None:
+        """The simulator's cycle rules. None stands for the target's own."""
+        return self.rig.timing if self.rig else None
+
+    @property
     def repeatable(self) -> bool:
         """Whether the same traces can be made again at will."""
         return self.rig is not None and self.rig.abilities.repeatable
@@ -150,7 +155,9 @@ class Setup:
 
     def options(self) -> dict[str, Any]:
         """The keywords that choose this setup again, but for its firmware."""
-        window = {self.window.unit: "all" if self.spans_ladder else self.window.span} if self.window else {}
+        window: dict[str, str] = (
+            {self.window.unit: "all" if self.spans_ladder else self.window.span} if self.window else {}
+        )
         rig = self.rig.options() if self.rig else {}
         return {"traces": self.traces, **self.plan.options(), **window, **rig}
 

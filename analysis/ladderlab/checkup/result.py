@@ -24,7 +24,7 @@ class DoctorResult(Document):
 
     checks: tuple[Check, ...]
 
-    @computed_field  # type: ignore[prop-decorator]
+    @computed_field
     @property
     def ok(self) -> bool:
         """Whether no check failed. What is only optional is skipped, or a warning."""

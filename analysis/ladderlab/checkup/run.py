@@ -15,14 +15,15 @@ def run_checkup(target: str | None, scope: str, serial: str | None) -> DoctorRes
     # These modules need the engine.
     from ladderlab.checkup.scope import check_scope
     from ladderlab.checkup.software import check_software
-    from ladderlab.firmware.catalog import load_target, target_names
-    from ladderlab.rigs import chosen_scope
+    from ladderlab.firmware.catalog import load_target
+    from ladderlab.firmware.recipe import DEFAULT_TARGET
+    from ladderlab.rigs.scopes import chosen_scope
 
     scope = chosen_scope(scope)
     if scope == "sim" and serial is not None:
         raise InputError(f"{option('serial')} is for a scope: add {option('scope', 'hardware')}")
     # The default target is the first in the catalogue.
-    built_for = load_target(target_names()[0] if target is None else target)
+    built_for = load_target(DEFAULT_TARGET if target is None else target)
     # The errors that the checks meet become part of the result, which names flags whoever asks.
     with naming_flags():
         return DoctorResult(

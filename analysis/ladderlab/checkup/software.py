@@ -12,6 +12,7 @@ from ladderlab.core.operation import Operation
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.cache import cache_folder
 from ladderlab.firmware.catalog import Target
+from ladderlab.firmware.recipe import DEFAULT_VARIANT
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.rig import SimulatedRig
 
@@ -25,7 +26,7 @@ def known_inputs(operation: Operation) -> Inputs:
 def check_software(target: Target) -> Iterator[Check]:
     """Build the variant `base` for this target, and simulate one run of it."""
     try:
-        firmware = build_firmware(target, "base")
+        firmware = build_firmware(target, DEFAULT_VARIANT)
     except (LadderlabError, OSError) as error:
         fix = f"{REINSTALL}, or set LADDERLAB_CACHE to a folder that you may write to"
         yield Check("toolchain", "failed", str(error), fix)

@@ -1,6 +1,7 @@
 """Typed models, by pydantic: `Schema` for the files that we read, `Document` for the results that we write."""
 
 import reprlib
+from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args
 
@@ -122,6 +123,4 @@ class Document:
         return _adapter(cls).validate_json(text)
 
 
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)

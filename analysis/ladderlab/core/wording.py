@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 
 # The keywords whose flag is not their own name with hyphens.
 _FLAGS = {
@@ -94,11 +95,11 @@ def as_flags(options: Mapping[str, object]) -> list[str]:
     return words
 
 
-def command(job: str, /, *arguments: str | os.PathLike[str], **options: object) -> str:
+def command(job: str, /, *arguments: str | Path, **options: object) -> str:
     """A `cw` command, quoted for this system's shell.
 
     >>> command("attack cpa", "captures/first", traces=50, frozen_rng=True, control=None)
     'cw attack cpa captures/first --traces 50 --frozen-rng'
     """
-    words = ["cw", *job.split(), *map(os.fspath, arguments), *as_flags(options)]
+    words = ["cw", *job.split(), *map(str, arguments), *as_flags(options)]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -120,7 +120,7 @@ def link_firmware(
         )
         inputs = [*objects, *compile_sources(target, [source])]
         arguments = [*options, *(f"-L{folder}" for folder in folders), "-T", str(script), *map(str, inputs)]
-        _link(target, arguments, elf, label_text(variant, validate))
+        _link(target, arguments, elf, label_text(variant.name, validate))
     compiler = toolchain.compiler_version()
     return Firmware(
         target, variant, validate, field, elf, build_hash, compiler=compiler, objects=tuple(objects)

@@ -80,7 +80,7 @@ class Firmware:
     @property
     def label(self) -> str:
         """The firmware's name without its target, such as "rand with validation"."""
-        return label_text(self.variant, self.validate)
+        return label_text(self.variant.name, self.validate)
 
     @property
     def subject(self) -> str:
@@ -165,9 +165,9 @@ class Firmware:
         )
 
 
-def label_text(variant: Variant, validate: bool) -> str:
-    """What `Firmware.label` is for this variant."""
-    return f"{variant.name} with validation" if validate else variant.name
+def label_text(variant: str, validate: bool) -> str:
+    """What `Firmware.label` is for the variant of this name."""
+    return f"{variant} with validation" if validate else variant
 
 
 def identity_text(target: Target, variant: Variant, validate: bool, field: str, build_hash: str) -> str:

@@ -14,7 +14,7 @@ from ladderlab.core.schema import Document, Hidden
 from ladderlab.firmware.catalog import load_target, variant_names
 from ladderlab.firmware.cores import main_targets
 from ladderlab.firmware.documents import Described
-from ladderlab.firmware.image import Firmware, firmware_label
+from ladderlab.firmware.image import Firmware, label_text
 from ladderlab.firmware.recipe import Recipe
 
 _QUICK = (("base", False), ("rand", False), ("rand", True))
@@ -34,7 +34,7 @@ class Row(Document):
 
     @property
     def label(self) -> str:
-        return firmware_label(self.variant, self.validate)
+        return label_text(self.variant, self.validate)
 
 
 def row_of(firmware: Firmware) -> Row:

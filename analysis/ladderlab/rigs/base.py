@@ -56,14 +56,15 @@ class Replies:
 
 
 class WholeRuns(NamedTuple):
-    """Runs that stop after their window have no output to check, so `count` in each `interval` also run whole."""
+    """Runs that stop after their window have no output to check, so some are also run whole."""
 
-    count: int
+    runs: int
     interval: int
+    """The first `runs` traces of each so many are those."""
 
     def among(self, rows: range) -> Mask:
         """Which of the traces with these numbers are also run whole."""
-        return np.arange(rows.start, rows.stop) % self.interval < self.count
+        return np.arange(rows.start, rows.stop) % self.interval < self.runs
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,11 @@ class RigSettings:
     def abilities(self) -> Abilities:
         return _ABILITIES[self.scope]
 
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The power models behind this rig's samples. The simulator has one, and a board needs none."""
+        return ("classic",) if self.scope == "sim" else ()
+
     def options(self) -> dict[str, Any]:
         """The keywords that choose these settings."""
         return given(asdict(self))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import dataclasses
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import computed_field
@@ -44,7 +45,7 @@ class BenchRow(Document):
     published: Published | None
     core: str = ""
     compiler: str = ""
-    _choices: Hidden[tuple[str, ...]] = field(default=(), kw_only=True, repr=False)
+    _choices: Hidden[tuple[str, ...]] = dataclasses.field(default=(), kw_only=True, repr=False)
     """Its field arithmetic and timing, where they are not its target's defaults."""
 
     @property
@@ -66,7 +67,7 @@ class OperationRow(Document):
     operation: str
     cycles: int
     published_cycles: int | None
-    _choices: Hidden[tuple[str, ...]] = field(default=(), kw_only=True, repr=False)
+    _choices: Hidden[tuple[str, ...]] = dataclasses.field(default=(), kw_only=True, repr=False)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from ladderlab.core.wording import option
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import load_target
 from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.recipe import DEFAULT_TARGET
 from ladderlab.rigs.scopes import attached_target, resolve_scope
 from ladderlab.rigs.settings import RigSettings
 
@@ -46,7 +47,7 @@ def _of_catalogue(options: Mapping[str, Any], progress: Progress) -> BenchResult
             {"timing": timing},
             f"is for the simulator, and this runs on a board: add {option('scope', 'sim')}",
         )
-        target = attached_target(rig.scope, serial) if target is None else target
+        target = target or attached_target(rig.scope, serial) or DEFAULT_TARGET
         timing = load_target(target).chip["timings"][0]
     chosen, images = select(target, options["variant"], options["validate"], options["field"], timing), []
     for done, (basis, variant, validate) in enumerate(chosen):

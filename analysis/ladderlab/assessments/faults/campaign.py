@@ -66,7 +66,7 @@ def _inject_on_worker(packed: PackedRig, inputs: Inputs, faults: list[Fault], li
 def run_campaign(setup: Setup, kinds: Sequence[str], count: int, workers: Workers) -> FaultResult:
     """Strike `count` runs of the fixed key and point of `setup`, each with one fault."""
     firmware, plan, cluster, progress = setup.image, setup.plan, workers.cluster, workers.progress
-    simulator = Simulator(firmware, setup.rig and setup.rig.timing, workers.threads)
+    simulator = Simulator(firmware, setup.timing, workers.threads)
     inputs, _ = plan.inputs(0, 1)
     (audit,) = simulator.trace_secrets(inputs)
     if audit.error:

@@ -100,7 +100,7 @@ class FaultResult(Assessed):
                 effect_unit="share of faults with a wrong output",
             ),
             counted(self.faults, "fault"),
-            control=self._control and self._control._result,
+            control=self._control._result if self._control else None,
             twin="unprotected",
             places=[(Place(*it[:3]), counted(it.wrong_output, "wrong output")) for it in self.escapes],
             detail=f"{counted(self.wrong_output, 'wrong output')} in {self.faults:,}"

@@ -65,7 +65,7 @@ class KeyRecovery(TraceAssessment):
 
     def refusal(self, setup: Setup) -> Result | None:
         refused = Judge(self._attack).refusal(setup)
-        return refused and replace(refused._result, command=self.command(setup))
+        return replace(refused._result, command=self.command(setup)) if refused else None
 
     def run_on(self, capture: Capture, control: FindControl, workers: Workers) -> Result:
         found = Judge(self._attack, workers.progress).with_control(capture, control)
@@ -82,13 +82,13 @@ class KeyRecovery(TraceAssessment):
         plots: list[tuple[str, Drawable]] = [("The attack", found)]
         if frozen is not None:
             plots.append(("Its control, with the randomness frozen", frozen))
-        used = frozen and control()
+        used = control() if frozen else None
         return replace(
             result,
             reason=sentences(found.reason, *(f"Warning: {each.rstrip('.')}." for each in found.warnings)),
             detail=", ".join(details),
             plots=plots,
-            command=command(f"attack {self.name}", capture.path, control=used and used.path),
+            command=command(f"attack {self.name}", capture.path, control=used.path if used else None),
         )
 
 

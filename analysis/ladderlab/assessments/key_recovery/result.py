@@ -75,7 +75,7 @@ class AttackResult(Assessed):
             NOTHING if self._finding == "refused" else covered,
             counted(self.traces, "trace"),
             self._doubt or ("its bits cannot be scored" if self.bits_right is None else None),
-            self._control and self._control._result,
+            self._control._result if self._control else None,
         )
 
     @computed_field

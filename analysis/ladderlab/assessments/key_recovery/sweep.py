@@ -117,7 +117,7 @@ def sweep(
         raise InputError(f"there is nothing to sweep. {refusal.reason}")
     points: list[SweepPoint] = []
     for level in ordered:
-        results = []
+        results: list[AttackResult] = []
         for seed in seeds:
             progress("Sweeping", len(points) * len(seeds) + len(results), len(ordered) * len(seeds))
             varied = {over: int(level) if over == "traces" else level, "seed": seed}

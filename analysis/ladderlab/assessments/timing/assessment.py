@@ -26,7 +26,7 @@ def check_timing(setup: Setup, runs: int, waivers: Sequence[Waiver], workers: Wo
     """Trace the secrets on the simulator, and count the cycles of so many runs on the rig of `setup`."""
     firmware, groups = setup.image, make_groups(setup.plan, whole_number("runs", runs, 1, MAX_RUNS))
     with setup.open_rig(workers.threads) as rig:
-        simulator = Simulator(firmware, setup.rig and setup.rig.timing, workers.threads)
+        simulator = Simulator(firmware, setup.timing, workers.threads)
         traced = trace(simulator, groups, workers.progress)
         # Firmware that crashes or hangs would only do so again, and many times over.
         measured = Measurement() if traced.crashed else measure(rig, groups, workers.progress)

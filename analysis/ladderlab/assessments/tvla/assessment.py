@@ -35,14 +35,15 @@ class FixedVersusRandom(SumsAssessment):
         return setup.command("tvla", order=2)
 
     def run(self, setup: Setup, workers: Workers, checkpoint: Path | None = None) -> Result:
-        found = _BOTH_ORDERS.on_rig(setup, workers, checkpoint and Checkpoint(checkpoint))
+        found = _BOTH_ORDERS.on_rig(setup, workers, Checkpoint(checkpoint) if checkpoint else None)
         return replace(_summary(found), command=self.command(setup))
 
     def run_on(self, capture: Capture, control: FindControl, workers: Workers) -> Result:
         found = _BOTH_ORDERS.on_capture(capture, control, workers)
         used = control() if any(evidence.control for evidence in found._orders.values()) else None
         return replace(
-            _summary(found), command=command("tvla", capture.path, order=2, control=used and used.path)
+            _summary(found),
+            command=command("tvla", capture.path, order=2, control=used.path if used else None),
         )
 
 
@@ -52,13 +53,13 @@ def _summary(both: TvlaResult) -> Result:
     shown = next(([each] for each in orders if each.leaks), orders)
     results, first = [each._evidence.result for each in shown], shown[0]
     result = worst(results)
-    controls = sentences(*(each.control and each.control.reason for each in results))
+    controls = sentences(*(each.control.reason if each.control else None for each in results))
     reasons = [f"{it.verdict} Largest |t| {it.max_t:,.1f}, threshold {it.threshold:.2f}." for it in shown]
     size = f"|t| = {first.max_t:,.0f}" + (", order 2" if first.order == 2 else "")
     return replace(
         result,
         reason=sentences(*reasons),
-        control=result.control and replace(result.control, reason=controls),
+        control=replace(result.control, reason=controls) if result.control else None,
         places=[
             (it.place(first.order), f"|t| = {abs(it.t):,.1f} at sample {it.sample:,}") for it in first.peaks
         ],

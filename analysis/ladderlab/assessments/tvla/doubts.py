@@ -29,20 +29,20 @@ def too_weak(test: TTest, setup: Setup) -> str | None:
 
 def misses_key(setup: Setup) -> str | None:
     """A control may fire on the public point, in a window of cycles where the key is not even used."""
-    firmware, window, rig = setup.firmware, setup.window, setup.rig
-    if firmware and rig and window and window.unit == "cycles":
+    firmware, window = setup.firmware, setup.window
+    if firmware and window and window.unit == "cycles":
         with suppress(LadderlabError):  # a board can run code that the simulator cannot
-            if not uses_key(firmware, window, rig.timing):
+            if not uses_key(firmware, window, setup.timing):
                 return f"nothing in {window} depends on the key: choose other {flag('cycles')}"
     return None
 
 
 def out_of_step(setup: Setup) -> str | None:
     """Timing that varies smears a leak over many samples, and the frozen control does not suffer from it."""
-    firmware, window, rig = setup.firmware, setup.window, setup.rig
-    if firmware and rig and window and window.unit == "cycles":
+    firmware, window = setup.firmware, setup.window
+    if firmware and window and window.unit == "cycles":
         with suppress(LadderlabError):
-            if not keeps_in_step(firmware, setup.plan.inputs(0, _COMPARED_RUNS)[0], window, rig.timing):
+            if not keeps_in_step(firmware, setup.plan.inputs(0, _COMPARED_RUNS)[0], window, setup.timing):
                 return "the runs fall out of step, which can hide a leak from this test: see `cw timing`"
     return None
 

@@ -77,7 +77,7 @@ def _draw_growth(axes: Axes, test: TTest, control: TTest | None) -> None:
 
 
 def draw(evidence: Evidence) -> Figure:
-    test, setup, control = evidence.test, evidence.setup, evidence.control and evidence.control.test
+    test, setup, control = evidence.test, evidence.setup, evidence.control.test if evidence.control else None
     window, grows = setup.window, len(test.growth) > 1 and test.max_t > 0
     heights = [height for height, shown in ((3, True), (1.6, control), (1.8, grows)) if shown]
     figure, panels = new_figure(

@@ -52,7 +52,7 @@ class Evidence:
             Coverage.of_traces(self.setup, effect, _UNITS[test.order]),
             counted(test.traces, "trace"),
             self.doubt,
-            self.control and self.control.result,
+            self.control.result if self.control else None,
         )
 
     @property

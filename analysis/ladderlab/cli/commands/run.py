@@ -3,6 +3,7 @@ from typing import Annotated
 from ladderlab.cli.options import FirmwareOptions, FrozenRng, Scope, Seed, Serial, option
 from ladderlab.cli.output import Output
 from ladderlab.cli.summary import firmware_text
+from ladderlab.core.arguments import given
 
 
 def command(
@@ -23,12 +24,11 @@ def command(
 
     result = run(
         key=key,
-        **({} if point is None else {"point": point}),
         seed=seed,
         frozen_rng=frozen_rng,
         scope="auto" if scope is None else scope,
         serial=serial,
-        **firmware.keywords(),
+        **firmware.keywords() | given({"point": point}),
     )
     out.result(result.to_json())
     out.say(firmware_text(result.firmware), "bold")

@@ -1,28 +1,24 @@
 """Flashing as a job of its own. A rig flashes its board by itself when that is needed."""
 
 from dataclasses import dataclass
-from typing import Any
 
+from ladderlab.core.schema import Hidden
+from ladderlab.firmware.documents import AboutFirmware
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.chipwhisperer.station import Station
 
 
 @dataclass(frozen=True)
-class FlashResult:
+class FlashResult(AboutFirmware):
     """The board was written, and then reported this build."""
 
-    firmware: Firmware
+    firmware: Hidden[Firmware]
     scope: str
     serial: str
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "scope": self.scope,
-            "serial": self.serial,
-            "target": self.firmware.target.name,
-            "variant": self.firmware.variant.name,
-            "firmware": self.firmware.describe(),
-        }
+    @property
+    def _firmware(self) -> Firmware:
+        return self.firmware
 
 
 def flash_board(firmware: Firmware, serial: str | None) -> FlashResult:
