@@ -17,7 +17,7 @@ install: .venv/installed
 test: .venv/installed-test
 	$(PYTEST)
 
-test-full: .venv/installed-test
+test-full: .venv/installed-test .venv/installed-lint
 	$(PYTEST) --full
 
 lint: .venv/installed-test .venv/installed-lint

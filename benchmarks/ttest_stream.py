@@ -11,9 +11,8 @@ import sys
 import time
 from typing import Any
 
-from ladderlab.campaign.windows import parse_steps
-
 import ladderlab
+from ladderlab.campaign.choose import choose_window
 from ladderlab.campaign.plan import Plan
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.sim.rig import SimulatedRig
@@ -26,7 +25,7 @@ _BATCH_SAMPLES = 8_000_000
 
 
 def _simulator_rate(firmware: Firmware, steps: str, traces: int) -> float:
-    window, (inputs, _) = parse_steps(steps, firmware.variant.steps), Plan(seed=1).inputs(0, traces)
+    window, (inputs, _) = choose_window(firmware, steps, None, None), Plan(seed=1).inputs(0, traces)
     with SimulatedRig(firmware, jobs=1) as rig:
         samples = rig.samples(window)
         batch = 32 * max(_BATCH_SAMPLES // samples // 32, 1)

@@ -1,21 +1,20 @@
 """Blindness, the clone, the control and the registry."""
 
-import ast
 import gc
-from dataclasses import replace
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 from types import FunctionType, ModuleType
 
 import numpy as np
 import pytest
-from ladderlab.assessments.key_recovery.control import check_control, with_control
 
 import ladderlab
 from ladderlab import attacks
-from ladderlab.assessments.key_recovery.judge import run_attack
+from ladderlab.assessments.key_recovery.judge import Judge
 from ladderlab.attacks.common.attack import Attack, Guess
 from ladderlab.campaign.plan import Plan
-from ladderlab.core.errors import InputError
 from ladderlab.operations import x25519 as curve
 from ladderlab.rigs.base import Rig
 from ladderlab.store import Capture
@@ -29,6 +28,10 @@ NOTHING = Guess(np.zeros(40))
 @pytest.fixture(scope="module")
 def capture(tmp_path_factory):
     return ladderlab.capture(out=tmp_path_factory.mktemp("frame") / "capture", **OPTIONS)
+
+
+def run_attack(attack, capture):
+    return Judge(attack).run(capture)
 
 
 def reachable(root):
@@ -50,27 +53,6 @@ def test_a_view_leads_to_no_secret(capture):
     assert capture.public_key in [each for each in found if isinstance(each, bytes)]
     assert not [each for each in found if isinstance(each, Capture | Path | Rig | Plan)]
     assert not [each for each in found if isinstance(each, bytes | np.ndarray) and KEY in bytes(each)]
-
-
-def test_attacks_import_nothing_that_knows_a_secret():
-    barred = (
-        "store.secrets",
-        "store.open_capture",
-        "campaign",
-        "rigs.simulat",
-        "rigs.engine",
-        "frame.score",
-        "frame.run",
-        "frame.blinding",
-    )
-    folder = Path(attacks.__file__).parent
-    modules = [path for path in folder.rglob("*.py") if path.parent.name != "frame"]
-    assert len(modules) > 3
-    for path in modules:
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for name in (f"{getattr(node, 'module', '')}.{alias.name}" for alias in node.names):
-                    assert not any(f".{part}" in name for part in barred), f"{path.name} imports {name}"
 
 
 def test_every_module_is_an_attack_of_its_name():
@@ -96,24 +78,37 @@ def test_the_clone_has_its_own_noise_and_the_victims_columns(capture):
     assert np.std(victim - clone) == pytest.approx(np.std(clone - again), rel=0.1)
 
 
-def test_a_failure_needs_a_control_that_fires(capture):
-    truth = np.where(as_bits(curve.swap_bits(KEY))[:40], 5.0, -5.0)
+def test_a_failure_needs_a_control_that_fires_and_bits_that_can_be_scored(capture, tmp_path):
+    truth = Guess(np.where(as_bits(curve.swap_bits(KEY))[:40], 5.0, -5.0))
     luck = Guess(np.random.default_rng(0).standard_normal(40), gave_up=True)
-    failed, fired = (
-        run_attack(Attack("x", "", lambda _, g=guess: g), capture) for guess in (luck, Guess(truth))
+    frozen = ladderlab.capture(out=tmp_path / "frozen", frozen_rng=True, **OPTIONS)
+
+    def judged(tested, on_test, on_control):
+        attack = Attack("x", "", lambda view: on_control if view.public_seed else on_test)
+        return Judge(attack).with_control(tested, lambda: frozen)
+
+    assert judged(capture, truth, luck).verdict == "leaks"
+    assert judged(capture, luck, truth).verdict == "nothing found"
+    failed = judged(capture, luck, luck)
+    assert (failed.verdict, "Gave up after 32 steps" in failed.reason) == ("inconclusive", True)
+    assert judged(capture, NOTHING, truth).verdict == "inconclusive"
+
+
+def test_the_import_rules_catch_an_attack_that_reaches_for_a_secret(tmp_path, request, missing):
+    if shutil.which("lint-imports", path=Path(sys.executable).parent) is None:
+        missing("import-linter")
+    shutil.copytree(
+        Path(ladderlab.__file__).parent, tmp_path / "ladderlab", ignore=shutil.ignore_patterns("*.so")
     )
-    assert (failed.verdict, fired.verdict) == ("inconclusive", "leaks")
-    assert "Gave up after 32 steps" in failed.reason
-    assert with_control(failed, fired).leaks is False
-    assert with_control(failed, failed).leaks is None
-    assert with_control(replace(failed, bits_right=None), fired).leaks is None
-
-
-def test_a_control_differs_only_in_its_randomness(capture, tmp_path):
-    with pytest.raises(InputError, match="--frozen-rng"):
-        check_control(capture, capture)
-    check_control(capture, ladderlab.capture(out=tmp_path / "same", frozen_rng=True, **OPTIONS))
-    with pytest.raises(InputError, match="capture's rig"):
-        check_control(
-            capture, ladderlab.capture(out=tmp_path / "quiet", frozen_rng=True, noise=0.1, **OPTIONS)
-        )
+    (tmp_path / "ladderlab" / "attacks" / "spy.py").write_text("from ladderlab.store import secrets\n")
+    done = subprocess.run(
+        [
+            Path(sys.executable).with_name("lint-imports"),
+            "--config",
+            request.config.rootpath / "pyproject.toml",
+        ],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert "the rigs nor the judge BROKEN" in done.stdout

@@ -10,10 +10,10 @@ from scipy import stats
 
 import ladderlab
 from ladderlab.attacks.known_point import words
-from ladderlab.attacks.known_point.engines import ENGINES, correlate
+from ladderlab.attacks.known_point.engines import correlate
 from ladderlab.attacks.known_point.walk import walk
 from ladderlab.core.errors import InputError
-from ladderlab.core.libraries import import_library
+from ladderlab.core.libraries import ENGINES, import_library
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import load_variant
 from ladderlab.operations import x25519 as curve

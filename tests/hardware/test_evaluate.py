@@ -1,11 +1,11 @@
 import ladderlab
-from ladderlab.report import effort
+from ladderlab.assessments import effort
+from support.reports import only_attacks
 
 
 def test_a_board_runs_what_it_can_with_one_gain_and_marks_the_rest(attach, monkeypatch, tmp_path):
     monkeypatch.setattr(effort, "_ON_A_BOARD", effort.Effort(260, "0:1", "0:40", "0:40", timing_runs=16))
-    monkeypatch.setattr("ladderlab.report.matrix._ATTACK_ORDER", ("horizontal",))
-    monkeypatch.setattr("ladderlab.report.matrix.attack_names", list)
+    only_attacks(monkeypatch, "horizontal")
     attach("Lite", "cwlitearm", "naive")
     result = ladderlab.evaluate(variant=["base", "rand"], seed=1, out=tmp_path / "first")
     cells = {(cell.variant, cell.assessment): cell for cell in result.cells}

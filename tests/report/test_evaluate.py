@@ -10,11 +10,17 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab.report import assessor, effort
-from ladderlab.report import record as fresh
-from ladderlab.report.matrix import columns
+from ladderlab.assessments import effort
+from ladderlab.assessments.assessment import all_assessments
+from ladderlab.assessments.faults.assessment import Faults
+from ladderlab.assessments.timing.assessment import Timing
+from ladderlab.firmware import toolchain
+from ladderlab.report import record
+from ladderlab.report.page import render
+from ladderlab.rigs.sim.simulator import Simulator
 from support.captures import write_capture
 from support.cli import cw
+from support.reports import only_attacks
 
 SMALL = effort.Effort(3000, "0:2", "0:40", cpa_traces=40, timing_runs=16, faults=60)
 KNOWN_POINT = ("cpa", "template", "correlation")
@@ -23,7 +29,7 @@ KNOWN_POINT = ("cpa", "template", "correlation")
 @pytest.fixture(scope="module", autouse=True)
 def small():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(effort._BY_CORE, "armv7em", SMALL)
+        patch.setattr(effort, "_simulated", lambda _: SMALL)
         yield
 
 
@@ -40,8 +46,7 @@ def report(small, tmp_path_factory):
 @pytest.fixture
 def cheap_columns(monkeypatch):
     """Leaves out most attacks, where a test is about something else."""
-    monkeypatch.setattr("ladderlab.report.matrix._ATTACK_ORDER", ("horizontal",))
-    monkeypatch.setattr("ladderlab.report.matrix.attack_names", list)
+    only_attacks(monkeypatch, "horizontal")
 
 
 def verdicts(cells, variant):
@@ -85,11 +90,31 @@ def test_every_no_has_its_control_and_a_partial_attack_says_so(report):
             assert len(cell.plots) == 1 + (cell.verdict == "nothing found")
 
 
+def test_the_timing_control_counts_the_runs_whose_output_was_marked(report):
+    base, validated = (cell.control for cell in report.cells if cell.assessment == "timing")
+    assert base == validated == "The secrets' marks reached the output in 1 of 1 traced run."
+    # Validation refuses three of the eight traced points, and those runs have no output.
+    assert "in 5 of 8 traced runs" in ladderlab.timing(variant="rand", validate=True)._result.control.reason
+
+
+def test_every_cell_has_its_outcome_and_says_what_it_covered(report):
+    for cell in report.to_json()["cells"]:
+        assert cell["outcome"] == cell["verdict"]
+        assert cell["covered"]["smallest_effect"] or cell["outcome"] == "refused"
+
+
+def test_rendering_runs_no_firmware(report, monkeypatch):
+    monkeypatch.setattr(Simulator, "__init__", lambda *_, **__: pytest.fail("the page simulated"))
+    monkeypatch.setattr(toolchain, "compile_source", lambda *_: pytest.fail("the page compiled"))
+    page = render(report, report._rows)
+    assert all(figure in page for figure in ("626,164", "1,423,667", "not in this report"))
+
+
 def test_the_page_stands_alone_and_each_cell_links_to_its_evidence(report):
     page = Page(report.report)
     assert all(source.startswith("data:image/png") for source in page.values("src"))
     assert {link.removeprefix("#") for link in page.values("href")} <= set(page.values("id"))
-    assert len([link for link in page.values("href") if link != "#matrix"]) == 2 * len(columns())
+    assert len([link for link in page.values("href") if link != "#matrix"]) == 2 * len(all_assessments())
     assert all(cell.text in page.text and cell.command in page.text for cell in report.cells)
     assert "1,563,582" in page.text
     saved = json.loads(report.report.with_suffix(".json").read_text())
@@ -164,18 +189,18 @@ def test_captures_with_unequal_settings_are_flagged_and_what_lacks_is_named(tmp_
 def test_a_stopped_run_goes_on_from_its_finished_cells(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def interrupt(**_):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(assessor, "fault", interrupt)
+        patch.setattr(Faults, "run", interrupt)
         stopped = cw("evaluate", "--variant", "base")
     assert stopped.status == 130
     assert "6 of 7 cells" in stopped.err
     other = cw("evaluate", "--variant", "base", "--noise", "2", "--out", "reports/evaluation-1")
     assert (other.status, "other rig settings" in other.err) == (2, True)
 
-    monkeypatch.setattr(assessor, "timing", interrupt)
+    monkeypatch.setattr(Timing, "run", interrupt)
     done = cw("evaluate", "--variant", "base", "--json").json
     assert (done["resumed_cells"], len(done["cells"])) == (6, 7)
     assert len({seed for cell in done["cells"] for seed in re.findall(r"--seed (\d+)", cell["command"])}) == 1
@@ -184,7 +209,7 @@ def test_a_stopped_run_goes_on_from_its_finished_cells(tmp_path, monkeypatch):
 
 @pytest.mark.usefixtures("cheap_columns")
 def test_captures_are_dropped_once_the_folder_is_large(tmp_path, monkeypatch):
-    monkeypatch.setattr(fresh, "KEPT_BYTES", 0)
+    monkeypatch.setattr(record, "KEPT_BYTES", 0)
     result = ladderlab.evaluate(variant="base", out=tmp_path)
     assert verdicts(result.cells, "base")["horizontal"] == "key recovered"
     assert not list(tmp_path.rglob("capture.json"))

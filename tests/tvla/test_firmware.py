@@ -9,10 +9,13 @@ import pytest
 import ladderlab
 from ladderlab import RigError
 from ladderlab.assessments.tvla import sums as tally
-from ladderlab.assessments.tvla.run import Request, assess_rig
+from ladderlab.assessments.tvla.run import Tvla
 from ladderlab.campaign.plan import Plan
+from ladderlab.campaign.setup import Setup
+from ladderlab.campaign.workers import Workers
 from ladderlab.core.window import Window
-from ladderlab.rigs.base import Rig
+from ladderlab.rigs.base import BOARD, Rig
+from ladderlab.rigs.settings import RigSettings
 from ladderlab.rigs.sim.rig import SimulatedRig
 from support.cli import cw
 
@@ -145,7 +148,7 @@ def test_threads_and_the_memory_saving_mode_change_no_t(monkeypatch):
 class DriftingBoard(SimulatedRig):
     """Its level steps up and down with time, as a warming probe's would."""
 
-    origin = "measured"
+    abilities = BOARD
     accumulate = Rig.accumulate
 
     def record(self, inputs, window, *, finish=False):
@@ -155,10 +158,11 @@ class DriftingBoard(SimulatedRig):
         ].astype(np.int16), replies
 
 
-def test_a_board_gets_its_inputs_in_random_order_so_drift_is_no_leak():
+def test_a_board_gets_its_inputs_in_random_order_so_drift_is_no_leak(monkeypatch):
     rig = DriftingBoard(ladderlab.build(variant="rand"))
-    request = Request(1, None, [], 1, None, lambda *_: None)
-    result = assess_rig(rig, Plan(seed=1), Window(0, 1), 2000, None, request)
+    monkeypatch.setattr(RigSettings, "open", lambda *_: rig)
+    setup = Setup(rig.firmware, RigSettings("hardware"), Plan(seed=1), Window(0, 1), 2000)
+    result = Tvla().on_rig(setup, Workers(1))
     assert result.origin == "measured"
     assert result.max_t < result.threshold
 

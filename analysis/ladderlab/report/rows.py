@@ -33,6 +33,11 @@ class Row(Document):
     """Why it has no firmware, if it is not an import."""
 
     @property
+    def flags(self) -> tuple[str, ...]:
+        """What names its firmware on the command line."""
+        return tuple(self.firmware.flags) if self.firmware else ()
+
+    @property
     def label(self) -> str:
         return label_text(self.variant, self.validate)
 

@@ -16,6 +16,7 @@ _LEGEND = (
     "Flash, size (text + data + bss) and stack are the bytes of X25519 alone. RNG is the random generator's share. "
     "Mul/step is the overhead less that share, in field multiplications for each of 255 steps."
 )
+_CONDITIONS = {"simulated": "simulated, {timing} timing", "measured": "measured"}
 _WIDTH = 79
 
 
@@ -109,7 +110,7 @@ def _papers(rows: tuple[BenchRow, ...], origin: str) -> Table:
         if theirs := row.published:
             alike = _less_generator(row)
             ours = map(_count, (alike.cycles, alike.size, alike.stack))
-            conditions = f"simulated, {row.timing} timing" if origin == "simulated" else origin
+            conditions = _CONDITIONS[origin].format(timing=row.timing)
             conditions += ", less the RNG" if row.generator_cycles else ""
             cells.append((_where(row), row.label, "ladderlab", *ours, conditions))
             figures = map(_count, (theirs.cycles, theirs.size, theirs.stack))

@@ -26,7 +26,7 @@ from ladderlab.rigs.chipwhisperer.station import Station
 from ladderlab.rigs.sim.rig import SimulatedRig
 
 _RAN = (Status.OK, Status.STOPPED)
-_TRACES_FOR_EACH_WHOLE_RUN = BOARD.stored_whole_runs.interval / BOARD.stored_whole_runs.count
+_TRACES_FOR_EACH_WHOLE_RUN = BOARD.stored_whole_runs.interval / BOARD.stored_whole_runs.runs
 _ALL_CYCLES = Window(0, 2**48, "cycles")
 
 
