@@ -5,8 +5,6 @@ from random import Random
 
 import numpy as np
 import pytest
-from cryptography.hazmat.primitives.ciphers import Cipher
-from cryptography.hazmat.primitives.ciphers.algorithms import ChaCha20
 
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.protocol import Status, decode_frames
@@ -107,6 +105,13 @@ def test_noise_gets_one_answer_a_frame_and_loses_no_key(target):
     assert send(frames.POINT_FRAME) == frames.OUTPUT_FRAME + ACK_FRAME
 
 
+def test_the_hosts_stream_is_that_of_rfc_8439():
+    """These are the starts of test vectors 1 to 3 in its appendix A.1."""
+    assert stream(bytes(32), 16).hex() == "76b8e0ada0f13d90405d6ae55386bd28"
+    assert stream(bytes(32), 80)[64:].hex() == "9f07e7be5551387a98ba977c732d080d"
+    assert stream(bytes(31) + b"\1", 80)[64:].hex() == "3aeb5224ecf849929b9d828db1ced4dd"
+
+
 @pytest.mark.parametrize("target", BOARDS)
 def test_the_generator_is_chacha20(tmp_path, target):
     (tmp_path / "draw.c").write_text(
@@ -119,8 +124,7 @@ def test_the_generator_is_chacha20(tmp_path, target):
     memory = {simulator.firmware.program.symbol("random_seed"): as_rows(seeds)}
     drawn, cycles = simulator.call("draw", [simulator.scratch], memory, (simulator.scratch, 200))
     for seed, row in zip(seeds, drawn, strict=True):
-        expected = Cipher(ChaCha20(seed, bytes(16)), None).encryptor().update(bytes(200))
-        assert row.tobytes() == stream(seed, 200) == expected
+        assert row.tobytes() == stream(seed, 200)
     assert len(set(cycles)) == 1
 
 
