@@ -115,7 +115,7 @@ def division_steps(zeta, f, g, count):
 @pytest.fixture(scope="module")
 def simulator():
     probes = [f"probe_{bits}" for bits in (8, 16, 32, 64)]
-    sources = [Path(__file__).with_name("probes.c")]
+    sources = [Path(__file__).with_name("runtime_calls.c")]
     return Simulator(build_firmware("xmega", "rand", extra_sources=sources, keep=probes), jobs=1)
 
 

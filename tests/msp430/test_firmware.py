@@ -68,7 +68,7 @@ def test_mpy16_names_no_register_of_the_wide_multiplier():
 @pytest.fixture(scope="module")
 def simulator():
     probes = [f"probe_{bits}" for bits in (16, 32, 64)]
-    sources = [Path(__file__).with_name("probes.c")]
+    sources = [Path(__file__).with_name("runtime_calls.c")]
     return Simulator(build_firmware("msp430", "base", extra_sources=sources, keep=probes), jobs=1)
 
 

@@ -19,14 +19,14 @@ def test_lanes_may_load_and_store_at_addresses_of_their_own(target):
 
 
 def test_an_unmapped_read_names_its_address_and_line(target):
-    with pytest.raises(SimulationError, match=rf"probes\.c:4\b.*{UNMAPPED[target]:#x}") as error:
+    with pytest.raises(SimulationError, match=rf"small_functions\.c:4\b.*{UNMAPPED[target]:#x}") as error:
         probed(target).call("load_byte", [UNMAPPED[target]])
     assert probed(target).firmware.program.locate(error.value.address).function == "load_byte"
 
 
 def test_a_stack_that_reaches_the_data_is_an_error(target):
     simulator = probed(target)
-    with pytest.raises(SimulationError, match=r"probes\.c.*the stack reached") as error:
+    with pytest.raises(SimulationError, match=r"small_functions\.c.*the stack reached") as error:
         simulator.call("recurse", [simulator.scratch], {simulator.scratch: np.zeros((1, 1), np.uint8)})
     assert error.value.kind == "stack"
 
@@ -35,5 +35,5 @@ def test_an_endless_loop_ends_at_the_cycle_limit(target):
     simulator = probed(target)
     line = 1 + [("ENDLESS" in line) for line in SOURCE.read_text().splitlines()].index(True)
     call = Call(simulator.firmware.program.symbol("spin"), [], simulator.stack_top, [], (0, 0))
-    with pytest.raises(SimulationError, match=rf"probes\.c:{line}\b.*cycle limit"):
+    with pytest.raises(SimulationError, match=rf"small_functions\.c:{line}\b.*cycle limit"):
         simulator.run(Job(call, runs=9, limit=10_000, threads=1))

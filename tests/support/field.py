@@ -9,7 +9,7 @@ from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import load_target, target_names
 from ladderlab.rigs.sim.simulator import Simulator
 
-PROBES = Path(__file__).resolve().parents[1] / "field" / "probes.c"
+WRAPPERS = Path(__file__).resolve().parents[1] / "field" / "wrappers.c"
 OPERATIONS = ("add", "sub", "mul", "mul_a24_add", "sqr", "invert", "reduce", "cswap")
 
 
@@ -26,7 +26,7 @@ def arithmetics():
 @cache
 def probed_firmware(target, field):
     probes = [f"probe_{operation}" for operation in OPERATIONS]
-    return build_firmware(target, "base", field=field, extra_sources=[PROBES], keep=probes)
+    return build_firmware(target, "base", field=field, extra_sources=[WRAPPERS], keep=probes)
 
 
 class Field:

@@ -1,4 +1,4 @@
-"""Firmware with the small functions of tests/simulator/probes.c in it."""
+"""Firmware with the small functions of tests/simulator/small_functions.c in it."""
 
 from functools import cache
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from ladderlab.firmware.build import build_firmware
 from ladderlab.rigs.sim.simulator import Simulator
 
-SOURCE = Path(__file__).parents[1] / "simulator" / "probes.c"
+SOURCE = Path(__file__).parents[1] / "simulator" / "small_functions.c"
 TARGETS = ["stm32f4", "stm32f0", "xmega", "msp430"]
 
 
