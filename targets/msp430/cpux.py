@@ -70,7 +70,7 @@ class Routine:
         """Adds or subtracts many words, low word first. Missing sources count as zero."""
         remaining = iter(sources)
         for index, destination in enumerate(destinations):
-            self.op(mnemonic + "c" * (index > 0), next(remaining, "#0"), destination)
+            self.op(mnemonic + "c" if index else mnemonic, next(remaining, "#0"), destination)
 
     def load(self, source: str) -> str:
         register = self.take()

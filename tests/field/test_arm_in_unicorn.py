@@ -11,6 +11,7 @@ from support.field_headers import routine_headers
 from support.field_operands import P, rare_pairs
 
 ARITHMETICS = [("stm32f4", "fast"), ("stm32f4", "mul-only"), ("stm32f0", "fast")]
+PORTABLE = [("stm32f4", "portable"), ("stm32f0", "portable")]
 REGISTERS = [*(f"r{number}" for number in range(13)), "lr"]
 
 
@@ -42,7 +43,7 @@ class Machine:
         return before, after, int.from_bytes(self.engine.mem_read(self.ram, 32), "little")
 
 
-@pytest.fixture(scope="module", params=ARITHMETICS, ids="-".join)
+@pytest.fixture(scope="module", params=ARITHMETICS + PORTABLE, ids="-".join)
 def machine(request, missing):
     try:
         import unicorn
@@ -65,6 +66,7 @@ def test_products(machine, operation):
         assert product % P == a * b % P
 
 
+@pytest.mark.parametrize("machine", ARITHMETICS, ids="-".join, indirect=True)
 def test_routines_change_only_the_registers_that_they_list(machine):
     rng = random.Random(0)
     for name, header in machine.headers.items():

@@ -1,16 +1,18 @@
 """The cycle cost that opens each assembly routine is the one that the simulator counts."""
 
 import numpy as np
+import pytest
 
 from ladderlab.firmware.build import build_firmware
 from ladderlab.rigs.sim.simulator import Simulator
+from support.field import arithmetics
 from support.field_headers import routine_headers
 
 ROUTINES = {"fe_add", "fe_sub", "fe_mul", "fe_sqr", "fe_mul_a24_add", "fe_reduce", "point_cswap"}
 
 
-def test_stated_cycles_are_the_counted_ones(arithmetic):
-    target, field = arithmetic
+@pytest.mark.parametrize(("target", "field"), [each for each in arithmetics() if each[1] != "portable"])
+def test_stated_cycles_are_the_counted_ones(target, field):
     headers = {name: header for name, header in routine_headers(target, field).items() if name in ROUTINES}
     assert set(headers) == ROUTINES
 

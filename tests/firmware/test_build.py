@@ -116,5 +116,5 @@ def test_a_description_restores_the_firmware(tmp_path):
     ):
         with pytest.raises(InputError):
             Firmware.restore(description | change, firmware.elf)
-    with pytest.raises(InputError, match="lacks target"):
+    with pytest.raises(InputError, match="target is missing"):
         Firmware.restore({}, firmware.elf)

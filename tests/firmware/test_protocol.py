@@ -16,7 +16,7 @@ def decode(*streams):
     rows = np.full((len(streams), max(map(len, streams))), 0xAA, np.uint8)
     for row, stream in zip(rows, streams, strict=True):
         row[: len(stream)] = list(stream)
-    return decode_replies(rows, np.array([len(stream) for stream in streams]))
+    return decode_replies(rows, np.array([len(stream) for stream in streams]), 32)
 
 
 def test_requests_are_chipwhisperers_bytes():
@@ -79,7 +79,7 @@ def test_replies_give_the_first_status_that_is_not_ok():
 def test_no_runs_give_no_rows():
     nothing = np.zeros((0, 32), np.uint8)
     assert len(encode_requests(nothing, nothing, nothing)) == 0
-    assert decode_replies(nothing, np.zeros(0, int))[1].shape == (0, 32)
+    assert decode_replies(nothing, np.zeros(0, int), 32)[1].shape == (0, 32)
 
 
 def test_damaged_replies_pass_only_by_a_crc_collision():

@@ -112,7 +112,9 @@ def test_no_draw_makes_a_factor_zero(tmp_path, variant):
 def test_the_largest_variant_fits_the_smallest_chips(target):
     firmware = built(target, "hardened", True)
     free = firmware.program.symbol("__stack_top") - firmware.program.symbol("__stack_limit")
-    assert 500 < SimulatedRig(firmware).peak_stack(random_inputs(1)) < free - 100
+    simulator = Simulator(firmware)
+    lowest = simulator.run(simulator.job(random_inputs(1))).lowest_stack[0]
+    assert 500 < simulator.stack_top - lowest < free - 100
 
 
 @pytest.mark.parametrize("target", BOARDS)

@@ -36,6 +36,7 @@ EVERY_VARIANT = [(target, variant, None) for target in BOARDS for variant in var
 OTHER_FIELDS = [
     (target, "base", field) for target in BOARDS for field in list(load_target(target).fields)[1:]
 ]
+PORTABLE = [(target, name, "portable") for target, name, _ in EVERY_VARIANT if name != "base"]
 KITS = [(target, "hardened", None) for target in target_names() if target not in BOARDS]
 
 
@@ -68,9 +69,19 @@ def test_rfc_7748(target, variant, field):
     check(RFC_7748[:2] if variant == "naive" else RFC_7748, target, variant, field, validate=False)
 
 
-@pytest.mark.parametrize("target", BOARDS)
-def test_rfc_7748_with_validation(target):
-    check(RFC_7748, target, "rand", None, validate=True)
+@pytest.mark.parametrize(
+    ("target", "variant", "field"),
+    [each if each[0] == "stm32f4" else pytest.param(*each, marks=pytest.mark.slow) for each in PORTABLE],
+)
+def test_rfc_7748_on_the_portable_field(target, variant, field):
+    test_rfc_7748(target, variant, field)
+
+
+@pytest.mark.parametrize(
+    ("target", "field"), [*((target, None) for target in BOARDS), ("cwnano", "portable")]
+)
+def test_rfc_7748_with_validation(target, field):
+    check(RFC_7748, target, "rand", field, validate=True)
 
 
 @pytest.mark.parametrize(

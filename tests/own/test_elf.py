@@ -130,7 +130,7 @@ def test_images_that_cannot_be_run(text, options, message, tmp_path):
 
 def test_a_hardware_generator_is_an_error_with_its_remedy(tmp_path):
     image = linked(tmp_path, "void x25519(int *out) { *out = *(volatile int *)0x50060808; }")
-    with pytest.raises(SimulationError, match=r"code\.c:1.*0x50060808.*--rng-function"):
+    with pytest.raises(SimulationError, match=r"code\.c:1.*0x50060808.*`rng_function`"):
         ladderlab.run(firmware=ladderlab.build(elf=image), key=KEY)
 
 

@@ -9,22 +9,18 @@ entry can silence a whole check:
     reason = "Multiplies by the public x."
 """
 
-from __future__ import annotations
-
-import os
-import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, Self
 
-from ladderlab.core.errors import InputError, LadderlabWarning
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from ladderlab.core.arguments import PathLike, user_path
+from ladderlab.core.errors import warn
+from ladderlab.core.schema import Schema
 from ladderlab.core.wording import choices
-from ladderlab.firmware.tomlfile import check_table, read_toml
+from ladderlab.firmware.tomlfile import read_toml
 
 CHECKS = ("tvla", "timing")
-
-_KEYS = {"check": str, "function": str, "file": str, "line": int, "kind": str, "caller": str, "reason": str}
 
 
 class Place(NamedTuple):
@@ -44,17 +40,44 @@ def _is_tail(wanted: str, path: str | None) -> bool:
     return f"/{whole}".endswith(f"/{tail}")
 
 
-@dataclass(frozen=True)
-class Waiver:
-    """Covers the findings that agree with every field that is not None."""
+def _stripped(text: str) -> str:
+    if text.strip() in ("", "?"):
+        raise ValueError("says nothing")
+    return text.strip()
 
-    check: str
-    reason: str
-    function: str | None = None
-    file: str | None = None
+
+_Text = Annotated[str, AfterValidator(_stripped)]
+
+
+class Waiver(Schema):
+    """A waiver covers the findings that agree with each of its fields that is not None."""
+
+    check: _Text | None = None
+    reason: _Text | None = None
+    function: _Text | None = None
+    file: _Text | None = None
     line: int | None = None
-    kind: str | None = None
-    caller: str | None = None
+    kind: _Text | None = None
+    caller: _Text | None = None
+
+    @field_validator("check")
+    @classmethod
+    def _check_name(cls, check: str) -> str:
+        if check.lower() not in CHECKS:
+            raise ValueError(f"{check!r} is unknown. {choices(check, CHECKS)}")
+        return check.lower()
+
+    @model_validator(mode="after")
+    def _check_complete(self) -> Self:
+        if self.check is None:
+            raise ValueError('needs check = "tvla" or check = "timing"')
+        if self.reason is None:
+            raise ValueError("needs a reason: say why the finding is harmless")
+        if not (self.function or self.file or self.caller):
+            raise ValueError("needs a function, a file or a caller: a whole check cannot be waived")
+        if self.line is not None and (self.file is None or self.line < 1):
+            raise ValueError("has a line, which counts from 1 and needs its file")
+        return self
 
     def covers(self, place: Place) -> bool:
         return (
@@ -70,41 +93,23 @@ class Waiver:
         return ", ".join(f"{name} {getattr(self, name)}" for name in names if getattr(self, name))
 
 
-def _waiver(entry: Any, where: str) -> Waiver:
-    if not isinstance(entry, dict):
-        raise InputError(f"{where} must be a [[waiver]] table")
-    check_table(entry, _KEYS, where)
-    fields: dict[str, Any] = {
-        key: value.strip() if isinstance(value, str) else value for key, value in entry.items()
-    }
-    if empty := [key for key, value in fields.items() if value in ("", "?")]:
-        raise InputError(f"{where}: {empty[0]} says nothing")
-    if "check" not in fields:
-        raise InputError(f'{where} needs check = "tvla" or check = "timing"')
-    fields["check"] = fields["check"].lower()
-    if fields["check"] not in CHECKS:
-        raise InputError(f"{where}: unknown check {fields['check']!r}. {choices(fields['check'], CHECKS)}")
-    if "reason" not in fields:
-        raise InputError(f"{where} needs a reason: say why the finding is harmless")
-    if not fields.keys() & {"function", "file", "caller"}:
-        raise InputError(f"{where} needs a function, a file or a caller: a whole check cannot be waived")
-    if "line" in fields and ("file" not in fields or fields["line"] < 1):
-        raise InputError(f"{where}: a line counts from 1, and needs its file")
-    return Waiver(**fields)
+class _WaiverFile(Schema):
+    waiver: list[Waiver] = Field(default_factory=list)
+
+    @field_validator("waiver", mode="before")
+    @classmethod
+    def _check_brackets(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            raise ValueError("must be written [[waiver]], with two pairs of brackets, above each waiver")
+        return given
 
 
-def load_waivers(path: str | os.PathLike[str] | None, check: str) -> list[Waiver]:
+def load_waivers(path: PathLike | None, check: str) -> list[Waiver]:
     """The file's waivers for one check; none without a file. Call it before long work."""
     if path is None:
         return []
-    file = Path(path).expanduser()
-    tables = read_toml(file)
-    if isinstance(tables.get("waiver"), dict):
-        raise InputError(f"{file}: write [[waiver]], with two pairs of brackets, above each waiver")
-    check_table(tables, {"waiver": list}, str(file))
-    entries = enumerate(tables.get("waiver", []), 1)
-    waivers = [_waiver(entry, f"{file}: waiver {number}") for number, entry in entries]
-    return [waiver for waiver in waivers if waiver.check == check]
+    file = user_path(path)
+    return [waiver for waiver in _WaiverFile.parse(read_toml(file), file).waiver if waiver.check == check]
 
 
 def reasons(waivers: list[Waiver], places: Iterable[Place]) -> list[str | None]:
@@ -113,5 +118,5 @@ def reasons(waivers: list[Waiver], places: Iterable[Place]) -> list[str | None]:
     used = {waiver for found in covering for waiver in found}
     for waiver in waivers:
         if waiver not in used:
-            warnings.warn(f"the waiver for {waiver} matches no finding", LadderlabWarning, stacklevel=2)
+            warn(f"the waiver for {waiver} matches no finding")
     return [found[0].reason if found else None for found in covering]

@@ -1,18 +1,19 @@
 """From a target and a variant to a flashable image."""
 
 import io
-import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from intelhex import IntelHex
 
+from ladderlab.core.arguments import PathLike
 from ladderlab.core.errors import BuildError, InputError
 from ladderlab.firmware import cache, toolchain
-from ladderlab.firmware.catalog import COMMON, VARIANTS, Target, Variant, load_target, load_variant
+from ladderlab.firmware.catalog import COMMON, TARGETS, VARIANTS, Target, Variant, load_target, load_variant
 from ladderlab.firmware.elf import Program
 from ladderlab.firmware.image import Firmware, identity_text, label_text
+from ladderlab.firmware.target import PORTABLE
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 
@@ -23,12 +24,12 @@ _ALWAYS_KEPT = ("harness_key", "random_seed", "declassified")
 
 
 def build_firmware(
-    target: str | Target,
-    variant: str | os.PathLike[str] | Variant,
+    target: PathLike | Target,
+    variant: PathLike | Variant,
     *,
     validate: bool = False,
     field: str | None = None,
-    extra_sources: Iterable[str | os.PathLike[str]] = (),
+    extra_sources: Iterable[PathLike] = (),
     keep: Iterable[str] = (),
 ) -> Firmware:
     """Compile and link, or find the image in the cache.
@@ -36,22 +37,24 @@ def build_firmware(
     `extra_sources` adds test code, and `keep` names symbols that the linker must not drop.
     """
     target, variant = load_target(target), load_variant(variant)
+    target.require_sources()
     field = target.field_name(field)
     if not variant.parts:
         raise InputError(f"the sources of variant {variant.name} are not known: pass its TOML file")
 
-    arithmetic = [_expand(target.find(name)) for name in target.fields[field]]
+    arithmetic = [_expand(target, target.find(name)) for name in target.fields[field]]
     ladder = [
         *_LADDER,
         *variant.parts.values(),
         *variant.sources,
         VARIANTS / ("checks_validate.c" if validate else "checks_none.c"),
-        *(_expand(Path(source).resolve()) for source in extra_sources),
+        *(_expand(target, Path(source).resolve()) for source in extra_sources),
     ]
+    calls = [f"-I{COMMON / PORTABLE}"] if field == PORTABLE else []
     objects = [
         *compile_harness(target, variant),
-        *compile_sources(target, arithmetic),
-        *compile_sources(target, dict.fromkeys(ladder), _variant_flags(variant)),
+        *compile_sources(target, arithmetic, calls),
+        *compile_sources(target, dict.fromkeys(ladder), [*calls, *_variant_flags(variant)]),
     ]
     firmware = link_firmware(target, variant, objects, validate=validate, field=field, keep=keep)
     for source in filter(toolchain.is_generated, arithmetic):
@@ -62,15 +65,29 @@ def build_firmware(
 
 
 def compile_sources(target: Target, sources: Iterable[Path], flags: Sequence[str] = ()) -> list[Path]:
-    """Object files for this target, with warnings as errors."""
+    """Compile the sources for this target, with warnings as errors."""
     common = [*target.build["flags"], target.build.get("optimize", "-O2"), "-std=gnu11", *WARNINGS]
-    includes = [*target.folders, COMMON, VARIANTS]
-    return [toolchain.compile_source(source, [*common, *flags], includes) for source in sources]
+    # Debug information gives an outside folder its board's name, so that it can move.
+    outside = [folder for folder in target.folders if folder.parent != TARGETS]
+    names = {folder: f"{target.name}/{folder.name}" for folder in outside[1:]}
+    names |= dict.fromkeys(outside[:1], target.name)
+    # Of two prefixes that match, clang takes the later, so the longer must come later.
+    common += [f"-ffile-prefix-map={folder}={name}" for folder, name in sorted(names.items())]
+    return [
+        toolchain.compile_source(source, [*common, *flags], _includes(target, source)) for source in sources
+    ]
+
+
+def _includes(target: Target, source: Path) -> list[Path]:
+    """The folders of headers. A source that a board borrows from a built-in target gets that one's too."""
+    lender = [TARGETS / source.parts[len(TARGETS.parts)]] if source.is_relative_to(TARGETS) else []
+    return list(dict.fromkeys([*target.folders, COMMON, VARIANTS, *lender]))
 
 
 def compile_harness(target: Target, variant: Variant, flags: Sequence[str] = ()) -> list[Path]:
-    """Everything around x25519(): start-up, HAL, main loop, generator and run-time helpers."""
-    board = [_expand(target.find(name)) for name in target.build["sources"]]
+    """Compile the start-up code, HAL, main loop, generator and run-time helpers."""
+    target.require_sources()
+    board = [_expand(target, target.find(name)) for name in target.build["sources"]]
     main, *others = (COMMON / name for name in _HARNESS)
     return [
         *compile_sources(target, board, flags),
@@ -105,7 +122,7 @@ def link_firmware(
     scripts = [script, *(path for folder in folders for path in sorted(folder.glob("*.ld")))]
     build_hash = cache.digest(
         toolchain.compiler_version(),
-        identity_text(target, variant, validate, field, ""),
+        identity_text(target, variant, validate, field, target.signature),
         *options,
         *(path.read_bytes() for path in scripts),
         *(path.name for path in objects),
@@ -127,8 +144,8 @@ def link_firmware(
     )
 
 
-def _expand(source: Path) -> Path:
-    return toolchain.generate(source) if source.suffix == ".py" else source
+def _expand(target: Target, source: Path) -> Path:
+    return toolchain.generate(source, target.folders) if source.suffix == ".py" else source
 
 
 def _variant_flags(variant: Variant) -> list[str]:
@@ -153,7 +170,7 @@ def _link(target: Target, arguments: list[str], elf: Path, what: str) -> None:
         except BuildError as error:
             _refuse_overflow(target, what, str(error))
             raise
-        linked.with_suffix(".hex").write_bytes(_intel_hex(Program(linked)))
+        linked.with_suffix(".hex").write_bytes(intel_hex(Program(linked).segments))
         linked.with_suffix(".sum").write_bytes(_checksum(linked))
         for suffix in (".elf", ".hex", ".sum"):
             cache.publish(linked.with_suffix(suffix), elf.with_suffix(suffix))
@@ -172,9 +189,10 @@ def _refuse_overflow(target: Target, what: str, message: str) -> None:
         )
 
 
-def _intel_hex(program: Program) -> bytes:
+def intel_hex(segments: Iterable[tuple[int, bytes]]) -> bytes:
+    """The content of an Intel HEX file that holds these bytes at these addresses."""
     image, text = IntelHex(), io.StringIO()
-    for address, data in program.segments:
+    for address, data in segments:
         image.puts(address, data)
     image.write_hex_file(text, write_start_addr=False)
     return text.getvalue().encode()

@@ -9,30 +9,42 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ladderlab.core.errors import InputError
+from pydantic import ConfigDict, Field
+
 from ladderlab.core.ladder import Ladder
 from ladderlab.core.operation import Operation
+from ladderlab.core.schema import Schema
 from ladderlab.core.wording import as_flags
-from ladderlab.firmware.catalog import VARIANTS, Target, Variant, check_variant, load_target, variant_names
+from ladderlab.firmware.catalog import VARIANTS, built_in_target, variant_names
 from ladderlab.firmware.elf import Program
 from ladderlab.firmware.external.foreign import ForeignProgram
-from ladderlab.firmware.external.interface import PREFIX, External
-from ladderlab.firmware.tomlfile import check_table
+from ladderlab.firmware.external.interface import PREFIX, External, ExternalDescription
+from ladderlab.firmware.names import Name
+from ladderlab.firmware.target import BoardDescription, Target
+from ladderlab.firmware.variant import Scalar, Variant, check_variant
 from ladderlab.operations.x25519 import X25519
 
-_DESCRIPTION = {
-    "target": str,
-    "variant": str,
-    "title": str,
-    "steps": int,
-    "randomized": bool,
-    "scalar": str,
-    "validate": bool,
-    "field": str,
-    "function": str,
-    "compiler": str,
-    "build_hash": str,
-}
+_DESCRIPTION = "the firmware's description"
+
+
+class _Description(Schema):
+    """What `Firmware.describe` writes. A later release may add keys."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    target: Name
+    variant: str
+    title: str
+    steps: int
+    randomized: bool
+    scalar: Scalar
+    validates: bool = Field(alias="validate")
+    field: str
+    function: str
+    compiler: str
+    build_hash: str
+    own: ExternalDescription | None = None
+    board: BoardDescription | None = None
 
 
 @dataclass(frozen=True)
@@ -45,7 +57,7 @@ class Firmware:
     field: str
     elf: Path
     build_hash: str
-    function: str = "x25519"
+    function: str = X25519.name
     compiler: str = ""
     objects: tuple[Path, ...] = dataclasses.field(default=(), compare=False, repr=False)
     """The object files that were linked. A firmware restored from a capture has none."""
@@ -69,7 +81,7 @@ class Firmware:
 
     @property
     def flashable(self) -> bool:
-        """False for another toolchain's image, which has no harness for a board to talk through."""
+        """Whether a board can run it. Another toolchain's image has no harness to talk through."""
         return self.own is None or self.own.kind == "source"
 
     @property
@@ -119,12 +131,13 @@ class Firmware:
     @cached_property
     def program(self) -> Program:
         if self.own and self.own.kind == "elf":
-            return ForeignProgram(self.elf, self.target, self.function, self.own)
+            return ForeignProgram(self.elf, self.target, self.function, self.own, self.operation)
         return Program(self.elf)
 
     def describe(self) -> dict[str, Any]:
-        """All but the ELF, as JSON."""
+        """Everything about the firmware but its ELF, as JSON."""
         own = {"core": self.target.core.title, "own": self.own.to_json()} if self.own else {}
+        board = {} if self.target.is_built_in else {"board": self.target.describe()}
         return {
             "target": self.target.name,
             "variant": self.variant.name,
@@ -138,30 +151,33 @@ class Firmware:
             "compiler": self.compiler,
             "build_hash": self.build_hash,
             **own,
+            **board,
         }
 
     @classmethod
     def restore(cls, description: Mapping[str, Any], elf_path: str | Path) -> Firmware:
-        """The firmware that `describe` described. It needs none of the variant's sources."""
-        where = "the firmware's description"
-        if not isinstance(description, Mapping):
-            raise InputError(f"{where} is not a table")
-        if lacking := [key for key in _DESCRIPTION if key not in description]:
-            raise InputError(f"{where} lacks {', '.join(lacking)}")
-        known = {key: description[key] for key in _DESCRIPTION}
-        check_table(known, _DESCRIPTION, where)
-        variant = Variant(*(known[key] for key in ("variant", "title", "steps", "randomized", "scalar")))
-        own = External.from_json(description["own"], where) if "own" in description else None
-        if own is None:
-            check_variant(variant, where)
+        """The firmware that `describe` described. It needs none of the variant's or the board's files."""
+        known = _Description.parse(
+            dict(description) if isinstance(description, Mapping) else description, _DESCRIPTION
+        )
+        own = known.own.restore() if known.own else None
+        if own:
+            variant = own.variant(known.function)
         else:
-            variant = own.variant(known["function"])
+            variant = Variant(known.variant, known.title, known.steps, known.randomized, known.scalar)
+            check_variant(variant, _DESCRIPTION)
         return cls(
-            target=load_target(known["target"]),
+            target=Target.restore(known.target, known.board)
+            if known.board
+            else built_in_target(known.target),
             variant=variant,
+            validate=known.validates,
+            field=known.field,
             elf=Path(elf_path),
+            build_hash=known.build_hash,
+            function=known.function,
+            compiler=known.compiler,
             own=own,
-            **{key: known[key] for key in ("validate", "field", "build_hash", "function", "compiler")},
         )
 
 

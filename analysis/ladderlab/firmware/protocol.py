@@ -11,15 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ladderlab.core.arrays import Mask, Rows
 from ladderlab.core.errors import RigError
 
-Rows = NDArray[np.uint8]
-
 MAX_PAYLOAD = 249
-ACK_BYTES = 6
-OUTPUT_BYTES = 37
-REPLY_BYTES = 4 * ACK_BYTES + OUTPUT_BYTES
-"""The most that the firmware answers to one row of `encode_requests`."""
+_FRAMING_BYTES = 5
+"""What a target's frame adds to its payload: a distance, the command, the length, the CRC and a zero."""
+ACK_BYTES = _FRAMING_BYTES + 1
 
 
 class Mode(IntEnum):
@@ -55,7 +53,7 @@ class Status(IntEnum):
 
     @property
     def is_refusal(self) -> bool:
-        """Whether a check of `--validate` withheld the output."""
+        """Whether a check of the validation withheld the output."""
         return self in (Status.LOW_ORDER, Status.ON_TWIST, Status.FAULT_DETECTED)
 
 
@@ -78,7 +76,7 @@ _REASONS = {
 
 
 class Frame(NamedTuple):
-    """From the target: `command` is "r" for data and "e" for the acknowledgement."""
+    """A frame from the target. `command` is "r" for data and "e" for the acknowledgement."""
 
     command: str
     payload: bytes
@@ -119,7 +117,7 @@ def _frames(header: tuple[int, ...], payloads: Rows) -> Rows:
     return frames
 
 
-def _unstuff(frames: Rows) -> tuple[Rows, NDArray[np.bool_]]:
+def _unstuff(frames: Rows) -> tuple[Rows, Mask]:
     """The content of equally long target frames, without its CRC, and which frames are sound."""
     content = frames[:, 1:-1].copy()
     distance = frames[:, 0].astype(np.int16)
@@ -133,7 +131,7 @@ def _unstuff(frames: Rows) -> tuple[Rows, NDArray[np.bool_]]:
 
 
 def encode_frame(command: int | str, payload: bytes = b"", subcommand: int = 0) -> bytes:
-    """One request."""
+    """The frame of one request."""
     code = ord(command) if isinstance(command, str) else command
     return _frames((code, subcommand), np.frombuffer(payload, np.uint8)[np.newaxis]).tobytes()
 
@@ -172,19 +170,23 @@ def decode_frames(data: bytes) -> list[Frame]:
     return frames
 
 
-def decode_replies(rows: Rows, lengths: NDArray[np.integer[Any]]) -> tuple[Rows, Rows, NDArray[np.bool_]]:
-    """(status, outputs, has_output) from the first `lengths[i]` bytes that run i sent.
+def decode_replies(
+    rows: Rows, lengths: NDArray[np.integer[Any]], output_size: int
+) -> tuple[Rows, Rows, Mask]:
+    """Decode (status, outputs, has_output) from the first `lengths[i]` bytes that run i sent.
 
     The status is the first that is not OK. It is OK only where there is an output, and GARBLED for
     anything but four sound acknowledgements with at most an output before the last.
     """
     count, lengths = len(rows), np.asarray(lengths)
-    padded = np.zeros((count, REPLY_BYTES), np.uint8)
-    padded[:, : rows.shape[1]] = rows[:, :REPLY_BYTES]
-    is_long = lengths == REPLY_BYTES
+    frame_bytes = _FRAMING_BYTES + output_size
+    longest = 4 * ACK_BYTES + frame_bytes
+    padded = np.zeros((count, longest), np.uint8)
+    padded[:, : rows.shape[1]] = rows[:, :longest]
+    is_long = lengths == longest
     output_at = 3 * ACK_BYTES
 
-    reply, is_reply = _unstuff(padded[:, output_at : output_at + OUTPUT_BYTES])
+    reply, is_reply = _unstuff(padded[:, output_at : output_at + frame_bytes])
     is_sound = np.where(is_long, is_reply & (reply[:, 0] == ord("r")), lengths == 4 * ACK_BYTES)
     padded[is_long, output_at : output_at + ACK_BYTES] = padded[is_long, -ACK_BYTES:]
     acks, is_ack = _unstuff(padded[:, : 4 * ACK_BYTES].reshape(4 * count, ACK_BYTES))

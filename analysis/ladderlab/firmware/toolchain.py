@@ -6,14 +6,14 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache as memoize
 from importlib import metadata
 from pathlib import Path
 
 from ladderlab.core.errors import BuildError, InputError
 from ladderlab.firmware import cache
-from ladderlab.firmware.catalog import SOURCE_ROOT, TARGETS
+from ladderlab.firmware.folders import SOURCE_ROOT, TARGETS
 
 TIME_LIMIT_S = 300
 _MAX_MESSAGE_LINES = 40
@@ -45,7 +45,7 @@ def _zig_folder() -> Path:
 
 @memoize
 def compiler_version() -> str:
-    """Such as "ziglang 0.17.1"."""
+    """The compiler's package and version, such as "ziglang 0.17.1"."""
     _zig_folder()
     return f"ziglang {metadata.version('ziglang')}"
 
@@ -56,11 +56,14 @@ def run_tool(tool: str, arguments: Sequence[str], what: str, cwd: Path | None = 
     return _run([str(zig), tool, *arguments], what, cwd)
 
 
-def _run(command: Sequence[str], what: str, cwd: Path | None = None) -> str:
+def _run(
+    command: Sequence[str], what: str, cwd: Path | None = None, env: Mapping[str, str] | None = None
+) -> str:
     try:
         done = subprocess.run(
             command,
             cwd=cwd,
+            env=env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -78,16 +81,24 @@ def _run(command: Sequence[str], what: str, cwd: Path | None = None) -> str:
     return done.stdout
 
 
-def generate(script: Path) -> Path:
-    """Run NAME.S.py, and return the NAME.S that it printed."""
-    modules = sorted({*TARGETS.rglob("*.py"), *script.parent.glob("*.py")})
-    key = cache.digest(str(script), *(cache.read(module) or b"" for module in modules))
-    printed = cache.cache_folder() / "scripts" / key
-    text = cache.read(printed)
+def generate(script: Path, folders: Sequence[Path] = ()) -> Path:
+    """Run NAME.S.py, and return the NAME.S that it printed. A user's script can import from `folders`."""
+    if not script.is_relative_to(TARGETS):
+        # Nothing tells us which files a user's script reads, so it runs for every build.
+        return write_source(script.stem, _printed(script, folders))
+    key = cache.digest(str(script), *(cache.read(module) or b"" for module in sorted(TARGETS.rglob("*.py"))))
+    entry = cache.cache_folder() / "scripts" / key
+    text = cache.read(entry)
     if not text:
-        text = _run([sys.executable, "-B", "-X", "utf8", str(script)], f"{script} failed").encode()
-        cache.store(printed, text)
+        text = _printed(script, ())
+        cache.store(entry, text)
     return write_source(script.stem, text)
+
+
+def _printed(script: Path, folders: Sequence[Path]) -> bytes:
+    path = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")]))
+    command = [sys.executable, "-B", "-X", "utf8", str(script)]
+    return _run(command, f"{script} failed", env={**os.environ, "PYTHONPATH": path}).encode()
 
 
 def write_source(name: str, text: bytes) -> Path:
@@ -134,10 +145,11 @@ def _recall(recipe: Path) -> Path | None:
     """The object that this recipe gave last time, if it is intact and no included file has changed."""
     try:
         name, included = json.loads(cache.read(recipe) or b"")
-        files = {**included, _object_path(name): name}
+        built = _object_path(name)
+        files = {**included, built: name}
     except (ValueError, TypeError):
         return None
-    return _object_path(name) if all(_file_digest(path) == known for path, known in files.items()) else None
+    return built if all(_file_digest(path) == known for path, known in files.items()) else None
 
 
 def _compile(source: Path, text: bytes, arguments: list[str], recipe: Path) -> Path:

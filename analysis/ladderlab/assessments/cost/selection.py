@@ -1,11 +1,13 @@
 """Which rows a table has."""
 
-import os
 from typing import NamedTuple
 
+from ladderlab.core.arguments import PathLike
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import choices
-from ladderlab.firmware.catalog import Target, Variant, load_target, load_variant, target_names, variant_names
+from ladderlab.firmware.catalog import Target, Variant, load_target, load_variant, variant_names
+from ladderlab.firmware.cores import main_targets
+from ladderlab.firmware.target import PORTABLE
 
 
 class Setting(NamedTuple):
@@ -23,8 +25,8 @@ class Choice(NamedTuple):
 
 
 def select(
-    target: str | None,
-    variant: str | os.PathLike[str] | None,
+    target: PathLike | Target | None,
+    variant: PathLike | None,
     validate: bool | None,
     field: str | None,
     timing: str | None,
@@ -46,15 +48,12 @@ def select(
     return chosen
 
 
-def settings(target: str | None, field: str | None, timing: str | None) -> list[list[Setting]]:
+def settings(target: PathLike | Target | None, field: str | None, timing: str | None) -> list[list[Setting]]:
     """For each target that has any, the settings that match, with its defaults first."""
-    if target is None:
-        # A kit's board runs the code of the target that it extends, in the same cycles.
-        targets = [each for each in map(load_target, target_names()) if len(each.folders) == 1]
-    else:
-        targets = [load_target(target)]
+    # A kit's board is left out, since it runs the code of the target that it extends in the same cycles.
+    targets = [load_target(name) for name in (main_targets() if target is None else [target])]
     found = [
-        [Setting(each, name, rules) for name in each.fields for rules in each.chip["timings"]]
+        [Setting(each, name, rules) for name in _fields(each, field) for rules in each.chip["timings"]]
         for each in targets
     ]
     for what, title, wanted in (("field", "field arithmetic", field), ("timing", "timing", timing)):
@@ -67,3 +66,9 @@ def settings(target: str | None, field: str | None, timing: str | None) -> list[
         kept = ([s for s in group if getattr(s, what) == wanted.strip().lower()] for group in found)
         found = [group for group in kept if group]
     return found
+
+
+def _fields(target: Target, wanted: str | None) -> list[str]:
+    """The portable field only starts a board off, so it has rows on request, or if it is alone."""
+    tuned = [name for name in target.fields if name != PORTABLE]
+    return tuned if tuned and wanted is None else list(target.fields)

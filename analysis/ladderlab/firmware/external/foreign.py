@@ -7,14 +7,16 @@ arguments, our generator's state and the stack go above the image's data.
 from __future__ import annotations
 
 import os
+from itertools import accumulate
 
 from elftools.elf.constants import SH_FLAGS
 
 from ladderlab.core.errors import InputError
+from ladderlab.core.operation import Operation
 from ladderlab.firmware.catalog import Target
 from ladderlab.firmware.cores import Section
 from ladderlab.firmware.elf import MAX_LOADED_BYTES, Location, Program
-from ladderlab.firmware.external.interface import BUFFERS, PREFIX, External
+from ladderlab.firmware.external.interface import PREFIX, External, buffer_sizes
 
 HOOK_ENTRY = PREFIX + "hook"
 HOOK_FLASH, HOOK_RAM = 4096, 128
@@ -36,11 +38,13 @@ class ForeignProgram(Program):
     hook_flash: int
     hook_ram: int
 
-    def __init__(self, path: str | os.PathLike[str], target: Target, function: str, own: External) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], target: Target, function: str, own: External, operation: Operation
+    ) -> None:
         super().__init__(path)
         self._core = target.core
         sections, entry = self._sections(), self.symbol(function)
-        data = self._place_data(sections, entry, target)
+        data = self._place_data(sections, entry, target, buffer_sizes(operation))
         # Where data has addresses of its own, none of it can lie in flash.
         others = [it for it in sections if not (it.is_data and self._core.data_offset)]
         code = [it for it in others if it.data and it not in data and abs(it.start - entry) < _FLASH_REACH]
@@ -75,7 +79,9 @@ class ForeignProgram(Program):
             raise InputError(f"{self.path} is a truncated or damaged ELF file ({error})") from error
         return found
 
-    def _place_data(self, sections: list[Section], entry: int, target: Target) -> list[Section]:
+    def _place_data(
+        self, sections: list[Section], entry: int, target: Target, sizes: dict[str, int]
+    ) -> list[Section]:
         """Set the RAM and what lies in it, and return the sections that are variables."""
         start, size = target.chip["ram"]
         space, variables, occupied = self._core.place_data(sections, start, entry)
@@ -85,7 +91,9 @@ class ForeignProgram(Program):
         self.ram_segments = [(it.start, it.data) for it in occupied if it.data]
 
         self.hook_ram = (self.ram.stop - HOOK_RAM) & ~7
-        self.buffers = {name: self.hook_ram - 32 * (index + 1) for index, name in enumerate(BUFFERS)}
+        self.buffers = {
+            name: self.hook_ram - depth for name, depth in zip(sizes, accumulate(sizes.values()), strict=True)
+        }
         self.stack = range(end, min(self.buffers.values()))
         if not self.stack:
             raise InputError(f"the data of {self.path} leaves no RAM for the arguments and the stack")

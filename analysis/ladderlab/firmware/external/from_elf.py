@@ -14,6 +14,7 @@ from ladderlab.firmware.external.harness import OWN, generator_object, harness_o
 from ladderlab.firmware.external.identify import choose_target, compiler_of
 from ladderlab.firmware.external.interface import PREFIX, External, no_such_function
 from ladderlab.firmware.image import Firmware
+from ladderlab.operations.x25519 import X25519
 
 
 def build_from_elf(path: Path, target: PathLike | Target | None, function: str, own: External) -> Firmware:
@@ -22,12 +23,14 @@ def build_from_elf(path: Path, target: PathLike | Target | None, function: str, 
     chosen = choose_target(program, function, target)
     _require_function(program, function, "function")
     content = program.content
-    layout = ForeignProgram(path, chosen, function, own)
+    layout = ForeignProgram(path, chosen, function, own, X25519)
     if own.rng_function:
         _require_function(program, own.rng_function, "rng_function")
         own = replace(own, hook_offset=len(content))
         content += _link_hook(chosen, layout, function, own)
-    build_hash = cache.digest(content, chosen.name, function, own.rng_function, *own.args)[:16]
+    build_hash = cache.digest(content, chosen.name + chosen.signature, function, own.rng_function, *own.args)[
+        :16
+    ]
     copy = cache.store(cache.cache_folder() / "builds" / build_hash / f"{path.stem}.elf", content)
     compiler = compiler_of(program, function)
     firmware = Firmware(

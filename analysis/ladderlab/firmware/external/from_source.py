@@ -40,6 +40,7 @@ def build_from_source(
     defines: Sequence[str],
     level: str | None,
 ) -> Firmware:
+    target.require_sources()
     level = level or target.build.get("optimize", "-O2")
     # A program's own main() gives way to the harness's.
     flags = [

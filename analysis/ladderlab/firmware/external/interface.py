@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, Literal
 
+from pydantic import ConfigDict, NonNegativeInt
+
 from ladderlab.core.errors import InputError
+from ladderlab.core.operation import Operation, Role
+from ladderlab.core.schema import Document, Schema
 from ladderlab.core.wording import flag, option
-from ladderlab.firmware.catalog import Variant
-from ladderlab.firmware.tomlfile import check_table
+from ladderlab.firmware.names import MAX_LENGTH
+from ladderlab.firmware.variant import Variant
 
 Words = str | Sequence[str | int]
 
@@ -22,13 +26,12 @@ RNG_TYPES = {"buffer": "uint8_t *", "length": "size_t", "length64": "uint64_t", 
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,254}")
 _SYNONYMS = {"output": "out", "key": "scalar", "buf": "buffer", "len": "length", "ctx": "context"}
-_KEYS = {"kind": str, "args": list, "rng_function": str, "rng_args": list, "flags": list, "hook_offset": int}
 _LIKELY = re.compile("25519|scalarmult|scalar_mult|smult", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class External:
-    """What a firmware has in place of a variant's TOML."""
+class External(Document):
+    """How a firmware calls outside code. It takes the place of a variant's TOML."""
 
     kind: Literal["source", "elf"]
     args: tuple[str, ...] = BUFFERS
@@ -42,24 +45,39 @@ class External:
     def variant(self, function: str) -> Variant:
         """A variant that stands for the outside code. It has no steps that we know of."""
         return Variant(
-            function[:32], f"{function}, from {flag(self.kind)}", 0, bool(self.rng_function), "key"
+            function[:MAX_LENGTH], f"{function}, from {flag(self.kind)}", 0, bool(self.rng_function), "key"
         )
 
     def arguments(self, addresses: Mapping[str, int]) -> list[int]:
         return [addresses[word] if word in BUFFERS else int(word) for word in self.args]
 
-    def to_json(self) -> dict[str, Any]:
-        return {name: list(it) if isinstance(it, tuple) else it for name, it in asdict(self).items()}
-
     @classmethod
     def from_json(cls, table: Any, where: str) -> External:
-        if not isinstance(table, dict) or table.get("kind") not in ("source", "elf") or _KEYS.keys() - table:
-            raise InputError(f"{where} does not say how its own code is called")
-        known = {key: table[key] for key in _KEYS}
-        check_table(known, _KEYS, where)
-        known |= {key: tuple(map(str, known[key])) for key in ("rng_args", "flags")}
-        known["args"] = parse_args(known["args"])
-        return cls(**known)
+        """What `to_json` described. `where` names the table in errors."""
+        return ExternalDescription.parse(table, where).restore()
+
+
+class ExternalDescription(Schema):
+    """What `External.to_json` writes. A later release may add keys."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    kind: Literal["source", "elf"]
+    args: list[str]
+    rng_function: str
+    rng_args: list[str]
+    flags: list[str]
+    hook_offset: NonNegativeInt
+
+    def restore(self) -> External:
+        args, rng_args, flags = parse_args(self.args), tuple(self.rng_args), tuple(self.flags)
+        return External(self.kind, args, self.rng_function, rng_args, flags, self.hook_offset)
+
+
+def buffer_sizes(operation: Operation) -> dict[str, int]:
+    """The bytes of each of the `BUFFERS`."""
+    roles: tuple[Role, ...] = ("output", "secret", "public")
+    return dict(zip(BUFFERS, map(operation.size, roles), strict=True))
 
 
 def _words(given: Words) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ladderlab import _engine
 from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import InputError
+from ladderlab.core.wording import option
 from ladderlab.rigs.sim.power_model import PowerModel
 
 Segments = Sequence[tuple[int, bytes]]
@@ -36,7 +37,7 @@ class Job(NamedTuple):
 class Recording(NamedTuple):
     probe: PowerModel
     skip: int
-    """Cycles from the trigger's rise to the window."""
+    """The cycles from the trigger's rise to the window."""
     cycles: int
     seeds: Rows
     finish: bool
@@ -45,7 +46,7 @@ class Recording(NamedTuple):
 
 
 class Outcomes(NamedTuple):
-    """A row for each run."""
+    """How runs ended, with a row for each."""
 
     replies: Rows
     """What the firmware sent, or the memory that a call read."""
@@ -56,14 +57,16 @@ class Outcomes(NamedTuple):
     lowest_stack: NDArray[np.int64]
     finished: NDArray[np.bool_]
     failures: dict[int, tuple[str, int, str]]
-    """Kind, address and message, by run."""
+    """The kind, address and message of each failure, by run."""
 
 
 def timing_name(chip: Mapping[str, Any], timing: str | None) -> str:
-    """The timing table that `--timing` picks: the chip's own, if None."""
+    """The timing table of this name. None picks the chip's own."""
     name = chip["timings"][0] if timing is None else timing.strip().lower()
     if name not in chip["timings"]:
-        raise InputError(f"this target has no --timing {timing!r}: choose from {', '.join(chip['timings'])}")
+        raise InputError(
+            f"this target has no {option('timing')} {timing!r}: choose from {', '.join(chip['timings'])}"
+        )
     return name
 
 

@@ -1,14 +1,9 @@
-"""Reads a target's leakage.toml. docs/simulator.md explains the model."""
+"""A target's power model, as the engine takes it. docs/simulator.md explains the model."""
 
 import math
 from typing import NamedTuple
 
-from ladderlab.core.errors import InputError
-from ladderlab.firmware.catalog import Target
-from ladderlab.firmware.tomlfile import read_toml
-
-_CLASSES = ("alu", "multiply", "load", "store", "branch", "stall")
-_BUSES = ("operand", "result", "memory")
+from ladderlab.firmware.target import Target
 
 
 class PowerModel(NamedTuple):
@@ -26,29 +21,20 @@ class PowerModel(NamedTuple):
 
 
 def load_power_model(target: Target, noise: float = 1.0, samples_per_cycle: int = 1) -> PowerModel:
-    path = target.find("leakage.toml")
-    tables = read_toml(path)
-
-    def value(table: str, name: str) -> int:
-        entry = tables.get(table, {}).get(name)
-        if (
-            not isinstance(entry, dict)
-            or entry.get("source") not in ("measured", "assumed")
-            or "value" not in entry
-        ):
-            raise InputError(
-                f'{path}: {table}.{name} must be {{ value = ..., source = "measured" or "assumed" }}'
-            )
-        return entry["value"]
-
-    decay = value("analogue", "pulse_decay")
+    """The target's model, with `noise` times its own noise."""
+    weights, analogue = target.leakage.weights, target.leakage.analogue
+    decay = analogue.pulse_decay.value
     pulse = [round(256 * math.exp(-decay * i / samples_per_cycle)) for i in range(samples_per_cycle)]
     return PowerModel(
-        levels=[value("levels", name) for name in _CLASSES],
-        buses=[[value("weights", f"{bus}_flips"), value("weights", f"{bus}_ones")] for bus in _BUSES],
-        address_flips=value("weights", "address_flips"),
-        register_flips=value("weights", "register_flips"),
-        tail=[value("analogue", name) for name in ("gain", "tail_1", "tail_2")],
+        levels=[level.value for _, level in target.leakage.levels],
+        buses=[
+            [weights.operand_flips.value, weights.operand_ones.value],
+            [weights.result_flips.value, weights.result_ones.value],
+            [weights.memory_flips.value, weights.memory_ones.value],
+        ],
+        address_flips=weights.address_flips.value,
+        register_flips=weights.register_flips.value,
+        tail=analogue.taps,
         pulse=pulse if samples_per_cycle > 1 else [],
-        sigma=value("analogue", "noise") * noise,
+        sigma=analogue.noise.value * noise,
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from ladderlab.core.errors import InputError, SimulationError
 from ladderlab.core.window import Window
+from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.engine import Job
@@ -16,11 +17,11 @@ from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.rigs.sim.simulator import Simulator
 
 _PIECE = 1 << 24
-"""Cycles that are held in memory at once."""
+"""The most cycles that are held in memory at once."""
 
 
 def run_cycles(firmware: Firmware, timing: str | None) -> int:
-    """How long X25519 takes."""
+    """How long the operation takes."""
     simulator = Simulator(firmware, timing, jobs=1)
     return int(simulator.run(simulator.job(Inputs.extreme(firmware.operation))).cycles.max())
 
@@ -56,7 +57,7 @@ def keeps_in_step(firmware: Firmware, inputs: Inputs, window: Window, timing: st
 
 
 def executed_functions(simulator: Simulator) -> set[str]:
-    """The names of those that one X25519 enters."""
+    """The names of the functions that one run enters."""
     job = simulator.job(Inputs.extreme(simulator.firmware.operation)[:1])
     cycles = int(simulator.run(job).cycles[0])
     reached: set[int] = set()
@@ -71,7 +72,7 @@ def executed_functions(simulator: Simulator) -> set[str]:
 
 
 def require_generator(firmware: Firmware) -> None:
-    """Refuse an `--rng-function` that X25519 takes nothing from: the seed would vouch for nothing."""
+    """Refuse an `rng_function` that the code takes nothing from: the seed would vouch for nothing."""
     assert firmware.own is not None
     mark, drawn = firmware.harness_symbol("has_drawn"), False
     if firmware.program.has(mark):
@@ -87,5 +88,6 @@ def require_generator(firmware: Firmware) -> None:
         name = firmware.own.rng_function
         raise InputError(
             f"{firmware.function} takes no bytes from {name}, so it would not be randomized from our seed. "
-            f"See that it calls {name}, that the call is not inlined, and that --rng-args is its signature"
+            f"See that it calls {name}, that the call is not inlined, and that "
+            f"{option('rng_args')} is its signature"
         )

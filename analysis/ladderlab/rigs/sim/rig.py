@@ -19,7 +19,7 @@ from ladderlab.rigs.sim.recycle import Recycler
 from ladderlab.rigs.sim.simulator import Simulator
 
 JITTER_PERIOD = 2000
-"""Cycles between pauses in a window of cycles, which has no steps."""
+"""The cycles between pauses in a window of cycles, which has no steps."""
 
 
 class SimulatedRig(Rig):
@@ -76,11 +76,6 @@ class SimulatedRig(Rig):
         cycle = position * period / (period * width + probe.jitter / 2)
         return counters[cycle.clip(0, cycles - 1).astype(np.intp)]
 
-    def peak_stack(self, inputs: Inputs) -> int:
-        """The most bytes of stack that a run uses, the harness's share included."""
-        outcomes = self._simulator.run(self._simulator.job(inputs))
-        return self._simulator.stack_top - int(outcomes.lowest_stack.min())
-
     def _record(
         self,
         inputs: Inputs,
@@ -110,8 +105,9 @@ class SimulatedRig(Rig):
             else:
                 skip, cycles, period = window.start, min(window.stop, high) - window.start, JITTER_PERIOD
             if cycles <= 0:
+                title = self.firmware.operation.title
                 raise InputError(
-                    f"the window starts at cycle {skip:,}, but X25519 takes only {high:,} cycles"
+                    f"the window starts at cycle {skip:,}, but {title} takes only {high:,} cycles"
                 )
             self._spans[window] = self._probe._replace(jitter_period=period), skip, cycles
         return self._spans[window]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,9 +12,11 @@ from ladderlab import _engine
 from ladderlab.core.arguments import thread_count
 from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import SimulationError
+from ladderlab.core.operation import SEED_BYTES
 from ladderlab.core.window import Window
+from ladderlab.core.wording import option
 from ladderlab.firmware.external.foreign import ForeignProgram
-from ladderlab.firmware.external.interface import BUFFERS, External
+from ladderlab.firmware.external.interface import External, buffer_sizes
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Mode, Status, decode_replies, encode_requests
 from ladderlab.rigs.base import Inputs, Replies
@@ -32,7 +35,7 @@ class Dependence(NamedTuple):
 
 
 class Audit(NamedTuple):
-    """One run, with its key and seed followed from the entry of X25519 to its return."""
+    """One run, with its key and seed followed from the entry of the function to its return."""
 
     dependences: list[Dependence]
     complete: bool
@@ -42,7 +45,7 @@ class Audit(NamedTuple):
     ram: list[int]
     """The addresses that were read or written in the span."""
     registers: list[int]
-    """Those that changed in the span, as indices into `Simulator.registers`."""
+    """The registers that changed in the span, as indices into `Simulator.registers`."""
     replies: Replies
     error: SimulationError | None
     secret_output: bool
@@ -58,7 +61,7 @@ class Fault(NamedTuple):
 
 
 class Faulted(NamedTuple):
-    """A row for each fault."""
+    """How faulted runs ended, with a row for each fault."""
 
     addresses: list[int]
     """The instruction that each fault struck."""
@@ -68,7 +71,7 @@ class Faulted(NamedTuple):
 
 
 class Simulator:
-    """Runs from the reset vector once. Every run then starts from the snapshot after that boot.
+    """An image on the engine. It runs from the reset vector once, and every run starts from that snapshot.
 
     Another toolchain's image is not booted: its function is called, with its data in place.
     """
@@ -81,6 +84,7 @@ class Simulator:
         self.limit = firmware.target.core.cycle_limit
         if firmware.own:
             self.limit *= OWN_CODE_FACTOR
+        self._sizes = buffer_sizes(firmware.operation)
         self._is_called = isinstance(program, ForeignProgram)
         if isinstance(program, ForeignProgram):
             memories = {"flash": program.flash, "ram": program.ram}
@@ -88,7 +92,8 @@ class Simulator:
             stack, ram, self._buffers = program.stack, program.ram_segments, program.buffers
         else:
             stack, ram = range(program.symbol("__stack_limit"), program.symbol("__stack_top")), []
-            self._buffers = {name: -(-stack.start // 8) * 8 + 32 * at for at, name in enumerate(BUFFERS)}
+            starts = accumulate(self._sizes.values(), initial=-(-stack.start // 8) * 8)
+            self._buffers = dict(zip(self._sizes, starts, strict=False))
         self.stack_top = stack.stop
         self.scratch = -(-stack.start // 8) * 8
         """The start of the RAM that the firmware's data leaves free."""
@@ -106,7 +111,7 @@ class Simulator:
 
     @property
     def registers(self) -> list[tuple[str, int]]:
-        """Names and widths."""
+        """The name and the width of each register."""
         return self._engine.registers
 
     def live(self) -> _engine.Live:
@@ -114,7 +119,7 @@ class Simulator:
         return self._engine.live()
 
     def job(self, inputs: Inputs, window: Window | None = None, *, finish: bool = True) -> Job:
-        """X25519 on each input, with the trigger high for a window of steps, or else throughout."""
+        """A run on each input, with the trigger high for a window of steps, or else throughout."""
         if self._is_called:
             return Job(self.direct_call(inputs), len(inputs), self.limit, self.jobs)
         trigger = (Mode.WHOLE, 0, 0)
@@ -124,14 +129,14 @@ class Simulator:
         return Job(requests, len(inputs), self.limit, self.jobs)
 
     def direct_call(self, inputs: Inputs) -> Call:
-        """X25519 on each input, without the harness around it."""
+        """A call of the function under test on each input, without the harness around it."""
         firmware, program = self.firmware, self.firmware.program
         rows = {self._buffers["scalar"]: inputs.keys, self._buffers["point"]: inputs.points}
         if program.has(seed := firmware.harness_symbol("random_seed")):
             rows[program.symbol(seed)] = inputs.seeds
         memory = [(address, np.ascontiguousarray(values)) for address, values in rows.items()]
         arguments = (firmware.own or External("source")).arguments(self._buffers)
-        read = (self._buffers["out"], 32)
+        read = (self._buffers["out"], self._sizes["out"])
         return Call(program.symbol(firmware.function), arguments, self.stack_top, memory, read)
 
     def run(self, job: Job, recording: Recording | None = None) -> Outcomes:
@@ -141,12 +146,13 @@ class Simulator:
         return outcomes
 
     def replies(self, outcomes: Outcomes) -> Replies:
+        size = self._sizes["out"]
         if self._is_called:
-            has_output, outputs = outcomes.finished.copy(), np.zeros((len(outcomes.finished), 32), np.uint8)
-            outputs[has_output] = outcomes.replies[has_output].reshape(-1, 32)
+            has_output, outputs = outcomes.finished.copy(), np.zeros((len(outcomes.finished), size), np.uint8)
+            outputs[has_output] = outcomes.replies[has_output].reshape(-1, size)
             status = np.where(has_output, Status.OK, Status.GARBLED).astype(np.uint8)
         else:
-            status, outputs, has_output = decode_replies(outcomes.replies, outcomes.lengths)
+            status, outputs, has_output = decode_replies(outcomes.replies, outcomes.lengths, size)
         abandoned = ~outcomes.finished
         abandoned[list(outcomes.failures)] = False
         status[abandoned] = Status.STOPPED
@@ -171,9 +177,11 @@ class Simulator:
 
     def trace_secrets(self, inputs: Inputs) -> list[Audit]:
         program = self.firmware.program
-        names = map(self.firmware.harness_symbol, ("harness_key", "random_seed"))
-        secrets = [(program.symbol(name), 32) for name in names if program.has(name)]
-        secrets += [(self._buffers["scalar"], 32)] * self._is_called
+        key, seed = map(self.firmware.harness_symbol, ("harness_key", "random_seed"))
+        sizes = {key: self._sizes["scalar"], seed: SEED_BYTES}
+        secrets = [(program.symbol(name), size) for name, size in sizes.items() if program.has(name)]
+        if self._is_called:
+            secrets.append((self._buffers["scalar"], self._sizes["scalar"]))
         span = None
         if program.has("fault_span_begin") and program.has("fault_span_end"):
             span = (program.symbol("fault_span_begin"), program.symbol("fault_span_end"))
@@ -209,7 +217,7 @@ class Simulator:
         elif kind in ("unmapped", "peripheral") and self._is_called:
             message += (
                 ". Only the image's own flash and RAM are simulated, and its start-up code has not run. "
-                "If this is a hardware generator, replace it with --rng-function"
+                f"If this is a hardware generator, replace it with {option('rng_function')}"
             )
         return SimulationError(f"the firmware failed at {address:#x}, {where}: {message}", kind, address)
 
