@@ -9,4 +9,6 @@ import lazy_loader
 __version__ = "0.1.0"
 
 # __init__.pyi lists the names. Each is imported on first use, so that `cw --help` does not wait for NumPy.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
+# `from ladderlab import *` must not hide Python's own signal module.
+__all__ = [name for name in _names if name != "signal"]

@@ -157,7 +157,7 @@ def _check_same_firmware(writer: Writer, setup: Setup, options: Mapping[str, Any
     if isinstance(asked, Recipe):
         # A board's target may have been picked by its chip's ID, and so be missing from the options.
         if asked.target is None and not setup.repeatable:
-            asked = replace(asked, target=setup.image.target.reference)
+            asked = replace(asked, target=setup.image.target)
         asked = built(asked)
     stored = setup.image.describe()
     for name, value in asked.describe().items() if asked else ():

@@ -93,7 +93,7 @@ def choose_rows(
         for name, checked in wanted:
             progress("Building", len(rows), len(targets) * len(wanted))
             try:
-                rows.append(row_of(built(Recipe(target=target.reference, variant=name, validate=checked))))
+                rows.append(row_of(built(Recipe(target=target, variant=name, validate=checked))))
             except BuildError as error:
                 if variants or target.name in main_targets():
                     raise

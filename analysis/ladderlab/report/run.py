@@ -104,7 +104,7 @@ def _rows_and_rig(options: Mapping[str, Any], progress: Progress) -> tuple[list[
             [replace(given, target=it) for it in targets or [None]] if isinstance(given, Recipe) else [given]
         )
         own += [choose_firmware({"firmware": it, "scope": scope, "serial": serial}) for it in each]
-    targets = list(dict.fromkeys(targets or [firmware.target.reference for firmware in own]))
+    targets = list(dict.fromkeys(targets or [firmware.target for firmware in own]))
     targets = targets or [attached_target(scope, serial) or DEFAULT_TARGET]
     if len(targets) > 1 and not RigSettings(scope).abilities.sees_inside:
         raise InputError(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ladderlab.assessments.cost.rows import BenchRow, CostTable
+from ladderlab.assessments.cost.tables import options
 from ladderlab.core.plotting import BLUE, ORANGE, literal, new_figure
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def _draw_target(axes: Axes, target: str, rows: list[BenchRow]) -> None:
             axes.plot(row.published.cycles / 1e6, place, "kD", markersize=4, label="published (measured)")
         text = f"{row.cycles:,}" if row.is_base else f"{row.overhead_percent:+.1f}%"
         axes.text(1, place, text, transform=axes.get_yaxis_transform(), ha="right", va="center", fontsize=8)
-    axes.set_yticks(places, [literal(", ".join([row.label, *row._choices])) for row in rows])
+    axes.set_yticks(places, [literal(", ".join([row.label, *options(row)])) for row in rows])
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.set_xlim(0, axes.get_xlim()[1] * 1.18)
     axes.grid(False)

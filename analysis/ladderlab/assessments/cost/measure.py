@@ -106,13 +106,11 @@ class Baseline:
         self._cost = measure_cost(self._firmware, basis.timing)
 
         where = (basis.target.name, basis.field, basis.timing)
-        defaults = (basis.target.field_name(None), basis.target.chip["timings"][0])
-        self._choices = tuple(name for name in (basis.field, basis.timing) if name not in defaults)
         self._paper = find_paper(*where)
         simulator = Simulator(self._firmware, basis.timing)
         self._cycles = {name: _operation_cycles(simulator, name) for name in OPERATIONS}
         self.operations = [
-            OperationRow(*where, name, cycles, self._paper.operations.get(name), _choices=self._choices)
+            OperationRow(*where, name, cycles, self._paper.operations.get(name))
             for name, cycles in self._cycles.items()
         ]
 
@@ -138,5 +136,4 @@ class Baseline:
             core=firmware.target.core.title,
             compiler=firmware.compiler,
             **asdict(cost),
-            _choices=self._choices,
         )

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import dataclasses
 from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import computed_field
 
 from ladderlab.assessments.cost.published import Published
-from ladderlab.core.schema import Document, Hidden
+from ladderlab.core.schema import Document
 from ladderlab.core.wording import flag
 
 _NOTES = {
@@ -45,8 +44,6 @@ class BenchRow(Document):
     published: Published | None
     core: str = ""
     compiler: str = ""
-    _choices: Hidden[tuple[str, ...]] = dataclasses.field(default=(), kw_only=True, repr=False)
-    """Its field arithmetic and timing, where they are not its target's defaults."""
 
     @property
     def label(self) -> str:
@@ -67,7 +64,6 @@ class OperationRow(Document):
     operation: str
     cycles: int
     published_cycles: int | None
-    _choices: Hidden[tuple[str, ...]] = dataclasses.field(default=(), kw_only=True, repr=False)
 
 
 @dataclass(frozen=True)

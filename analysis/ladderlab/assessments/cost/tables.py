@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ladderlab.assessments.cost.published import Published
 from ladderlab.assessments.cost.rows import BenchRow, CostTable, OperationRow
+from ladderlab.firmware.catalog import built_in_target, target_names
 
 _LEGEND = (
     "Flash, size (text + data + bss) and stack are the bytes of X25519 alone. RNG is the random generator's share. "
@@ -47,8 +48,17 @@ def _count(value: int | None) -> str:
     return "-" if value is None else f"{value:,}"
 
 
+def options(row: BenchRow | OperationRow) -> list[str]:
+    """The row's field arithmetic and timing, but for those that are the defaults of one of our targets."""
+    defaults = [""]
+    if row.target in target_names():
+        target = built_in_target(row.target)
+        defaults += [target.field_name(None), target.chip["timings"][0]]
+    return [option for option in (row.field, row.timing) if option not in defaults]
+
+
 def _where(row: BenchRow | OperationRow) -> str:
-    return " ".join([row.target, *row._choices])
+    return " ".join([row.target, *options(row)])
 
 
 def _overhead(figures: BenchRow | Published) -> tuple[str, ...]:
@@ -171,7 +181,7 @@ def as_csv(result: CostTable) -> str:
     """The columns are the JSON's fields. `operation` is x25519 for a whole run."""
     columns = [
         "operation",
-        *(field.name for field in fields(BenchRow) if field.name not in ("published", "_choices")),
+        *(field.name for field in fields(BenchRow) if field.name != "published"),
         "origin",
         *(f"published_{field.name}" for field in fields(Published)),
     ]
