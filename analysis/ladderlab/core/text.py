@@ -1,37 +1,50 @@
-"""Text as people save it: any byte order mark, any line ends."""
+"""Text as people save it. Every text file that a user supplies is read through this module."""
 
-from __future__ import annotations
-
-import codecs
+import math
+import string
 from pathlib import Path
 from typing import TextIO
+
+from charset_normalizer import from_bytes
 
 from ladderlab.core.errors import InputError
 from ladderlab.core.files import JSON_LIMIT
 
+# Latin-1 decodes any bytes, so a title in an unknown code page does not keep the numbers from being read.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_HEAD_BYTES = 1 << 16
 
-def _encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if start.count(0) > len(start) / 4:
-        return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(start)
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8-sig"
+
+def _head(path: Path) -> bytes:
+    """The start of a file. It ends after ASCII bytes, where no encoding is in the middle of a character."""
+    with path.open("rb") as file:
+        head = file.read(2 * _HEAD_BYTES)
+    ends = (end for end in range(_HEAD_BYTES, len(head), 4) if head[end - 2 : end].isascii())
+    return head[: next(ends, None)]
+
+
+def _ascii_share(text: str) -> float:
+    return sum(map(text.count, string.printable)) / max(len(text), 1)
 
 
 def open_text(path: Path) -> TextIO:
-    with path.open("rb") as file:
-        encoding = _encoding(file.read(1 << 16))
-    return path.open(encoding=encoding, errors="replace")
+    """Open a file of any size in UTF-8, UTF-16, UTF-32 or Windows-1252. Every line end is read as LF."""
+    head = _head(path)
+    matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    fitting = [name for name in _ENCODINGS if any(name in match.could_be_from_charset for match in matches)]
+    # The library's own ranking is made for prose, and misreads short files of numbers, keys and units.
+    encoding = max(fitting, key=lambda name: _ascii_share(head.decode(name)))
+    return path.open(encoding="utf_8_sig" if encoding == "utf_8" else encoding, errors="replace")
 
 
-def read_small_text(path: Path) -> str:
-    if path.stat().st_size > JSON_LIMIT:
-        raise InputError(f"{path} is larger than the limit of 1 MiB")
-    with open_text(path) as file:
-        return file.read()
+def read_small_text(path: Path, limit: int = JSON_LIMIT) -> str:
+    """The whole text of a file of at most `limit` bytes, as `open_text` reads it."""
+    try:
+        if not path.is_file():
+            raise InputError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
+        if path.stat().st_size > limit:
+            raise InputError(f"{path} is larger than the limit of {limit:,} bytes")
+        with open_text(path) as file:
+            return file.read()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
