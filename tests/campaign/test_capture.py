@@ -177,6 +177,6 @@ def test_nothing_is_overwritten(unfinished, tmp_path):
 
 
 def test_a_capture_that_cannot_fit_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"needs \d+ TB, but its disk has only"):
+    with pytest.raises(InputError, match=r"needs [\d.]+ TB, but its disk has only"):
         ladderlab.capture(out=tmp_path / "c", traces=10**10)
     assert not list(tmp_path.iterdir())

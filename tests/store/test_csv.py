@@ -56,13 +56,17 @@ def test_each_layout_as_people_save_it(read, style, title):
     assert same(read(title + table(VOLTS[0, :, None], **style)), VOLTS[:1])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
 def test_encodings(read, encoding):
     assert same(read(table(VOLTS).encode(encoding)), VOLTS)
     assert same(
         read(("Zeit (µs);Kanal A\n" + table(zip(TIMES, VOLTS[0], strict=True), ";", ",")).encode(encoding)),
         VOLTS[:1],
     )
+
+
+def test_files_that_were_joined_with_their_byte_order_marks(read):
+    assert same(read(b"".join(table([row]).encode("utf-8-sig") for row in VOLTS)), VOLTS)
 
 
 ONE_CHANNEL = table(zip(TIMES, VOLTS[0], strict=True))
@@ -137,7 +141,7 @@ ROW = "5,3,8,1,9\n"
         (ROW + "5,1_0,8,1,9\n", "line 2, column 2"),
         ("Time,CH1\nn/a,0.5\n" + ONE_CHANNEL, "line 2, column 1: 'n/a'"),
         ("Time,CH1\n" + table(TIMES[:, None], end=",\n"), "no column of samples"),
-        (table(VOLTS[:2].T), "--column N"),
+        (table(VOLTS[:2].T), "`column='N'`"),
         ("Time,CH1\n", "no row of numbers"),
         ("", "no row of numbers"),
     ],

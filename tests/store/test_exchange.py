@@ -2,6 +2,7 @@
 
 import importlib
 import shutil
+import struct
 import tracemalloc
 import warnings
 from pathlib import Path
@@ -25,6 +26,7 @@ POINTS = RNG.integers(0, 256, (12, 32), np.uint8)
 GROUPS = np.arange(12, dtype=np.uint8) % 2
 KEY = RNG.bytes(32)
 PUBLIC = curve.x25519(KEY, curve.BASE_POINT)
+WITH_METADATA = [".npz", ".ets", ".trs", ".cwp"]
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +56,7 @@ def imported(source, **options):
     return ladderlab.import_traces(source, out="imported", **options)
 
 
-@pytest.mark.parametrize("suffix", [".npz", ".ets", ".trs", ".cwp"])
+@pytest.mark.parametrize("suffix", WITH_METADATA)
 def test_a_round_trip_keeps_all_that_is_public_and_nothing_else(suffix):
     first = ladderlab.open_capture(Path(__file__).with_name("format-1"))
     exported = cw("export", first.path, "--out", f"out/é x{suffix}", "--json").json
@@ -69,13 +71,130 @@ def test_a_round_trip_keeps_all_that_is_public_and_nothing_else(suffix):
     assert "never overwritten" in cw("export", first.path, "--out", exported["path"]).err
 
 
-@pytest.mark.parametrize("suffix", [".npz", ".ets", ".trs", ".cwp"])
+@pytest.mark.parametrize("suffix", WITH_METADATA)
 def test_a_round_trip_of_bare_floats_keeps_their_scale(suffix):
     first = ladderlab.import_traces(TRACES / 1024 + 100.3, out="first")
     second = imported(ladderlab.export_traces(first, out=f"x{suffix}"))
     assert (second.points, second.groups, second.public_key) == (None, None, None)
     values = second.traces[:] * second.settings["scale"] + second.settings["offset"]
     assert np.abs(values - (TRACES / 1024 + 100.3)).max() < 1e-12
+
+
+BOARD = {
+    "scope": "Husky",
+    "serial": "5020",
+    "samples_per_cycle": 4,
+    "gain": 21.5,
+    "bits": 8,
+    "streamed": True,
+}
+
+
+def through(capture, suffix):
+    name = f"{capture.path.name}-again"
+    return ladderlab.import_traces(ladderlab.export_traces(capture, out=name + suffix), out=name)
+
+
+@pytest.mark.parametrize("suffix", WITH_METADATA)
+def test_every_setting_survives_two_round_trips(suffix):
+    settings = BOARD | {"stitched": 2, "a later caveat": {"clipped": [3, 4]}}
+    first = write_capture(Path("c"), TRACES, origin="measured", settings=settings, frozen_rng=True)
+    last = through(through(first, suffix), suffix)
+    for name, value in settings.items():
+        assert last.settings[f"source_{name}" if name in ("scope", "serial", "gain") else name] == value
+    assert (last.settings["source_origin"], last.frozen_rng) == ("measured", True)
+    assert "Each trace is stitched from 2 runs" in cw("info", last.path).out
+
+
+@pytest.mark.parametrize("suffix", WITH_METADATA)
+def test_an_earlier_import_s_rounding_and_notes_survive(suffix):
+    np.savez("x.npz", traces=np.random.default_rng(1).normal(size=(12, 50)), temperature=np.arange(12))
+    first = imported("x.npz")
+    assert first.settings["max_error"] > 0
+    assert "Not used: temperature" in first.settings["notes"][0]
+    second = through(first, suffix).settings
+    assert (second["exact"], second["max_error"]) == (False, first.settings["max_error"])
+    assert first.settings["notes"][0] in second["notes"]
+
+
+def test_joined_exports_keep_the_caveats_of_each():
+    for name, more in (("a", {}), ("b", {"stitched": 3, "gain": 30})):
+        capture = write_capture(Path(name), TRACES, origin="measured", settings=BOARD | more)
+        ladderlab.export_traces(capture, out=f"{name}.npz")
+    settings = imported("?.npz").settings
+    assert (settings["stitched"], settings["bits"], settings["source_origin"]) == (3, 8, "measured")
+    assert "The files differ in source_gain: 21.5, 30." in settings["notes"]
+    ladderlab.export_traces(write_capture(Path("c"), TRACES, settings={"scale": 2}), out="c.npz")
+    with pytest.raises(InputError, match="different scales or settings"):
+        ladderlab.import_traces("?.npz", out="other")
+
+
+@pytest.mark.parametrize(
+    "text", ["[", '{"settings": {"x": NaN}}', '{"settings": {"scale": "2"}, "window": 3, "public_key": "x"}']
+)
+def test_metadata_that_makes_no_sense_is_left_out(text):
+    np.savez("x.npz", traces=TRACES, ladderlab=text)
+    capture = imported("x.npz")
+    assert (capture.settings["scale"], capture.window, capture.public_key) == (1, None, None)
+
+
+def trs_bytes(items, records):
+    """A TRS file of 12 traces of 50 int16, built without trsfile."""
+    header = {0x41: struct.pack("<I", 12), 0x42: struct.pack("<I", 50), 0x43: b"\x02", **items, 0x5F: b""}
+    tagged = (
+        (
+            struct.pack("<BB", tag, len(value))
+            if len(value) < 128
+            else struct.pack("<BBI", tag, 0x84, len(value))
+        )
+        + value
+        for tag, value in header.items()
+    )
+    return b"".join([*tagged, *records])
+
+
+def test_a_trs_file_of_version_1_with_windows_text():
+    items = {
+        0x44: b"\x24\0",
+        0x45: b"\2",
+        0x49: b"\xb5s",
+        0x3A: b"odd",
+        0x6B: b"\4\0\0\0",
+        0x6E: b"\x20\0\0\0",
+    }
+    rows = zip(POINTS, TRACES, strict=True)
+    content = trs_bytes(items, (b"\xe9 ...." + point.tobytes() + trace.tobytes() for point, trace in rows))
+    Path("x.trs").write_bytes(content)
+    capture = imported("x.trs")
+    assert np.array_equal(capture.traces, TRACES)
+    assert np.array_equal(capture.points, POINTS)
+    for damaged, cause in (
+        (content[:-1], "truncated: 12 traces need"),
+        (content + b"\0", "longer than its header says"),
+        (bytes(1 << 20), "no complete header"),
+    ):
+        Path("x.trs").write_bytes(damaged)
+        with pytest.raises(InputError, match=cause):
+            ladderlab.import_traces("x.trs", out="other")
+
+
+def test_a_trs_export_has_the_bytes_that_version_0_1_0_wrote():
+    about = (
+        b'{"origin": "measured", "target": null, "variant": null, "inputs": null, "frozen_rng": false, '
+        b'"window": null, "public_key": null, "settings": {"stitched": 2}}'
+    )
+    fields = struct.pack("<HH5sBHHH5sBHH", 2, 5, b"INPUT", 1, 32, 0, 5, b"GROUP", 1, 1, 32)
+    items = {0x44: b"\x21\0", 0x45: b"\0", 0x47: about, 0x4C: struct.pack("<f", 1), 0x4F: b"\2", 0x77: fields}
+    rows = zip(POINTS, GROUPS, TRACES, strict=True)
+    content = trs_bytes(items, (part.tobytes() for row in rows for part in row))
+    known = {"points": POINTS, "groups": GROUPS, "origin": "measured", "settings": {"stitched": 2}}
+    assert (
+        ladderlab.export_traces(write_capture(Path("c"), TRACES, **known), out="x.trs").read_bytes()
+        == content
+    )
+    capture = imported("x.trs")
+    assert np.array_equal(capture.groups, GROUPS)
+    assert capture.settings["stitched"] == 2
 
 
 def test_numpy_opens_our_files(stored):
@@ -230,7 +349,7 @@ def with_value(value):
         ({"traces": TRACES + 1j}, {}, "real numbers"),
         ({"traces": TRACES[None]}, {}, "one or two dimensions"),
         ({"traces": TRACES[:0]}, {}, "no samples"),
-        ({"a": TRACES, "b": TRACES}, {}, r"--array NAME.*a \(12, 50\)"),
+        ({"a": TRACES, "b": TRACES}, {}, r"`array='NAME'`.*a \(12, 50\)"),
         ({"traces": TRACES, "points": POINTS[1:]}, {}, "mismatched lengths.*11 rows, for 12"),
         ({"traces": TRACES, "points": POINTS[:, :16]}, {}, "32 bytes"),
         ({"traces": TRACES, "points": POINTS.astype(int) + 200}, {}, "must be bytes"),

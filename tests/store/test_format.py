@@ -9,7 +9,11 @@ import pytest
 import ladderlab
 from ladderlab import InputError
 from ladderlab.campaign.plan import KINDS, Plan, plan_of
+from ladderlab.core.files import json_bytes
 from ladderlab.operations import x25519 as curve
+from ladderlab.store.manifest import read_manifest
+from ladderlab.store.retries import add_retries, read_retries
+from ladderlab.store.secrets import load_secrets, write_secrets
 from support.captures import write_capture
 from support.cli import cw
 
@@ -158,3 +162,61 @@ def test_a_manifest_that_an_editor_saved_with_an_added_field_opens(stored, encod
     text = json.dumps(json.loads(file.read_text()) | {"comment": "é"}, indent="\t", ensure_ascii=False)
     file.write_text(text, encoding, newline="\r\n")
     assert ladderlab.open_capture(file).to_json() == stored.to_json()
+
+
+def test_format_1_is_written_again_byte_for_byte(tmp_path):
+    manifest = read_manifest(FORMAT_1)
+    sealed = manifest.model_copy(update={"id": ""}).sealed(manifest.elf_checksum)
+    assert json_bytes(sealed.to_json()) == (FORMAT_1 / "capture.json").read_bytes()
+    write_secrets(tmp_path, load_secrets(FORMAT_1))
+    assert (tmp_path / "secret/secrets.json").read_bytes() == (FORMAT_1 / "secret/secrets.json").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("format", "1", "format must be a whole number, not '1'"),
+        ("traces", True, "traces must be a whole number, not True"),
+        ("shard_traces", 5000, "shard_traces must be less than or equal to 4096, not 5000"),
+        ("origin", "dreamt", "origin must be 'simulated', 'measured' or 'imported', not 'dreamt'"),
+        ("window", {"start": 2, "stop": 2, "unit": "steps"}, "window must stop after it starts"),
+        ("window", {"start": 2, "stop": 3}, "window.unit is missing"),
+        ("public_key", "09", "public_key must be 64 hex digits, not 2"),
+        ("settings", {"noise": "low"}, "settings must have a number below 1e300 for noise"),
+        ("has_groups", ..., "has_groups is missing"),
+    ],
+)
+def test_a_bad_field_of_the_manifest_is_named(stored, name, value, cause):
+    file = stored.path / "capture.json"
+    fields = json.loads(file.read_text()) | {name: value}
+    file.write_text(json.dumps({key: each for key, each in fields.items() if each is not ...}))
+    with pytest.raises(InputError, match=f"capture.json: {cause}"):
+        ladderlab.open_capture(stored.path)
+
+
+def test_secrets_are_never_shown(tmp_path):
+    secrets = load_secrets(FORMAT_1)
+    assert repr(secrets) == f"Secrets(point={secrets.point!r})"
+    (tmp_path / "secret").mkdir()
+    for fields, cause in (({"key": "c0ffee"}, "key must be 64 hex"), ({"seed": "ab" * 32}, "key is missing")):
+        (tmp_path / "secret/secrets.json").write_text(json.dumps(fields))
+        with pytest.raises(InputError, match=cause) as caught:
+            load_secrets(tmp_path)
+        assert not any(value in str(caught.value) for value in fields.values())
+
+
+def test_retries_add_up_and_a_damaged_file_counts_as_none(tmp_path):
+    add_retries(tmp_path, {"no trigger": 2})
+    add_retries(tmp_path, {"no trigger": 1, "clipped": 4})
+    assert read_retries(tmp_path) == {"no trigger": 3, "clipped": 4}
+    (tmp_path / "retries.json").write_text('{"clipped": "4"}')
+    assert read_retries(tmp_path) == {}
+
+
+def test_a_plot_s_title_names_the_firmware_or_else_the_folder(tmp_path):
+    copy = shutil.copytree(FORMAT_1, tmp_path / "mine")
+    file = copy / "capture.json"
+    file.write_text(file.read_text().replace('"validate": false', '"validate": true'))
+    assert "rand with validation on stm32f4, steps 0:1" in ladderlab.plot(copy).figure().get_suptitle()
+    (copy / "firmware.elf").unlink()
+    assert "mine, steps 0:1" in ladderlab.plot(copy).figure().get_suptitle()

@@ -22,8 +22,8 @@ def write_capture(path, traces, *, points=None, groups=None, key=None, origin="i
         "has_groups": groups is not None,
         "public_key": key and curve.x25519(key, curve.BASE_POINT),
     }
-    described = Manifest(origin, count, samples, **fields | manifest)
-    with Writer.create(path, described, secrets=key and Secrets(key)) as writer:
+    described = Manifest(origin=origin, traces=count, samples=samples, **fields | manifest)
+    with Writer.create(path, described, secrets=key and Secrets(key=key)) as writer:
         writer.write(0, traces, runs)
     return open_capture(path)
 

@@ -90,7 +90,7 @@ class Request:
 
 
 def secrets_of(plan: Plan) -> Secrets:
-    return Secrets(plan.key, plan.seed, plan.point)
+    return Secrets(key=plan.key, seed=plan.seed, point=plan.point)
 
 
 def new_folder(name: str) -> Path:

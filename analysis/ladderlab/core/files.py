@@ -6,14 +6,17 @@ import errno
 import json
 import math
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import humanize
 import xxhash
 
 from ladderlab.core.errors import InputError, LadderlabError
+from ladderlab.core.wording import option
 
 PARTIAL = ".partial"
 """Ends the name of whatever is not committed yet. Readers pass over it."""
@@ -94,23 +97,24 @@ def read_json(path: Path) -> dict[str, Any]:
         raw = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+    return parse_json(raw, path)
+
+
+def parse_json(raw: str | bytes, where: object) -> dict[str, Any]:
+    """A JSON object of limited depth, whose numbers are finite. `where` names it in errors."""
     try:
         fields = json.loads(raw)
         _check_values(fields)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from error
+        raise InputError(f"{where} is not valid JSON: {error}") from error
     if not isinstance(fields, dict):
-        raise InputError(f"{path} must hold a JSON object")
+        raise InputError(f"{where} must hold a JSON object")
     return fields
 
 
 def size_text(count: float) -> str:
     """A number of bytes, for people."""
-    for unit in ("bytes", "kB", "MB", "GB", "TB"):
-        if count < 999.5 or unit == "TB":
-            break
-        count /= 1000
-    return f"{count:,.1f} {unit}" if count < 10 and unit != "bytes" else f"{count:,.0f} {unit}"
+    return humanize.naturalsize(count)
 
 
 @contextmanager
@@ -127,7 +131,7 @@ def writing(path: Path, advice: str = "") -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is written whole. A crash leaves the old one or the new."""
+    """A file that replaces `path` once it is written whole. A crash leaves the old one or the new."""
     partial = path.with_name(path.name + PARTIAL)
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -144,3 +148,31 @@ def write_whole(path: Path, content: bytes, *, private: bool = False) -> None:
     """Write all of `content` or nothing."""
     with replacing(path, private=private) as file:
         file.write(content)
+
+
+@contextmanager
+def creating(*paths: Path) -> Iterator[Path]:
+    """A scratch folder in which to write files or folders with the names of `paths`, which share a parent.
+
+    They are moved to `paths`, in order, once all are written whole. Nothing is ever replaced.
+    """
+
+    def check_new() -> None:
+        for path in filter(os.path.lexists, paths):
+            raise InputError(
+                f"{path} exists, and is never overwritten: remove it, or choose another {option('out')}"
+            )
+
+    check_new()
+    folder = paths[-1].parent
+    with writing(paths[-1]):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".ladderlab-", suffix=PARTIAL, dir=folder) as scratch:
+            yield Path(scratch)
+            for written in filter(Path.is_file, Path(scratch).rglob("*")):
+                with written.open("r+b") as file:
+                    os.fsync(file.fileno())
+            check_new()
+            for path in paths:
+                Path(scratch, path.name).rename(path)
+            sync_folder(folder)

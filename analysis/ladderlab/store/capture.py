@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,11 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.core import files
+from ladderlab.core.arguments import PathLike
+from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import Drawable
+from ladderlab.core.progress import Progress
 from ladderlab.core.wording import quoted
+from ladderlab.store import libraries, shards
 from ladderlab.store import manifest as manifests
-from ladderlab.store import shards
+from ladderlab.store.drawing import TracePlot
 from ladderlab.store.manifest import Manifest
 from ladderlab.store.retries import read_retries
 from ladderlab.store.traces import Traces
@@ -38,7 +40,7 @@ class Capture(Drawable):
         self._manifest = manifest
         self._shards = found
         self.path = path
-        self.origin = manifest.origin
+        self.origin: str = manifest.origin
         self.operation = manifest.operation
         self.traces = Traces(found, manifest.samples, manifest.shard_traces)
         self.public_key = manifest.public_key
@@ -59,22 +61,22 @@ class Capture(Drawable):
 
     @property
     def complete(self) -> bool:
-        """False while it is being written, or if its writer was stopped."""
+        """Whether every planned trace is there, which is not so if the writer is at work or was stopped."""
         return len(self) == self.planned_traces
 
     @cached_property
     def points(self) -> NDArray[np.uint8] | None:
-        """The input points, N x 32."""
+        """The input points, with a row of bytes for each trace."""
         return self._column("point") if self._manifest.has_points else None
 
     @cached_property
     def outputs(self) -> NDArray[np.uint8]:
-        """What the target answered, N x 32. A row is zero where `has_output` is false."""
+        """What the target answered for each trace. A row is zero where `has_output` is false."""
         return self._column("output")
 
     @cached_property
     def has_output(self) -> NDArray[np.bool_]:
-        """False for a run that was stopped at the end of its window."""
+        """Whether each run gave an output. One that was stopped at the end of its window gave none."""
         return self._column("has_output")
 
     @cached_property
@@ -89,7 +91,7 @@ class Capture(Drawable):
             return None
         return restore_firmware(self.path, self._manifest)
 
-    def verify(self, progress: Callable[[str, int, int], None] | None = None) -> None:
+    def verify(self, progress: Progress | None = None) -> None:
         """Compare every file with its checksum now, and not only when it is read."""
         if self._manifest.firmware is not None:
             _checked_elf(self.path, self._manifest)
@@ -100,15 +102,11 @@ class Capture(Drawable):
 
     def to_scared(self) -> Any:
         """A `TraceHeaderSet` that reads from this capture. Its metadata: `point`, `output` and `group`."""
-        from ladderlab.store.libraries import to_scared
-
-        return to_scared(self)
+        return libraries.to_scared(self.traces, public_fields(self), self.origin, self.path.name)
 
     def to_lascar(self) -> Any:
         """A lascar container that reads from this capture. Its values have `point`, `output` and `group`."""
-        from ladderlab.store.libraries import to_lascar
-
-        return to_lascar(self)
+        return libraries.to_lascar(self.traces, public_fields(self))
 
     def to_json(self) -> dict[str, Any]:
         """What `cw info --json` prints."""
@@ -130,12 +128,10 @@ class Capture(Drawable):
 
     def figure(self) -> Figure:
         """The first traces, and a close view of them."""
-        from ladderlab.store.drawing import TracePlot
-
         return TracePlot.of(self).figure()
 
     def _column(self, name: str) -> NDArray[Any]:
-        column = np.empty((len(self), *shards.RUN[name].shape), shards.RUN[name].base)
+        column = np.empty(len(self), shards.run_dtype(self.operation)[name])
         for shard in self._shards:
             column[shard.rows.start : shard.rows.stop] = shard.read_runs()[name]
         column.flags.writeable = False
@@ -143,6 +139,13 @@ class Capture(Drawable):
 
 
 _SHOWN = ("format", "inputs", "frozen_rng", "window", "public_key", "settings", "firmware")
+
+
+def public_fields(capture: Capture) -> dict[str, Rows]:
+    """What an export or another library is given for each trace. It is never a secret."""
+    outputs = capture.outputs if capture.has_output.any() else None
+    fields = {"point": capture.points, "output": outputs, "group": capture.groups}
+    return {name: values for name, values in fields.items() if values is not None}
 
 
 def _checked_elf(path: Path, manifest: Manifest) -> Path:
@@ -166,7 +169,7 @@ def restore_firmware(path: Path, manifest: Manifest) -> Firmware:
         raise InputError(f'{path / manifests.NAME}: "firmware" is damaged ({error!r})') from error
 
 
-def capture_folder(path: str | os.PathLike[str]) -> Path:
+def capture_folder(path: PathLike) -> Path:
     """The folder of the capture at `path`, which may also name its capture.json."""
     folder = Path(path).expanduser()
     if folder.name == manifests.NAME and folder.is_file():
@@ -184,7 +187,7 @@ def capture_folder(path: str | os.PathLike[str]) -> Path:
     return folder
 
 
-def open_capture(path: str | os.PathLike[str] | Capture) -> Capture:
+def open_capture(path: PathLike | Capture) -> Capture:
     """Open the capture in a folder. Of an unfinished one, the finished shards open."""
     if isinstance(path, Capture):
         return path

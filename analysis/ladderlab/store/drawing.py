@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 
+from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import GREY, Drawable, new_figure, plot_trace
+from ladderlab.core.window import Span, Window, parse_span
+from ladderlab.core.wording import option
+from ladderlab.store.traces import Traces
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ladderlab.store.capture import Capture
+    from ladderlab.firmware.image import Firmware
 
 MAX_TRACES = 64
 _DEFAULT_TRACES = 3
@@ -21,23 +28,45 @@ _MEANS = 500
 _LEGEND_ENTRIES = 7
 
 
+class Plotted(Protocol):
+    """What the plot needs of a `Capture`."""
+
+    path: Path
+    origin: str
+    traces: Traces
+    window: Window | None
+
+    @property
+    def groups(self) -> Rows | None: ...
+    @property
+    def firmware(self) -> Firmware | None: ...
+
+
 @dataclass(frozen=True)
 class TracePlot(Drawable):
     """Some traces of a capture over a span of samples and, where that is long, a close view of its start."""
 
-    capture: Capture
+    capture: Plotted
     traces: Sequence[int]
     samples: range
 
     @classmethod
-    def of(cls, capture: Capture, traces: range | None = None, samples: range | None = None) -> TracePlot:
+    def of(cls, capture: Plotted, traces: int | Span | None = None, samples: Span | None = None) -> TracePlot:
+        """`traces` is a count or a span, and `samples` is a span."""
         count, length = capture.traces.shape
         if not count:
             raise InputError(f"{capture.path} has no traces yet")
-        traces = range(min(count, _DEFAULT_TRACES)) if traces is None else traces
-        if len(traces) > MAX_TRACES:
-            raise InputError(f"one plot takes at most {MAX_TRACES} traces, not {len(traces):,}")
-        return cls(capture, traces, range(length) if samples is None else samples)
+        traces = _DEFAULT_TRACES if traces is None else traces
+        if isinstance(traces, Integral | int) or (
+            isinstance(traces, str) and traces.strip().isdecimal() and len(traces) < 16
+        ):
+            if int(traces) < 1:
+                raise InputError(f"{option('traces')} must be at least 1")
+            traces = range(min(int(traces), count))
+        rows = parse_span(traces, count, "traces")
+        if len(rows) > MAX_TRACES:
+            raise InputError(f"one plot takes at most {MAX_TRACES} traces, not {len(rows):,}")
+        return cls(capture, rows, parse_span("all" if samples is None else samples, length, "samples"))
 
     @property
     def origin(self) -> str:
@@ -80,11 +109,10 @@ class TracePlot(Drawable):
         return figure
 
     def _title(self) -> str:
-        facts = self.capture.to_json()
-        if facts["variant"] and facts["target"]:
-            name = f"{facts['variant']} on {facts['target']}"
-        else:
-            name = self.capture.path.absolute().name
+        name = self.capture.path.absolute().name
+        # The traces can be looked at even where the capture's copy of its firmware is damaged.
+        with suppress(InputError):
+            name = self.capture.firmware.subject if self.capture.firmware else name
         name = "".join(letter if letter.isprintable() else "?" for letter in name[:70])
         return f"{name}, {self.capture.window}" if self.capture.window else name
 

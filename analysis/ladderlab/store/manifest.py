@@ -1,53 +1,98 @@
 """capture.json: what a capture is. It is written once, before the first trace."""
 
-from __future__ import annotations
-
-import dataclasses
 import hashlib
 import json
-import reprlib
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, ConfigDict, Field, PlainSerializer, PlainValidator
 
 from ladderlab.core.errors import InputError
 from ladderlab.core.files import read_json
 from ladderlab.core.operation import Operation
+from ladderlab.core.schema import Schema
 from ladderlab.core.window import Window
 from ladderlab.operations.x25519 import X25519
+
+InputKind = Literal["fixed-vs-random-point", "fixed-vs-random-key", "random-point", "fixed"]
 
 NAME = "capture.json"
 ELF = "firmware.elf"
 FORMAT = 1
-ORIGINS = ("simulated", "measured", "imported")
-INPUT_KINDS = ("fixed-vs-random-point", "fixed-vs-random-key", "random-point", "fixed")
+INPUT_KINDS: tuple[str, ...] = get_args(InputKind)
 MAX_TRACES = 10**10
 MAX_SAMPLES = 250_000_000
 MAX_SHARD_TRACES = 4096
 
 _SHARD_BYTES = 32 << 20
+_NUMERIC_SETTINGS = ("samples_per_cycle", "noise", "jitter", "scale", "offset", "max_error")
 
 
-@dataclass(frozen=True)
-class Manifest:
-    """docs/captures.md explains each field."""
+class Stored(Schema):
+    """The content of one of a capture's JSON files. Fields that a later version added are ignored."""
 
-    origin: str
-    traces: int
-    samples: int
-    shard_traces: int
+    model_config = ConfigDict(extra="ignore")
+
+
+class _WindowFields(Stored):
+    start: int = Field(ge=0)
+    stop: int = Field(le=2**48)
+    unit: Literal["steps", "cycles"]
+
+
+def _window(value: object) -> Window:
+    fields = _WindowFields.model_validate(value._asdict() if isinstance(value, Window) else value)
+    if fields.stop <= fields.start:
+        raise ValueError("must stop after it starts")
+    return Window(fields.start, fields.stop, fields.unit)
+
+
+def check_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """`settings`, if the rates and levels among them are numbers. Otherwise it raises `ValueError`."""
+    for name in _NUMERIC_SETTINGS:
+        number = settings.get(name, 1)
+        if not (type(number) in (int, float) and abs(number) < 1e300):
+            raise ValueError(f"must have a number below 1e300 for {name}")
+    if settings.get("samples_per_cycle", 1) <= 0:
+        raise ValueError("must have a positive number for samples_per_cycle")
+    return settings
+
+
+def _public_key(value: Any) -> bytes:
+    try:
+        return X25519.parse("output", value, "")
+    except InputError as error:
+        raise ValueError(str(error).strip()) from None
+
+
+StoredWindow = Annotated[Window, PlainValidator(_window), PlainSerializer(Window._asdict)]
+Settings = Annotated[dict[str, Any], AfterValidator(check_settings)]
+PublicKey = Annotated[bytes, PlainValidator(_public_key), PlainSerializer(bytes.hex)]
+
+
+class _Version(Stored):
+    format: int = Field(ge=1)
+
+
+class Manifest(Stored):
+    """The fields of capture.json, in their order there. docs/captures.md explains each."""
+
+    format: int = FORMAT
+    origin: Literal["simulated", "measured", "imported"]
+    traces: int = Field(ge=1, le=MAX_TRACES)
+    samples: int = Field(ge=1, le=MAX_SAMPLES)
+    shard_traces: int = Field(ge=1, le=MAX_SHARD_TRACES)
     has_points: bool = True
     has_groups: bool = True
-    inputs: str | None = None
+    inputs: InputKind | None = None
     frozen_rng: bool = False
-    window: Window | None = None
-    public_key: bytes | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
+    window: StoredWindow | None = None
+    public_key: PublicKey | None = None
+    settings: Settings = Field(default_factory=dict)
     firmware: dict[str, Any] | None = None
     elf_checksum: str | None = None
     id: str = ""
-    """Each shard repeats it, so that a shard of another capture is noticed."""
+    """Each shard repeats the id, so that a shard of another capture is noticed."""
 
     @property
     def operation(self) -> Operation:
@@ -63,16 +108,13 @@ class Manifest:
         return range(shard * self.shard_traces, min((shard + 1) * self.shard_traces, self.traces))
 
     def to_json(self) -> dict[str, Any]:
-        fields = {"format": FORMAT, **dataclasses.asdict(self)}
-        fields["window"] = self.window and self.window._asdict()
-        fields["public_key"] = self.public_key and self.public_key.hex()
-        return fields
+        return self.model_dump()
 
-    def sealed(self, elf_checksum: str | None) -> Manifest:
-        """With its `id`, which holds no time and no secret: equal campaigns give equal bytes."""
-        known = dataclasses.replace(self, elf_checksum=elf_checksum)
+    def sealed(self, elf_checksum: str | None) -> Self:
+        """A copy with its `id`, which holds no time and no secret: equal campaigns give equal bytes."""
+        known = self.model_copy(update={"elf_checksum": elf_checksum})
         digest = hashlib.sha256(json.dumps(known.to_json(), sort_keys=True).encode())
-        return dataclasses.replace(known, id=digest.hexdigest()[:16])
+        return known.model_copy(update={"id": digest.hexdigest()[:16]})
 
 
 def shard_traces_for(samples: int, at_most: int = MAX_SHARD_TRACES) -> int:
@@ -89,71 +131,17 @@ def check_shape(traces: int, samples: int) -> None:
         raise InputError(f"a trace holds from 1 to {MAX_SAMPLES:,} samples, not {samples:,}")
 
 
-def _whole(value: Any, low: int, high: int) -> bool:
-    return type(value) is int and low <= value <= high
-
-
-def is_window(value: Any) -> bool:
-    return (
-        isinstance(value, dict)
-        and value.get("unit") in ("steps", "cycles")
-        and _whole(value.get("start"), 0, 2**48)
-        and _whole(value.get("stop"), value["start"] + 1, 2**48)
-    )
-
-
-def are_settings(value: Any) -> bool:
-    if not isinstance(value, dict):
-        return False
-    names = ("samples_per_cycle", "noise", "jitter", "scale", "offset", "max_error")
-    numbers = (value.get(name, 1) for name in names)
-    in_range = all(type(number) in (int, float) and abs(number) < 1e300 for number in numbers)
-    return in_range and value.get("samples_per_cycle", 1) > 0
-
-
 def read_manifest(folder: Path) -> Manifest:
     path = folder / NAME
     fields = read_json(path)
-
-    def take(name: str, wanted: str, test: Callable[[Any], bool], *, optional: bool = False) -> Any:
-        value = fields.get(name)
-        if not (test(value) or (optional and value is None)):
-            found = f"not {reprlib.repr(value)}" if name in fields else "but is missing"
-            raise InputError(f'{path}: "{name}" must be {wanted}, {found}')
-        return value
-
-    def count(name: str, high: int) -> int:
-        return take(name, f"a whole number from 1 to {high:,}", lambda value: _whole(value, 1, high))
-
-    def switch(name: str) -> bool:
-        return take(name, "true or false", lambda value: isinstance(value, bool))
-
-    def text(name: str, *, optional: bool = True) -> Any:
-        return take(name, "text", lambda value: isinstance(value, str), optional=optional)
-
-    version = count("format", 10**9)
-    if version > FORMAT:
+    if (version := _Version.parse(fields, path).format) > FORMAT:
         raise InputError(
             f"{path} has format version {version}, newer than this ladderlab reads ({FORMAT}): "
             "upgrade ladderlab"
         )
-    window = take("window", "a start, a later stop and a unit", is_window, optional=True)
-    public_key = text("public_key")
-    return Manifest(
-        origin=take("origin", " or ".join(ORIGINS), lambda value: value in ORIGINS),
-        traces=count("traces", MAX_TRACES),
-        samples=count("samples", MAX_SAMPLES),
-        shard_traces=count("shard_traces", MAX_SHARD_TRACES),
-        has_points=switch("has_points"),
-        has_groups=switch("has_groups"),
-        inputs=take("inputs", " or ".join(INPUT_KINDS), lambda value: value in INPUT_KINDS, optional=True),
-        frozen_rng=switch("frozen_rng"),
-        window=window and Window(window["start"], window["stop"], window["unit"]),
-        public_key=None
-        if public_key is None
-        else X25519.parse("public", public_key, f'{path}: "public_key"'),
-        settings=take("settings", "an object with numbers for its rates and levels", are_settings),
-        firmware=take("firmware", "an object", lambda value: isinstance(value, dict), optional=True),
-        elf_checksum=text("elf_checksum"),
-        id=text("id", optional=False),
-    )
+    manifest = Manifest.parse(fields, path)
+    # The model's defaults are for writers. A file may leave out only what can be null.
+    for name, value in manifest:
+        if value is not None and name not in fields:
+            raise InputError(f"{path}: {name} is missing")
+    return manifest

@@ -5,21 +5,31 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import ConfigDict
+
 from ladderlab.core import files
-from ladderlab.core.errors import InputError
+from ladderlab.core.errors import InputError, LadderlabError
+from ladderlab.core.schema import Schema
 
 NAME = "retries.json"
 
 
+class _Retries(Schema):
+    """retries.json, which has a count under the name of each cause."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, int]
+
+
 def read_retries(folder: Path) -> dict[str, int]:
-    """By cause. No trace depends on the file, so a missing or damaged one counts as none."""
-    with suppress(InputError, OSError):
-        return {cause: count for cause, count in files.read_json(folder / NAME).items() if type(count) is int}
+    """The retries by cause. No trace depends on the file, so a missing or damaged one counts as none."""
+    with suppress(InputError):
+        return _Retries.parse(files.read_json(folder / NAME), NAME).model_dump()
     return {}
 
 
 def add_retries(folder: Path, counts: Mapping[str, int]) -> None:
     if counts:
         total = Counter(read_retries(folder)) + Counter(counts)
-        with suppress(OSError):
-            (folder / NAME).write_bytes(files.json_bytes(dict(total)))
+        with suppress(LadderlabError):
+            files.write_whole(folder / NAME, files.json_bytes(total))

@@ -10,18 +10,38 @@ from typing import Any
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
+from pydantic import Field
 
 from ladderlab.core import files
 from ladderlab.core.errors import InputError
+from ladderlab.core.operation import Operation
 from ladderlab.core.wording import quoted
-from ladderlab.store.manifest import Manifest
+from ladderlab.operations.x25519 import X25519
+from ladderlab.store.manifest import Manifest, Stored
 
 FOLDER = "shards"
 SAMPLE = np.dtype("<i2")
-RUN = np.dtype([("point", "u1", (32,)), ("output", "u1", (32,)), ("has_output", "?"), ("group", "u1")])
-"""What is public about one run."""
 
 _TRACES, _RUNS, _RECORD = "traces.npy", "runs.npy", "shard.json"
+
+
+def run_dtype(operation: Operation) -> np.dtype[np.void]:
+    """The record of what is public about one run."""
+    point, output = (operation.size("public"),), (operation.size("output"),)
+    return np.dtype([("point", "u1", point), ("output", "u1", output), ("has_output", "?"), ("group", "u1")])
+
+
+RUN = run_dtype(X25519)
+"""The record of a run in format 1."""
+
+
+class _Record(Stored):
+    """shard.json: the id of the shard's capture, the number of its first trace, and its files' checksums."""
+
+    capture: str
+    first: int
+    traces: str = Field(alias="traces.npy")
+    runs: str = Field(alias="runs.npy")
 
 
 def npy_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
@@ -34,6 +54,10 @@ def npy_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
 def as_bytes(array: NDArray[Any]) -> memoryview:
     """The memory of a contiguous array."""
     return array.reshape(-1).view(np.uint8).data
+
+
+def resume_command(capture: Path) -> str:
+    return f"cw capture --resume --out {quoted(capture)}"
 
 
 def committed(capture: Path) -> list[int]:
@@ -52,9 +76,9 @@ class Shard:
         self._manifest = manifest
         self._layouts: dict[str, tuple[np.dtype[Any], tuple[int, ...]]] = {
             _TRACES: (SAMPLE, (len(self.rows), manifest.samples)),
-            _RUNS: (RUN, (len(self.rows),)),
+            _RUNS: (run_dtype(manifest.operation), (len(self.rows),)),
         }
-        self._checksums: dict[str, Any] = {}
+        self._checksums: dict[str, str] = {}
         self._verified_at: int | None = None
 
     def write(self, traces: NDArray[np.int16], runs: NDArray[np.void]) -> None:
@@ -75,16 +99,16 @@ class Shard:
             shutil.rmtree(partial, ignore_errors=True)
 
     def inspect(self) -> None:
-        """The quick checks: that it belongs here, and that its files have their lengths."""
+        """Check that the shard belongs here and that its files have their lengths, which is quick."""
         try:
-            record = files.read_json(self.path / _RECORD)
+            record = _Record.parse(files.read_json(self.path / _RECORD), _RECORD)
         except InputError as error:
             raise self.damaged(f"is damaged: {error}") from error
-        if record.get("capture") != self._manifest.id:
+        if record.capture != self._manifest.id:
             raise self.damaged("belongs to another capture")
-        if record.get("first") != self.rows.start or not self.rows:
+        if record.first != self.rows.start or not self.rows:
             raise self.damaged("is out of place")
-        self._checksums = record
+        self._checksums = {_TRACES: record.traces, _RUNS: record.runs}
         for name in self._layouts:
             self._stamp(name)
 
@@ -98,7 +122,7 @@ class Shard:
         self._stamp(_RUNS)
         raw = (self.path / _RUNS).read_bytes()
         self._compare(_RUNS, xxhash.xxh3_64_hexdigest(raw))
-        return np.frombuffer(raw, RUN, offset=len(self._header(_RUNS)))
+        return np.frombuffer(raw, self._layouts[_RUNS][0], offset=len(self._header(_RUNS)))
 
     def read_into(self, first: int, out: NDArray[np.int16]) -> None:
         """Fill the contiguous `out` with whole traces, from this shard's row `first`."""
@@ -129,7 +153,7 @@ class Shard:
             remedy = "Import the file again."
         else:
             first = "Remove that folder, then" if self.path.exists() else "Run"
-            remedy = f"{first} `cw capture --resume --out {quoted(capture)}` to record it again."
+            remedy = f"{first} `{resume_command(capture)}` to record it again."
         return InputError(f"shard {self.path} {how}. {remedy}")
 
     def _header(self, name: str) -> bytes:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ladderlab.core import files
 from ladderlab.core.errors import InputError
 from ladderlab.core.files import writing
-from ladderlab.core.wording import quoted
+from ladderlab.core.wording import option
 from ladderlab.store import manifest as manifests
 from ladderlab.store import secrets as secret_files
 from ladderlab.store import shards
@@ -32,7 +32,8 @@ _SPARE_BYTES = 4 << 20
 
 def stored_bytes(manifest: Manifest, traces: int) -> int:
     """About how much of a disk this many traces take."""
-    return traces * (2 * manifest.samples + shards.RUN.itemsize) + -(-traces // manifest.shard_traces) * 16384
+    each = 2 * manifest.samples + shards.run_dtype(manifest.operation).itemsize
+    return traces * each + -(-traces // manifest.shard_traces) * 16384
 
 
 def check_space(path: Path, needed: int, remedy: str = "") -> None:
@@ -61,7 +62,7 @@ def _check_empty(path: Path) -> None:
     names = {entry.name for entry in path.iterdir()} - _DESKTOP_FILES - {_LOCK}
     if manifests.NAME in names:
         raise InputError(
-            f"{path} already holds a capture, which is never overwritten: choose another --out "
+            f"{path} already holds a capture, which is never overwritten: choose another {option('out')} "
             "(`cw capture --resume` finishes an unfinished one)"
         )
     if _STARTED in names:  # by a writer that died before its first trace
@@ -77,7 +78,7 @@ def _lock(path: Path) -> FileLock:
         lock.acquire(timeout=0)
     except Timeout:
         raise InputError(
-            f"another process is writing to {path}: wait for it, or choose another --out"
+            f"another process is writing to {path}: wait for it, or choose another {option('out')}"
         ) from None
     return lock
 
@@ -88,14 +89,13 @@ class Writer:
     def __init__(self, path: Path, manifest: Manifest, lock: FileLock) -> None:
         self.path = path
         self.manifest = manifest
-        self.resume_command = f"cw capture --resume --out {quoted(path)}"
+        self.resume_command = shards.resume_command(path)
         self._lock = lock
 
     @classmethod
     def create(
         cls, path: Path, manifest: Manifest, *, elf: Path | None = None, secrets: Secrets | None = None
     ) -> Self:
-        manifests.check_shape(manifest.traces, manifest.samples)
         with writing(path):
             check_unused(path)
             check_space(path, stored_bytes(manifest, manifest.traces), "Take fewer or shorter traces.")
@@ -132,7 +132,7 @@ class Writer:
         return sum(len(self.manifest.rows(index)) for index in shards.committed(self.path))
 
     def write(self, first: int, traces: NDArray[np.int16], runs: NDArray[np.void]) -> None:
-        """Commit whole shards, from trace number `first`. `runs` is of `shards.RUN`."""
+        """Commit whole shards, from trace number `first`. `runs` is of `shards.run_dtype`."""
         size = self.manifest.shard_traces
         for start in range(0, len(traces), size):
             shard = shards.Shard(self.path, self.manifest, (first + start) // size)

@@ -14,9 +14,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import InputError
+from ladderlab.core.operation import Operation, Role, Value
 from ladderlab.core.text import open_text
-from ladderlab.operations.x25519 import X25519
+from ladderlab.core.wording import option
+from ladderlab.store.formats.csv_dialect import visible
 from ladderlab.store.formats.numpy_files import open_npy, pickled
 from ladderlab.store.formats.source import Array, reading
 
@@ -27,27 +30,46 @@ NAMES = {
     "points": ("points", "point", "u", "plaintext", "plaintexts", "textin", "textins", "input", "inputs"),
     "outputs": ("outputs", "output", "ciphertext", "ciphertexts", "textout", "textouts"),
     "groups": ("groups", "group", "tvla_set_index"),
-    "public-key": ("public_key", "publickey", "pubkey"),
+    "public_key": ("public_key", "publickey", "pubkey"),
     "key": ("key", "keys", "keylist", "private_key", "scalar"),
 }
 
+_ROLES: dict[str, Role] = {"points": "public", "outputs": "output", "public_key": "output", "key": "secret"}
 _OWN = ("points", "point", "groups", "group", "public_key")
 _GROUP_WORDS = {"0": 0, "1": 1, "fixed": 0, "random": 1, "false": 0, "true": 1}
 _MAX_TEXT = 400
+_MAX_GROUP_TEXT = 32
 
-Bytes = NDArray[np.uint8]
+
+@dataclasses.dataclass(frozen=True)
+class _Column:
+    """One of `NAMES`, in a capture of `count` runs of `operation`."""
+
+    role: str
+    operation: Operation
+    count: int
+
+    @property
+    def width(self) -> int:
+        """The bytes of one trace's value."""
+        return 1 if self.role == "groups" else self.operation.size(_ROLES[self.role])
+
+    def parse(self, value: Value, where: str) -> bytes:
+        if self.role == "groups":
+            return bytes([_group(str(value), where)])
+        return self.operation.parse(_ROLES[self.role], value, where)
 
 
 def _is_text(array: Array) -> bool:
     return array.dtype.kind in "SU" and array.dtype.itemsize <= 4 * _MAX_TEXT
 
 
-def _fits(array: Array, role: str) -> bool:
-    """Whether a row of `array` can be what `role` needs."""
+def _fits(array: Array, wanted: _Column) -> bool:
+    """Whether a row of `array` can be a value of the column."""
     width = math.prod(array.shape[1:])
-    if _is_text(array) or role == "groups":
+    if _is_text(array) or wanted.role == "groups":
         return width == 1 and (_is_text(array) or array.dtype.kind in "buif")
-    return array.dtype.kind in "uif" and (array.shape[1:] == (32,) or array.shape == (32,))
+    return array.dtype.kind in "uif" and (wanted.width,) in (array.shape[1:], array.shape)
 
 
 def _group(word: str, where: str) -> int:
@@ -57,20 +79,17 @@ def _group(word: str, where: str) -> int:
     return _GROUP_WORDS[word]
 
 
-def _row(text: str, role: str, where: str) -> bytes:
-    return bytes([_group(text, where)]) if role == "groups" else X25519.parse("public", text, where)
-
-
-def _read_lines(path: Path, role: str, count: int) -> Array:
+def _read_lines(path: Path, wanted: _Column) -> Array:
     """One value on each line (groups may share one), or the column of a table that is named for the role."""
+    role, count = wanted.role, wanted.count
     rows: list[bytes] = []
     column: slice | None = None
     with reading(path, "a text file"), open_text(path) as file:
-        limit = 10 * _MAX_TEXT + (32 * count if role == "groups" else 0)
+        limit = 10 * _MAX_TEXT + (_MAX_GROUP_TEXT * count if role == "groups" else 0)
         for number, line in enumerate(iter(lambda: file.readline(limit), ""), 1):
             if len(line) >= limit and not line.endswith("\n"):
                 raise InputError(f"{path}, line {number} is too long to hold {role}")
-            line = re.sub("[\"'\x1a\ufeff]", "", line.partition("#")[0]).strip(" \r\n")
+            line = re.sub("[\"'\x1a]", "", visible(line).partition("#")[0]).strip(" \r\n")
             cells = [cell.strip() for cell in re.split("[,;\t|]", line)]
             if not any(cells) or line.startswith("sep="):
                 continue
@@ -83,23 +102,20 @@ def _read_lines(path: Path, role: str, count: int) -> Array:
                     and line.split()[0].lower() not in _GROUP_WORDS
                 ):
                     continue
-            words = (
-                ["".join(cells[column])]
-                if column
-                else " ".join(cells).split()
-                if role == "groups"
-                else [" ".join(cells)]
-            )
-            rows += [_row(word, role, f"{path}, line {number}") for word in words]
+            words = ["".join(cells[column])] if column else [" ".join(cells)]
+            if role == "groups" and not column:
+                words = words[0].split()
+            rows += [wanted.parse(word, f"{path}, line {number}") for word in words]
             if len(rows) > count:
                 raise InputError(f"mismatched lengths: {path} has more {role} than the {count:,} traces")
-    return Array.of(np.frombuffer(b"".join(rows), np.uint8).reshape(-1, 1 if role == "groups" else 32))
+    return Array.of(np.frombuffer(b"".join(rows), np.uint8).reshape(-1, wanted.width))
 
 
-def _resolve(given: Given, role: str, fields: dict[str, Array], count: int) -> tuple[Array, str]:
-    flag = f"--{role}"
-    if isinstance(given, bytes | bytearray):
-        return Array.of(np.frombuffer(X25519.parse("public", given, flag), np.uint8)), flag
+def _resolve(given: Given, wanted: _Column, fields: dict[str, Array]) -> tuple[Array, str]:
+    """The values that the user means, and what errors call them."""
+    flag = option(wanted.role)
+    if isinstance(given, bytes | bytearray) and wanted.role != "groups":
+        return Array.of(np.frombuffer(wanted.parse(given, flag), np.uint8)), flag
     if not isinstance(given, str | os.PathLike):
         try:
             values = (
@@ -120,46 +136,41 @@ def _resolve(given: Given, role: str, fields: dict[str, Array], count: int) -> t
         return dataclasses.replace(whole, shape=shape, read=lambda *rows: whole.read(*rows)[:, span]), text
     path = Path(text).expanduser()
     if os.path.isfile(path):
-        return open_npy(path) if path.suffix.lower() == ".npy" else _read_lines(path, role, count), text
-    if role != "groups" and re.fullmatch(r"[0-9a-fA-FxX:,\s]{16,}", text):
-        return _resolve(X25519.parse("public", text, flag), role, fields, count)
+        return open_npy(path) if path.suffix.lower() == ".npy" else _read_lines(path, wanted), text
+    if wanted.role != "groups" and re.fullmatch(r"[0-9a-fA-FxX:,\s]{16,}", text):
+        return _resolve(wanted.parse(text, flag), wanted, fields)
     listed = f" (the fields are {', '.join(fields)})" if fields else ""
     raise InputError(f"{flag} {text} is neither a file nor a field of the traces' file{listed}")
 
 
-def _load(array: Array, role: str, name: str, count: int) -> Bytes:
-    """`count` rows of 32 bytes, or of one for groups."""
+def _load(array: Array, wanted: _Column, name: str) -> Rows:
+    """The column's value for each trace, as a row of bytes."""
+    role, count = wanted.role, wanted.count
     if array.dtype.hasobject:
         raise InputError(pickled(name))
-    if not _fits(array, role):
-        needed = "one number" if role == "groups" else "32 bytes"
+    if not _fits(array, wanted):
+        needed = "one number" if role == "groups" else f"{wanted.width} bytes"
         raise InputError(f"{role} need {needed} for each trace, but {name} is {array.shape} of {array.dtype}")
-    single = role != "groups" and not _is_text(array) and array.shape == (32,)
-    shared = single or (array.shape[0] == 1 and role in ("points", "public-key", "key"))
+    single = role != "groups" and not _is_text(array) and array.shape == (wanted.width,)
+    shared = single or (array.shape[0] == 1 and role in ("points", "public_key", "key"))
     if not shared and array.shape[0] != count:
         raise InputError(f"mismatched lengths: {name} has {array.shape[0]:,} rows, for {count:,} traces")
     values = array.load()
     if _is_text(array):
-        coding = (
-            "latin-1"
-            if values.dtype.kind == "S"
-            else "utf-32-be"
-            if values.dtype.str[0] == ">"
-            else "utf-32-le"
-        )
+        coding = {"|": "latin-1", ">": "utf-32-be", "<": "utf-32-le"}[values.dtype.str[0]]
         texts = (
             row.tobytes().decode(coding, "replace").rstrip("\0") for row in values.reshape(len(values), 1)
         )
-        raw = b"".join(_row(text, role, f"row {number} of {name}") for number, text in enumerate(texts))
+        raw = b"".join(wanted.parse(text, f"row {number} of {name}") for number, text in enumerate(texts))
         values = np.frombuffer(raw, np.uint8)
-    values = values.reshape(-1, 1 if role == "groups" else 32)
+    values = values.reshape(-1, wanted.width)
     if values.dtype == np.int8 and role != "groups":
         values = values.view(np.uint8)
     bad = np.argwhere(~np.isin(values, np.arange(2 if role == "groups" else 256)))
     if len(bad):
-        wanted = "0 (fixed) or 1 (random)" if role == "groups" else "bytes"
+        allowed = "0 (fixed) or 1 (random)" if role == "groups" else "bytes"
         raise InputError(
-            f"{role} must be {wanted}, but row {bad[0, 0]} of {name} holds {values[tuple(bad[0])]}"
+            f"{role} must be {allowed}, but row {bad[0, 0]} of {name} holds {values[tuple(bad[0])]}"
         )
     return np.broadcast_to(values.astype(np.uint8), (count, values.shape[1]))
 
@@ -167,24 +178,26 @@ def _load(array: Array, role: str, name: str, count: int) -> Bytes:
 class Columns:
     """Hands out the fields of a file by their role, and knows which were not used."""
 
-    def __init__(self, fields: dict[str, Array], count: int) -> None:
+    def __init__(self, fields: dict[str, Array], count: int, operation: Operation) -> None:
         self._fields = fields
+        self._operation = operation
         self._count = count
         self.unused = dict(fields)
 
-    def take(self, role: str, given: Given | None) -> Bytes | None:
+    def take(self, role: str, given: Given | None) -> Rows | None:
+        wanted = _Column(role, self._operation, self._count)
         if given is None:
             named = (name for alias in NAMES[role] for name in self._fields if name.lower() == alias)
-            # Names that AES uses too count only if their rows have 32 bytes. Our own names must be right.
+            # Names that AES uses too count only if their rows fit. Our own names must be right.
             given = next(
-                (name for name in named if _fits(self._fields[name], role) or name.lower() in _OWN), None
+                (name for name in named if _fits(self._fields[name], wanted) or name.lower() in _OWN), None
             )
             if given is None:
                 return None
-        array, name = _resolve(given, role, self._fields, self._count)
+        array, name = _resolve(given, wanted, self._fields)
         if isinstance(given, str):
             self.unused.pop(given.partition("[")[0], None)
-        return _load(array, role, name, self._count)
+        return _load(array, wanted, name)
 
     def take_one(self, role: str, given: Given | None) -> bytes | None:
         """A value that all traces share. ChipWhisperer projects hold zeros for none."""
@@ -193,15 +206,17 @@ class Columns:
             return None
         if (rows != rows[0]).any():
             if given is not None:
-                raise InputError(f"--{role} must be the same for every trace")
+                raise InputError(f"{option(role)} must be the same for every trace")
             return None
         return rows[0].tobytes() if given is not None or rows[0].any() else None
 
 
-def groups_from_points(points: Bytes) -> Bytes | None:
+def groups_from_points(points: Rows) -> Rows | None:
     """Fixed-vs-random groups, if one point recurs and no other does."""
     _, which, counts = np.unique(
-        np.ascontiguousarray(points).view("V32")[:, 0], return_inverse=True, return_counts=True
+        np.ascontiguousarray(points).view(f"V{points.shape[1]}")[:, 0],
+        return_inverse=True,
+        return_counts=True,
     )
     if (counts > 1).sum() != 1 or not 0.2 <= counts.max() / len(points) <= 0.8:
         return None

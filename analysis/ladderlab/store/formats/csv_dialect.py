@@ -9,9 +9,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ladderlab.core.arrays import Doubles
 from ladderlab.core.errors import InputError
+from ladderlab.core.wording import option
 
 SEPARATORS = {"semicolon": ";", "tab": "\t", "comma": ",", "space": " ", "bar": "|"}
 
@@ -19,7 +20,7 @@ TIME = re.compile(r"(time|zeit|temps|seconds?|sequence|x-axis|in s|[tx])\b|time_
 
 _NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+(,[0-9]+)?(e[-+]?[0-9]+)?", re.IGNORECASE)
-_BLANKS = " \t\r\n\x1a\ufeff"
+_BLANKS = " \t\r\n\x1a"
 
 # Tektronix's TDS scopes write their settings in three columns to the left of the samples.
 _SETTINGS_COLUMNS = 3
@@ -33,7 +34,7 @@ class Dialect:
     def cells(self, line: str) -> list[str]:
         """The cells of a line, with decimal points, and without the empty ones at its end."""
         if not line.isascii():
-            line = unicodedata.normalize("NFKC", line).replace("−", "-").replace("\ufeff", "")
+            line = visible(unicodedata.normalize("NFKC", line).replace("−", "-"))
         line = line.rstrip(_BLANKS + self.separator)
         if self.separator == " ":
             return line.replace('"', "").replace(",", ".").split()
@@ -50,11 +51,16 @@ class Dialect:
         return cells[self.skipped_columns :] if line else []
 
 
+def visible(text: str) -> str:
+    """`text` without the characters of no width, which pasting text or joining files leaves in it."""
+    return text if text.isascii() else "".join(each for each in text if unicodedata.category(each) != "Cf")
+
+
 def is_number(cell: str) -> bool:
     return len(cell) < 400 and _NUMBER.fullmatch(cell.strip()) is not None
 
 
-def is_axis(values: NDArray[np.float64]) -> bool:
+def is_axis(values: Doubles) -> bool:
     """Whether these rise evenly, as times and row numbers do. Printed times are rounded, and may repeat."""
     if len(values) < 3 or not (np.abs(values) < 1e100).all() or values[-1] <= values[0]:
         return False
@@ -68,7 +74,7 @@ def _counts_up(cells: list[str]) -> bool:
 
 
 def _is_one_column_of_decimal_commas(lines: list[str]) -> bool:
-    """`0,25` is one number, unless what stands before the commas counts the rows."""
+    """Whether each line is one number, such as `0,25`. It is two if the first parts count the rows."""
     numbers = [line.strip(_BLANKS) for line in lines if _DECIMAL_COMMA.fullmatch(line.strip(_BLANKS)[:400])]
     if len(numbers) <= len(lines) / 2:
         return False
@@ -80,8 +86,8 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
     if separator is not None:
         separator = SEPARATORS.get(separator, "\t" if separator == r"\t" else separator)
         if separator not in SEPARATORS.values():
-            raise InputError(f"--separator must be one of {', '.join(SEPARATORS)}")
-    sample = [line[:2000] for line in lines if line.strip(_BLANKS)][-50:]
+            raise InputError(f"{option('separator')} must be one of {', '.join(SEPARATORS)}")
+    sample = [visible(line[:2000]) for line in lines if line.strip(_BLANKS)][-50:]
 
     def score(dialect: Dialect) -> tuple[int, int]:
         rows = [[is_number(cell) for cell in dialect.cells(line)] for line in sample]
@@ -96,7 +102,7 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
 
 
 def _is_data(cells: list[str]) -> bool:
-    """A row with a bad cell is data too, and so is refused by name where a title would be skipped."""
+    """Whether a row holds samples. One with a bad cell does, so that it is refused and not skipped."""
     numeric = [is_number(cell) for cell in cells[:100]]
     if len(cells) > 3 and _counts_up(cells[1:]) and not numeric[0]:
         return False

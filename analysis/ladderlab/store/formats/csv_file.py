@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import TextIO
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ladderlab.core.arrays import Doubles
 from ladderlab.core.errors import InputError
 from ladderlab.core.files import writing
 from ladderlab.core.text import open_text
+from ladderlab.core.wording import option
 from ladderlab.store.formats.columns import NAMES
 from ladderlab.store.formats.csv_dialect import (
     TIME,
@@ -35,8 +36,6 @@ _CHUNK = 1 << 20
 _MAX_CHANNELS = 8
 
 _CHANNEL = re.compile(r"(ch|channel|kanal|c|math|trig(ger)?)[ _]?([0-9]|[a-h]\b|$)|volt|.?v$", re.IGNORECASE)
-
-Table = NDArray[np.float64]
 
 
 def _lines(file: TextIO, path: Path) -> Iterator[str]:
@@ -58,7 +57,7 @@ def _take(lines: Iterator[str], most: int, characters: int) -> list[str]:
 
 def _parse(
     lines: list[str], first_number: int, dialect: Dialect, width: int, remarks: list[int], path: Path
-) -> Table:
+) -> Doubles:
     rows = [dialect.cells(line) for line in lines]
     for index in remarks:  # read as zeros, so that the other columns keep their numbers
         for row in rows:
@@ -93,8 +92,8 @@ def _choose_channel(names: list[str], candidates: list[int], column: str | None,
         channels = numbered or any(_CHANNEL.match(names[index]) for index in candidates)
         if channels and 1 < len(candidates) <= _MAX_CHANNELS:
             raise InputError(
-                f"{path} has several channels ({listed}): pick the power trace with --column NAME, "
-                "or take each as a trace with --column all"
+                f"{path} has several channels ({listed}): pick the power trace with "
+                f"{option('column', 'NAME')}, or take each as a trace with {option('column', 'all')}"
             )
     if column in (None, "all"):
         return candidates
@@ -111,7 +110,7 @@ def _choose_channel(names: list[str], candidates: list[int], column: str | None,
 
 
 def _arrange(
-    head: Table, names: list[str], remarks: list[int], how: Reading, path: Path
+    head: Doubles, names: list[str], remarks: list[int], how: Reading, path: Path
 ) -> tuple[str, list[int]]:
     """The layout, and which columns hold samples."""
     width, first = head.shape[1], head[:, 0]
@@ -129,7 +128,8 @@ def _arrange(
         )
         if layout == "rows" and width == 2 < len(head):
             raise InputError(
-                f"{path} has two columns and no even time axis: say which is the trace with --column N"
+                f"{path} has two columns and no even time axis: "
+                f"say which is the trace with {option('column', 'N')}"
             )
     axis = times or ([0] if (numbered if layout == "rows" else even) else [])
     candidates = [
@@ -142,7 +142,9 @@ def _arrange(
     if layout == "columns":
         return layout, _choose_channel(names, candidates, how.column, path)
     if how.column is not None:
-        raise InputError("--column picks a channel, which --layout rows does not have")
+        raise InputError(
+            f"{option('column')} picks a channel, which {option('layout', 'rows')} does not have"
+        )
     return layout, candidates
 
 
@@ -187,7 +189,7 @@ def read(path: Path, how: Reading) -> Source:
                 number += len(chunk)
     by_row, spooled = layout == "rows", spool.name
 
-    def traces(first: int, stop: int) -> Table:
+    def traces(first: int, stop: int) -> Doubles:
         mapped = np.memmap(spooled, np.float64, "r", shape=(count, len(kept)))
         return np.array((mapped if by_row else mapped.T)[first:stop], order="C")
 

@@ -11,18 +11,17 @@ import re
 from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.core.errors import InputError
 from ladderlab.core.text import read_small_text
+from ladderlab.store.capture import Capture
+from ladderlab.store.formats.about import ABOUT, About, about_text
 from ladderlab.store.formats.numpy_files import open_npy, pickled, short_text, write_samples
-from ladderlab.store.formats.source import ABOUT, Array, Reading, Source, about, joined, reading
-
-if TYPE_CHECKING:
-    from ladderlab.store.capture import Capture
+from ladderlab.store.formats.source import Array, Reading, Source, joined, reading
 
 _SEGMENT_TRACES = 10_000
 _FIELDS = ("textin", "textout", "keylist", "groups")
@@ -38,7 +37,7 @@ def _entries(path: Path) -> dict[str, str]:
 
 
 def _find_config(project: Path, listed: str) -> Path:
-    """A project that was moved may still list the paths of its old home."""
+    """The .cfg file that a project lists. One that was moved may still list the paths of its old home."""
     written = PurePosixPath(listed.replace("\\", "/"))
     home = project.parent
     places = (
@@ -91,7 +90,8 @@ def read(path: Path, how: Reading) -> Source:
             raise InputError(f"{path} lists no traces that are enabled")
         segments, texts = zip(*map(_segment, configs), strict=True)
     names = [config.name for config in configs]
-    source = Source(str(path), joined([part["traces"] for part in segments], names, "traces"), about=texts[0])
+    traces = joined([part["traces"] for part in segments], names, "traces")
+    source = Source(str(path), traces, about=About.read(texts[0]))
     if len(enabled) < len(numbers):
         source.notes.append(f"Left out {len(numbers) - len(enabled)} disabled segments.")
     for name in _FIELDS:
@@ -108,9 +108,11 @@ def write(capture: Capture, path: Path, batches: Iterable[NDArray[np.int16]]) ->
     data = data_folder(path)
     for name in ("traces", "analysis", "glitchresults"):
         (data / name).mkdir(parents=True)
-    blank = np.broadcast_to(np.uint8(0), (count, 32))
-    points = blank if capture.points is None else capture.points
-    fields = {"textin": points, "textout": capture.outputs, "keylist": blank, "groups": capture.groups}
+    no_points, no_keys = (
+        np.broadcast_to(np.uint8(0), (count, capture.operation.size(role))) for role in ("public", "secret")
+    )
+    points = no_points if capture.points is None else capture.points
+    fields = {"textin": points, "textout": capture.outputs, "keylist": no_keys, "groups": capture.groups}
     traces = chain.from_iterable(batches)
     listing = ["[Trace Management]"]
     for number, start in enumerate(range(0, count, _SEGMENT_TRACES)):
@@ -118,7 +120,7 @@ def write(capture: Capture, path: Path, batches: Iterable[NDArray[np.int16]]) ->
         with (data / "traces" / f"{prefix}traces.npy").open("wb") as file:
             write_samples(file, (stop - start, samples), islice(traces, stop - start))
         arrays: dict[str, Any] = {name: rows[start:stop] for name, rows in fields.items() if rows is not None}
-        for name, values in (arrays | {ABOUT: np.array(about(capture), "<U")}).items():
+        for name, values in (arrays | {ABOUT: np.array(about_text(capture), "<U")}).items():
             np.save(data / "traces" / f"{prefix}{name}.npy", values, allow_pickle=False)
         config = {
             "format": "native",

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.core.errors import InputError
-from ladderlab.store.formats.source import ABOUT, Array, Reading, Source, about, public_fields, reading
-
-if TYPE_CHECKING:
-    from ladderlab.store.capture import Capture
+from ladderlab.store.capture import Capture, public_fields
+from ladderlab.store.formats.about import ABOUT, About, about_text
+from ladderlab.store.formats.source import Array, Reading, Source, reading
 
 _KIND = "an ETS file"
 
@@ -40,7 +39,7 @@ def _array(path: Path, dataset: Any) -> Array:
 
 
 def _is_written(dataset: Any) -> bool:
-    """HDF5 reads what was never written as zeros."""
+    """Whether all of a dataset was written. HDF5 reads what never was as zeros."""
     if dataset.chunks is None:
         return dataset.id.get_storage_size() >= dataset.nbytes
     chunks = np.prod(
@@ -69,7 +68,7 @@ def read(path: Path, how: Reading) -> Source:
             for name in {"public_key", "key"} & set(metadata.attrs) - set(source.fields):
                 source.fields[name] = Array.of(np.asarray(metadata.attrs[name]))
             text = metadata.attrs.get(ABOUT, "")
-            source.about = text.decode(errors="replace") if isinstance(text, bytes) else str(text)
+            source.about = About.read(text.decode(errors="replace") if isinstance(text, bytes) else str(text))
     return source
 
 
@@ -84,6 +83,6 @@ def write(capture: Capture, path: Path, batches: Iterable[NDArray[np.int16]]) ->
         metadata = file.create_group("metadata")
         for name, values in public_fields(capture).items():
             metadata[name] = values
-        metadata.attrs[ABOUT] = np.bytes_(about(capture))
+        metadata.attrs[ABOUT] = np.bytes_(about_text(capture))
         if capture.public_key:
             metadata.attrs["public_key"] = np.frombuffer(capture.public_key, np.uint8)

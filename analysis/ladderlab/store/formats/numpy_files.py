@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -18,12 +18,12 @@ from numpy.typing import NDArray
 
 from ladderlab.core.errors import InputError
 from ladderlab.core.files import JSON_LIMIT
-from ladderlab.store.formats.source import ABOUT, Array, Reading, Source, about, public_fields, reading
+from ladderlab.core.wording import option
+from ladderlab.store.capture import Capture, public_fields
+from ladderlab.store.formats.about import ABOUT, About, about_text
+from ladderlab.store.formats.source import Array, Reading, Source, reading
 from ladderlab.store.shards import SAMPLE, as_bytes, npy_header
 from ladderlab.store.writer import check_space
-
-if TYPE_CHECKING:
-    from ladderlab.store.capture import Capture
 
 _TRACE_NAMES = ("traces", "trace", "samples", "waves", "wave", "leakages", "trace_array")
 _MAX_MEMBERS = 1000
@@ -126,12 +126,14 @@ def read_npz(path: Path, how: Reading) -> Source:
         found = ["traces"] if "traces" in found else found
     if len(found) != 1:
         listed = ", ".join(f"{name} {array.shape}" for name, array in arrays.items()) or "no arrays"
-        raise InputError(f"say with --array NAME which array holds the traces: {path} has {listed}")
-    return Source(str(path), arrays.pop(found[0]), arrays, text)
+        raise InputError(
+            f"say with {option('array', 'NAME')} which array holds the traces: {path} has {listed}"
+        )
+    return Source(str(path), arrays.pop(found[0]), arrays, About.read(text))
 
 
 def write_samples(file: IO[bytes], shape: tuple[int, int], batches: Iterable[NDArray[np.int16]]) -> None:
-    """An int16 array in .npy form."""
+    """Write the batches as one int16 array in .npy form."""
     file.write(npy_header(SAMPLE, shape))
     for batch in batches:
         file.write(as_bytes(batch))
@@ -146,7 +148,7 @@ def write_npz(capture: Capture, path: Path, batches: Iterable[NDArray[np.int16]]
     arrays: dict[str, NDArray[Any]] = {f"{name}s": values for name, values in public_fields(capture).items()}
     if capture.public_key:
         arrays["public_key"] = np.frombuffer(capture.public_key, np.uint8)
-    arrays[ABOUT] = np.array(about(capture), "<U")
+    arrays[ABOUT] = np.array(about_text(capture), "<U")
     with zipfile.ZipFile(path, "w") as archive:
         with archive.open("traces.npy", "w", force_zip64=True) as file:
             write_samples(file, capture.traces.shape, batches)

@@ -6,7 +6,6 @@ bits, nothing is lost. Other values are spread over the whole of int16 and round
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ladderlab.core.errors import InputError, LadderlabWarning
+from ladderlab.core.arrays import Doubles
+from ladderlab.core.errors import InputError, warn
 
 _LOW, _HIGH = -32768, 32767
 _SPAN = _HIGH - _LOW
@@ -23,15 +23,13 @@ _LARGEST = 1e100
 # The grid may be finer than the closest two values are apart, if few of its levels occur.
 _MAX_DIVISOR = 1024
 
-Floats = NDArray[np.float64]
-
 
 @dataclass(frozen=True)
 class Scaling:
     scale: float = 1.0
     offset: float = 0.0
     max_error: float = 0.0
-    """In the file's units. Zero if every value comes back to the precision of the file's own numbers."""
+    """The largest error, in the file's units, or zero if every value comes back to the file's precision."""
 
     def apply(self, values: NDArray[Any]) -> NDArray[np.int16]:
         if self == Scaling():
@@ -41,7 +39,7 @@ class Scaling:
         )
 
 
-def _placed(levels: Floats, step: float) -> Iterable[tuple[float, float]]:
+def _placed(levels: Doubles, step: float) -> Iterable[tuple[float, float]]:
     """Scales and offsets for a grid of about this step, the plainest first."""
     for scale in (float(f"{step:.6g}"), step):
         if _LOW * scale <= levels[0] and levels[-1] <= _HIGH * scale:
@@ -49,11 +47,11 @@ def _placed(levels: Floats, step: float) -> Iterable[tuple[float, float]]:
         yield scale, float(levels[0] + scale * ((round((levels[-1] - levels[0]) / scale) + 1) // 2))
 
 
-def _error(levels: Floats, scale: float, offset: float) -> float:
+def _error(levels: Doubles, scale: float, offset: float) -> float:
     return float(np.abs(Scaling(scale, offset).apply(levels) * scale + offset - levels).max())
 
 
-def _grid(levels: Floats, precision: float) -> Scaling | None:
+def _grid(levels: Doubles, precision: float) -> Scaling | None:
     """The coarsest grid that holds the sorted `levels`, or failing that one that beats plain rounding."""
     span = float(levels[-1] - levels[0])
     gaps = np.diff(levels)
@@ -102,7 +100,7 @@ def _check_outliers(spread: float, step: float, low: float, high: float, name: s
     if 0 < spread < step:
         raise InputError(f"{problem}: 16 bits cannot hold both. Remove or clip the outliers")
     if 0 < spread < 64 * step:
-        warnings.warn(f"{problem}, which is only {spread / step:.0f} steps of int16", LadderlabWarning, 2)
+        warn(f"{problem}, which is only {spread / step:.0f} steps of int16")
 
 
 def find_scaling(batches: Iterable[NDArray[Any]], dtype: np.dtype[Any], name: str) -> Scaling:
@@ -110,7 +108,7 @@ def find_scaling(batches: Iterable[NDArray[Any]], dtype: np.dtype[Any], name: st
     if np.can_cast(dtype, np.int16):
         return Scaling()
     low, high, spread, first, whole = np.inf, -np.inf, 0.0, 0, True
-    levels: Floats | None = np.empty(0)
+    levels: Doubles | None = np.empty(0)
     for batch in batches:
         if batch.dtype.kind == "f":
             _check_finite(batch, first, name)

@@ -1,24 +1,18 @@
-"""What every reader makes of a file, and what every writer is given."""
+"""What every reader makes of a file."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.core.errors import InputError, LadderlabError
-
-if TYPE_CHECKING:
-    from ladderlab.store.capture import Capture
-
-ABOUT = "ladderlab"
-"""The name under which an export keeps, as JSON, what its format has no place for."""
+from ladderlab.store.formats.about import About
 
 
 @dataclass(frozen=True)
@@ -28,7 +22,7 @@ class Array:
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     read: Callable[[int, int], NDArray[Any]]
-    """Rows `start` to `stop`."""
+    """A function that reads the rows from `start` to `stop`."""
 
     @classmethod
     def of(cls, values: NDArray[Any]) -> Array:
@@ -46,8 +40,8 @@ class Source:
     name: str
     traces: Array
     fields: dict[str, Array] = field(default_factory=dict)
-    about: str = ""
-    """The text stored under `ABOUT`, if any."""
+    about: About = field(default_factory=About)
+    """What the file says of itself, if it is one of our own exports."""
     unit: float = 1.0
     """What the file says one count is worth."""
     notes: list[str] = field(default_factory=list)
@@ -99,17 +93,3 @@ def joined(parts: list[Array], names: list[str], what: str) -> Array:
         return np.concatenate([part.read(low, high) for part, low, high in spans if low < high])
 
     return Array((ends[-1], *parts[0].shape[1:]), np.result_type(*{part.dtype for part in parts}), read)
-
-
-def public_fields(capture: Capture) -> dict[str, NDArray[np.uint8]]:
-    """What an export holds for each trace. Never a secret."""
-    outputs = capture.outputs if capture.has_output.any() else None
-    fields = {"point": capture.points, "output": outputs, "group": capture.groups}
-    return {name: values for name, values in fields.items() if values is not None}
-
-
-def about(capture: Capture) -> str:
-    """The text for `ABOUT`."""
-    facts = capture.to_json()
-    names = ("origin", "target", "variant", "inputs", "frozen_rng", "window", "public_key", "settings")
-    return json.dumps({name: facts[name] for name in names})
