@@ -12,17 +12,18 @@ from ladderlab import InputError, RigError
 from ladderlab.campaign import recording
 from ladderlab.campaign.plan import Plan
 from ladderlab.core.window import Window
+from ladderlab.rigs.base import WholeRuns
 from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.store.secrets import load_secrets
 from support.captures import folder_bytes
+from support.runs import small_shards
 
 SMALL = {"variant": "rand", "traces": 150, "steps": "1:2", "seed": 7}
 
 
 @pytest.fixture(autouse=True)
 def _small_shards(monkeypatch):
-    monkeypatch.setitem(recording._SHARD_TRACES, "simulated", 32)
-    monkeypatch.setitem(recording._WHOLE_RUNS, "simulated", (64, 2))
+    monkeypatch.setattr(SimulatedRig, "abilities", small_shards(stored_whole_runs=WholeRuns(2, 64)))
     monkeypatch.setattr(recording, "_MAX_BATCH_TRACES", 64)
 
 

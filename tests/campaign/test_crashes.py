@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab.campaign import recording
+from ladderlab.rigs.sim.rig import SimulatedRig
 from support.captures import folder_bytes
 from support.cli import cw
+from support.runs import small_shards
 
 OPTIONS = ["--variant", "rand", "--traces", "100", "--steps", "0:1", "--seed", "3"]
 
@@ -23,7 +24,10 @@ STALLING = """
 import sys, time, pathlib
 from ladderlab.campaign import recording
 from ladderlab.cli.main import main
-recording._SHARD_TRACES["simulated"] = recording._MAX_BATCH_TRACES = 32
+from dataclasses import replace
+from ladderlab.rigs.sim.rig import SimulatedRig
+SimulatedRig.abilities = replace(SimulatedRig.abilities, shard_traces=32)
+recording._MAX_BATCH_TRACES = 32
 record = recording.Campaign.record
 def stalling(campaign, rows, total):
     for _ in range(1200 * (rows.start == 64)):
@@ -40,7 +44,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals 
 
 @pytest.fixture
 def unbroken(tmp_path, monkeypatch):
-    monkeypatch.setitem(recording._SHARD_TRACES, "simulated", 32)
+    monkeypatch.setattr(SimulatedRig, "abilities", small_shards())
     assert cw("capture", *OPTIONS, "--out", tmp_path / "unbroken").status == 0
     return ladderlab.open_capture(tmp_path / "unbroken")
 

@@ -1,12 +1,13 @@
 """Runs of our own firmware on the simulator."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from ladderlab.firmware.build import build_firmware
 from ladderlab.operations import x25519 as curve
-from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.base import SIMULATOR, Inputs
 from ladderlab.rigs.settings import RigSettings
 from ladderlab.rigs.sim.rig import SimulatedRig
 
@@ -40,3 +41,8 @@ def random_inputs(count, seed=0, keys=None, points=None):
 def open_rig(firmware, scope="auto", **settings):
     """The rig that a job with these options would get."""
     return RigSettings.choose({"scope": scope, **settings}, firmware).open(firmware)
+
+
+def small_shards(**more):
+    """The simulator's abilities, with shards of 32 traces."""
+    return replace(SIMULATOR, shard_traces=32, **more)

@@ -10,6 +10,7 @@ from ladderlab.assessments.timing.inputs import make_groups
 from ladderlab.assessments.timing.measured import measure
 from ladderlab.campaign.plan import Plan
 from ladderlab.core.progress import no_progress
+from ladderlab.rigs.base import BOARD
 from ladderlab.rigs.sim.rig import SimulatedRig
 from support.cli import cw
 from support.planted import plant
@@ -91,7 +92,7 @@ def test_groups_share_a_point_and_nothing_else():
 class Board(SimulatedRig):
     """Counts cycles the way a scope might."""
 
-    origin = "measured"
+    abilities = BOARD
 
     def __init__(self, variant, count):
         super().__init__(ladderlab.build(variant=variant))

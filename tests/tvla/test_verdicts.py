@@ -149,7 +149,7 @@ def test_an_unfit_control_is_refused(made):
         (made("imported", leak=30), "its origin is imported"),
         (made("short", samples=99, origin="measured", settings={"gain": 25}), "trace length"),
         (made("louder", origin="measured", settings={"gain": 40}, frozen_rng=True), "rig settings"),
-        (made("thawed", origin="measured", settings={"gain": 25}), "--frozen-rng"),
+        (made("thawed", origin="measured", settings={"gain": 25}), "frozen_rng=True"),
     ]:
         with pytest.raises(InputError, match=message):
             ladderlab.tvla(measured, control=control)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import errno
+import glob
 import json
 import math
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -132,16 +133,24 @@ def writing(path: Path, advice: str = "") -> Iterator[None]:
 @contextmanager
 def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """A file that replaces `path` once it is written whole. A crash leaves the old one or the new."""
-    partial = path.with_name(path.name + PARTIAL)
+    # With a name of its own, it cannot be mixed with what another process writes for the same path.
+    partial = path.with_name(f"{path.name}.{os.urandom(4).hex()}{PARTIAL}")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            partial.unlink(missing_ok=True)
             with _synced(partial, private) as file:
                 yield file
-            commit(partial)
+            partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+        sync_folder(path.parent)
+
+
+def remove_partial(path: Path) -> None:
+    """Remove what a crash inside `replacing` left beside `path`."""
+    for left in path.parent.glob(f"{glob.escape(path.name)}.????????{PARTIAL}"):
+        with suppress(OSError):
+            left.unlink()
 
 
 def write_whole(path: Path, content: bytes, *, private: bool = False) -> None:

@@ -49,6 +49,8 @@ class Folder:
         files.write_whole(self.path / _UNFINISHED / f"{name}.json", files.json_bytes(asdict(cell)))
 
     def finish(self, page: str, data: dict[str, Any]) -> None:
+        for name in (DATA, PAGE):
+            files.remove_partial(self.path / name)
         files.write_whole(self.path / DATA, files.json_bytes(data))
         files.write_whole(self.path / PAGE, page.encode("utf-8", "backslashreplace"))
         shutil.rmtree(self.path / _UNFINISHED)

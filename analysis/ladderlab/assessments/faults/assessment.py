@@ -23,7 +23,8 @@ def inject_faults(setup: Setup, faults: int, kind: str | None, workers: Workers)
         KINDS if kind is None else [one_of("kind", kind, KINDS)],
     )
     found = run_campaign(setup, kinds, count, workers)
-    if found.wrong_output:
+    # A board that was restored from a capture has no sources from which to build the control.
+    if found.wrong_output or not setup.image.target.folders:
         return found
     return replace(found, _control=run_campaign(twin_of(setup, "unprotected"), kinds, count, workers))
 

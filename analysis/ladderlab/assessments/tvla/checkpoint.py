@@ -98,6 +98,7 @@ class Checkpoint:
             raise self._damaged()
         sums.done = self.traces = header.done
         self._saved = None
+        files.remove_partial(self.path)
 
     def save_if_due(self, sums: RunningSums) -> None:
         if time.monotonic() >= self._due:
