@@ -14,13 +14,14 @@ from ladderlab import rigs
 from ladderlab.api.build import DEFAULT_TARGET, build
 from ladderlab.api.capture import capture
 from ladderlab.api.run import RunResult, run
+from ladderlab.core.arrays import Doubles
 from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import new_figure
 from ladderlab.core.window import Window
 from ladderlab.firmware.catalog import load_target
 from ladderlab.labs import shelf
 from ladderlab.labs.checks import run_check
-from ladderlab.labs.steps import Doubles, split_steps
+from ladderlab.labs.steps import split_steps
 from ladderlab.operations import x25519 as curve
 from ladderlab.store import Capture
 

@@ -20,12 +20,12 @@ _BLOCK = re.compile(
     r"^( *)(# |// |)BEGIN SOLUTION\n(.*?)^ *(?:# |// |)END SOLUTION$\n?", re.MULTILINE | re.DOTALL
 )
 _VALUE = re.compile(r"^( *\w+ = )(.+?)  # SOLUTION$", re.MULTILINE)
-# By the comment sign of Python, of C in a string, and of prose.
+# What stands in for a solution depends on its comment sign: that of Python, of C in a string, or of prose.
 _GAPS = {"# ": "...  # Your code here\n", "// ": "// Your code here\n", "": "*Your answer:*\n"}
 
 
 def sources() -> list[Path]:
-    """In the order of the course."""
+    """The notebooks' sources, in the order of the course."""
     return sorted(FOLDER.glob("[0-9]*.py"))
 
 
@@ -38,7 +38,7 @@ def _version(text: str, solved: bool) -> str:
 
 
 def notebook(text: str, *, solved: bool) -> dict[str, Any]:
-    """In nbformat 4.5, without outputs."""
+    """The notebook that this source gives, in nbformat 4.5 and without outputs."""
     cells = []
     parts = _CELL.split(text)[1:]
     for index, (is_prose, body) in enumerate(zip(parts[::2], parts[1::2], strict=True)):

@@ -13,10 +13,10 @@ _NOTE = "Written by write_variant(), which overwrites it: edit the notebook's ce
 
 
 def write_variant(name: str, *, extends: str | Path, randomized: bool = False, **parts: str) -> Path:
-    """Write countermeasures/NAME.toml and a C file for each part, such as `swap=CODE`. Returns the TOML.
+    """Write countermeasures/NAME.toml and a C file for each part, such as `swap=CODE`.
 
-    `extends` is a built-in variant, or a path that this returned. `randomized` is for code that is the first
-    to call `random_bytes`.
+    The result is the path of the TOML. `extends` is a built-in variant, or such a path. `randomized` is for
+    code that is the first to call `random_bytes`.
     """
     if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,31}", name, re.ASCII):
         raise InputError(f"{name!r} cannot name a variant: use up to 32 letters, digits, _ and -")
@@ -24,7 +24,9 @@ def write_variant(name: str, *, extends: str | Path, randomized: bool = False, *
     if isinstance(extends, Path) and extends.resolve().parent == _FOLDER.resolve():
         parent = extends.name
     lines = [f"# {_NOTE}", f"extends = {json.dumps(parent, ensure_ascii=False)}"]
-    lines += ["randomized = true"] * randomized + ["", "[parts]"]
+    if randomized:
+        lines.append("randomized = true")
+    lines += ["", "[parts]"]
     _FOLDER.mkdir(exist_ok=True)
     for part, code in parts.items():
         # The note goes last, so that the compiler's line numbers are the string's.

@@ -1,4 +1,4 @@
-"""Labs 1, 3, 4 and 6: attacks."""
+"""The checks of labs 1, 3, 4 and 6, which teach attacks."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Labs 5, 7 and 8: countermeasures."""
+"""The checks of labs 5, 7 and 8, which teach countermeasures."""
 
 from __future__ import annotations
 
@@ -116,6 +116,7 @@ def _sound(variant: Path, key: bytes) -> dict[str, Any]:
 
 
 def _quiet(rig: dict[str, Any], inputs: str, hint: str) -> str:
+    """Require that a short t-test on these inputs finds nothing. The result is its verdict."""
     result = tvla(inputs=inputs, steps="0:4", traces=2000, **rig)
     places = "".join(f"\n|t| = {abs(peak.t):.0f} at {peak.file}:{peak.line}" for peak in result.peaks[:3])
     require(result.leaks is False, f"{result.verdict} {hint}{places}")

@@ -11,7 +11,7 @@ from ladderlab.core.errors import LadderlabError
 from ladderlab.operations import x25519 as curve
 
 Check = Callable[..., str | None]
-"""Takes the victim's key and what the notebook passes. It may return a remark."""
+"""A check takes the victim's key and what the notebook passes. It may return a remark."""
 
 CHECKS: dict[tuple[int, int], Check] = {}
 
@@ -59,7 +59,7 @@ def require_truth(found: Any, right: bool, hint: str) -> None:
 
 
 def require_bits(found: Any, key: bytes, count: int, hint: str, share: float = 1.0) -> str:
-    """The first `count` swap bits, of which `share` must be right."""
+    """Require the first `count` swap bits, of which `share` must be right. The result is a remark on them."""
     require(
         isinstance(given(found), str) and set(found) <= {"0", "1"},
         f'the answer must be a string of 0 and 1, such as "1011", not {found!r:.60}.',
@@ -74,7 +74,7 @@ def require_bits(found: Any, key: bytes, count: int, hint: str, share: float = 1
 
 
 def random() -> np.random.Generator:
-    """The same test data on every run."""
+    """A generator that gives the same test data on every run."""
     return np.random.default_rng(25519)
 
 

@@ -1,4 +1,4 @@
-"""Lab 2: the t-test."""
+"""The checks of lab 2, which teaches the t-test."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 from ladderlab.labs.checks.frame import exercise, given, random, require, require_close
 
 _CASES = ((1, 40), (2_000, 12), (500_000, 2_000))
+"""The numbers of samples and of traces on which a student's formulas are tried."""
 
 
 @exercise(2, 1)
