@@ -37,6 +37,13 @@ def made_up_steps(bits, length, seed=0, *, leak=2.5, points=12, nuisance=0.0, at
     return rows + nuisance * random.standard_normal((len(bits), 5)) @ random.standard_normal((5, length))
 
 
+def alternating_steps():
+    """256 steps of 200 samples, which match the next step about a tenth worse than the one after it."""
+    random = np.random.default_rng(0)
+    pair = np.tile(random.normal(0, 1, 200), 2) + random.normal(0, 0.33, 400)
+    return np.tile(pair, 128) + random.normal(0, 0.1, 51_200)
+
+
 def with_slips(rows, seed, slips):
     """The rows end to end, each with `slips` samples doubled or dropped anywhere, and where each starts."""
     random = np.random.default_rng(seed)

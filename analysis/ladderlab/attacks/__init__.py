@@ -23,7 +23,7 @@ def attack_names() -> list[str]:
 
 
 def load_attack(name: str, engine: str = "native") -> Attack:
-    """The attack of this name. A module that can also run through other libraries lists those forms in `BY_ENGINE`."""
+    """The attack of this name. A module lists its forms for other libraries, if any, in `BY_ENGINE`."""
     wanted = str(name).strip().lower().replace("_", "-")
     if wanted not in attack_names():
         raise InputError(f"unknown attack {name!r}: choose from {', '.join(attack_names())}")

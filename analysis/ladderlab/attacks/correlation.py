@@ -20,19 +20,30 @@ from ladderlab.attacks.known_point.walk import walk
 from ladderlab.core.arrays import Floats
 from ladderlab.core.ladder import Ladder, LadderState, Predictor, StepValues
 from ladderlab.signal.clusters import standardized
+from ladderlab.signal.floors import EPSILON
 
-_PROFILED_SAMPLES = 20_000_000
-_PROFILED_STEPS = (512, 2048)
+# A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
+_PROFILED_SAMPLES, _PROFILED_STEPS = 20_000_000, (512, 2048)
+"""The profile has as many steps as make this many samples, or 80 MB, within these bounds."""
 _CHUNK = 4096
+"""This many samples are correlated with all features at once, which bounds the memory."""
+_LEAST_SCALE = 1e-6
+"""This is added to each feature's spread, so that a constant feature gives 0."""
+_FALSE_POSITIONS, _MOST_FALSE_SHARE = 5, 1e-4
+"""Chance may give 5 positions of each sign, which are too weak to matter, but not over one pair in 10,000."""
+_FEWEST_TO_SCALE, _FLOOR_PARTS = 32, 4
+"""From 32 steps on, each sample is scaled by its spread. A quarter of the mean spread is added to each."""
 
 
 def _features(ladder: Ladder, steps: Sequence[StepValues], bits: int) -> Floats:
+    """What each step may leak: its words' weights and distances, and the word products of its squares."""
     values = words.words_of(ladder, steps, ladder.values, bits)
     squared = words.words_of(ladder, steps, ladder.squared, bits)
     return np.hstack([words.weights(values), words.distances(values), words.square_products(squared)])
 
 
 def _profiled_values(clone: profile.Profile, model: Predictor) -> list[StepValues]:
+    """The values that `model` predicts for each recorded step of the profile."""
     steps = []
     for point, seed, swaps in zip(clone.points, clone.seeds, clone.swaps, strict=True):
         ladder = model.start(point.tobytes(), seed.tobytes())
@@ -68,10 +79,10 @@ def _clearness(ladder: Ladder, steps: Sequence[StepValues], bits: int, rows: Flo
 
 def _learn(ladder: Ladder, steps: Sequence[StepValues], bits: int, rows: Floats) -> _Positions:
     features = _features(ladder, steps, bits)
-    mean, scale = features.mean(axis=0), features.std(axis=0) + np.float32(1e-6)
+    mean, scale = features.mean(axis=0), features.std(axis=0) + np.float32(_LEAST_SCALE)
     features = (features - mean) / (scale * len(rows))
-    # About ten false positions in all, which are too weak to matter.
-    limit = -special.ndtri(min(5 / (features.shape[1] * rows.shape[1]), 1e-4)) / np.sqrt(len(rows))
+    tail = min(_FALSE_POSITIONS / (features.shape[1] * rows.shape[1]), _MOST_FALSE_SHARE)
+    limit = -special.ndtri(tail) / np.sqrt(len(rows))
     parts = []
     for at in range(0, rows.shape[1], _CHUNK):
         found = rows[:, at : at + _CHUNK].T @ features
@@ -92,10 +103,13 @@ def run(view: View) -> Guess:
 
     target = profile.victim_of(view, clone.left_out)
     used = np.diff(positions.correlations.indptr) > 0
-    # The median, since the first step's zeros are far from every other step's values.
-    scale = np.median(np.abs(target.rows), axis=0) if len(target.rows) >= 32 else 1
-    rows = profile.unit_rows(target.rows * used / (scale + np.mean(scale) / 4 + np.float32(1e-9)))
-    spread = profile.chance_spread(rows, profile.unit_rows(positions.predict(values[model][:128])))
+    # The spread is a median, since the first step's zeros are far from every other step's values.
+    scale = np.median(np.abs(target.rows), axis=0) if len(target.rows) >= _FEWEST_TO_SCALE else 1
+    rows = profile.unit_rows(
+        target.rows * used / (scale + np.mean(scale) / _FLOOR_PARTS + np.float32(EPSILON))
+    )
+    unrelated = positions.predict(values[model][: profile.CHANCE_STEPS])
+    spread = profile.chance_spread(rows, profile.unit_rows(unrelated))
 
     def judge(step: int, prefixes: Sequence[tuple[str, LadderState]]) -> Iterable[tuple[float, LadderState]]:
         steps, after = zip(*(ladder.advance(int(swaps[-1])) for swaps, ladder in prefixes), strict=True)

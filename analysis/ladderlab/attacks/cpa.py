@@ -26,19 +26,26 @@ from ladderlab.core.arrays import Floats, Indices, Mask
 from ladderlab.core.ladder import KeyFinder, Ladder, LadderState, Predictor
 from ladderlab.core.libraries import ENGINES
 from ladderlab.signal import clusters
+from ladderlab.signal.floors import EPSILON
 
+# A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
 FEWEST_TRACES = 8
+"""A correlation over n traces reaches at most sqrt(n - 1) standard deviations, so fewer show too little."""
 
-_FIRST_TRY = 50
-"""The traces of the first try. Each further try takes four times as many, until one leaves no doubt."""
+_FIRST_TRY, _GROWTH = 50, 4
+"""The first try takes 50 traces. Each further one takes four times as many, which doubles a leak's score."""
 _SURE = 7.0
 """A bit leaves no doubt at these log odds: a thousand to one."""
 _MOST_SAMPLES = 50_000_000
 """The most samples of one step in all traces, and of the steps that are read at once."""
-_LEARNING_STEPS = 6
-_ENOUGH_WORDS = 24
+_LEARNING_STEPS, _ENOUGH_WORDS = 6, 24
+"""The search at every sample ends once it has pooled 6 steps and 24 words stand out."""
 _FALSE_ALARMS = 1e-6
-_SAMPLES_FOR_A_WORD = 3
+"""A word stands out if the odds that chance makes any peak so high are below this."""
+_SAMPLES_FOR_A_WORD, _POSITION_ODDS = 3, 10
+"""A word is judged at its 3 best samples, where chance would make such a peak in under one word in 10."""
+_SWAP_TRACES, _SWAP_STEPS = 16, 4
+"""The swap is sought in 16 traces. The odd first steps are left out as far as 4 steps remain."""
 
 
 class _Traces:
@@ -61,7 +68,7 @@ class _Traces:
         return self._rows[:, step - self._first]
 
     def scores(self, predictions: Floats, samples: Floats) -> Floats:
-        """Correlations, in standard deviations of chance."""
+        """The correlations of predictions with samples, in standard deviations of chance."""
         found = correlate(predictions, samples, self._engine)
         found *= np.float32(np.sqrt(len(samples) - 1))
         return found
@@ -120,7 +127,7 @@ def _positions(pooled: Floats) -> tuple[Indices, Indices, Floats]:
     most = min(_SAMPLES_FOR_A_WORD, size.shape[1])
     best = np.stack([np.argpartition(row, -most)[-most:] for row in size])
     rows, columns = np.repeat(np.arange(len(size)), most), best.ravel()
-    kept = size[rows, columns] > np.sqrt(2 * np.log(10 * size.shape[1]))
+    kept = size[rows, columns] > np.sqrt(2 * np.log(_POSITION_ODDS * size.shape[1]))
     rows, columns = rows[kept], columns[kept]
     (leaking, row_of), (samples, column_of) = (
         np.unique(each, return_inverse=True) for each in (rows, columns)
@@ -131,6 +138,7 @@ def _positions(pooled: Floats) -> tuple[Indices, Indices, Floats]:
 
 
 def _attempt(traces: _Traces, model: Predictor) -> Guess:
+    """One try at the key, with these traces and this predictor."""
     view = traces.view
     assert view.points is not None
     points, seed = [view.points[index].tobytes() for index in traces.chosen], seed_for(view)
@@ -159,7 +167,7 @@ def _attempt(traces: _Traces, model: Predictor) -> Guess:
         for swaps, ladders in prefixes:
             predictions, after = _advance(view.ladder, ladders, int(swaps[-1]))
             predictions = predictions[:, leaking]
-            spread = np.sqrt(np.sum(correlate(predictions, predictions) * among_samples)) + 1e-9
+            spread = np.sqrt(np.sum(correlate(predictions, predictions) * among_samples)) + EPSILON
             yield float(np.sum(weights * traces.scores(predictions, samples)) / spread), after
 
     found = walk(view, keys, start, judge)
@@ -169,7 +177,7 @@ def _attempt(traces: _Traces, model: Predictor) -> Guess:
 def _swap(view: View, chosen: Indices) -> Mask:
     """The swap's samples: those that differ from step to step, but not from point to point."""
     stop = min(len(view.steps), FIRST_STEP + PATIENCE)
-    first = int(np.clip(stop - 4, min(stop - 1, 1), FIRST_STEP))
+    first = int(np.clip(stop - _SWAP_STEPS, min(stop - 1, 1), FIRST_STEP))
     rows = np.concatenate([view.rows(int(index), first, stop) for index in chosen])
     data = clusters.standardized(view.steps.residuals(rows))
     means = data.reshape(len(chosen), stop - first, -1).mean(axis=0)
@@ -187,7 +195,7 @@ def run(view: View, engine: str = "native") -> Guess:
         )
     most = min(len(distinct), max(_MOST_SAMPLES // view.steps.length, _FIRST_TRY))
     models = view.ladder.predictors(seed_is_known=view.public_seed is not None)
-    left_out, count = _swap(view, distinct[:16]), _FIRST_TRY
+    left_out, count = _swap(view, distinct[:_SWAP_TRACES]), _FIRST_TRY
     while True:
         count = most if 2 * count > most else count
         traces = _Traces(view, distinct[:count], left_out, engine)
@@ -201,7 +209,7 @@ def run(view: View, engine: str = "native") -> Guess:
                 f"cpa used {most:,} of the {len(distinct):,} points: with steps this long it takes no more"
             )
             return replace(guess, warnings=[limit] if most < len(distinct) else [])
-        count *= 4
+        count *= _GROWTH
 
 
 ATTACK = Attack(

@@ -18,6 +18,11 @@ from ladderlab.attacks.common.polarity import extra_power, guess_from_splits
 from ladderlab.attacks.common.view import View
 from ladderlab.signal import clusters, mixture
 
+# A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
+_ODD_STEPS = 1
+"""The first step of an unrandomized ladder swaps zeros and ones, and would be a group of its own."""
+_SUSPECTS = 3
+"""This many of the best splits are checked for drift, which may have shaped the answer from close behind."""
 _FEWEST_SAMPLES = 16
 """At least this many of the strongest samples are asked which group draws more power, and so swapped."""
 DRIFT = (
@@ -27,8 +32,7 @@ DRIFT = (
 
 
 def run(view: View) -> Guess:
-    # The first step of an unrandomized ladder swaps zeros and ones, and would be a group of its own.
-    odd = view.odd_steps(1)
+    odd = view.odd_steps(_ODD_STEPS)
     view.require_steps(clusters.FEWEST_STEPS + odd)
     residuals = view.steps.residuals(view.mean_rows()[odd:])
     rows = clusters.standardized(residuals.copy())
@@ -38,8 +42,7 @@ def run(view: View) -> Guess:
     best = splits[0]
     strongest = np.argsort(-np.abs(best.t))[: max(len(best.leaking), _FEWEST_SAMPLES)]
     guess = guess_from_splits(view, rows, splits, extra_power(residuals[:, strongest], best.labels))
-    # Drift that ranks close behind the answer may have shaped it too.
-    suspects = [best, *(split for split in splits[1:3] if split.is_distinct)]
+    suspects = [best, *(split for split in splits[1:_SUSPECTS] if split.is_distinct)]
     if any(mixture.has_long_runs(split.labels) for split in suspects):
         return replace(guess, warnings=[DRIFT])
     return guess

@@ -17,6 +17,7 @@ from ladderlab.attacks.common.view import View
 from ladderlab.signal import clusters, mixture
 
 _POINT = "order 4"
+# A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
 _COMPONENTS = 4
 """How many principal components of the steps are tried as the start of a clustering."""
 _SMALL_STEPS = 3

@@ -17,9 +17,17 @@ from ladderlab.attacks.common.view import View
 from ladderlab.attacks.known_point import profile
 from ladderlab.attacks.known_point.walk import walk
 from ladderlab.core.arrays import Floats, as_rows
+from ladderlab.signal.floors import TINY
 
+# A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
 _PROFILED_STEPS = 384
-_MOST_REPEATS = 16
+"""This many steps are recorded twice. What the two recordings share is data, and the rest is noise."""
+_LEAST_SHARE, _LEAST_ENERGY = 0.01, 1e-3
+"""Data counts as at least 1% of the variance. A 1,000th of the mean variance is added to each sample's."""
+_FLOOR_PARTS = 2
+"""A sample's own share of data is a noisy estimate, so it counts as at least half the share over all."""
+_TEMPLATE_SNR, _MOST_REPEATS = 2, 16
+"""A template averages up to 16 runs: enough that its data has twice the variance of its noise."""
 
 
 def _weights_and_repeats(view: View, clone: profile.Profile) -> tuple[Floats, int]:
@@ -27,10 +35,11 @@ def _weights_and_repeats(view: View, clone: profile.Profile) -> tuple[Floats, in
     twin = clone.again(view)
     total = np.einsum("ij,ij->j", twin, twin) + np.einsum("ij,ij->j", clone.rows, clone.rows)
     shared = 2 * np.einsum("ij,ij->j", twin, clone.rows)
-    share = max(float(shared.sum() / (total.sum() + 1e-20)), 0.01)
-    total += np.float32(1e-3 * total.mean() + 1e-20)
-    weights = np.sqrt(np.maximum(shared / total, share / 2) / total) * ~clone.left_out
-    return weights.astype(np.float32), int(np.clip(np.ceil(2 * (1 - share) / share), 1, _MOST_REPEATS))
+    share = max(float(shared.sum() / (total.sum() + TINY)), _LEAST_SHARE)
+    total += np.float32(_LEAST_ENERGY * total.mean() + TINY)
+    weights = np.sqrt(np.maximum(shared / total, share / _FLOOR_PARTS) / total) * ~clone.left_out
+    repeats = np.ceil(_TEMPLATE_SNR * (1 - share) / share)
+    return weights.astype(np.float32), int(np.clip(repeats, 1, _MOST_REPEATS))
 
 
 def run(view: View) -> Guess:

@@ -14,23 +14,70 @@ from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 from scipy import special
 
-from ladderlab.core.arrays import Floats
+from ladderlab.core.arrays import Floats, Indices, Mask
 from ladderlab.signal import mixture
-from ladderlab.signal.mixture import Labels, Values
+from ladderlab.signal.floors import EPSILON, TINY
+from ladderlab.signal.mixture import Values
 
+# A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
 FEWEST_STEPS = 4
+"""Each of two groups needs two steps to have a spread."""
+_CONSTANT = 1e-4
+"""A column whose spread is below this share of the largest is taken for a constant with rounding errors."""
+_MOST_CORRELATION = 0.9999
+"""A correlation is clipped to this, so that a perfect split has a finite t."""
+_FALSE_LEAKS = 0.01
+"""Chance puts this many samples, on average, among those that are said to differ between the groups."""
+_ODD_MISFIT, _ODD_POWER = 2, 3
+"""A step is odd from twice the median misfit on, and trust in it falls with the cube of its misfit."""
 
-_STARTS = 24
-"""Of each kind."""
-_ROUNDS = 6
-_FOLDS = 8
-_SHORTLIST = 192
-_CHUNK = 4096
-_SWAP_SHARE = 32
-"""The swap is looked for first in this fraction of the step, or in its first 256 samples."""
+# These rank the splits. They were set by trial on simulated ladders, where carries outranked the swap on the
+# Cortex-M0 and the AVR, and where the odd first steps formed a group of their own.
+_EARLY_PARTS, _EARLY_SAMPLES, _LATE_DISCOUNT = 32, 256, 50
+"""The start of a step is its first 32nd, or 256 samples. What shows only later counts a 50th."""
+_LONE_DISCOUNT = 100
+"""One odd step differs from the rest in many samples, so a group of one counts a 100th."""
+_ENOUGH_INFORMATION = 100
+"""Information beyond this much for each step does not raise a split's rank."""
+_LEAST_BIMODALITY, _BIMODALITY_POWER, _PREDICTABLE_MERIT = 1e-3, 1.5, 0.02
+"""Two clear values weigh more than information. The floors keep blurred or predictable splits in order."""
+_CONFIRMING, _CHANCE_MARGIN = 4, 7
+"""The best of n samples gains about ln n by chance. A distinct split gains 2 ln n + 7, or ln n if other
+samples confirm it, with information of 4 for each step and 4 ln n besides."""
+_SAME_SHARE = 0.06
+"""Two splits count as one if they differ in no more steps than this share of the smaller group."""
+
+# These choose the labels from which refining starts.
+_STARTS, _COLUMNS_FOR_A_START = 24, 40
+"""Single samples give up to 24 starts, and so do principal components, each from the best 24 x 40 columns."""
+_LOPSIDED, _NEAR_REPEAT = 0.15, 0.1
+"""A start goes last if a group has under 15% of the steps, and is dropped if it is within 10% of another."""
+_WHOLE_COMPONENTS, _WINDOW_COMPONENTS, _WINDOWS = 6, 3, (12, 48, 192)
+"""Six components of the whole step are tried, and three of each window of these widths."""
+_STRIDE = 0.75
+"""Windows overlap by a quarter, so that a short leak lies whole in one of them."""
+_ITERATIONS = 4
+"""A few rounds of subspace iteration are enough for a start, and far cheaper than all eigenvectors."""
+_CHUNK, _WINDOW_CHUNK = 4096, 64
+"""This many columns, or windows, are worked on at once, which bounds the memory."""
+_RARE_WINDOW, _RARE_SHARE, _RARE_EXPLAINED = 32, 0.1, 0.85
+"""A rare group has under a tenth of the steps, and explains 85% of how the energy in 32 samples varies."""
+_FEWEST_TO_CLEAN, _MOST_SMOOTH, _SMOOTH_PARTS = 32, 16, 8
+"""From 32 steps on, up to 16 smooth components are removed: at most an eighth of the rows or columns."""
+_ABOVE_NOISE, _SMOOTH_BIMODALITY = 2, 0.05
+"""Such a component has twice the power of one far down the order, and a bimodality below 0.05."""
+
+# These refine the labels.
+_ROUNDS, _FOLDS = 6, 8
+"""Mask are refitted up to 6 times. Each eighth of the steps is scored by a fit to the other seven."""
+_MOST_POINTS, _STEPS_FOR_A_POINT = 96, 8
+"""A fit takes up to 96 points of interest, or every sample if there are 8 steps for each."""
+_VARIANCE_FLOOR = 0.5
+"""This, over the number of steps, is added to each variance, since few steps may agree by chance."""
+_LEAST_SHRINKAGE, _MOST_SHRINKAGE = 0.02, 0.9
+"""To stay invertible, the covariance shrinks towards its diagonal by 0.02 + points / steps, up to 0.9."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +85,12 @@ class Split:
     """One way to sort the steps into two groups."""
 
     scores: Values
-    """For each step. A classifier gives them only for steps that it did not see."""
+    """The score of each step. A classifier scores only the steps that it did not see."""
     t: Values
     """For each sample of the step, Student's t between the groups."""
 
     @cached_property
-    def labels(self) -> Labels:
+    def labels(self) -> Mask:
         return mixture.halves(self.scores)
 
     @cached_property
@@ -55,46 +102,48 @@ class Split:
         """Whether the groups lie further apart than the best of this many samples would by chance."""
         count, tries = len(self.scores), np.log(len(self.t))
         # The samples were chosen for splitting well, which explains one good sample but not many.
-        confirmed = self.information() > 4 * count + 4 * tries
-        return bool(self.bimodality * count > (tries if confirmed else 2 * tries + 7))
+        confirmed = self.information() > _CONFIRMING * count + _CONFIRMING * tries
+        return bool(self.bimodality * count > (tries if confirmed else 2 * tries + _CHANCE_MARGIN))
 
     @property
-    def leaking(self) -> NDArray[np.intp]:
+    def leaking(self) -> Indices:
         """The samples that differ between the groups."""
-        return np.flatnonzero(np.abs(self.t) > t_limit(len(self.scores), len(self.t), 0.01))
+        return np.flatnonzero(np.abs(self.t) > t_limit(len(self.scores), len(self.t), _FALSE_LEAKS))
 
     def information(self, stop: int | None = None) -> float:
         """The log-likelihood that the labels gain in the samples before `stop`, less what chance gains."""
         count = len(self.scores)
         gains = (count - 2) / 2 * np.log1p(self.t[:stop] ** 2 / (count - 2))
-        # A few strong samples anywhere, or a stretch of weak ones. By chance a sample gains a half.
+        # A few strong samples anywhere count, or a stretch of weak ones. By chance a sample gains a half.
         running = np.cumsum(np.append(0, gains - 1))
         stretch = (running - np.minimum.accumulate(running)).max()
         return float(max(stretch, np.maximum(gains - np.log(len(self.t)), 0).sum(), 1))
 
     def merit(self, from_start: bool) -> float:
-        """A swap is two-valued, as unpredictable as the key, and shows in every limb that it moves.
+        """How much the split looks like one by a secret bit, such as that of a conditional swap.
 
-        A carry is two-valued and unpredictable too, but shows in few samples, and later.
+        A swap is two-valued, as unpredictable as the key, and shows in every limb that it moves. A carry is
+        two-valued and unpredictable too, but shows in few samples, and later.
         """
         information = self.information()
         if from_start:
-            information = self.information(max(len(self.t) // _SWAP_SHARE, 256)) + information / 50
+            early = max(len(self.t) // _EARLY_PARTS, _EARLY_SAMPLES)
+            information = self.information(early) + information / _LATE_DISCOUNT
         if min(self.labels.sum(), (~self.labels).sum()) < 2:
-            information /= 100  # One odd step differs from the rest in many samples.
-        two_valued = float(np.clip(self.bimodality, 1e-3, 1)) ** 1.5
+            information /= _LONE_DISCOUNT
+        two_valued = float(np.clip(self.bimodality, _LEAST_BIMODALITY, 1)) ** _BIMODALITY_POWER
         return (
             two_valued
-            * np.sqrt(min(information, 100 * len(self.scores)))
-            * (0.02 + mixture.unpredictability(self.labels) ** 2)
+            * np.sqrt(min(information, _ENOUGH_INFORMATION * len(self.scores)))
+            * (_PREDICTABLE_MERIT + mixture.unpredictability(self.labels) ** 2)
         )
 
 
 def standardized(rows: Floats) -> Floats:
-    """Each column with mean 0 and variance 1, in place. A constant column becomes 0."""
+    """Give each column mean 0 and variance 1, in place. A constant column becomes 0."""
     rows -= rows.mean(axis=0)
     spread = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
-    rows /= np.where(spread > 1e-4 * spread.max(), spread, np.inf)
+    rows /= np.where(spread > _CONSTANT * spread.max(), spread, np.inf)
     return rows
 
 
@@ -103,22 +152,22 @@ def t_limit(steps: int, samples: int, false_alarms: float) -> float:
     return float(-special.stdtrit(max(steps - 2, 1), min(false_alarms / samples, 0.5) / 2))
 
 
-def t_values(rows: Floats, labels: Labels) -> Values:
+def t_values(rows: Floats, labels: Mask) -> Values:
     """Student's t of each standardized column between the two groups."""
     centred = (labels - labels.mean()).astype(np.float32)
-    r = np.clip(centred @ rows / (len(rows) * centred.std() + 1e-20), -0.9999, 0.9999)
+    r = np.clip(centred @ rows / (len(rows) * centred.std() + TINY), -_MOST_CORRELATION, _MOST_CORRELATION)
     return r * np.sqrt((len(rows) - 2) / (1 - r * r))
 
 
-def typicality(rows: Floats, labels: Labels) -> Values:
-    """1 for a step like the others of its group; near 0 for an odd one, as the first often are."""
+def typicality(rows: Floats, labels: Mask) -> Values:
+    """How like its group each step is: 1 for most, and near 0 for an odd one, as the first often are."""
     misfit = np.zeros(len(rows))
     for group in (labels, ~labels):
         if group.any():
             members = rows[group]
             members -= members.mean(axis=0)
             misfit[group] = np.einsum("ij,ij->i", members, members)
-    return np.minimum(1, 2 * (np.median(misfit) + 1e-9) / (misfit + 1e-9)) ** 3
+    return np.minimum(1, _ODD_MISFIT * (np.median(misfit) + EPSILON) / (misfit + EPSILON)) ** _ODD_POWER
 
 
 def components(rows: Floats, count: int) -> Values:
@@ -126,17 +175,17 @@ def components(rows: Floats, count: int) -> Values:
     return np.linalg.eigh((rows @ rows.T).astype(np.float64))[1][:, : -count - 1 : -1].astype(np.float32)
 
 
-def _best_columns(columns: Values) -> Iterator[Labels]:
+def _best_columns(columns: Values) -> Iterator[Mask]:
     """The splits of the columns that split best, without near repeats."""
     parts = [mixture.two_means(columns[:, at : at + _CHUNK]) for at in range(0, columns.shape[1], _CHUNK)]
     thresholds, explained = (np.concatenate(part) for part in zip(*parts, strict=True))
-    order = np.argsort(-explained)[: 40 * _STARTS]
+    order = np.argsort(-explained)[: _COLUMNS_FOR_A_START * _STARTS]
     labels = columns[:, order] > thresholds[order]
     # One odd step explains much of a column's variance too, so even splits go first.
     evenness = np.minimum(labels.mean(axis=0), 1 - labels.mean(axis=0))
-    taken: list[Labels] = []
-    for index in np.argsort(evenness < 0.15, kind="stable"):
-        if all(0.1 < np.mean(labels[:, index] != other) < 0.9 for other in taken):
+    taken: list[Mask] = []
+    for index in np.argsort(evenness < _LOPSIDED, kind="stable"):
+        if all(_NEAR_REPEAT < np.mean(labels[:, index] != other) < 1 - _NEAR_REPEAT for other in taken):
             taken.append(labels[:, index])
             yield labels[:, index]
             if len(taken) == _STARTS:
@@ -144,46 +193,46 @@ def _best_columns(columns: Values) -> Iterator[Labels]:
 
 
 def _window_components(rows: Floats, width: int) -> Values:
-    """The first three principal components of each window of `width` samples, as columns."""
-    windows = sliding_window_view(rows, width, axis=1)[:, :: width * 3 // 4].transpose(1, 0, 2)
+    """The first principal components of each window of `width` samples, as columns."""
+    windows = sliding_window_view(rows, width, axis=1)[:, :: int(width * _STRIDE)].transpose(1, 0, 2)
     found = []
-    for at in range(0, len(windows), 64):
-        chunk = np.ascontiguousarray(windows[at : at + 64])
+    for at in range(0, len(windows), _WINDOW_CHUNK):
+        chunk = np.ascontiguousarray(windows[at : at + _WINDOW_CHUNK])
         gram = chunk.transpose(0, 2, 1) @ chunk
-        # A few rounds of subspace iteration are enough for a start, and far cheaper than all eigenvectors.
-        basis = np.random.default_rng(0).standard_normal((width, 3)).astype(np.float32)
-        for _ in range(4):
+        basis = np.random.default_rng(0).standard_normal((width, _WINDOW_COMPONENTS)).astype(np.float32)
+        for _ in range(_ITERATIONS):
             basis = np.linalg.qr(gram @ (gram @ (gram @ basis)))[0]
         found.append((chunk @ basis).transpose(1, 0, 2).reshape(len(rows), -1))
     return np.concatenate(found, axis=1)
 
 
 def rare_splits(rows: Floats) -> list[Split]:
-    """Small sets of steps that stand out together. A key of long runs swaps only a few times."""
-    width = min(32, rows.shape[1])
+    """The splits in which a few steps stand out together. A key of long runs swaps only a few times."""
+    width = min(_RARE_WINDOW, rows.shape[1])
     windows = rows[:, : rows.shape[1] // width * width].reshape(len(rows), -1, width)
-    # Squared, or one step far out would weigh less than the spread of all the others.
+    # The energy is squared, or one step far out would weigh less than the spread of all the others.
     energy = np.einsum("swj,swj->sw", windows, windows) ** 2
     thresholds, explained = mixture.two_means(energy)
     labels = energy > thresholds
-    rare = np.flatnonzero((labels.mean(axis=0) < 0.1) & (explained > 0.85))
+    rare = np.flatnonzero((labels.mean(axis=0) < _RARE_SHARE) & (explained > _RARE_EXPLAINED))
     by_group = {labels[:, window].tobytes(): window for window in rare}
     votes = Counter(labels[:, window].tobytes() for window in rare)
     chosen = [by_group[name] for name, _ in votes.most_common(_STARTS // 2)]
     return [Split(energy[:, window], t_values(rows, labels[:, window])) for window in chosen]
 
 
-def _starts(rows: Floats) -> Iterator[Labels]:
+def _starts(rows: Floats) -> Iterator[Mask]:
     yield from _best_columns(rows)
-    found = [_window_components(rows, width) for width in (12, 48, 192) if width < rows.shape[1]]
-    yield from _best_columns(np.concatenate([components(rows, min(6, rows.shape[1])), *found], axis=1))
+    found = [_window_components(rows, width) for width in _WINDOWS if width < rows.shape[1]]
+    whole = components(rows, min(_WHOLE_COMPONENTS, rows.shape[1]))
+    yield from _best_columns(np.concatenate([whole, *found], axis=1))
 
 
-def _held_out_scores(rows: Floats, labels: Labels, t: Values) -> Values:
+def _held_out_scores(rows: Floats, labels: Mask, t: Values) -> Values:
     """Fisher's discriminant on the points of interest, each step scored by a fit to other steps."""
     count, length = rows.shape
     significant = int(np.sum(np.abs(t) > t_limit(count, length, 1.0)))
-    size = length if length <= count // 8 else min(max(significant, 2), _SHORTLIST // 2)
+    size = length if length <= count // _STEPS_FOR_A_POINT else min(max(significant, 2), _MOST_POINTS)
     shortlist = rows[:, np.argsort(-np.abs(t))[: 2 * size]].astype(np.float64)
     scores = np.zeros(count)
     folds = np.random.default_rng(0).permutation(count) % _FOLDS
@@ -194,22 +243,23 @@ def _held_out_scores(rows: Floats, labels: Labels, t: Values) -> Values:
         known, ones = shortlist[seen], labels[seen]
         low, high = known[~ones].mean(axis=0), known[ones].mean(axis=0)
         within = known - np.where(ones[:, None], high, low)
-        spread = within.var(axis=0) + 0.5 / count
+        spread = within.var(axis=0) + _VARIANCE_FLOOR / count
         best = np.argsort(-((high - low) ** 2) / spread)[:size]
-        shrink = min(0.9, 0.02 + size / len(known))
+        shrink = min(_MOST_SHRINKAGE, _LEAST_SHRINKAGE + size / len(known))
         covariance = (1 - shrink) * (within[:, best].T @ within[:, best]) / len(known)
         weights = np.linalg.solve(covariance + np.diag(shrink * spread[best]), (high - low)[best])
         unseen = shortlist[folds == fold][:, best] - (high + low)[best] / 2
-        scores[folds == fold] = unseen @ weights / (weights @ (high - low)[best] + 1e-20)
+        scores[folds == fold] = unseen @ weights / (weights @ (high - low)[best] + TINY)
     return scores
 
 
-def _name(labels: Labels) -> bytes:
+def _name(labels: Mask) -> bytes:
+    """A name that the labels share with their inverse."""
     return (labels ^ labels[0]).tobytes()
 
 
-def refine(rows: Floats, labels: Labels, tried: set[bytes] | None = None) -> Split | None:
-    """The split that `labels` settles into. None if it collapses, or leads to labels that were `tried`."""
+def refine(rows: Floats, labels: Mask, tried: set[bytes] | None = None) -> Split | None:
+    """The split that `labels` settles into, or None if it collapses or leads to labels that were `tried`."""
     tried = set() if tried is None else tried
     own: set[bytes] = set()
     split = None
@@ -228,29 +278,29 @@ def refine(rows: Floats, labels: Labels, tried: set[bytes] | None = None) -> Spl
 
 
 def _without_smooth_components(rows: Floats) -> Floats | None:
-    """Without the strongest components that are not two-valued, which can bury one that is."""
-    most = min(16, len(rows) // 8, rows.shape[1] // 8)
+    """The rows without their strong components that are not two-valued, which can bury one that is."""
+    most = min(_MOST_SMOOTH, len(rows) // _SMOOTH_PARTS, rows.shape[1] // _SMOOTH_PARTS)
     first = components(rows, 2 * most + 1)
     power = np.square(first.T @ rows).sum(axis=1)
     # A component at the level of the noise may hold much of a thin leak.
-    strong = first[:, :most][:, power[:most] > 2 * power[-1]]
-    smooth = strong[:, [mixture.bimodality(column) < 0.05 for column in strong.T]]
+    strong = first[:, :most][:, power[:most] > _ABOVE_NOISE * power[-1]]
+    smooth = strong[:, [mixture.bimodality(column) < _SMOOTH_BIMODALITY for column in strong.T]]
     return standardized(rows - smooth @ (smooth.T @ rows)) if smooth.size else None
 
 
 def find_splits(rows: Floats, *, from_start: bool = False) -> list[Split]:
     """The two-valued signals in standardized `rows`, the most key-like first.
 
-    `from_start` says that each row starts with its swap, so that a signal which shows only later ranks lower.
+    `from_start` says that the wanted signal shows at the start of each row, so that a later one ranks lower.
     """
     found = rare_splits(rows)
-    cleaned = _without_smooth_components(rows) if len(rows) >= 32 else None
+    cleaned = _without_smooth_components(rows) if len(rows) >= _FEWEST_TO_CLEAN else None
     for data in (rows,) if cleaned is None else (rows, cleaned):
         tried: set[bytes] = set()
         found += [split for labels in _starts(data) if (split := refine(data, labels, tried))]
     kept: list[Split] = []
     for split in sorted(found, key=lambda split: -split.merit(from_start)):
-        close = 0.06 * min(split.labels.mean(), 1 - split.labels.mean())
+        close = _SAME_SHARE * min(split.labels.mean(), 1 - split.labels.mean())
         if all(close < np.mean(split.labels != other.labels) < 1 - close for other in kept):
             kept.append(split)
     return kept

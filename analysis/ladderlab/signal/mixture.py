@@ -7,11 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Values = NDArray[np.floating[Any]]
-Labels = NDArray[np.bool_]
+from ladderlab.core.arrays import Doubles, Mask
+from ladderlab.signal.floors import TINY
 
+Values = NDArray[np.floating[Any]]
+
+# A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
 _TAILS = 6
-"""Degrees of freedom of the groups' distribution: a value far from both groups is no evidence for either."""
+"""A group is Student's t with these degrees of freedom, so a value far from both speaks for neither."""
+_LEAST_SHARE, _LEAST_VARIANCE = 1e-6, 1e-30
+"""The variance within groups is at least this share of the whole, and above zero, to keep logs finite."""
+_MOST_LAG, _LAG_PARTS = 32, 8
+"""A label is compared with up to 32 before it, or an eighth of all, so that each lag has many pairs."""
+_IMAGINED = 2
+"""A few steps of a random key are often lopsided, so this many imagined labels of each kind are added."""
+_COMMON, _SELDOM = 0.1, 1e-6
+"""Runs are long if each label has over a tenth of the steps, and their p-value is below one in a million."""
 
 
 def two_means(columns: Values) -> tuple[Values, Values]:
@@ -23,18 +34,19 @@ def two_means(columns: Values) -> tuple[Values, Values]:
     between = np.cumsum(centred, axis=0)[:-1] ** 2 / (below * (count - below))
     best, each = between.argmax(axis=0), np.arange(columns.shape[1])
     thresholds = (ordered[best, each] + ordered[best + 1, each]) / 2
-    return thresholds, between[best, each] / (centred.var(axis=0) + 1e-20)
+    return thresholds, between[best, each] / (centred.var(axis=0) + TINY)
 
 
-def halves(values: Values) -> Labels:
+def halves(values: Values) -> Mask:
     """Which values are in the upper group."""
     return values > two_means(values[:, None])[0][0]
 
 
-def _groups(values: Values, labels: Labels) -> tuple[float, float, float]:
+def _groups(values: Values, labels: Mask) -> tuple[float, float, float]:
+    """The means of the two groups, and the variance within them."""
     low, high = float(values[~labels].mean()), float(values[labels].mean())
     within = float(np.var(values - np.where(labels, high, low)))
-    return low, high, max(within, 1e-6 * float(values.var()), 1e-30)
+    return low, high, max(within, _LEAST_SHARE * float(values.var()), _LEAST_VARIANCE)
 
 
 def bimodality(values: Values) -> float:
@@ -51,7 +63,7 @@ def bimodality(values: Values) -> float:
     return float(two.mean() + 0.5 + 0.5 * np.log(values.var() / within))
 
 
-def log_odds(values: Values) -> NDArray[np.float64]:
+def log_odds(values: Values) -> Doubles:
     """For each value, the log odds that it belongs to the upper group."""
     labels = halves(values)
     if labels.all() or not labels.any():
@@ -66,17 +78,20 @@ def _entropy(share: float) -> float:
     return -sum(float(part * np.log2(part)) for part in (share, 1 - share) if part > 0)
 
 
-def unpredictability(labels: Labels) -> float:
-    """Bits for each label, given the most telling earlier one: near 1 for a key, 0 for a counter or drift."""
-    lags = range(1, min(32, len(labels) // 8) + 1)
+def unpredictability(labels: Mask) -> float:
+    """A label's entropy, given the most telling earlier one: near 1 for a key, 0 for a counter or drift."""
+    lags = range(1, min(_MOST_LAG, len(labels) // _LAG_PARTS) + 1)
     shares = [labels.mean(), *((labels[lag:] != labels[:-lag]).mean() for lag in lags)]
-    # A few steps of a random key are often lopsided, so a few imagined fair ones are added.
-    return min(_entropy((share * len(labels) + 2) / (len(labels) + 4)) for share in shares)
+    return min(
+        _entropy((share * len(labels) + _IMAGINED) / (len(labels) + 2 * _IMAGINED)) for share in shares
+    )
 
 
-def has_long_runs(labels: Labels) -> bool:
+def has_long_runs(labels: Mask) -> bool:
     """Whether both labels are common, yet change so seldom that one random key in a million would do so."""
     from scipy import stats
 
     changes = int(np.sum(labels[1:] != labels[:-1]))
-    return bool(0.1 < labels.mean() < 0.9 and stats.binom.cdf(changes, len(labels) - 1, 0.5) < 1e-6)
+    return bool(
+        _COMMON < labels.mean() < 1 - _COMMON and stats.binom.cdf(changes, len(labels) - 1, 0.5) < _SELDOM
+    )

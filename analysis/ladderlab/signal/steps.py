@@ -1,4 +1,4 @@
-"""Where the ladder steps lie in a trace, and how to cut them out so that their samples line up."""
+"""Holds where the steps of a trace lie, and cuts them out so that their samples line up."""
 
 from __future__ import annotations
 
@@ -9,17 +9,31 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import signal
 
-from ladderlab.core.arrays import Floats
+from ladderlab.core.arrays import Floats, Indices, Mask
+from ladderlab.signal.floors import EPSILON
 from ladderlab.signal.period import without_trend
 from ladderlab.signal.warp import BLOCK, best_shifts
 
-Positions = NDArray[np.int64]
-
+# A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
 LONG_STEP = 64
 """In fewer samples, a step's offset, gain and position cannot be told from its leak."""
+FAR_PARTS = 8
+"""The widest search for a step reaches an eighth of its length. A wider one may find the next routine."""
 
+_TREND = 128
+"""An outline loses its moving average over this many samples, or over half the step if that is less."""
+_MOST_DIRECT = 400_000
+"""From this many products on, a match is computed by FFT. The choice is one of speed."""
+_QUIET_QUANTILE = 0.25
+"""Levelling adds this quantile of the variances to each, so that no quiet sample decides the fit alone."""
+_SHOWS_GAIN, _LEAST_GAIN = 400, 1e-6
+"""A step's gain is divided out if it is not zero and its standard error is below about 1 / sqrt(400)."""
+_USUAL_MARGIN = 16
+"""Jitter may move a sample this far in a trace that follows one which had no jitter to measure."""
+_FLOOR_PARTS = 4
+"""Warping raises each variance to a quarter of the median, so that no quiet sample decides a shift."""
 _WARP_BUDGET = 40_000_000
-"""Samples times shifts that are aligned at once: 4 bytes for each block of them."""
+"""This many samples times shifts are aligned at once. Each block of them takes 4 bytes, which makes 40 MB."""
 
 
 class Trace(Protocol):
@@ -40,7 +54,7 @@ def excerpt(trace: Trace, start: int, stop: int) -> Floats:
 
 
 def _filled(values: Floats) -> Floats:
-    """Less their mean, and zero where they are missing."""
+    """The values less their mean, with zero where they are missing."""
     missing = np.isnan(values)
     if missing.any():
         return np.where(missing, 0, values - (0 if missing.all() else values[~missing].mean()))
@@ -49,13 +63,13 @@ def _filled(values: Floats) -> Floats:
 
 def outline(step: Floats) -> Floats:
     """What to search a trace for: the step without its slow part, which drift and data move."""
-    return without_trend(_filled(step), min(len(step) // 2, 128))
+    return without_trend(_filled(step), min(len(step) // 2, _TREND))
 
 
 def match(trace: Trace, shape: Floats, expected: int, reach: int) -> tuple[int, float]:
     """Where `shape` fits best within `reach` of `expected`, and the correlation there."""
     around = _filled(excerpt(trace, expected - reach, expected + reach + len(shape)))
-    direct = (2 * reach + 1) * len(shape) < 400_000
+    direct = (2 * reach + 1) * len(shape) < _MOST_DIRECT
     sums = np.correlate(around, shape) if direct else signal.fftconvolve(around, shape[::-1], "valid")
     best = int(sums.argmax()) if sums.any() else reach
     norms = np.linalg.norm(outline(around[best : best + len(shape)])) * np.linalg.norm(shape)
@@ -64,9 +78,9 @@ def match(trace: Trace, shape: Floats, expected: int, reach: int) -> tuple[int, 
 
 def track(
     trace: Trace, shape: Floats, start: int, stride: int, reach: int, count: int
-) -> tuple[Positions, Floats]:
+) -> tuple[Indices, Floats]:
     """The starts of `count` steps, each sought `stride` after the one before, and how well each matches."""
-    starts, scores = np.empty(count, np.int64), np.empty(count, np.float32)
+    starts, scores = np.empty(count, np.intp), np.empty(count, np.float32)
     for index in range(count):
         starts[index], scores[index] = match(trace, shape, start, reach)
         start = int(starts[index]) + stride
@@ -80,12 +94,14 @@ class Steps:
     mean: Floats
     """The average step."""
     variance: Floats
-    starts: Positions
+    """The variance of each sample among the steps."""
+    starts: Indices
     reach: int = 0
-    """By how much a step may be longer or shorter than the average. 0 if all are equally long."""
+    """By how much a step may be longer or shorter than the average. It is 0 if all are equally long."""
     margin: int = 0
     """How far jitter may move a sample within its step."""
     shifts: NDArray[np.int8] | None = None
+    """How far jitter has moved each block of each step, if that was measured."""
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -95,7 +111,7 @@ class Steps:
         return len(self.mean)
 
     def cut(self, trace: Trace, first: int = 0, stop: int | None = None) -> Floats:
-        """Steps `first` to `stop` as rows."""
+        """Steps `first` to `stop` as rows. The average step fills in what lies outside the trace."""
         chosen = range(len(self))[first:stop]
         rows = np.empty((len(chosen), self.length), np.float32)
         columns = np.arange(self.length) + self.margin
@@ -111,7 +127,7 @@ class Steps:
                 row[missing] = self.mean[missing] + offset
         return rows
 
-    def residuals(self, rows: Floats, keep: NDArray[np.bool_] | None = None) -> Floats:
+    def residuals(self, rows: Floats, keep: Mask | None = None) -> Floats:
         """`rows` less the average step, each with its own offset, gain and drift taken out.
 
         With `keep`, the other columns become zero and have no influence on the result.
@@ -121,12 +137,12 @@ class Steps:
             rest *= keep
         return rest
 
-    def levelled(self, rows: Floats, trusted: NDArray[np.bool_] | None = None) -> Floats:
-        """As `residuals`, but every column stays. Offset, gain and drift are judged by the `trusted` ones."""
+    def levelled(self, rows: Floats, trusted: Mask | None = None) -> Floats:
+        """The `residuals` of every column, with offset, gain and drift judged by the `trusted` ones."""
         if self.length < LONG_STEP:
             return rows - self.mean
         # Quiet samples count most, or the fit would smear a strong leak over the whole step.
-        weights = 1 / np.sqrt(self.variance + np.quantile(self.variance, 0.25) + 1e-9)
+        weights = 1 / np.sqrt(self.variance + np.quantile(self.variance, _QUIET_QUANTILE) + EPSILON)
         weights = weights if trusted is None else weights * trusted
         shape = self.mean - self.mean.mean()
         # The slope of the average step stands for a shift of less than a sample.
@@ -136,8 +152,8 @@ class Steps:
         for row, amounts in zip(rest, fitted, strict=True):
             row -= amounts @ basis
         # A step that is nearly flat does not show its gain.
-        if self.mean.var() * self.length > 400 * self.variance.mean():
-            rest /= np.where(np.abs(fitted[:, :1]) > 1e-6, fitted[:, :1], 1)
+        if self.mean.var() * self.length > _SHOWS_GAIN * self.variance.mean():
+            rest /= np.where(np.abs(fitted[:, :1]) > _LEAST_GAIN, fitted[:, :1], 1)
         return rest
 
     def follow(self, trace: Trace, count: int | None = None, *, jitters: bool = False) -> Steps:
@@ -150,31 +166,33 @@ class Steps:
         lattice = start + self.length * np.arange(count)
         if self.length < LONG_STEP:
             return replace(self, starts=lattice)
-        shape, far = outline(self.mean), self.length // 8
+        shape, far = outline(self.mean), self.length // FAR_PARTS
         first, _ = match(trace, shape, start, far)
         lattice += first - start
         if not (self.reach or jitters) and match(trace, shape, int(lattice[-1]), far)[0] == lattice[-1]:
             return replace(self, starts=lattice)
-        reach, margin = (self.reach, self.margin) if self.reach else (far, 16)
+        reach, margin = (self.reach, self.margin) if self.reach else (far, _USUAL_MARGIN)
         starts, _ = track(trace, shape, first, self.length, reach, count)
         return replace(self, starts=starts, reach=reach, margin=margin).warped(trace)
 
     def warped(self, trace: Trace) -> Steps:
-        """With the jitter inside each step measured against the average step."""
+        """These steps, with the jitter inside each measured against the average step."""
         if not self.margin:
             return self
-        weight = 0.5 / np.maximum(self.variance, np.median(self.variance) / 4 + np.float32(1e-9))
+        weight = 0.5 / np.maximum(
+            self.variance, np.median(self.variance) / _FLOOR_PARTS + np.float32(EPSILON)
+        )
         centred, scale = self.mean - self.mean.mean(), np.sqrt(self.mean.var() + self.variance.mean())
         batch = max(1, _WARP_BUDGET // (self.length * (2 * self.margin + 1)))
         shifts = []
         for first in range(0, len(self), batch):
             wide = np.stack([_filled(self._wide(trace, index)) for index in range(len(self))[first:][:batch]])
-            wide *= scale / (wide.std(axis=1, keepdims=True) + np.float32(1e-9))
+            wide *= scale / (wide.std(axis=1, keepdims=True) + np.float32(EPSILON))
             shifts.append(best_shifts(wide, centred, weight))
         return replace(self, shifts=np.concatenate(shifts))
 
     def averaged(self, trace: Trace) -> Steps:
-        """With the average step and its variance taken afresh from `trace`."""
+        """These steps, with the average step and its variance taken afresh from `trace`."""
         rows = self.cut(trace)
         level = rows.mean()
         if self.length >= LONG_STEP:

@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 from ladderlab.core.arrays import Floats
 
 BLOCK = 4
-"""Samples that share one shift."""
+"""This many samples share one shift, which saves time and averages out noise. The size is not derived."""
 
 _SLIP_COST = 5.0
-"""A change of shift must make the samples e^5 times likelier, so that noise and data alone move nothing."""
+"""A change of shift must make the samples e^5 times likelier, so that noise and data alone move nothing.
+
+The size is not derived.
+"""
 
 
 def best_shifts(wide: Floats, mean: Floats, weight: Floats) -> NDArray[np.int8]:

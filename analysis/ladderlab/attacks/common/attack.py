@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.attacks.common.view import View
+from ladderlab.core.arrays import Doubles, Mask
 
-LogOdds = NDArray[np.float64]
+LogOdds = Doubles
 
 PATIENCE = 32
-"""An attack that goes from step to step gives up after this many at chance."""
+"""An attack that goes from step to step gives up after this many at chance. The size is not derived."""
 
-# The mean and the standard deviation of the larger of two standard normals.
 _CHANCE_MEAN, _CHANCE_SPREAD = 0.56, 0.83
+"""The larger of two standard normals has the mean 1 / sqrt(π) and the standard deviation sqrt(1 - 1 / π)."""
 _CHANCE_MARGIN = 4
 """A mean fit counts as chance up to this many standard errors above what chance gives."""
 
@@ -27,11 +28,11 @@ class Guess:
     """An attack's answer, before the search and the scoring."""
 
     log_odds: LogOdds
-    """The log odds that the swap bit is 1, for each step from the capture's first. 0 is no guess. It may end early."""
+    """The log odds of a 1 in each swap bit, from the first recorded step. 0 is no guess. It may end early."""
     traces: int = 1
     """How many traces were used, from the view's first."""
     polarity_known: bool = True
-    """False if all bits may just as well be inverted."""
+    """This is false if all bits may just as well be inverted."""
     alternatives: Sequence[LogOdds] = ()
     """Other answers to try against the public key, best first."""
     at_chance: bool = False
@@ -42,7 +43,7 @@ class Guess:
     evidence: NDArray[np.floating[Any]] | None = None
     """What the plot shows of each sample of the step. NaN shows nothing."""
     evidence_label: str = ""
-    left_out: NDArray[np.bool_] | None = None
+    left_out: Mask | None = None
     """The samples of the step that the attack kept away from."""
     warnings: Sequence[str] = ()
 

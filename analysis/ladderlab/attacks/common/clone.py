@@ -18,7 +18,7 @@ One row of keys, points or seeds serves all runs. Without seeds, each run has a 
 
 @dataclass(frozen=True)
 class Clone:
-    """Gives traces and nothing else of its rig. Its noise is its own, and new for each trace."""
+    """A clone gives traces and nothing else of its rig. Its noise is its own, and new for each trace."""
 
     record: Recorder
     jitters: bool
@@ -27,6 +27,6 @@ class Clone:
     def rows(
         self, like: Steps, keys: Rows, points: Rows, first: int, stop: int, seeds: Rows | None = None
     ) -> Floats:
-        """Record ladder steps `first` to `stop`, and cut them onto the columns of `like`: runs x steps x samples."""
+        """Record steps `first` to `stop`, and cut them onto the columns of `like`: runs x steps x samples."""
         traces = self.record(keys, points, first, stop, seeds)
         return np.stack([like.follow(each, stop - first, jitters=self.jitters).cut(each) for each in traces])

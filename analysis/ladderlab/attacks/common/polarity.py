@@ -1,4 +1,4 @@
-"""From two groups of steps to swap bits: which group is the one that swapped?"""
+"""Turns two groups of steps into swap bits, by deciding which group swapped."""
 
 from __future__ import annotations
 
@@ -6,18 +6,20 @@ import numpy as np
 
 from ladderlab.attacks.common.attack import Guess, LogOdds
 from ladderlab.attacks.common.view import View
-from ladderlab.core.arrays import Floats
+from ladderlab.core.arrays import Floats, Mask
 from ladderlab.signal import clusters, mixture
-from ladderlab.signal.mixture import Labels
 
 _SURE = 4.0
 """The fixed bits settle the polarity once their log odds sum to this: odds of 55 to 1."""
 
 AT_CHANCE = 0.02
-"""What is left of the log odds of groups that chance explains. Their order still guides the search."""
+"""The log odds of groups that chance explains are scaled by this, so that they claim no confidence.
+
+Their order still guides the search. The size is not derived.
+"""
 
 
-def extra_power(rows: Floats, labels: Labels) -> float:
+def extra_power(rows: Floats, labels: Mask) -> float:
     """How much more the upper group draws in these samples: a step that swaps flips more bits."""
     if labels.all() or not labels.any():
         return 0.0
@@ -37,7 +39,7 @@ def oriented(view: View, log_odds: LogOdds, hint: float = 0) -> tuple[LogOdds, b
 
 
 def guess_from_splits(view: View, rows: Floats, splits: list[clusters.Split], hint: float = 0) -> Guess:
-    """The guess that these splits of `rows` give, the best split first. Steps before the first row get no guess."""
+    """The guess from these splits of `rows`, best first. Steps before the first row get no guess."""
     none = np.zeros(len(view.steps) - len(rows))
     if not splits:
         return Guess(np.zeros(len(view.steps)), view.repeats, polarity_known=False, at_chance=True)

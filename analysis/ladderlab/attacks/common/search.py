@@ -1,4 +1,4 @@
-"""From guessed bits to the key: tries the least confident bits both ways until the public key matches."""
+"""Searches for the key: tries a guess's least confident bits both ways until the public key matches."""
 
 from __future__ import annotations
 
@@ -7,19 +7,25 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ladderlab.attacks.common.attack import Guess, LogOdds
+from ladderlab.core.arrays import Mask
 from ladderlab.core.ladder import Ladder
 from ladderlab.core.progress import Progress, no_progress
 
-Bits = NDArray[np.bool_]
+Bits = Mask
 
+# A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
 DEPTH = 32
-"""The most doubtful bits that are searched. Steps that the capture lacks count among them."""
+"""The most doubtful bits that are searched: 2^16 on each side of a meeting in the middle.
 
-# Each round: how many of the best readings it tries, and how many of their bits.
+Steps that the capture lacks count among them.
+"""
+
 _ROUNDS = ((2500, 0), (64, 10), (8, 22), (2, DEPTH))
+"""Each round tries this many of the best readings, and this many of their bits. The cheap rounds go first."""
+_UNGUESSED = 2
+"""Even a round that searches no bits tries a reading in which this many steps have no guess."""
 _SLIDE = 2
 """Outside code may have this many steps more or fewer at either end."""
 
@@ -95,7 +101,7 @@ def _readings(guess: Guess, ladder: Ladder, first_step: int | None) -> Iterator[
 
 def _solve(reading: _Reading, depth: int, point: bytes | None, public_key: bytes) -> Found | None:
     log_odds = reading.log_odds()
-    if np.sum(log_odds == 0) > max(depth, 2):
+    if np.sum(log_odds == 0) > max(depth, _UNGUESSED):
         return None
     bits = log_odds > 0
     doubtful = sorted(np.argsort(np.abs(log_odds), kind="stable")[:depth].tolist())

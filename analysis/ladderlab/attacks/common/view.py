@@ -21,7 +21,7 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.ladder import Ladder
 from ladderlab.core.operation import Operation
 from ladderlab.core.progress import Progress, no_progress
-from ladderlab.signal.segment import find_steps
+from ladderlab.signal.segment import locate_steps
 from ladderlab.signal.steps import Steps, Trace
 
 Reader = Callable[[int, slice], NDArray[np.int16]]
@@ -45,7 +45,7 @@ class View:
     """The traces of a capture that share one key. `len(view)` is their number."""
 
     read: Reader
-    """Gives some samples of one trace."""
+    """The function that gives some samples of one trace."""
     count: int
     samples: int
     operation: Operation
@@ -85,7 +85,7 @@ class View:
 
     @property
     def fixed_bits(self) -> dict[int, bool]:
-        """By step, the swap bits that every key has. Outside code may number its steps otherwise, and has none."""
+        """By step, the swap bits that every key has. Outside code numbers its steps freely, and has none."""
         return {} if self.ladder.variant is None else self.ladder.fixed_bits()
 
     def trace(self, index: int = 0) -> NDArray[np.int16]:
@@ -95,7 +95,11 @@ class View:
     def steps(self) -> Steps:
         """The steps of the first trace. The other traces, and the clone's, are cut onto the same columns."""
         count = None if self.window is None else len(self.window)
-        return find_steps(self.trace(), count=count, step_samples=self.step_samples)
+        # An attacker knows the length of the plain ladder, whatever a countermeasure adds to it.
+        plain = self.operation.ladder or self.ladder
+        return locate_steps(
+            self.trace(), count=count, step_samples=self.step_samples, expected_steps=plain.steps
+        )
 
     def steps_of(self, index: int) -> Steps:
         if index and index not in self._found:

@@ -17,10 +17,11 @@ from ladderlab.core.arrays import Doubles, Floats
 from ladderlab.core.libraries import import_library, quiet_lascar
 
 _COLUMNS = 1 << 14
+"""A library gets this many samples at once, which bounds the memory of its float64 copies."""
 
 
 def correlate(predictions: Floats, samples: Floats, engine: str = "native") -> Floats:
-    """The correlations, as predictions x samples, of two arrays with a row for each trace. A constant gives 0."""
+    """The correlations, as predictions x samples, of arrays with a row for each trace. A constant gives 0."""
     if engine == "native":
         return _unit_columns(predictions).T @ _unit_columns(samples)
     found = np.zeros((predictions.shape[1], samples.shape[1]), np.float32)

@@ -13,15 +13,22 @@ from ladderlab.attacks.known_point.walk import Walk, steps_to_walk
 from ladderlab.core.arrays import Floats, Mask, Rows, as_rows
 from ladderlab.core.errors import InputError
 from ladderlab.core.operation import SEED_BYTES
+from ladderlab.core.wording import command
+from ladderlab.signal.floors import EPSILON, TINY
 from ladderlab.signal.steps import outline
 
+# A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
 FEWEST_STEPS = 4
-
+"""The mean of the target's steps is subtracted from each, which leaves too little of fewer steps."""
+CHANCE_STEPS = 128
+"""This many unrelated steps show how far correlations spread by chance."""
 FIRST_STEP = 4
 """The first step with full-size operands. Steps 0 to 3 work on zeros and small numbers."""
 
 _RUNS = 32
 """The runs of a profile: one group of the simulator's lanes."""
+_COMPARED_STEPS = 16
+"""About this many steps of the clone, and of the target, give `Profile.likeness`."""
 _ALIKE = 0.9
 """If `Profile.likeness` is below this, the other polarity is tried, and a failure draws a warning."""
 _OWN_SEED = b"a seed that the attacker chooses"
@@ -46,7 +53,7 @@ class Profile:
     mean: Floats
     """How the clone's average step differs from the target's."""
     sign: int
-    """-1 if the clone's probe is the other way round."""
+    """This is -1 if the clone's probe is the other way round."""
     likeness: float
     """How its steps correlate with the target's average step, over how the target's own steps do."""
 
@@ -70,7 +77,7 @@ def record_profile(view: View, steps: int) -> Profile:
     if view.ladder.variant is None:
         raise InputError(
             "this attack records single ladder steps on a clone, and outside code does not mark its steps. "
-            "`cw attack cpa` needs no clone"
+            f"`{command('attack cpa')}` needs no clone"
         )
     random = np.random.default_rng(0)
     stop = FIRST_STEP + -(-steps // _RUNS)
@@ -98,7 +105,7 @@ def record_profile(view: View, steps: int) -> Profile:
     if left_out.all():
         raise InputError(
             "every sample of a step shows the swap itself, so none is left for this attack. "
-            "`cw attack horizontal` uses that leak"
+            f"`{command('attack horizontal')}` uses that leak"
         )
     rows = view.steps.residuals(rows, ~left_out)
     mean = rows.mean(axis=0)
@@ -112,9 +119,9 @@ def _likeness(view: View, rows: Floats) -> float:
     shape = unit_rows(outline(view.steps.mean))
     theirs, own = (
         np.median([unit_rows(outline(row)) @ shape for row in each])
-        for each in (rows[:: len(rows) // 16], view.rows(0, 0, 16))
+        for each in (rows[:: len(rows) // _COMPARED_STEPS], view.rows(0, 0, _COMPARED_STEPS))
     )
-    return float(theirs / max(own, 1e-9))
+    return float(theirs / max(own, EPSILON))
 
 
 def _record(view: View, inputs: CloneInputs, steps: range, sign: int) -> Floats:
@@ -153,6 +160,7 @@ def victim_of(view: View, left_out: Mask) -> Victim:
 
 
 def guess_of(found: Walk, traces: int, clone: Profile, evidence: Floats, label: str) -> Guess:
+    """The guess that a walk gives. It has a warning if the walk failed with a clone unlike the target."""
     unlike = (
         "the clone's steps do not look like the capture's: check that the firmware, the target and the "
         "samples per cycle are the same"
@@ -172,9 +180,9 @@ def guess_of(found: Walk, traces: int, clone: Profile, evidence: Floats, label: 
 
 def unit_rows(rows: Floats) -> Floats:
     """The rows scaled to length 1, so that the product of two is their correlation."""
-    return rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + np.float32(1e-20))
+    return rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + np.float32(TINY))
 
 
 def chance_spread(target: Floats, unrelated: Floats) -> float:
     """The standard deviation of the correlation between unit rows that have nothing to do with each other."""
-    return float(np.sqrt(np.mean(np.square(target[1:] @ unrelated[:128].T)))) + 1e-9
+    return float(np.sqrt(np.mean(np.square(target[1:] @ unrelated[:CHANCE_STEPS].T)))) + EPSILON

@@ -17,15 +17,25 @@ from ladderlab.core.ladder import KeyFinder
 
 T = TypeVar("T")
 
+# A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
 BEAM = 4
 """The most prefixes that are kept."""
 OFF_TRACK = 0.01
-"""The log odds for each standard deviation of lead, where the predictions do not fit: a guess, and no more."""
+"""Where the predictions do not fit, each standard deviation of lead gives only these log odds."""
 
 _HOPELESS = 5.0
 """A prefix that is this many standard deviations behind the best is dropped."""
 _PROOF = 6.0
 """A fit is proof if it is this many standard deviations beyond what the luckiest prefix may reach."""
+_LEAST_LEVEL, _LEVEL_ROUNDS = 1.5, 2
+"""Steps hold while they fit by 1.5 standard deviations on balance, which is well above the 0.56 of chance.
+
+The second round raises that level to half of the mean fit, which lies midway between right and wrong.
+"""
+_LAST_STEPS, _BEARABLE_SHORTFALL = PATIENCE // 8, 2
+"""Under 4 weak steps at the end are no sign of a mistake, unless they lack 2 standard deviations in all."""
+_LEAST_LEAD = 1e-3
+"""A bit whose rival tied or led keeps this much lead, since log odds of 0 would mean no guess."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +47,7 @@ class Prefix(Generic[T]):
 
 
 Judge = Callable[[int, Sequence[tuple[str, T]]], Iterable[tuple[float, T]]]
-"""Takes a step and some guesses, each with the state before that step. Gives each one's fit and next state."""
+"""A judge takes a step and some guesses, each with its state so far, and gives their fits and next states."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,7 @@ def steps_to_walk(view: View) -> int:
 
 
 def walk(view: View, keys: KeyFinder, start: T, judge: Judge[T]) -> Walk:
+    """Guess the swap bits from step 0 on, until the steps end or stay at chance."""
     count = steps_to_walk(view)
     beam = [Prefix("", (), start)]
     dropped: list[tuple[str, float]] = []
@@ -92,19 +103,21 @@ def _held(fits: LogOdds) -> int:
     # Among 2^n prefixes of n steps, the luckiest hardly passes sqrt(2 n ln 2) standard deviations.
     if not np.any(np.cumsum(fits) / np.sqrt(lengths) > np.sqrt(2 * np.log(2) * lengths) + _PROOF):
         return 0
-    level = 1.5
-    for _ in range(2):
+    level = _LEAST_LEVEL
+    for _ in range(_LEVEL_ROUNDS):
         length = int(np.cumsum(fits - level).argmax()) + 1
         level = max(level, float(fits[:length].mean()) / 2)
-    # A few weak steps at the end are no sign of a mistake.
-    near_end = len(fits) - length < PATIENCE // 8 and np.sum(fits[length:] - level) > -2
+    near_end = len(fits) - length < _LAST_STEPS and np.sum(fits[length:] - level) > -_BEARABLE_SHORTFALL
     return 1 + (len(fits) if near_end else length)
 
 
 def _certainty(leads: LogOdds, fits: LogOdds) -> LogOdds:
-    """The size of each bit's log odds, from its lead over its best rival. `fits` are those of the held steps, from step 1."""
+    """The size of each bit's log odds, from its lead over its best rival.
+
+    `fits` are those of the held steps, from step 1.
+    """
     forced = np.isinf(leads)
-    certainty = np.where(forced, 0, np.maximum(leads, 1e-3))
+    certainty = np.where(forced, 0, np.maximum(leads, _LEAST_LEAD))
     held = len(fits) and len(fits) + 1
     certainty[held:] *= OFF_TRACK
     if held:

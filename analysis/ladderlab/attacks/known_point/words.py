@@ -12,6 +12,7 @@ from ladderlab.core.arrays import Floats
 from ladderlab.core.ladder import Ladder, StepValues
 
 WORD_BITS = (8, 16, 32)
+"""The sizes of word that are tried: those of the AVR, the MSP430 and the Cortex-M."""
 
 Words = NDArray[np.unsignedinteger[Any]]
 

@@ -1,11 +1,15 @@
 """Finding and aligning steps, on made-up traces whose true positions are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from ladderlab.attacks.common.view import View
 from ladderlab.core.errors import InputError
-from ladderlab.signal.segment import find_steps
-from support.ladders import between_other_code, made_up_steps, through_a_probe, with_slips
+from ladderlab.operations.x25519 import X25519
+from ladderlab.signal.segment import locate_steps
+from support.ladders import alternating_steps, between_other_code, made_up_steps, through_a_probe, with_slips
 
 GAIN = 40
 
@@ -24,13 +28,13 @@ def test_any_length_is_found_whatever_the_gain_offset_and_drift(seed):
     random = np.random.default_rng(seed)
     length, count = int(random.integers(200, 3000)), int(random.integers(8, 80))
     gain, offset = random.choice([-1, 1]) * random.uniform(5, 200), random.uniform(-9000, 9000)
-    steps = find_steps(through_a_probe(steps_of(length, count, seed).ravel(), gain, offset, 1, seed))
+    steps = locate_steps(through_a_probe(steps_of(length, count, seed).ravel(), gain, offset, 1, seed))
     assert steps.starts.tolist() == list(range(0, length * count, length))
 
 
 @pytest.mark.parametrize(("before", "after"), [(7777, 9000), (0, 20000), (30000, 0)])
 def test_the_ladder_is_found_between_other_code(before, after):
-    steps = find_steps(through_a_probe(between_other_code(steps_of(1500).ravel(), 1, before, after)))
+    steps = locate_steps(through_a_probe(between_other_code(steps_of(1500).ravel(), 1, before, after)))
     assert (len(steps), steps.length) == (60, 1500)
     assert before - 100 <= steps.starts[0] <= before
 
@@ -39,7 +43,7 @@ def test_the_ladder_is_found_between_other_code(before, after):
 def test_samples_that_slip_inside_steps_are_lined_up(hint):
     slipped, starts = with_slips(steps_of(1500), 2, 6)
     trace = through_a_probe(slipped, drift=1)
-    steps = find_steps(trace, **hint)
+    steps = locate_steps(trace, **hint)
     assert np.abs(steps.starts - starts).max() <= 8
     assert noise_left(steps, trace) < 1.15
 
@@ -47,7 +51,7 @@ def test_samples_that_slip_inside_steps_are_lined_up(hint):
 def test_steps_of_two_lengths_are_followed():
     rows, random = steps_of(1500), np.random.default_rng(3)
     parts = [row if long else row[130:] for row, long in zip(rows, random.random(60) < 0.5, strict=True)]
-    steps = find_steps(through_a_probe(np.concatenate([*parts, np.zeros(3000)])), count=60)
+    steps = locate_steps(through_a_probe(np.concatenate([*parts, np.zeros(3000)])), count=60)
     ends = np.cumsum([len(part) for part in parts])
     assert np.ptp(steps.starts - ends) <= 1
 
@@ -55,14 +59,20 @@ def test_steps_of_two_lengths_are_followed():
 @pytest.mark.parametrize("slips", [0, 5])
 def test_another_trace_is_cut_onto_the_same_columns(slips):
     rows = steps_of(1500, 70)
-    steps = find_steps(through_a_probe(with_slips(rows[:60], 0, slips)[0]))
+    steps = locate_steps(through_a_probe(with_slips(rows[:60], 0, slips)[0]))
     other = through_a_probe(with_slips(rows[60:], 1, slips)[0], gain=3 * GAIN, offset=-2000)
     assert noise_left(steps.follow(other, 10), other) < 1.15
 
 
+def test_an_attack_expects_the_plain_ladders_steps_even_of_a_longer_one():
+    trace, longer = through_a_probe(alternating_steps()), replace(X25519.ladder, steps=400)
+    view = View(lambda index, part: trace[part], 1, len(trace), X25519, longer)
+    assert (view.steps.length, locate_steps(trace).length) == (200, 400)
+
+
 def test_samples_left_out_have_no_influence():
     trace = through_a_probe(steps_of(500).ravel())
-    steps, keep = find_steps(trace), np.arange(500) >= 100
+    steps, keep = locate_steps(trace), np.arange(500) >= 100
     rows = steps.cut(trace)
     before = steps.residuals(rows, keep)
     rows[::2, :100] += 5000
@@ -73,8 +83,8 @@ def test_samples_left_out_have_no_influence():
 @pytest.mark.parametrize(
     ("trace", "hint", "message"),
     [
-        (np.random.default_rng(0).normal(0, 99, 100_000), {}, "--step-samples"),
-        (np.arange(5), {}, "--step-samples"),
+        (np.random.default_rng(0).normal(0, 99, 100_000), {}, "give `step_samples`"),
+        (np.arange(5), {}, "give `step_samples`"),
         (np.zeros(1000), {}, "flat"),
         (np.arange(1000), {"step_samples": 2000}, "1,000 samples"),
         (np.arange(100_000), {"step_samples": 4}, "more than 4,096 steps"),
@@ -82,4 +92,4 @@ def test_samples_left_out_have_no_influence():
 )
 def test_a_trace_without_steps_is_refused(trace, hint, message):
     with pytest.raises(InputError, match=message):
-        find_steps(trace.astype(np.int16), **hint)
+        locate_steps(trace.astype(np.int16), **hint)
