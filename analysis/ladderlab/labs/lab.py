@@ -14,6 +14,7 @@ from ladderlab.api.build import build
 from ladderlab.api.capture import capture
 from ladderlab.api.run import run
 from ladderlab.campaign.run import RunResult
+from ladderlab.core.arrays import Doubles
 from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import new_figure
 from ladderlab.core.window import Window
@@ -21,7 +22,7 @@ from ladderlab.firmware.catalog import load_target
 from ladderlab.firmware.recipe import DEFAULT_TARGET
 from ladderlab.labs import shelf
 from ladderlab.labs.checks import run_check
-from ladderlab.labs.steps import Doubles, split_steps
+from ladderlab.labs.steps import split_steps
 from ladderlab.operations import x25519 as curve
 from ladderlab.rigs.scopes import attached_target
 from ladderlab.rigs.sim.rig import SimulatedRig
