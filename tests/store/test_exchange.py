@@ -169,8 +169,8 @@ def test_a_trs_file_of_version_1_with_windows_text():
     assert np.array_equal(capture.traces, TRACES)
     assert np.array_equal(capture.points, POINTS)
     for damaged, cause in (
-        (content[:-1], "truncated: 12 traces need"),
-        (content + b"\0", "longer than its header says"),
+        (content[:-1], "unexpected length"),
+        (content + b"\0", "unexpected length"),
         (bytes(1 << 20), "no complete header"),
     ):
         Path("x.trs").write_bytes(damaged)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from ladderlab.campaign.choose import built
 from ladderlab.core.arguments import PathLike
-from ladderlab.firmware.external.interface import Words
+from ladderlab.firmware.calling import Words
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.recipe import DEFAULT_TARGET, DEFAULT_VARIANT, Recipe
 

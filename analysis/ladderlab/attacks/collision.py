@@ -40,7 +40,7 @@ _LEAST_CONTRAST = 3.5
 _MOST_DEVIATION = 3.5
 """Samples are clipped to this many standard deviations, since an unrandomized ladder starts on 0 and 1."""
 _STARTS, _ROUNDS, _FOLDS = 3, 6, 8
-"""Mask from each of 3 principal components are refitted up to 6 times, each eighth from the other seven."""
+"""Labels from each of 3 principal components are refitted up to 6 times, each eighth from the other seven."""
 _QUARTILE, _DISTINCT = 0.25, 10
 """Groups are distinct if a quarter of the held-out scores lie above 10 and a quarter below -10.
 

@@ -10,7 +10,7 @@ import hashlib
 import secrets
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ from ladderlab.operations.x25519 import X25519
 from ladderlab.rigs.base import Inputs
 from ladderlab.store import Capture
 from ladderlab.store.manifest import INPUT_KINDS as KINDS
-from ladderlab.store.manifest import Manifest
+from ladderlab.store.manifest import InputKind, Manifest
 from ladderlab.store.secrets import Secrets, load_secrets
 
 DEFAULT_KIND = KINDS[0]
@@ -48,7 +48,7 @@ class Plan:
         frozen_rng: bool = False,
         operation: Operation = X25519,
     ) -> None:
-        self.kind = one_of("inputs", kind, KINDS)
+        self.kind = cast(InputKind, one_of("inputs", kind, KINDS))
         if seed is not None and not (isinstance(seed, Integral) and 0 <= int(seed) < 2**256):
             raise InputError(f"{option('seed')} must be a whole number from 0 to 2^256 - 1")
         if point is not None and kind == "random-point":
@@ -91,7 +91,7 @@ class Plan:
     @property
     def secrets(self) -> Secrets:
         """What a capture keeps in order to be resumed and scored."""
-        return Secrets(self.key, self.seed, self.point)
+        return Secrets(key=self.key, seed=self.seed, point=self.point)
 
     @property
     def label(self) -> str:

@@ -58,10 +58,11 @@ class Campaign:
     def manifest(self, traces: int | None) -> Manifest:
         """The description of a capture of so many traces. The default is 2,000, or as many as stay under 200 MB."""
         samples = self.rig.samples(self.window)
+        manifests.check_shape(traces or DEFAULT_TRACES, samples)
 
         def describe(count: int) -> Manifest:
             return Manifest(
-                origin=self.rig.origin,
+                origin=self.rig.abilities.origin,
                 traces=count,
                 samples=samples,
                 shard_traces=manifests.shard_traces_for(samples, self.rig.abilities.shard_traces),
@@ -77,7 +78,6 @@ class Campaign:
         if traces is None:
             each = stored_bytes(describe(DEFAULT_TRACES), DEFAULT_TRACES) / DEFAULT_TRACES
             traces = max(1, min(DEFAULT_TRACES, int(_DEFAULT_BYTES / each)))
-        manifests.check_shape(traces, samples)
         return describe(traces)
 
     def record(self, rows: range, total: int) -> tuple[NDArray[np.int16], NDArray[np.void]]:

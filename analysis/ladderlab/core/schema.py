@@ -118,7 +118,7 @@ class Document:
         return _adapter(type(self)).dump_python(self, mode="json", by_alias=True)
 
     @classmethod
-    def from_json(cls, text: bytes) -> Self:
+    def from_stored(cls, text: bytes) -> Self:
         """The document whose fields `text` holds. Any other text is a `ValueError`."""
         return _adapter(cls).validate_json(text)
 

@@ -15,10 +15,10 @@ from ladderlab.core.ladder import Ladder
 from ladderlab.core.operation import Operation
 from ladderlab.core.schema import Schema
 from ladderlab.core.wording import as_flags
+from ladderlab.firmware.calling import PREFIX, External, ExternalDescription
 from ladderlab.firmware.catalog import VARIANTS, built_in_target, variant_names
 from ladderlab.firmware.elf import Program
-from ladderlab.firmware.external.foreign import ForeignProgram
-from ladderlab.firmware.external.interface import PREFIX, External, ExternalDescription
+from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.names import Name
 from ladderlab.firmware.target import BoardDescription, Target
 from ladderlab.firmware.variant import Scalar, Variant, check_variant

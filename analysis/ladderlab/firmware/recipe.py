@@ -10,10 +10,7 @@ from ladderlab.core.arguments import PathLike, refuse
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import as_flags, option
 from ladderlab.firmware.build import build_firmware
-from ladderlab.firmware.catalog import Target, load_target
-from ladderlab.firmware.external.from_elf import build_from_elf
-from ladderlab.firmware.external.from_source import build_from_source, parse_level
-from ladderlab.firmware.external.interface import (
+from ladderlab.firmware.calling import (
     BUFFERS,
     External,
     Words,
@@ -21,6 +18,9 @@ from ladderlab.firmware.external.interface import (
     parse_args,
     parse_rng_args,
 )
+from ladderlab.firmware.catalog import Target, load_target
+from ladderlab.firmware.external.from_elf import build_from_elf
+from ladderlab.firmware.external.from_source import build_from_source, parse_level
 from ladderlab.firmware.image import Firmware
 from ladderlab.operations.x25519 import X25519
 

@@ -41,7 +41,7 @@ class Folder:
     def cell(self, name: str) -> Cell | None:
         """The cell of an earlier attempt. One that cannot be read is computed again."""
         try:
-            return Cell.from_json((self.path / _UNFINISHED / f"{name}.json").read_bytes())
+            return Cell.from_stored((self.path / _UNFINISHED / f"{name}.json").read_bytes())
         except (OSError, ValueError):
             return None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ladderlab.core.wording import flag
-from ladderlab.firmware.external.interface import PREFIX
+from ladderlab.firmware.calling import PREFIX
 from ladderlab.rigs.sim.preflight import executed_functions
 from ladderlab.rigs.sim.simulator import Simulator
 

@@ -22,4 +22,6 @@ def command(
     drawing = plot(folder, traces=traces, samples=samples)
     path = drawing.save_plot(file or drawing.capture.path / "traces.png")
     out.result({"path": path, **drawing.to_json()})
-    out.say(f"Drew {len(drawing.traces)} of {len(drawing.capture):,} {drawing.origin} traces in {path}")
+    out.say(
+        f"Drew {len(drawing.traces)} of {len(drawing.capture.traces):,} {drawing.origin} traces in {path}"
+    )

@@ -7,12 +7,12 @@ from ladderlab.core.arguments import PathLike
 from ladderlab.core.errors import InputError
 from ladderlab.firmware import cache, toolchain
 from ladderlab.firmware.build import compile_sources
+from ladderlab.firmware.calling import PREFIX, External, no_such_function
 from ladderlab.firmware.catalog import Target
 from ladderlab.firmware.elf import Program
-from ladderlab.firmware.external.foreign import HOOK_ENTRY, HOOK_FLASH, HOOK_RAM, ForeignProgram
 from ladderlab.firmware.external.harness import OWN, generator_object, harness_objects
 from ladderlab.firmware.external.identify import choose_target, compiler_of
-from ladderlab.firmware.external.interface import PREFIX, External, no_such_function
+from ladderlab.firmware.foreign import HOOK_ENTRY, HOOK_FLASH, HOOK_RAM, ForeignProgram
 from ladderlab.firmware.image import Firmware
 from ladderlab.operations.x25519 import X25519
 

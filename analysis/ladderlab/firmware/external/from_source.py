@@ -14,10 +14,10 @@ from ladderlab.core.errors import BuildError, InputError
 from ladderlab.core.wording import option
 from ladderlab.firmware import cache, toolchain
 from ladderlab.firmware.build import compile_sources, link_firmware
+from ladderlab.firmware.calling import BUFFERS, PREFIX, External, no_such_function
 from ladderlab.firmware.catalog import COMMON, Target
 from ladderlab.firmware.external.harness import OWN, RENAMES, generator_object, harness_objects
 from ladderlab.firmware.external.identify import compiler_of
-from ladderlab.firmware.external.interface import BUFFERS, PREFIX, External, no_such_function
 from ladderlab.firmware.image import Firmware
 
 _LEVELS = ("0", "1", "2", "3", "s", "z", "g")

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ladderlab.firmware.build import compile_harness, compile_sources
+from ladderlab.firmware.calling import PREFIX, RNG_TYPES, External
 from ladderlab.firmware.catalog import COMMON, Target
-from ladderlab.firmware.external.interface import PREFIX, RNG_TYPES, External
 
 OWN = COMMON / "own"
 

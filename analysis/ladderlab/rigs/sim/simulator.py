@@ -15,8 +15,8 @@ from ladderlab.core.errors import SimulationError
 from ladderlab.core.operation import SEED_BYTES
 from ladderlab.core.window import Window
 from ladderlab.core.wording import option
-from ladderlab.firmware.external.foreign import ForeignProgram
-from ladderlab.firmware.external.interface import External, buffer_sizes
+from ladderlab.firmware.calling import External, buffer_sizes
+from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status, decode_replies, encode_requests
 from ladderlab.rigs.base import Inputs, Replies

@@ -1,13 +1,12 @@
 """Riscure's TRS: a header of tag-length-value items, then for each trace a title, data and samples.
 
-trsfile supplies the tags, the codings and the definitions of named fields. Its own reader is not used,
-because it refuses a label or title that is not UTF-8, searches all of a damaged file for the header's end,
-and is slow on short traces.
+trsfile reads the header and checks the file against it. Traces are then taken in batches from the places that
+it gives, because its own way, one object for each trace, is three times slower on short ones.
 """
 
 from __future__ import annotations
 
-import io
+import itertools
 import math
 import struct
 from collections.abc import Iterable
@@ -15,8 +14,10 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import trsfile
 from numpy.typing import NDArray
 from trsfile import Header, SampleCoding
+from trsfile.engine.trs import TrsEngine
 from trsfile.parametermap import TraceParameterDefinitionMap
 from trsfile.traceparameter import ParameterType, TraceParameterDefinition
 
@@ -26,56 +27,59 @@ from ladderlab.store.formats.about import About, about_text
 from ladderlab.store.formats.source import Array, Reading, Source, reading
 from ladderlab.store.shards import as_bytes
 
-_CODINGS = {coding.value: np.dtype(coding.format).newbyteorder("<") for coding in SampleCoding}
 # A named field is read if it holds integers or text.
 _FIELD_TYPES = {"BYTE": "u1", "BOOL": "u1", "SHORT": "<i2", "INT": "<i4", "LONG": "<i8"}
-_HEADER_LIMIT = 16 << 20
-_MAX_ITEMS = 1000
+_HEADER_LIMIT, _MOST_READS = 16 << 20, 4000
 _KIND = "a TRS file"
 
 
-def _read_header(file: IO[bytes], path: Path) -> dict[Header, bytes]:
-    """The value under each tag that trsfile knows."""
-    items = {}
-    for _ in range(_MAX_ITEMS):
-        start = file.read(2)
-        if len(start) < 2:
-            break
-        tag, length = start
-        if length & 0x80:
-            length = int.from_bytes(file.read(length & 0x7F), "little")
-        if file.tell() + length > _HEADER_LIMIT:
-            break
-        value = file.read(length)
-        if Header.has_value(tag):
-            items[Header(tag)] = value
-        if tag == Header.TRACE_BLOCK.value and Header.get_mandatory() <= items.keys():
-            return items
-    raise InputError(f"{path} is damaged, or is not {_KIND}: it has no complete header")
+class _Label(bytes):
+    """Bytes of the header. A label that is not UTF-8, such as a Windows µ, must not stop the import."""
+
+    def decode(self, *_: object, **__: object) -> str:
+        return super().decode(errors="replace")
+
+
+class _HeaderFile:
+    """The file as trsfile sees it. Without the limits it would search all of a damaged one for a header."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._reads = file, itertools.count()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+    def read(self, size: int) -> bytes:
+        if next(self._reads) > _MOST_READS or not 0 <= size <= _HEADER_LIMIT - self.tell():
+            raise ValueError("it has no complete header")
+        return _Label(self._file.read(size))
+
+
+class _Engine(TrsEngine):
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, _HeaderFile(value) if name == "handle" and value is not None else value)
 
 
 def read(path: Path, how: Reading) -> Source:
-    with reading(path, _KIND), path.open("rb") as file:
-        items = _read_header(file, path)
-        first, size = file.tell(), path.stat().st_size
-        definitions = io.BytesIO(items.get(Header.TRACE_PARAMETER_DEFINITIONS, b""))
-        named = TraceParameterDefinitionMap.deserialize(definitions)
-        (unit,) = struct.unpack("<f", items[Header.SCALE_Y]) if Header.SCALE_Y in items else (1.0,)
+    with reading(path, _KIND), trsfile.open(str(path), engine=_Engine, ignore_unknown_tags=True) as opened:
+        header, first, record = (
+            opened.get_headers(),
+            opened.engine.traceblock_offset,
+            opened.engine.trace_length,
+        )
 
     def number(tag: str) -> int:
-        return int.from_bytes(items.get(Header[tag], b"")[:8], "little")
+        return header.get(Header[tag], 0)
 
-    if (dtype := _CODINGS.get(number("SAMPLE_CODING"))) is None:
-        raise InputError(f"{path} has the unknown sample coding {number('SAMPLE_CODING'):#x}")
-    count, samples, title, data = map(
+    traces, samples, title, data = map(
         number, ("NUMBER_TRACES", "NUMBER_SAMPLES", "TITLE_SPACE", "LENGTH_DATA")
     )
-    record = title + data + samples * dtype.itemsize
-    if size != first + count * record:
-        fault = "is truncated" if size < first + count * record else "is longer than its header says"
-        raise InputError(
-            f"{path} {fault}: {count:,} traces need {first + count * record:,} bytes, not {size:,}"
-        )
+    if min(traces, samples, title, data) < 0:
+        raise InputError(f"{path} is damaged, or is not {_KIND}: its header has a negative size")
+    dtype, unit = (
+        np.dtype(header[Header.SAMPLE_CODING].format).newbyteorder("<"),
+        header.get(Header.SCALE_Y, 1.0),
+    )
 
     def part(offset: int, kind: np.dtype[Any], width: int) -> Array:
         def rows(start: int, stop: int) -> NDArray[Any]:
@@ -87,7 +91,7 @@ def read(path: Path, how: Reading) -> Source:
                         raise InputError(f"{path} is truncated at trace {index}")
             return out
 
-        return Array((count, width), kind, rows)
+        return Array((traces, width), kind, rows)
 
     byte = np.dtype(np.uint8)
     # Version 1 has tags for the places of three fields, and version 2 names its own.
@@ -95,7 +99,7 @@ def read(path: Path, how: Reading) -> Source:
         (name.lower(), byte, number(f"{name}_LENGTH"), number(f"{name}_OFFSET"))
         for name in ("INPUT", "OUTPUT", "KEY")
     ]
-    for name, field in named.items():
+    for name, field in header.get(Header.TRACE_PARAMETER_DEFINITIONS, {}).items():
         if field.param_type.name in _FIELD_TYPES:
             places.append((name, np.dtype(_FIELD_TYPES[field.param_type.name]), field.length, field.offset))
         elif field.param_type is ParameterType.STRING and field.length:
@@ -103,13 +107,18 @@ def read(path: Path, how: Reading) -> Source:
     fields = {
         name: part(title + offset, kind, width)
         for name, kind, width, offset in places
-        if width and offset + width * kind.itemsize <= data and name != "LEGACY_DATA"
+        if width > 0 and offset >= 0 and offset + width * kind.itemsize <= data and name != "LEGACY_DATA"
     }
     if data and not fields:
         fields["data"] = part(title, byte, data)
-    about = About.read(items.get(Header.DESCRIPTION, b"").decode(errors="replace"))
-    traces = part(title + data, dtype, samples)
-    return Source(str(path), traces, fields, about, unit if math.isfinite(unit) and unit else 1.0)
+    about = About.read(header.get(Header.DESCRIPTION, ""))
+    return Source(
+        str(path),
+        part(title + data, dtype, samples),
+        fields,
+        about,
+        unit if math.isfinite(unit) and unit else 1.0,
+    )
 
 
 def _item(tag: Header, value: bytes) -> bytes:

@@ -13,10 +13,10 @@ from elftools.elf.constants import SH_FLAGS
 
 from ladderlab.core.errors import InputError
 from ladderlab.core.operation import Operation
+from ladderlab.firmware.calling import PREFIX, External, buffer_sizes
 from ladderlab.firmware.catalog import Target
 from ladderlab.firmware.cores import Section
 from ladderlab.firmware.elf import MAX_LOADED_BYTES, Location, Program
-from ladderlab.firmware.external.interface import PREFIX, External, buffer_sizes
 
 HOOK_ENTRY = PREFIX + "hook"
 HOOK_FLASH, HOOK_RAM = 4096, 128
