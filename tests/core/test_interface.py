@@ -66,7 +66,7 @@ def test_no_error_below_the_command_spells_a_flag():
 def test_nothing_downstream_of_a_rig_asks_which_rig_it_was():
     compared = [
         (name, node)
-        for name, tree in modules("rigs", "labs", "cli")
+        for name, tree in modules("rigs", "store", "labs", "cli")
         for node in ast.walk(tree)
         if isinstance(node, ast.Compare) and re.search(r"'(simulated|measured)'", ast.unparse(node))
     ]

@@ -111,12 +111,12 @@ def test_a_refusal_is_an_answer_and_no_retry(attach, scopes):
     [
         ("Lite", {"samples_per_cycle": 2}, "takes `samples_per_cycle` 1 or 4"),
         ("Lite", {"gain": 60}, "from -6.5 to 56 dB"),
-        ("Husky", {"gain": float("nan")}, "gain`? must be"),
+        ("Husky", {"gain": float("nan")}, "`gain` must be"),
         ("Nano", {"gain": 20}, "fixed gain: leave out `gain`"),
-        ("Lite", {"noise": 2}, "noise`? is for the simulator"),
-        ("Lite", {"jitter": 2}, "jitter`? is for the simulator"),
-        ("Lite", {"timing": "m4"}, "timing`? is for the simulator"),
-        ("Lite", {"scope": "sim", "gain": 20}, "gain`? is for a scope"),
+        ("Lite", {"noise": 2}, "`noise` is for the simulator"),
+        ("Lite", {"jitter": 2}, "`jitter` is for the simulator"),
+        ("Lite", {"timing": "m4"}, "`timing` is for the simulator"),
+        ("Lite", {"scope": "sim", "gain": 20}, "`gain` is for a scope"),
     ],
 )
 def test_options_that_the_rig_cannot_honour(attach, model, options, message):

@@ -84,7 +84,7 @@ class TraceAssessment(Assessment):
 
 
 class SumsAssessment(TraceAssessment):
-    """An assessment that needs only sums over its traces. Where the rig can repeat them, no trace is stored."""
+    """An assessment that needs only sums. Where the rig can repeat its traces, none of them is stored."""
 
     @abstractmethod
     def run(self, setup: Setup, workers: Workers, checkpoint: Path | None = None) -> Result:

@@ -1,4 +1,4 @@
-"""The control behind every "nothing found": a twin experiment in which the same assessment must find a leak."""
+"""The control behind every "nothing found": a twin experiment in which a leak must be found."""
 
 from dataclasses import replace
 from typing import Literal
@@ -39,7 +39,7 @@ def mismatch(test: Setup, control: Setup, twin: Twin = "frozen") -> str | None:
 
 
 def check_control(test: Setup, control: Capture, tested: Capture | None = None) -> None:
-    """Refuse a capture that cannot be the frozen twin of `test`, whose traces are in `tested` if they are stored."""
+    """Refuse a capture that cannot be the frozen twin of `test`. `tested` has the test's stored traces."""
     if tested is not None and control.path.resolve() == tested.path.resolve():
         frozen = (
             "" if control.frozen_rng else f": that is another capture, made with {option('frozen_rng', True)}"
@@ -60,7 +60,10 @@ def why_no_frozen_twin(setup: Setup) -> str | None:
     if firmware is None or firmware.variant.randomized:
         return None
     if firmware.own:
-        return f"there is no control without {flag('rng_function')}, and code with no randomness should have leaked"
+        return (
+            f"there is no control without {flag('rng_function')}, "
+            "and code with no randomness should have leaked"
+        )
     return "the firmware has no randomness to freeze, so it should have leaked"
 
 

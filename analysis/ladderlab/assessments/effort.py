@@ -10,7 +10,7 @@ class Effort:
     tvla_traces: int
     tvla_steps: str
     guessed_steps: str
-    """The steps of the attacks that guess one bit after another, whose cost grows fastest with their number."""
+    """The steps of the attacks that guess one bit after another, which are the slowest."""
     sorted_steps: str = "all"
     """The steps of the attacks that sort all of them into two kinds."""
     cpa_traces: int = 50

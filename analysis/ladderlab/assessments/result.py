@@ -58,7 +58,7 @@ NOTHING = Coverage("nothing")
 class Result:
     """An assessment's conclusion, with its evidence.
 
-    No field can say "nothing found". `outcome` derives that, from a control that matches and that found a leak.
+    No field can say "nothing found". `outcome` derives that, from a matching control that leaks.
     """
 
     setup: Setup
@@ -106,7 +106,7 @@ class Result:
 
     @property
     def leaks(self) -> bool | None:
-        """True for a leak or a key, False if nothing was found or the input was refused, and otherwise None."""
+        """True for a leak or a key, False for "nothing found" or a refusal, and otherwise None."""
         return _LEAKS.get(self.outcome)
 
 

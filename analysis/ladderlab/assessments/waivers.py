@@ -1,4 +1,4 @@
-"""The file of reviewed findings that `--fail-on-leak` lets pass, for `cw tvla` and `cw timing`.
+"""The file of reviewed findings that do not fail a check, for `cw tvla` and `cw timing`.
 
 A waived finding is still found and still shown. A waiver names a place and gives a reason, so that no
 entry can silence a whole check:

@@ -96,7 +96,10 @@ def new_folder(name: str) -> Path:
 def finish(
     writer: Writer, options: Mapping[str, Any], workers: Workers, secrets_in: Path | None = None
 ) -> None:
-    """Finish the writer's capture, with the firmware that it keeps. Options may be repeated, but not changed."""
+    """Finish the writer's capture, with the firmware that it keeps.
+
+    Options may be repeated, but not changed.
+    """
     path, manifest = writer.path, writer.manifest
     rig = RigSettings.recorded(manifest.origin, manifest.settings)
     if rig is None or manifest.window is None or manifest.firmware is None:

@@ -28,7 +28,10 @@ def built(recipe: Recipe) -> Firmware:
 
 
 def named_firmware(options: Mapping[str, Any]) -> Firmware | Recipe | None:
-    """What `firmware`, or its shortcuts `target`, `variant` and `validate`, name. It is None if none is set."""
+    """What `firmware`, or its shortcuts `target`, `variant` and `validate`, name.
+
+    It is None if none is set.
+    """
     firmware = options.get("firmware")
     shortcuts = given({name: options.get(name) for name in ("target", "variant", "validate")})
     if firmware is None:

@@ -50,7 +50,10 @@ def _refuse_version(worker: str, theirs: str | None, ours: str) -> None:
 
 
 def _run_piece(version: str, flags: bool, call: Callable[[], T]) -> T:
-    """Runs on a worker. It checks the version again, since the worker may have joined after the first check."""
+    """Runs on a worker.
+
+    It checks the version again, since the worker may have joined after the first check.
+    """
     _refuse_version("a worker", ladderlab.__version__, version)
     with naming_flags(flags):
         return call()

@@ -42,7 +42,8 @@ class PackedRig:
         """Give the `window` if traces will be recorded: a worker must then reproduce one of ours."""
         if not rig.abilities.repeatable:
             raise InputError(
-                f"{option('cluster')} runs the simulator, and this rig is a board: add {option('scope', 'sim')}"
+                f"{option('cluster')} runs the simulator, and this rig is a board: "
+                f"add {option('scope', 'sim')}"
             )
         description = json.dumps([rig.firmware.describe(), rig.settings()])
         fingerprint = None if window is None else _fingerprint(rig, window)

@@ -136,7 +136,10 @@ class Plan:
 
 
 def stored_plan(folder: Path, manifest: Manifest) -> Plan | None:
-    """The plan that made a capture, from the `secret/` in `folder`. It is None for an import, or without that."""
+    """The plan that made a capture, from the `secret/` in `folder`.
+
+    It is None for an import, or without that.
+    """
     found, kind = load_secrets(folder), manifest.inputs
     if found is None or found.seed is None or kind is None:
         return None

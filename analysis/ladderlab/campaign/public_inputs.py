@@ -22,7 +22,7 @@ class FixedInput(NamedTuple):
     """Whether it was drawn from a seed rather than chosen. It is None where that cannot be told."""
 
     def stands_for(self, other: FixedInput) -> bool:
-        """Whether an experiment on this input is one on `other`: they are equal, or both are drawn at random."""
+        """Whether this input can stand for `other`: they are equal, or both were drawn at random."""
         if None in (self.text, other.text) or self.text == other.text:
             return True
         return bool(self.drawn) and other.drawn is not False

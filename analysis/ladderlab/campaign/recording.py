@@ -46,7 +46,7 @@ class Campaign:
 
     @classmethod
     def tried(cls, rig: Rig, setup: Setup) -> Campaign:
-        """The campaign of `setup`, after one whole run: a refusal or a wrong result must come before any file."""
+        """The campaign of `setup`, after one whole run: a refusal must come before any file is written."""
         assert setup.window is not None
         checks.check_whole_runs(rig, setup.plan.fixed_only().inputs(0, 1)[0])
         return cls(rig, setup.plan, setup.window)
@@ -56,7 +56,10 @@ class Campaign:
         return self.window.unit == "steps" and self.window.stop == self.rig.firmware.variant.steps
 
     def manifest(self, traces: int | None) -> Manifest:
-        """The description of a capture of so many traces. The default is 2,000, or as many as stay under 200 MB."""
+        """The description of a capture of so many traces.
+
+        The default is 2,000, or as many as stay under 200 MB.
+        """
         samples = self.rig.samples(self.window)
         manifests.check_shape(traces or DEFAULT_TRACES, samples)
 

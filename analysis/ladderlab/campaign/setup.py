@@ -169,7 +169,10 @@ class Setup:
         return command(job, *self.image.flags, **options | more)
 
     def conditions(self) -> dict[str, Any]:
-        """All that shapes the traces, as JSON, but for the seed and their number. None is what is not known."""
+        """All that shapes the traces, as JSON, but for the seed and their number.
+
+        None is what is not known.
+        """
         inputs, window = self.inputs, self.window
         return {
             "origin": self.origin,

@@ -73,7 +73,8 @@ class _VariantOptions(OptionGroup):
         option(
             "--target",
             "NAME|DIR",
-            "stm32f4, stm32f0, xmega, msp430, a kit, or a board's folder. Default: the attached one, or stm32f4.",
+            "stm32f4, stm32f0, xmega, msp430, a kit, or a board's folder. "
+            "Default: the attached one, or stm32f4.",
         ),
     ] = None
     variant: Annotated[
@@ -121,7 +122,10 @@ class BuildOptions(OwnCodeOptions, _VariantOptions):
     """Which firmware: the arguments of `ladderlab.build`."""
 
     def keywords(self) -> dict[str, Any]:
-        """The options, with those of the build gathered into `firmware`. That is left out if none was given."""
+        """The options, with those of the build gathered into `firmware`.
+
+        That is left out if none was given.
+        """
         from ladderlab.firmware.recipe import Recipe
 
         names = {field.name for field in dataclasses.fields(Recipe)}

@@ -1,4 +1,4 @@
-"""What an attacker may know about a ladder: its steps, the values that they compute, and its special points."""
+"""What an attacker may know about a ladder: its steps, their values, and its special points."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -60,7 +60,7 @@ class Ladder(ABC):
 
     @abstractmethod
     def fixed_bits(self, *, key_bits: bool = False) -> dict[int, bool]:
-        """By step, the swap bits that are the same for every key; or, with `key_bits`, such bits of the key."""
+        """By step, the swap bits that every key has; or, with `key_bits`, such bits of the key itself."""
 
     @abstractmethod
     def executed_swaps(self, key: bytes, point: bytes, seed: bytes) -> str:
@@ -70,7 +70,7 @@ class Ladder(ABC):
     def keys_near(
         self, scalar: int, changes: Sequence[int], point: bytes | None, public_key: bytes
     ) -> Iterator[tuple[list[int], bytes]]:
-        """Each choice of `changes`, by index, whose sum with `scalar` is a scalar of `public_key`, with the key.
+        """Each choice of `changes`, by index, that makes `scalar` fit `public_key`, and the key.
 
         `point` is the one that the scalar ran on, if that is known.
         """

@@ -62,7 +62,10 @@ class Operation(ABC):
 
     @abstractmethod
     def parse(self, role: Role, value: Value, what: str) -> bytes:
-        """A key, a point or an output as a user wrote it. `what` names it in errors, which never repeat it."""
+        """A key, a point or an output as a user wrote it.
+
+        `what` names it in errors, which never repeat it.
+        """
 
     @abstractmethod
     def draw(self, role: Role, random: Rows) -> Rows:

@@ -1,4 +1,4 @@
-"""Typed models, by pydantic: `Schema` for the files that we read, `Document` for the results that we write."""
+"""Typed models, by pydantic: `Schema` for the files that we read, `Document` for our results."""
 
 import reprlib
 from collections.abc import Callable

@@ -84,7 +84,10 @@ def quoted(word: str | os.PathLike[str]) -> str:
 
 
 def as_flags(options: Mapping[str, object]) -> list[str]:
-    """Keyword arguments as the words of a command. None and False are left out, and a list repeats its flag."""
+    """Keyword arguments as the words of a command.
+
+    None and False are left out, and a list repeats its flag.
+    """
     words = []
     for keyword, given in options.items():
         for value in given if isinstance(given, list) else [given]:

@@ -51,7 +51,10 @@ class Lab:
         self.number, self._seed = number, seed
         self._stored = word not in ("simulator", "board")
         self.scope = "hardware" if word == "board" else "sim"
-        """The `scope` to give the functions of `ladderlab`. With stored captures, whatever has to run is simulated."""
+        """The `scope` to give the functions of `ladderlab`.
+
+        With stored captures, whatever has to run is simulated.
+        """
         if self._stored:
             root = Path(source).expanduser()
             self.origin, self.target = shelf.stored_rig(root, number)

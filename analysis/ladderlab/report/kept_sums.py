@@ -15,7 +15,7 @@ CHECKPOINT = "sums.checkpoint"
 _ELF = "firmware.elf"
 
 
-class _Description(Schema):
+class _SumsFile(Schema):
     firmware: dict[str, Any]
     options: dict[str, str | int | float | bool]
     assessment: str | None = None
@@ -31,14 +31,14 @@ class KeptSums(NamedTuple):
 def keep_sums(path: Path, assessment: str, setup: Setup) -> Path:
     """Describe `setup` in the folder `path`, and give the file there that is to hold its sums."""
     options = {name: it.hex() if isinstance(it, bytes) else it for name, it in given(setup.options()).items()}
-    description = _Description(firmware=setup.image.describe(), options=options, assessment=assessment)
+    description = _SumsFile(firmware=setup.image.describe(), options=options, assessment=assessment)
     files.write_whole(path / _ELF, setup.image.elf.read_bytes())
     files.write_whole(path / NAME, files.json_bytes(description.model_dump()))
     return path / CHECKPOINT
 
 
 def open_sums(path: Path) -> KeptSums:
-    found = _Description.parse(files.read_json(path / NAME), path / NAME)
+    found = _SumsFile.parse(files.read_json(path / NAME), path / NAME)
     if "inputs" not in found.options:
         raise InputError(f"{path / NAME} does not say how its traces were made")
     firmware = Firmware.restore(found.firmware, path / _ELF)

@@ -79,7 +79,10 @@ def choose_rows(
     quick: bool,
     progress: Progress,
 ) -> list[Row]:
-    """The variants on each target, then `own`. One of our variants that does not fit a chip gets a row that says so."""
+    """The variants on each target, then `own`.
+
+    One of our variants that does not fit a chip gets a row that says so.
+    """
     if quick and not (variants or validate):
         wanted = list(_QUICK)
     else:

@@ -29,7 +29,10 @@ class Inputs:
 
     @classmethod
     def extreme(cls, operation: Operation) -> Inputs:
-        """Public inputs by which to size a window. The first is the slowest where the time depends on the key."""
+        """Public inputs by which to size a window.
+
+        The first is the slowest where the time depends on the key.
+        """
         keys = as_rows(operation.extreme_keys)
         seeds = as_rows(key[:1] * SEED_BYTES for key in operation.extreme_keys)
         return cls(keys, as_rows([operation.base_point] * len(keys)), seeds, seeds)

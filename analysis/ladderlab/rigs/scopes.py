@@ -23,7 +23,10 @@ def chosen_scope(scope: str) -> str:
 
 
 def resolve_scope(scope: str, serial: str | None = None, gain: float | None = None) -> Scope:
-    """The rig that `scope` means. For `auto`, a scope that is attached counts, whether or not it will open."""
+    """The rig that `scope` means.
+
+    For `auto`, a scope that is attached counts, whether or not it will open.
+    """
     scope = chosen_scope(scope)
     if scope == "sim":
         why = f"is for a scope, and this runs on the simulator: add {option('scope', 'hardware')}"

@@ -71,7 +71,7 @@ _ABOVE_NOISE, _SMOOTH_BIMODALITY = 2, 0.05
 
 # These refine the labels.
 _ROUNDS, _FOLDS = 6, 8
-"""Mask are refitted up to 6 times. Each eighth of the steps is scored by a fit to the other seven."""
+"""Labels are refitted up to 6 times. Each eighth of the steps is scored by a fit to the other seven."""
 _MOST_POINTS, _STEPS_FOR_A_POINT = 96, 8
 """A fit takes up to 96 points of interest, or every sample if there are 8 steps for each."""
 _VARIANCE_FLOOR = 0.5

@@ -25,8 +25,7 @@ def snr(traces: ArrayLike, labels: ArrayLike) -> Doubles:
         SNR = variance over k of m[k] / mean over k of v[k]
 
     Every class counts the same, whatever its size, and both variances divide by n. A constant sample gives 0,
-    and one that varies only between classes gives infinity. The source is Mangard, "Hardware Countermeasures
-    against DPA: A Statistical Analysis of Their Effectiveness" (CT-RSA 2004).
+    and one that varies only between classes gives infinity. For classes of one size, this is scared's SNR.
 
     The traces are read once, in batches, so they may be a memory map, an HDF5 data set or `Capture.traces`.
     The sums take 24 bytes for each class and sample.

@@ -137,8 +137,7 @@ def align(
         start = argmax over |s| <= max_shift of sum over j of x[s + j] r[j]
 
     `max_shift` is by default an eighth of a trace. Row i is trace i from `starts[i]` on, in the type of
-    `traces`. Its first or last sample is repeated where the trace has none. This is the static alignment of
-    Mangard, Oswald and Popp, "Power Analysis Attacks" (2007).
+    `traces`. Its first or last sample is repeated where the trace has none. This is static alignment.
 
     Do not trust a start that is near `max_shift`, or traces that repeat themselves within that distance. Some
     shift always fits best, even if a trace is unlike the reference or inverted. One shift cannot undo delays
@@ -181,8 +180,7 @@ def find_clusters(rows: ArrayLike) -> list[Clustering]:
 
     m0 and m1 are the groups' means, and S is their shrunk covariance. The scores are split again, until the
     labels settle. A clustering is kept if two normal distributions fit its scores better than one does, by
-    more than chance explains. The method follows Nascimento and Chmielewski, "Applying Horizontal Clustering
-    Side-Channel Attacks on Embedded ECC Implementations" (CARDIS 2017).
+    more than chance explains. The method follows Nascimento and Chmielewski (2017).
 
     The first clustering is the most like a secret bit: it has two clear values, shows in many columns, and is
     unpredictable from row to row. So keep the rows in the order of time. There may be 4 to 4,096 of them.

@@ -23,8 +23,8 @@ class Cost(Assessment):
         sizes = {"flash": row.flash, "stack": row.stack}
         against = "" if row.is_base else f": {row.overhead_cycles:+,} against base"
         reason = (
-            f"One {setup.image.operation.title} takes {row.cycles:,} cycles, or {row.milliseconds:,.0f} ms at "
-            f"{table.clock_hz / 1e6:.2f} MHz{against}. It uses "
+            f"One {setup.image.operation.title} takes {row.cycles:,} cycles, "
+            f"or {row.milliseconds:,.0f} ms at {table.clock_hz / 1e6:.2f} MHz{against}. It uses "
             + " and ".join(f"{size:,} bytes of {name}" for name, size in sizes.items() if size is not None)
             + "."
         )

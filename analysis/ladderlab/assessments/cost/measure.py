@@ -33,7 +33,7 @@ _GENERATOR = "random_bytes"
 
 
 @dataclass(frozen=True)
-class Cost:
+class Usage:
     """What an image takes, before it is compared with another."""
 
     cycles: int
@@ -44,8 +44,8 @@ class Cost:
     generator_size: int | None = None
 
 
-def measure_cost(firmware: Firmware, timing: str) -> Cost:
-    """The cost of one run, whose output is checked. It depends on the key only if the variant branches on it."""
+def measure_cost(firmware: Firmware, timing: str) -> Usage:
+    """The cost of one run, whose output is checked. Only a variant that branches depends on the key."""
     inputs, _ = Plan("fixed", seed=0, operation=firmware.operation).inputs(0, 1)
     generator = firmware.harness_symbol(_GENERATOR)
     with SimulatedRig(firmware, timing=timing, jobs=1) as rig:
@@ -53,14 +53,14 @@ def measure_cost(firmware: Firmware, timing: str) -> Cost:
         stack = _peak_stack(Simulator(firmware, timing, jobs=1), inputs)
         drawing = _generator_cycles(rig, inputs, cycles) if firmware.program.has(generator) else 0
     if not firmware.objects:
-        return Cost(cycles, stack, drawing)
+        return Usage(cycles, stack, drawing)
     whole = footprint(firmware, firmware.function)
     rest = footprint(firmware, firmware.function, without=[generator])
-    return Cost(cycles, stack, drawing, whole.flash, whole.size, whole.size - rest.size)
+    return Usage(cycles, stack, drawing, whole.flash, whole.size, whole.size - rest.size)
 
 
 def _peak_stack(simulator: Simulator, inputs: Inputs) -> int:
-    """The stack of the operation called on its own, since a whole run's would include the harness's frames."""
+    """The stack of the operation called on its own: a whole run's would include the harness's frames."""
     call = simulator.direct_call(inputs)
     return simulator.stack_top - int(simulator.run(Job(call, 1, simulator.limit, 1)).lowest_stack[0])
 

@@ -13,7 +13,8 @@ from ladderlab.core.wording import flag
 
 _NOTES = {
     "simulated": "Our counts are simulated. The published ones were measured on silicon by their authors.",
-    "measured": "Our cycles are a board's trigger count. Stack, RNG cycles and field operations are simulated.",
+    "measured": "Our cycles are a board's trigger count. "
+    "Stack, RNG cycles and field operations are simulated.",
 }
 
 
@@ -36,7 +37,7 @@ class BenchRow(Document):
     overhead_percent: float
     overhead_cycles: int
     overhead_multiplications: float
-    """The overhead without the generator's cycles, as field multiplications in each step of the plain ladder."""
+    """The overhead without the generator's cycles, as field multiplications for each plain step."""
     generator_cycles: int
     """The random generator's share of `cycles`."""
     generator_size: int | None

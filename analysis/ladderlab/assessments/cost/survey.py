@@ -33,7 +33,10 @@ def survey(options: Mapping[str, Any], progress: Progress) -> BenchResult:
 
 
 def of_setup(setup: Setup, progress: Progress) -> BenchResult:
-    """The one row of an image. Code with arithmetic of its own is compared with `base` on the target's default."""
+    """The one row of an image.
+
+    Code with arithmetic of its own is compared with `base` on the target's default.
+    """
     firmware, rig = setup.image, setup.rig or RigSettings()
     basis = bases(firmware.target, firmware.field or None, rig.timing)[0][0]
     return _measured([(basis, firmware)], rig, progress)

@@ -14,8 +14,8 @@ from ladderlab.assessments.cost.rows import BenchRow, CostTable, OperationRow
 from ladderlab.firmware.catalog import built_in_target, target_names
 
 _LEGEND = (
-    "Flash, size (text + data + bss) and stack are the bytes of X25519 alone. RNG is the random generator's share. "
-    "Mul/step is the overhead less that share, in field multiplications for each of 255 steps."
+    "Flash, size (text + data + bss) and stack are the bytes of X25519 alone. RNG is the random generator's "
+    "share. Mul/step is the overhead less that share, in field multiplications for each of 255 steps."
 )
 _CONDITIONS = {"simulated": "simulated, {timing} timing", "measured": "measured"}
 _WIDTH = 79

@@ -17,7 +17,10 @@ MAX_FAULTS = 1_000_000
 
 
 def inject_faults(setup: Setup, faults: int, kind: str | None, workers: Workers) -> FaultResult:
-    """So many runs with a fault of this kind, or of each in turn. If none gives a wrong output, `base` gets them too."""
+    """So many runs with a fault of this kind, or of each in turn.
+
+    If none gives a wrong output, `base` gets them too.
+    """
     count, kinds = (
         whole_number("faults", faults, 1, MAX_FAULTS),
         KINDS if kind is None else [one_of("kind", kind, KINDS)],

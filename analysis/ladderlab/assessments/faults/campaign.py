@@ -26,7 +26,10 @@ _REFUSALS = [status for status in Status if status.is_refusal]
 def draw_faults(
     audit: Audit, widths: Sequence[int], kinds: Sequence[str], count: int, seed: int
 ) -> list[Fault]:
-    """Faults of each of `kinds` in turn, at a uniform time. Every bit that the run uses is as likely as any other."""
+    """Faults of each of `kinds` in turn, at a uniform time.
+
+    Every bit that the run uses is as likely as any other.
+    """
     places = {
         "skip": [(0, 0)],
         "register": [(index, bit) for index in audit.registers for bit in range(widths[index])],

@@ -1,1 +1,4 @@
-"""The judge of the attacks. It hands each a blind view, and it alone reads a capture's secrets to score them."""
+"""The judge of the attacks.
+
+It hands each a blind view, and it alone reads a capture's secrets to score them.
+"""

@@ -102,7 +102,8 @@ class AttackResult(Assessed):
             )
         return (
             f"Nothing found in {self._result.effort}. {self._grounds} "
-            f"With the randomness frozen the attack {'recovers the key' if control.key else 'finds the leak'}."
+            "With the randomness frozen the attack "
+            f"{'recovers the key' if control.key else 'finds the leak'}."
         )
 
     @computed_field

@@ -105,7 +105,10 @@ def sweep(
     options: Mapping[str, Any],
     progress: Progress,
 ) -> AttackSweep:
-    """Attack a simulated capture for each level and seed. `like` gives the conditions that `options` leave open."""
+    """Attack a simulated capture for each level and seed.
+
+    `like` gives the conditions that `options` leave open.
+    """
     if one_of("over", over, _LEVELS) in options:
         raise InputError(f"the sweep sets {option(over)}: give its values as {option('levels')}")
     if options.get("scope", "sim") not in ("sim", "auto"):

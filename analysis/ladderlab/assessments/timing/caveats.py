@@ -26,7 +26,8 @@ def caveats(simulator: Simulator) -> list[str]:
     if called := sorted(generators & executed - {firmware.function}):
         found.append(
             f"{firmware.function} calls {', '.join(called)}, but only the key was traced. If that gives it "
-            f"random values, name the generator with {flag('rng_function')}, so that they count as secrets too"
+            f"random values, name the generator with {flag('rng_function')}, "
+            "so that they count as secrets too"
         )
     if called := sorted(helpers & executed):
         found.append(

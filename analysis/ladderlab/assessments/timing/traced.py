@@ -13,7 +13,10 @@ from ladderlab.core.schema import Document
 from ladderlab.rigs.sim.simulator import Audit, Simulator
 
 MOST_RUNS = 8
-"""A run is traced for each edge-case point and two random ones. Until a finding, every key takes the same path."""
+"""A run is traced for each edge-case point and two random ones.
+
+Until a finding, every key takes the same path.
+"""
 
 MEANINGS = {
     "branch": "a secret decides a branch",

@@ -85,7 +85,8 @@ class Checkpoint:
                 )
         if header.done > (setup.traces or 0):
             raise InputError(
-                f"{self.path} already holds {header.done:,} traces: ask for {option('traces', header.done)} or more"
+                f"{self.path} already holds {header.done:,} traces: "
+                f"ask for {option('traces', header.done)} or more"
             )
         try:
             sums.moments.merge_bytes(content)

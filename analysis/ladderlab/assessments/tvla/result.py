@@ -65,7 +65,10 @@ class TvlaResult(Assessed):
     @computed_field
     @property
     def unwaived_leaks(self) -> bool | None:
-        """Whether there is a leak at this order or below that no waiver covers. It decides the exit status."""
+        """Whether there is a leak at this order or below that no waiver covers.
+
+        It decides the exit status.
+        """
         if any(peak.waived is None for evidence in self._up_to_here for peak in evidence.peaks):
             return True
         return None if any(evidence.result.leaks is None for evidence in self._up_to_here) else False

@@ -17,7 +17,7 @@ from ladderlab.assessments.tvla.evidence import Evidence
 from ladderlab.assessments.tvla.libraries import library_t
 from ladderlab.assessments.tvla.peaks import Listing, Peak, find_peaks
 from ladderlab.assessments.tvla.result import TvlaResult
-from ladderlab.assessments.tvla.sources import CaptureSource, RigSource, Source
+from ladderlab.assessments.tvla.sources import CaptureSource, RigSource, TraceSource
 from ladderlab.assessments.tvla.sums import RunningSums, TTest
 from ladderlab.assessments.waivers import Waiver, reasons
 from ladderlab.campaign.recording import DEFAULT_TRACES
@@ -35,8 +35,8 @@ MAX_TRACES = 2**32 - 1
 """The engine's sums are exact up to this many traces."""
 _RECORDING = ("target", "variant", "validate", "traces", "inputs", "steps", "cycles", "key", "point", "seed")
 
-_OpenControl = Callable[[tuple[int, int]], tuple[Setup, Source, int] | str]
-"""From the sizes of a test's groups: its control's setup, source and trace count; or why there is no control."""
+_OpenControl = Callable[[tuple[int, int]], tuple[Setup, TraceSource, int] | str]
+"""Takes a test's group sizes. Gives its control's setup, source and trace count, or why there is none."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,8 @@ class Tvla:
         )
         if not setup.plan.has_two_groups:
             raise InputError(
-                f"{option('inputs', setup.plan.kind)} has one group: use fixed-vs-random-point or fixed-vs-random-key"
+                f"{option('inputs', setup.plan.kind)} has one group: "
+                "use fixed-vs-random-point or fixed-vs-random-key"
             )
         traces = whole_number("traces", setup.traces or DEFAULT_TRACES, 1, MAX_TRACES)
         with setup.open_rig(workers.threads) as rig, ExitStack() as stack:
@@ -116,7 +117,7 @@ class Tvla:
             tests = [sums.test(order) for order in sums.growth]
             del sums  # the control needs the memory
 
-            def open_control(sizes: tuple[int, int]) -> tuple[Setup, Source, int]:
+            def open_control(sizes: tuple[int, int]) -> tuple[Setup, TraceSource, int]:
                 if control is not None:
                     return _stored_control(control, sizes, workers)
                 return setup.frozen(), RigSource.of(rig, setup.frozen(), workers.threads), sum(sizes)
@@ -146,7 +147,7 @@ class Tvla:
             tests.append(sums.test(order, t))
         del sums
 
-        def open_control(sizes: tuple[int, int]) -> tuple[Setup, Source, int] | str:
+        def open_control(sizes: tuple[int, int]) -> tuple[Setup, TraceSource, int] | str:
             if (found := control()) is not None:
                 return probe_doubt(setup, capture, found) or _stored_control(found, sizes, workers)
             if (
@@ -198,12 +199,14 @@ class Tvla:
         return {order: tuple(replace(peak, waived=next(why)) for peak in peaks[order]) for order in peaks}
 
 
-def _stored_control(control: Capture, sizes: tuple[int, int], workers: Workers) -> tuple[Setup, Source, int]:
+def _stored_control(
+    control: Capture, sizes: tuple[int, int], workers: Workers
+) -> tuple[Setup, TraceSource, int]:
     return Setup.of(control), CaptureSource(control, workers.threads, sizes), len(control)
 
 
 def _run_control(
-    twin: Setup, source: Source, total: int, orders: list[int], workers: Workers
+    twin: Setup, source: TraceSource, total: int, orders: list[int], workers: Workers
 ) -> dict[int, Evidence]:
     """The control at each of `orders`, taken as soon as it fires there.
 
@@ -221,7 +224,10 @@ def _run_control(
 
 
 def _listing(setup: Setup) -> Listing | None:
-    """What ran at each sample, if the firmware is known. A leak is still one if the simulator cannot place it."""
+    """What ran at each sample, if the firmware is known.
+
+    A leak is still one if the simulator cannot place it.
+    """
     if setup.firmware is None or setup.rig is None or setup.window is None:
         return None
     try:

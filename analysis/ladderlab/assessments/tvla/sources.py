@@ -45,7 +45,7 @@ def sets_of(groups: NDArray[np.uint8], start: int, sets: int) -> NDArray[np.uint
     return (groups + 2 * (bits.astype(np.uint8) & 1)).astype(np.uint8)
 
 
-class Source(Protocol):
+class TraceSource(Protocol):
     samples: int
     batch: int
     """How many traces to ask for at a time."""
@@ -53,7 +53,7 @@ class Source(Protocol):
     def add(self, moments: Moments, start: int, stop: int) -> None:
         """Add the traces with these numbers."""
 
-    def for_workers(self) -> Callable[[], Source]:
+    def for_workers(self) -> Callable[[], TraceSource]:
         """A function that can be sent to a cluster's worker, and gives this source there."""
 
 
@@ -85,11 +85,11 @@ class RigSource:
             inputs, sets = inputs[order], sets[order]
         require_accepted(inputs, self.rig.accumulate(inputs, self.window, sets, moments))
 
-    def for_workers(self) -> Callable[[], Source]:
+    def for_workers(self) -> Callable[[], TraceSource]:
         return partial(_open_rig_source, PackedRig.pack(self.rig, self.window), self.plan, self.window)
 
 
-def _open_rig_source(packed: PackedRig, plan: Plan, window: Window) -> Source:
+def _open_rig_source(packed: PackedRig, plan: Plan, window: Window) -> TraceSource:
     return RigSource(packed.open(), plan, window, 1)
 
 
@@ -121,14 +121,15 @@ class CaptureSource:
         elif used.any():
             moments.update(self.capture.traces[start + np.flatnonzero(used)], sets[used], self._jobs)
 
-    def for_workers(self) -> Callable[[], Source]:
+    def for_workers(self) -> Callable[[], TraceSource]:
         path = self.capture.path.absolute()
         return partial(_open_capture_source, path, files.checksum(path / manifest.NAME), self._sizes)
 
 
-def _open_capture_source(path: Path, checksum: str, sizes: tuple[int, int] | None) -> Source:
+def _open_capture_source(path: Path, checksum: str, sizes: tuple[int, int] | None) -> TraceSource:
     if not (path / manifest.NAME).is_file() or files.checksum(path / manifest.NAME) != checksum:
         raise InputError(
-            f"a worker does not see the capture {path}: put it on a shared file system, or drop {option('cluster')}"
+            f"a worker does not see the capture {path}: "
+            f"put it on a shared file system, or drop {option('cluster')}"
         )
     return CaptureSource(open_capture(path), 1, sizes)

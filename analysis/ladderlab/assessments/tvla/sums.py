@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab._engine import Moments
-from ladderlab.assessments.tvla.sources import Source
+from ladderlab.assessments.tvla.sources import TraceSource
 from ladderlab.assessments.tvla.threshold import CONFIRMING_T, can_decide, threshold
 from ladderlab.campaign.cluster import Cluster
 from ladderlab.core.arrays import Doubles
@@ -74,7 +74,9 @@ def _ranges(start: int, stop: int, batch: int) -> Iterator[tuple[int, int]]:
         start = end
 
 
-def _sum_range(open_source: Callable[[], Source], order: int, start: int, stop: int) -> NDArray[np.uint8]:
+def _sum_range(
+    open_source: Callable[[], TraceSource], order: int, start: int, stop: int
+) -> NDArray[np.uint8]:
     """One piece of a cluster's work: the sums of some traces, as bytes."""
     source = open_source()
     moments = RunningSums(source.samples, order, 1).moments
@@ -102,7 +104,7 @@ class RunningSums:
         counts = self.moments.counts
         return sum(counts[0::2]), sum(counts[1::2])
 
-    def advance(self, source: Source, total: int, cluster: Cluster | None) -> Iterator[int]:
+    def advance(self, source: TraceSource, total: int, cluster: Cluster | None) -> Iterator[int]:
         """Add traces up to number `total`. It yields `done` after each batch, when the sums may be saved."""
         if cluster is None:
             for start, stop in _ranges(self.done, total, source.batch):

@@ -96,7 +96,7 @@ def _subset_sums(start: Point, terms: Sequence[Point]) -> list[Point]:
 
 
 def corrections(public_u: int, scalar: int, changes: Sequence[int]) -> Iterator[list[int]]:
-    """Each choice of `changes`, by index, whose sum with `scalar` takes the base point to this u-coordinate."""
+    """Each choice of `changes`, by index, whose sum with `scalar` takes the base point to `public_u`."""
     if (public := _lift(public_u)) is None:
         return
     half = (len(changes) + 1) // 2

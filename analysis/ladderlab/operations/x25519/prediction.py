@@ -1,7 +1,7 @@
 """The attacker's model of a run: what each step computes, and which key makes a clone swap as guessed.
 
 It follows the public code in variants/. Random values come from a seed that the attacker holds: the public
-one of `--frozen-rng`, or one of their own. The seed of the run under attack is never known.
+one of a frozen generator, or one of their own. The seed of the run under attack is never known.
 """
 
 from __future__ import annotations
@@ -66,7 +66,10 @@ class Countermeasures:
 
 
 def predictors_of(ladder: Ladder) -> list[Countermeasures]:
-    """The countermeasures that `ladder` may have. The samples must choose where the variant is not one of ours."""
+    """The countermeasures that `ladder` may have.
+
+    The samples must choose where the variant is not one of ours.
+    """
     plain = Countermeasures(ladder)
     if not ladder.randomized:
         return [plain]
