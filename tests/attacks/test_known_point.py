@@ -13,6 +13,7 @@ from ladderlab.core.window import Window
 from ladderlab.operations import x25519 as curve
 from ladderlab.rigs.base import Inputs
 from support.cli import cw
+from support.guesses import attack_with_guess
 from support.known_point import NAMES, as_import, key_of, record
 from support.runs import built, rig
 
@@ -106,10 +107,10 @@ def test_the_swap_is_left_out_and_another_keys_swaps_change_nothing(name, tmp_pa
     grafted = np.where(np.tile(swap, steps), others, capture.traces[:])
     forged = as_import(capture, grafted, tmp_path / "forged", window=capture.window)
 
-    result = ladderlab.attack(name, forged, variant="base")
+    result, guess = attack_with_guess(name, forged, variant="base")
     assert result.swap_bits == curve.swap_bits(key_of(capture))[:steps]
-    assert result._guess.left_out[swap].all()
-    assert result._guess.left_out.mean() < 0.15
+    assert guess.left_out[swap].all()
+    assert guess.left_out.mean() < 0.15
     # The graft took: the attack on the swap now reads the other key.
     read = ladderlab.attack("horizontal", forged, variant="base").swap_bits
     assert read[2:] == curve.swap_bits(other_key)[2:steps]

@@ -10,7 +10,7 @@ from ladderlab.assessments.key_recovery.make_view import blind_view, clone_on
 from ladderlab.attacks import load_attack
 from ladderlab.core.progress import no_progress
 from ladderlab.operations import x25519 as curve
-from ladderlab.rigs.base import Rig
+from ladderlab.rigs.base import BOARD, Rig
 from support.known_point import NAMES, as_import, key_of, record, spoiled
 from support.runs import rig
 
@@ -37,7 +37,7 @@ def test_all_of_it_at_four_samples_a_cycle(name, tmp_path):
 class OtherBoard(Rig):
     """A second device, known through the rig's interface alone: its own gain, offset and trigger delay."""
 
-    origin = "measured"
+    abilities = BOARD
 
     def __init__(self):
         self._chip = rig("stm32f4", "base", noise=2)
@@ -71,8 +71,8 @@ def test_a_clone_on_another_board(name, tmp_path):
 def test_the_clone_has_noise_of_its_own(tmp_path):
     capture = record("template", tmp_path / "c", steps="0:8")
     key, clone = np.frombuffer(key_of(capture), np.uint8), clone_on(rig("stm32f4", "base"))
-    clean = clone_on(rig("stm32f4", "base", noise=0)).record(key, capture.points, 0, 8)[0].astype(float)
-    traces = [capture.traces[0], *(clone.record(key, capture.points, 0, 8)[0] for _ in range(2))]
+    clean = clone_on(rig("stm32f4", "base", noise=0)).record(key, capture.points, 0, 8, None)[0].astype(float)
+    traces = [capture.traces[0], *(clone.record(key, capture.points, 0, 8, None)[0] for _ in range(2))]
     noise = np.array(traces) - clean
     assert np.allclose(noise.std(axis=1), noise[0].std(), rtol=0.05)
     assert np.allclose(np.corrcoef(noise), np.eye(3), atol=0.04)

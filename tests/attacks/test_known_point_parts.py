@@ -20,6 +20,7 @@ from ladderlab.operations import x25519 as curve
 from ladderlab.operations.x25519.operation import MontgomeryLadder
 from ladderlab.operations.x25519.prediction import Keys
 from support.cli import cw
+from support.guesses import attack_with_guess
 from support.known_point import record
 
 VARIANTS = ["base", "rand-lite", "rand", "hardened"]
@@ -140,10 +141,12 @@ def test_each_engine_gives_scipys_correlation_despite_the_traps(engine):
 @pytest.mark.slow
 def test_cpa_through_each_engine_agrees_with_ours(engine, tmp_path):
     capture = record("cpa", tmp_path / "c", steps="0:8")
-    ours, theirs = (ladderlab.attack("cpa", capture, engine=each) for each in ("native", engine))
+    (ours, our_guess), (theirs, their_guess) = (
+        attack_with_guess("cpa", capture, engine=each) for each in ("native", engine)
+    )
     assert (theirs.bits_right, theirs.swap_bits) == (1, ours.swap_bits)
-    assert np.allclose(theirs._guess.log_odds, ours._guess.log_odds, rtol=1e-3)
-    assert np.allclose(theirs._guess.evidence, ours._guess.evidence, atol=1e-3)
+    assert np.allclose(their_guess.log_odds, our_guess.log_odds, rtol=1e-3)
+    assert np.allclose(their_guess.evidence, our_guess.evidence, atol=1e-3)
 
 
 def test_the_engine_flag_reaches_the_library(monkeypatch, tmp_path):

@@ -13,6 +13,7 @@ from ladderlab.core.window import Window
 from ladderlab.operations import x25519 as curve
 from ladderlab.operations.x25519 import X25519
 from support.captures import write_capture
+from support.guesses import attack_with_guess
 from support.ladders import agreement, as_bits, random_key, through_a_probe
 from support.runs import open_rig
 
@@ -77,18 +78,16 @@ def test_some_steps_give_their_bits_on_the_slower_cores(tmp_path, name, variant,
 @pytest.mark.parametrize("name", ["collision", "low-order"])
 def test_the_swap_is_left_out_on_the_slower_cores(tmp_path, name, target):
     capture = blind_capture(tmp_path, name, target=target, variant="rand")
-    result = ladderlab.attack(name, capture)
-    assert (
-        agreement("".join("01"[int(bit)] for bit in result._guess.log_odds > 0), as_bits(SWAPS)) >= 0.95 * 255
-    )
-    assert result._guess.left_out[: swap_cycles(capture.firmware)[-1] + 4].all()
+    _, guess = attack_with_guess(name, capture)
+    assert agreement("".join("01"[int(bit)] for bit in guess.log_odds > 0), as_bits(SWAPS)) >= 0.95 * 255
+    assert guess.left_out[: swap_cycles(capture.firmware)[-1] + 4].all()
 
 
 @pytest.mark.parametrize("name", ["collision", "low-order"])
 def test_the_result_is_not_owed_to_the_swap(tmp_path, name):
     capture = blind_capture(tmp_path, name, variant="rand")
     end = swap_cycles(capture.firmware)[-1] + 4
-    assert ladderlab.attack(name, capture)._guess.left_out[:end].all()
+    assert attack_with_guess(name, capture)[1].left_out[:end].all()
     rows = capture.traces[0].reshape(255, -1)
     rows[:, :end] = rows[:, :end].mean(axis=0) + np.random.default_rng(0).normal(0, 30, (255, end))
     assert ladderlab.attack(name, imported(tmp_path, rows.ravel())).key == KEY

@@ -129,7 +129,7 @@ def test_resume_refuses_changed_options(unfinished):
     changes = {"traces": 151, "seed": 0, "steps": "1:3", "inputs": "fixed", "noise": 0, "frozen_rng": True}
     changes |= {"key": bytes(32), "point": bytes(32), "samples_per_cycle": 2, "scope": "hardware"}
     for name, value in changes.items():
-        with pytest.raises(InputError, match=f"--{name.replace('_', '-')} differs"):
+        with pytest.raises(InputError, match=f"`{name}` differs"):
             ladderlab.capture(out=unfinished[0], resume=True, **{name: value})
     with pytest.raises(InputError, match="variant rand, not base"):
         ladderlab.capture(out=unfinished[0], resume=True, variant="base")

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import ladderlab
-from ladderlab.assessments.cost.selection import settings
+from ladderlab.assessments.cost.selection import bases
 from ladderlab.core.errors import InputError
 from ladderlab.core.window import Window
 from ladderlab.firmware.catalog import TARGETS, load_target
@@ -48,7 +48,7 @@ def test_a_board_from_scratch_runs_on_the_portable_field():
         "scratch",
         "portable",
     )
-    assert [setting.field for setting in settings(SCRATCH, None, None)[0]] == ["portable"]
+    assert [setting.field for setting in bases(SCRATCH, None, None)[0]] == ["portable"]
     assert load_target(SCRATCH).leakage == load_target("stm32f4").leakage
 
 

@@ -141,7 +141,7 @@ def test_a_stored_capture_is_tested_against_a_control_of_the_same_window(tmp_pat
 @pytest.mark.parametrize(
     ("window", "message"),
     [
-        ({"steps": "0:8"}, "give --cycles"),
+        ({"steps": "0:8"}, "give `cycles="),
         ({"steps": "all", "cycles": "0:9"}, "not both"),
         ({"cycles": "0:900000000"}, "past the end"),
         ({"cycles": "9:9"}, "empty"),

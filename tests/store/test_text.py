@@ -65,7 +65,8 @@ def test_the_text_that_was_saved_is_read(read, encoding, mark):
 def test_a_large_file_with_a_character_across_the_end_of_its_head(tmp_path, encoding, mark):
     letters = "µ€é" if encoding == "cp1252" else "µ€\U0001f600"
     before = ((1 << 16) - len(mark)) // len("1".encode(encoding))
-    for shift in range(1, 10):
+    # With a shift of 1 the head is ASCII and one more byte, which is as good in Windows-1252 as in UTF-8.
+    for shift in range(2, 10):
         text = "1" * (before - shift) + letters * 5 + "\n0.25" * 40_000
         (tmp_path / "file").write_bytes(mark + text.encode(encoding))
         with open_text(tmp_path / "file") as file:

@@ -129,7 +129,7 @@ def _answers_folder(out: Path, answers: Path | None, resume: bool) -> Path:
 def _write_table(captures: tuple[Capture, ...], answers: Path) -> Path:
     lines = ["student,key,public_key"]
     for capture in captures:
-        secrets = load_secrets(answers / capture.path.name)
+        secrets = load_secrets(answers / capture.path.name, capture.operation)
         if secrets is None or capture.public_key is None:
             raise InputError(f"the key of {capture.path} is missing from {answers}")
         lines.append(f"{capture.path.name},{secrets.key.hex()},{capture.public_key.hex()}")

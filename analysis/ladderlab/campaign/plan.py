@@ -140,7 +140,7 @@ def stored_plan(folder: Path, manifest: Manifest) -> Plan | None:
 
     It is None for an import, or without that.
     """
-    found, kind = load_secrets(folder), manifest.inputs
+    found, kind = load_secrets(folder, manifest.operation), manifest.inputs
     if found is None or found.seed is None or kind is None:
         return None
     point = None if kind == "random-point" else found.point

@@ -24,7 +24,7 @@ from ladderlab.rigs.base import Abilities, Rig
 from ladderlab.store import manifest as manifests
 from ladderlab.store.manifest import Manifest
 from ladderlab.store.retries import add_retries
-from ladderlab.store.shards import RUN
+from ladderlab.store.shards import run_dtype
 from ladderlab.store.writer import Writer, stored_bytes
 
 DEFAULT_TRACES = 2000
@@ -88,7 +88,7 @@ class Campaign:
         inputs, groups = self.plan.inputs(rows.start, rows.stop)
         finish = self._finishes
         traces, replies = self.rig.record(inputs, self.window, finish=finish)
-        runs = np.zeros(len(rows), RUN)
+        runs = np.zeros(len(rows), run_dtype(self.plan.operation))
         runs["point"], runs["group"] = inputs.points, groups
         if finish:
             checks.check_finished(self.plan.operation, inputs, replies)

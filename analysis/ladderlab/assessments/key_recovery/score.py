@@ -39,7 +39,7 @@ def true_swaps(capture: Capture, trace: int, ladder: Ladder) -> Bits | None:
         run, _ = plan.inputs(trace, trace + 1)
         key, point, seed = (rows.tobytes() for rows in (run.keys, run.points, run.seeds))
         text = ladder.executed_swaps(key, point, seed)
-    elif (secrets := load_secrets(capture.path)) is not None:
+    elif (secrets := load_secrets(capture.path, capture.operation)) is not None:
         if capture.public_key not in (None, operation.public_key(secrets.key)):
             raise InputError(f"{capture.path / 'secret'} belongs to another capture: its key does not match")
         assert operation.ladder is not None

@@ -90,7 +90,7 @@ class Tvla:
         other_engine = None if self.engine == "native" else self.engine
         refuse(
             {"engine": other_engine},
-            f"{self.engine} reads stored traces: make a capture first, and name its folder",
+            f"{self.engine} reads stored traces: make a capture first (cw capture), and name its folder",
         )
         if not setup.plan.has_two_groups:
             raise InputError(
