@@ -149,8 +149,8 @@ def test_a_worker_of_another_version_is_refused_even_if_it_joins_late(local, tmp
     [
         ("import sys; sys.modules['ladderlab'] = None", "has no ladderlab"),
         (
-            "from ladderlab.rigs import simulated as s; load = s.load_power_model\n"
-            "s.load_power_model = lambda target, noise, rate: load(target, 2 * noise, rate)",
+            "from ladderlab.rigs.sim import rig as s; load = s.probe_for\n"
+            "s.probe_for = lambda model, noise, rate: load(model, 2 * noise, rate)",
             "simulates other traces",
         ),
     ],

@@ -11,7 +11,7 @@ from ladderlab.core.window import Window
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import load_target
 from ladderlab.rigs.sim.engine import Call, Job, Recording, load_image
-from ladderlab.rigs.sim.power_model import load_power_model
+from ladderlab.rigs.sim.probe import probe_for
 from ladderlab.rigs.sim.rig import SimulatedRig
 from support.probes import TARGETS, probed
 
@@ -26,7 +26,7 @@ def test_a_sample_is_the_weighted_sum_that_the_model_describes():
     # ldr r1, [r0]; ldr r2, [r0, #4]; eors r1, r2; ands r1, r2; bx lr
     code = struct.pack("<5H", 0x6801, 0x6842, 0x4051, 0x4011, 0x4770)
     words = rng.integers(0, 2**32, (40, 2), np.uint32)
-    probe = load_power_model(target, noise=0)._replace(buses=[[3, 1], [2, 4], [5, 1]], tail=[1, 0, 0])
+    probe = probe_for(target.leakage, noise=0)._replace(buses=[[3, 1], [2, 4], [5, 1]], tail=[1, 0, 0])
     traces, seeds = np.empty((40, 6), np.int16), np.zeros((40, 32), np.uint8)
     job = Job(Call(flash, [ram], ram + 256, [(ram, words.view(np.uint8))], (0, 0)), 40, 100, 1)
     engine = load_image(target.chip, [(flash, code)])
@@ -55,7 +55,7 @@ def test_one_loaded_byte_has_the_signal_to_noise_ratio_of_real_traces(target):
     function, place = simulator.firmware.program.symbol("load_byte"), simulator.scratch
     call = Call(function, [place], simulator.stack_top, [(place, values)], (0, 0))
     traces = np.empty((len(values), 8), np.int16)
-    probe = load_power_model(simulator.firmware.target)
+    probe = probe_for(simulator.firmware.target.leakage)
     simulator.run(Job(call, len(values), 100, 1), Recording(probe, 0, 8, seeds, True, traces))
     by_value = traces.reshape(80, 256, 8)
     ratio = by_value.mean(axis=0).var(axis=0) / by_value.var(axis=0, ddof=1).mean(axis=0)
@@ -67,7 +67,7 @@ def noise():
     """400 traces of noise at 20 times the default, in its standard deviations."""
     firmware, (inputs, _) = build_firmware("stm32f4", "base"), Plan("fixed", seed=4).inputs(0, 400)
     noisy, clean = (SimulatedRig(firmware, noise=x).record(inputs, Window(0, 2))[0] for x in (20.0, 0.0))
-    return (noisy - clean) / load_power_model(firmware.target, noise=20).sigma
+    return (noisy - clean) / probe_for(firmware.target.leakage, noise=20).sigma
 
 
 def test_noise_is_gaussian_and_as_strong_as_asked(noise):

@@ -7,7 +7,7 @@ import pytest
 
 from ladderlab.firmware.catalog import load_target
 from ladderlab.rigs.sim.engine import Call, Job, Outcomes, Recording, load_image
-from ladderlab.rigs.sim.power_model import load_power_model
+from ladderlab.rigs.sim.probe import probe_for
 from support.thumb import (
     CHIPS,
     COMPUTATIONS,
@@ -46,7 +46,7 @@ def program(rng, lines, *, addresses_differ):
 
 def record(simulator, rows, cycles):
     traces = np.zeros((len(rows), cycles), np.int16)
-    probe, seeds = load_power_model(load_target("stm32f4"), noise=0), np.zeros((len(rows), 32), np.uint8)
+    probe, seeds = probe_for(load_target.leakage("stm32f4"), noise=0), np.zeros((len(rows), 32), np.uint8)
     outcomes = Outcomes(
         *simulator.run(calling(FLASH, rows), Recording(probe, 0, cycles, seeds, True, traces))
     )

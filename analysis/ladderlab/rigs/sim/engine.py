@@ -10,7 +10,7 @@ from ladderlab import _engine
 from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import option
-from ladderlab.rigs.sim.power_model import PowerModel
+from ladderlab.rigs.sim.probe import Probe
 
 Segments = Sequence[tuple[int, bytes]]
 
@@ -35,7 +35,7 @@ class Job(NamedTuple):
 
 
 class Recording(NamedTuple):
-    probe: PowerModel
+    probe: Probe
     skip: int
     """The cycles from the trigger's rise to the window."""
     cycles: int

@@ -14,7 +14,7 @@ from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status
 from ladderlab.rigs.base import SIMULATOR, Inputs, Replies, Rig
 from ladderlab.rigs.sim.engine import Recording
-from ladderlab.rigs.sim.power_model import PowerModel, load_power_model
+from ladderlab.rigs.sim.probe import Probe, probe_for
 from ladderlab.rigs.sim.recycle import Recycler
 from ladderlab.rigs.sim.simulator import Simulator
 
@@ -37,10 +37,10 @@ class SimulatedRig(Rig):
     ) -> None:
         self.firmware = firmware
         self._simulator = Simulator(firmware, timing, jobs)
-        self._probe = load_power_model(firmware.target, noise, samples_per_cycle)._replace(jitter=jitter)
+        self._probe = probe_for(firmware.target.leakage, noise, samples_per_cycle)._replace(jitter=jitter)
         self._settings = {"noise": noise, "jitter": jitter, "samples_per_cycle": samples_per_cycle}
         self._memory = Recycler()
-        self._spans: dict[Window, tuple[PowerModel, int, int]] = {}
+        self._spans: dict[Window, tuple[Probe, int, int]] = {}
 
     def settings(self) -> dict[str, Any]:
         return {"timing": self._simulator.timing, **self._settings}
@@ -89,7 +89,7 @@ class SimulatedRig(Rig):
         job = self._simulator.job(inputs, window, finish=finish)
         return self._simulator.replies(self._simulator.run(job, recording))
 
-    def _span(self, window: Window) -> tuple[PowerModel, int, int]:
+    def _span(self, window: Window) -> tuple[Probe, int, int]:
         """The probe for a window, the cycles between the trigger and its start, and its length."""
         if window not in self._spans:
             job = self._simulator.job(Inputs.extreme(self.firmware.operation), window, finish=False)

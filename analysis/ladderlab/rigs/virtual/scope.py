@@ -15,7 +15,7 @@ from ladderlab.core.operation import SEED_BYTES
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.chipwhisperer.models import MODELS
 from ladderlab.rigs.sim.engine import Recording
-from ladderlab.rigs.sim.power_model import PowerModel, load_power_model
+from ladderlab.rigs.sim.probe import Probe, probe_for
 from ladderlab.rigs.virtual import settings
 from ladderlab.rigs.virtual.board import Board
 from ladderlab.rigs.virtual.flashing import Bootloader, Pdi
@@ -73,7 +73,7 @@ class VirtualScope:
         self._board = Board(firmware.target, firmware.program.segments)
         self._bootloader: Bootloader | None = None
         self._uart = Uart(self._deliver)
-        self._probes: dict[int, PowerModel] = {}
+        self._probes: dict[int, Probe] = {}
         self._is_held = self._is_armed = False
         self._taken: NDArray[np.uint16] | None = None
         self._codes, self._bits = np.zeros(0, np.uint16), self._model.bits
@@ -177,7 +177,7 @@ class VirtualScope:
         if cycles * multiple > _MAX_SAMPLES:
             raise ValueError(f"the virtual scope takes at most {_MAX_SAMPLES:,} ADC clocks at once")
         if multiple not in self._probes:
-            self._probes[multiple] = load_power_model(self._board.target, self._noise, multiple)
+            self._probes[multiple] = probe_for(self._board.target.leakage, self._noise, multiple)
         probe, sink = self._probes[multiple], np.empty((1, cycles * multiple), np.int16)
         seed = self._random.integers(0, 256, (1, SEED_BYTES), np.uint8)
         reply, high = self._board.exchange(data, Recording(probe, skip, cycles, seed, True, sink))
@@ -198,12 +198,12 @@ class VirtualScope:
             vars(self.adc)["errors"] = "slow FIFO overflow, "
         return keeps_up
 
-    def _digitize(self, power: NDArray[np.int16], probe: PowerModel) -> NDArray[np.uint16]:
+    def _digitize(self, power: NDArray[np.int16], probe: Probe) -> NDArray[np.uint16]:
         """The ADC's codes are AC-coupled and inverted, as behind a shunt.
 
         At 25 dB, their range is 3 mean levels each way.
         """
-        level = float(np.mean(probe.levels)) * sum(probe.tail)
+        level = float(np.mean(probe.levels)) * sum(probe.taps)
         mean = level * float(np.mean(probe.pulse or [256])) / 256
         gain = 1 if self._model.is_nano else 10 ** ((self.gain.db - 25) / 20)
         self._bits = self.adc.bits_per_sample if self._model.is_husky else self._model.bits
