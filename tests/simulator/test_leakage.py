@@ -10,6 +10,7 @@ from ladderlab.campaign.plan import Plan
 from ladderlab.core.window import Window
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import load_target
+from ladderlab.firmware.leakage import Term
 from ladderlab.rigs.sim.engine import Call, Job, Recording, load_image
 from ladderlab.rigs.sim.probe import probe_for
 from ladderlab.rigs.sim.rig import SimulatedRig
@@ -26,7 +27,16 @@ def test_a_sample_is_the_weighted_sum_that_the_model_describes():
     # ldr r1, [r0]; ldr r2, [r0, #4]; eors r1, r2; ands r1, r2; bx lr
     code = struct.pack("<5H", 0x6801, 0x6842, 0x4051, 0x4011, 0x4770)
     words = rng.integers(0, 2**32, (40, 2), np.uint32)
-    probe = probe_for(target.leakage, noise=0)._replace(buses=[[3, 1], [2, 4], [5, 1]], tail=[1, 0, 0])
+    weights = {"operand_a_flips": 3, "operand_a_ones": 1, "operand_b_flips": 3, "operand_b_ones": 1}
+    weights |= {
+        "result_low_flips": 2,
+        "result_low_ones": 4,
+        "memory_flips": 5,
+        "memory_ones": 1,
+        "register_flips": 1,
+    }
+    terms = [Term(name, 0, weight) for name, weight in weights.items()]
+    probe = probe_for(target.leakage, noise=0)._replace(terms=terms, taps=[1])
     traces, seeds = np.empty((40, 6), np.int16), np.zeros((40, 32), np.uint8)
     job = Job(Call(flash, [ram], ram + 256, [(ram, words.view(np.uint8))], (0, 0)), 40, 100, 1)
     engine = load_image(target.chip, [(flash, code)])
@@ -41,7 +51,7 @@ def test_a_sample_is_the_weighted_sum_that_the_model_describes():
     assert len(set(second_load)) == 1
 
     with_tail = np.empty_like(traces)
-    engine.run(job, Recording(probe._replace(tail=[8, 2, 1]), 0, 6, seeds, True, with_tail))
+    engine.run(job, Recording(probe._replace(taps=[8, 2, 1]), 0, 6, seeds, True, with_tail))
     assert np.array_equal(with_tail[:, 2:], 8 * traces[:, 2:] + 2 * traces[:, 1:-1] + traces[:, :-2])
 
 

@@ -18,6 +18,7 @@ CHIPS = {
     "m0": {**_CHIP, "core": "armv6m", "timings": ["m0"], "peripherals": "stm32f0"},
     "m0+": {**_CHIP, "core": "armv6m", "timings": ["m0+"], "peripherals": "stm32f0"},
     "m4": {**_CHIP, "core": "armv7em", "timings": ["m4"], "peripherals": "stm32f4"},
+    "m4-prefetch": {**_CHIP, "core": "armv7em", "timings": ["m4-prefetch"], "peripherals": "stm32f4"},
 }
 _TURN_FPU_ON = bytes.fromhex("0160")  # str r1, [r0]
 
@@ -48,7 +49,7 @@ def powered(core, code, ram=b""):
     """A machine with `code` at the start of flash, and its FPU on if it has one."""
     code += bytes(len(code) % 2)
     machine = load_image(CHIPS[core], [(FLASH, code + _TURN_FPU_ON)], ram=[(RAM, ram)]).live()
-    if core == "m4":
+    if core.startswith("m4"):
         machine.pc, machine.registers = FLASH + len(code), [0xE000_ED88, 0xF << 20]
         machine.step()
     return machine

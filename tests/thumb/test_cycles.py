@@ -51,6 +51,7 @@ M4 = [
     # Pipelining.
     ("ldr r0, [r5]; ldr r1, [r5, #4]; ldr r2, [r5, #8]", 4),
     ("ldr r0, [r5]; str r0, [r6]", 3),
+    ("ldr r0, [r5]; str r0, [r6]; ldr r1, [r5]", 2 + 1 + 2),
     ("ldr r2, [r5]; str r2, [r6, r0]", 3),
     ("str r6, [r5]; ldr r0, [r5]; ldr r1, [r0]", 1 + 2 + 2),
     ("str r0, [r5]; ldr r1, [r6]", 3),
@@ -80,6 +81,22 @@ M4 = [
     ("vpush {d8-d15}", 17),
 ]
 
+# With the prefetch buffer on, these differ and all else stays.
+PREFETCH_CHANGES = {
+    f"b {SKIP}": 2,
+    f"bl {SKIP}": 2,
+    "bx r7": 3,
+    "blx r7": 3,
+    "b.n 1f; nop; 1: adds.w r0, r0, #1": 2 + 1,
+    "b.n 1f; nop; nop; 1: adds.w r0, r0, #1": 2 + 1,
+    "bne.n 1f; nop; nop; 1: adds.w r0, r0, #1": 3 + 1,
+    "ldr r0, [r5]; str r0, [r6]; ldr r1, [r5]": 2 + 1 + 1,
+    "ldr r0, [r5]; str r0, [r6]; ldr r1, [r5]; str r1, [r6]; ldr r2, [r5]": 2 + 1 + 1 + 1 + 1,
+    "ldr r0, [r5]; str r0, [r6]; str r0, [r6]; ldr r1, [r5]": 2 + 1 + 1 + 2,
+    "ldr r2, [r5]; str r2, [r6]; str r2, [r6, r0]": 2 + 1 + 2,
+}
+M4_PREFETCH = list((dict(M4) | PREFETCH_CHANGES).items())
+
 
 def cycles(core, snippets, settings=None):
     """What each snippet takes, from a word boundary."""
@@ -96,7 +113,8 @@ def cycles(core, snippets, settings=None):
 
 
 @pytest.mark.parametrize(
-    ("core", "table", "column"), [("m0", SMALL_CORES, 1), ("m0+", SMALL_CORES, 2), ("m4", M4, 1)]
+    ("core", "table", "column"),
+    [("m0", SMALL_CORES, 1), ("m0+", SMALL_CORES, 2), ("m4", M4, 1), ("m4-prefetch", M4_PREFETCH, 1)],
 )
 def test_tables(core, table, column):
     assert cycles(core, [row[0] for row in table]) == {row[0]: row[column] for row in table}

@@ -46,7 +46,7 @@ def program(rng, lines, *, addresses_differ):
 
 def record(simulator, rows, cycles):
     traces = np.zeros((len(rows), cycles), np.int16)
-    probe, seeds = probe_for(load_target.leakage("stm32f4"), noise=0), np.zeros((len(rows), 32), np.uint8)
+    probe, seeds = probe_for(load_target("stm32f4").leakage, noise=0), np.zeros((len(rows), 32), np.uint8)
     outcomes = Outcomes(
         *simulator.run(calling(FLASH, rows), Recording(probe, 0, cycles, seeds, True, traces))
     )
@@ -77,6 +77,36 @@ def test_lanes_equal_runs_alone(lines, conditional, addresses_differ):
     together = record(simulator, rows, cycles)
     assert len(np.unique(together, axis=0)) == len(rows)
     np.testing.assert_array_equal(together, np.vstack([record(simulator, row[None], cycles) for row in rows]))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_flags_that_are_read_survive_the_writes_that_are_left_out(seed):
+    rng = random.Random(seed)
+    writers = [
+        "adds r0, r0, r1",
+        "adcs r1, r2",
+        "subs r2, r2, r3",
+        "sbcs r3, r0",
+        "eors r0, r2",
+        "muls r1, r3, r1",
+    ]
+    writers += [
+        "lsls r2, r0, #3",
+        "lsrs r3, r1, #1",
+        "movs r4, #0",
+        "uxth r4, r0",
+        "ldr r3, [r7, #8]",
+        "mov r8, r0",
+    ]
+    readers = [f"add{condition} r1, r1, #1" for condition in CONDITIONS]
+    readers += ["mrs r5, apsr; add r9, r5, r9, ror #7", "b 1f; adds r0, r0, r1; 1:", "eorsmi r0, r1"]
+    lines = [
+        ";".join([*rng.choices(writers, k=rng.randrange(1, 6)), rng.choice(readers)]) for _ in range(300)
+    ]
+    simulator = load_image(CHIPS["m4"], [(FLASH, program(rng, lines, addresses_differ=False))])
+    rows, cycles = random_rows(rng, 16), 40 * len(lines)
+    alone = np.vstack([record(simulator, row[None], cycles) for row in rows])
+    np.testing.assert_array_equal(record(simulator, rows, cycles), alone)
 
 
 SECRET = RAM + 512

@@ -42,8 +42,7 @@ pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
             );
         }
     };
-    m.operands(a, b);
-    m.result(result);
+    m.compute([a, b], result);
     m.set(op.d, result);
     m.tick(Class::Alu);
     Ok(())
@@ -106,8 +105,7 @@ fn compare_or_immediate<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) {
         Andi => logic(m, a & b),
         _ => logic(m, a | b),
     };
-    m.operands(a, b);
-    m.result(result);
+    m.compute([a, b], result);
     if !matches!(op.kind, Cp | Cpc | Cpi) {
         m.set(op.d, result);
     }

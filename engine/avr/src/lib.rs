@@ -59,6 +59,7 @@ impl Core for Avr {
 
     const REGISTERS: &'static [(&'static str, u32)] =
         registers!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
+    const RAM_WORD: u32 = 1;
     const HOST: u32 = 0x7F_FFFE;
     const HARVARD: bool = true;
 

@@ -12,7 +12,7 @@ pub fn pointer<W: Word, O: Observer>(m: &Cpu<W, O>, low: u8) -> W {
     m.reg(low) | (m.reg(low + 1) << 8)
 }
 
-/// A pointer that moves leaks through the address bus alone.
+/// A pointer that moves leaks through its port and the address bus alone.
 #[inline(always)]
 fn move_pointer<W: Word, O: Observer>(m: &mut Cpu<W, O>, low: u8, value: W) {
     m.regs[usize::from(low % 32)] = value & 0xFF;
@@ -23,8 +23,14 @@ fn move_pointer<W: Word, O: Observer>(m: &mut Cpu<W, O>, low: u8, value: W) {
 #[inline(always)]
 fn address<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op, kind: Kind) -> W {
     let base = pointer(m, op.r);
+    if !matches!(kind, Kind::Lds | Kind::Sts | Kind::In | Kind::Out) {
+        m.port(0, base);
+    }
     match kind {
-        Kind::Load | Kind::Store => (base + op.k) & 0xFFFF,
+        Kind::Load | Kind::Store => {
+            m.port(1, W::splat(op.k));
+            (base + op.k) & 0xFFFF
+        }
         Kind::LoadIncrement | Kind::StoreIncrement => {
             move_pointer(m, op.r, base + 1);
             base
@@ -82,6 +88,7 @@ pub fn shrink_stack<W: Word, O: Observer>(m: &mut Cpu<W, O>) -> u32 {
 pub fn load_from_flash<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
     let page = if op.kind == Kind::Elpm { u32::from(m.control.rampz) << 16 } else { 0 };
     let address = pointer(m, Z) | page;
+    m.port(0, address);
     m.idle(Class::Stall, 2);
     let value = m.load_flash(address, 1)?;
     if op.r == 1 {

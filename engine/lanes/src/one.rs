@@ -1,6 +1,6 @@
 //! The word of a run that is alone.
 
-use crate::word::{BitWeight, Word, operators, shifts};
+use crate::word::{BitWeight, Word, already_plain, operators, shifts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct One(pub u32);
@@ -20,6 +20,8 @@ shifts! { One, |a, count|
 }
 
 impl Word for One {
+    already_plain!();
+
     const LANES: usize = 1;
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! The vector word of any processor: a short array, left to the compiler.
 
 use crate::One;
-use crate::word::{BitWeight, Word, operators, shifts};
+use crate::word::{BitWeight, Word, already_plain, operators, shifts};
 
 const LANES: usize = 8;
 
@@ -30,6 +30,8 @@ shifts! { Portable, |a, count|
 }
 
 impl Word for Portable {
+    already_plain!();
+
     const LANES: usize = LANES;
 
     #[inline]

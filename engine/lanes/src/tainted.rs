@@ -5,7 +5,7 @@
 //! register, so a core treats `x ^ x` and `x - x` itself.
 
 use crate::One;
-use crate::word::{BitWeight, Word, operators, shifts};
+use crate::word::{BitWeight, Word, already_plain, operators, shifts};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Tainted {
@@ -51,6 +51,8 @@ shifts! { Tainted, |a, count|
 }
 
 impl Word for Tainted {
+    already_plain!();
+
     const LANES: usize = 1;
     const TAINTED: bool = true;
 

@@ -15,6 +15,9 @@ impl BitWeight {
     /// A byte of eight set bits must still weigh less than 256.
     pub const MAX: u8 = 31;
 
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) const ONE: Self = Self { each: 1, table: [0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4] };
+
     pub fn new(weight: u8) -> Self {
         assert!(weight <= Self::MAX);
         Self { each: weight.into(), table: std::array::from_fn(|nibble| nibble.count_ones() as u8 * weight) }
@@ -47,10 +50,16 @@ pub trait Word:
     + Shl<u32, Output = Self>
     + Shr<u32, Output = Self>
 {
+    /// The same word without the instructions that only count and weigh bits. Code that does neither is compiled
+    /// once for both.
+    type Plain: Word;
+
     const LANES: usize;
     /// Whether the word knows which of its bits are secret.
     const TAINTED: bool = false;
 
+    fn plain(self) -> Self::Plain;
+    fn from_plain(word: Self::Plain) -> Self;
     fn splat(value: u32) -> Self;
     fn from_fn(lane: impl FnMut(usize) -> u32) -> Self;
     fn lane(&self, index: usize) -> u32;
@@ -69,6 +78,27 @@ pub trait Word:
     fn weigh(self, bits: Self, weight: &BitWeight) -> Self;
     /// Writes `base` plus each lane's tally to `out`, which has one place for each lane.
     fn total(self, base: i16, out: &mut [i16]);
+
+    /// Two 16-bit numbers in each lane, which add up to its count of set bits.
+    #[inline(always)]
+    fn count_in_halves(self) -> Self {
+        Self::zip([self], |[bits]| bits.count_ones())
+    }
+
+    /// Adds the low and the high half of `pairs`, as signed numbers, each times its factor.
+    #[inline(always)]
+    fn dot(self, pairs: Self, [low, high]: [i16; 2]) -> Self {
+        let product = |half: u32, factor: i16| (i32::from(half as i16) * i32::from(factor)) as u32;
+        self + Self::zip([pairs], |[pair]| product(pair, low).wrapping_add(product(pair >> 16, high)))
+    }
+
+    /// Writes each lane as a signed number to `out`, where it saturates.
+    #[inline(always)]
+    fn narrow(self, out: &mut [i16]) {
+        for (lane, place) in out[..Self::LANES].iter_mut().enumerate() {
+            *place = (self.lane(lane) as i32).clamp(i16::MIN.into(), i16::MAX.into()) as i16;
+        }
+    }
 
     /// Calls `work` as a function of its own, compiled for this word's instruction set.
     fn outlined<R>(work: impl FnOnce() -> R) -> R;
@@ -170,4 +200,21 @@ macro_rules! shifts {
     )*};
 }
 
-pub(crate) use {operators, shifts};
+/// The items of [`Word`] for a word that is its own plain form.
+macro_rules! already_plain {
+    () => {
+        type Plain = Self;
+
+        #[inline(always)]
+        fn plain(self) -> Self {
+            self
+        }
+
+        #[inline(always)]
+        fn from_plain(word: Self) -> Self {
+            word
+        }
+    };
+}
+
+pub(crate) use {already_plain, operators, shifts};

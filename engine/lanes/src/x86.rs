@@ -39,7 +39,7 @@ macro_rules! both {
 macro_rules! vector_word {
     ($word:ident, $width:ident, $register:ty, $lanes:literal, $enter:ident: $set:ident $set16:ident $add:ident $add16:ident
      $sub:ident $mul:ident $mul_even:ident $and:ident $or:ident $xor:ident $shl:ident $shr:ident $sar:ident
-     $pack:ident $swap:ident $lowest:ident) => {
+     $pack:ident $swap:ident $lowest:ident $dot:ident) => {
         #[derive(Clone, Copy)]
         pub(crate) struct $word([$register; 2]);
 
@@ -58,7 +58,19 @@ macro_rules! vector_word {
         }
 
         impl Word for $word {
+            type Plain = $width;
+
             const LANES: usize = $lanes;
+
+            #[inline(always)]
+            fn plain(self) -> $width {
+                $width(self.0)
+            }
+
+            #[inline(always)]
+            fn from_plain(word: $width) -> Self {
+                Self(word.0)
+            }
 
             #[inline(always)]
             fn splat(value: u32) -> Self {
@@ -122,6 +134,24 @@ macro_rules! vector_word {
             }
 
             #[inline(always)]
+            fn count_in_halves(self) -> Self {
+                Self([$word::count_in_halves(self.0[0]), $word::count_in_halves(self.0[1])])
+            }
+
+            #[inline(always)]
+            fn dot(self, pairs: Self, [low, high]: [i16; 2]) -> Self {
+                let factors = Self::splat(u32::from(high as u16) << 16 | u32::from(low as u16));
+                self + both!(|pairs, factors| $dot(pairs, factors))
+            }
+
+            #[inline(always)]
+            fn narrow(self, out: &mut [i16]) {
+                out.copy_from_slice(&unsafe {
+                    transmute::<$register, [i16; $lanes]>($width::in_order($pack(self.0[0], self.0[1])))
+                });
+            }
+
+            #[inline(always)]
             fn outlined<R>(work: impl FnOnce() -> R) -> R {
                 unsafe { $enter(work) }
             }
@@ -132,14 +162,14 @@ macro_rules! vector_word {
 vector_word!(Avx2, Avx2, __m256i, 16, with_avx2: _mm256_set1_epi32 _mm256_set1_epi16 _mm256_add_epi32
     _mm256_add_epi16 _mm256_sub_epi32 _mm256_mullo_epi32 _mm256_mul_epu32 _mm256_and_si256 _mm256_or_si256
     _mm256_xor_si256 _mm256_sllv_epi32 _mm256_srlv_epi32 _mm256_srav_epi32 _mm256_packs_epi32
-    _mm256_shuffle_epi32 _mm256_cvtsi256_si32);
+    _mm256_shuffle_epi32 _mm256_cvtsi256_si32 _mm256_madd_epi16);
 
 macro_rules! avx512_word {
     ($word:ident, $enter:ident) => {
         vector_word!($word, Avx512, __m512i, 32, $enter: _mm512_set1_epi32 _mm512_set1_epi16
             _mm512_add_epi32 _mm512_add_epi16 _mm512_sub_epi32 _mm512_mullo_epi32 _mm512_mul_epu32
             _mm512_and_si512 _mm512_or_si512 _mm512_xor_si512 _mm512_sllv_epi32 _mm512_srlv_epi32
-            _mm512_srav_epi32 _mm512_packs_epi32 _mm512_shuffle_epi32 _mm512_cvtsi512_si32);
+            _mm512_srav_epi32 _mm512_packs_epi32 _mm512_shuffle_epi32 _mm512_cvtsi512_si32 _mm512_madd_epi16);
     };
 }
 
@@ -162,6 +192,11 @@ macro_rules! byte_tally {
             }
 
             #[inline(always)]
+            fn count_in_halves(bits: $register) -> $register {
+                unsafe { $sum8(Self::weigh($set(0), bits, &BitWeight::ONE), $set(0x0101_0101)) }
+            }
+
+            #[inline(always)]
             fn total(tally: $register) -> $register {
                 unsafe { $sum16($sum8(tally, $set(0x0101_0101)), $set(0x0001_0001)) }
             }
@@ -181,6 +216,11 @@ impl Vnni {
         unsafe {
             _mm512_dpbusd_epi32(tally, _mm512_popcnt_epi32(bits), _mm512_set1_epi32(weight.each as i32))
         }
+    }
+
+    #[inline(always)]
+    fn count_in_halves(bits: __m512i) -> __m512i {
+        unsafe { _mm512_popcnt_epi32(bits) }
     }
 
     #[inline(always)]

@@ -54,6 +54,17 @@ impl WithWord for AgainstIntegers {
                     (a.lane(lane).count_ones() * n + b.lane(lane).count_ones() * (31 - n)) as i16 - 7
                 );
             }
+            let (mut counts, mut dots) = (vec![0; W::LANES], vec![0; W::LANES]);
+            let factors = [random.word() as i16, random.word() as i16];
+            W::splat(0).dot(a.count_in_halves(), [-3, -3]).narrow(&mut counts);
+            b.dot(a, factors).sar(n).narrow(&mut dots);
+            for lane in 0..W::LANES {
+                let (a, b) = (a.lane(lane), b.lane(lane));
+                let product = |half: u32, factor| i64::from(half as i16) * i64::from(factor);
+                let dot = (i64::from(b) + product(a, factors[0]) + product(a >> 16, factors[1])) as i32;
+                assert_eq!(counts[lane], -3 * a.count_ones() as i16);
+                assert_eq!(i32::from(dots[lane]), (dot >> n).clamp(-32768, 32767));
+            }
             let odd_one = round as usize % W::LANES;
             assert!(W::splat(a.first()).is_uniform());
             assert_eq!(W::from_fn(|lane| u32::from(lane == odd_one) << n).is_uniform(), W::LANES == 1);

@@ -17,6 +17,8 @@ pub trait Core: Sized + Send + Sync + 'static {
     const REGISTERS: &'static [(&'static str, u32)];
     /// A code address outside any flash that fits a return address. A call from the host returns to it.
     const HOST: u32;
+    /// The bytes of RAM that any access reads or writes together.
+    const RAM_WORD: u32;
     /// Whether flash has an address space of its own, read by [`Machine::load_flash`] alone.
     const HARVARD: bool = false;
 
@@ -26,6 +28,9 @@ pub trait Core: Sized + Send + Sync + 'static {
     /// Decodes the instruction at `address`. It is called once for every even address, data included, so a
     /// bad opcode is an `Op` that fails when executed.
     fn decode(control: &Self::Control, address: u32, bytes: [u8; 8]) -> Self::Op;
+
+    /// Adds what an instruction needs to know of those after it. `ops` has one for every two bytes of flash.
+    fn link(_ops: &mut [Self::Op]) {}
 
     /// Executes the instruction at `m.pc`, moves `m.pc` on, and ticks once for each cycle: 1 to 64 of them.
     /// Mark it `#[inline(always)]`.

@@ -3,18 +3,16 @@
 
 mod aligned;
 mod audit;
-mod channel;
 mod chip;
 mod engine;
 mod inject;
 mod isa;
 mod job;
-mod leakage;
 mod live;
 mod lockstep;
 mod memory;
-mod noise;
 mod pins;
+mod power;
 mod ram;
 mod record;
 mod run;
@@ -22,15 +20,15 @@ mod state;
 mod stop;
 
 pub use audit::{Audit, AuditPlan, Dependence};
-pub use channel::Probe;
 pub use chip::Chip;
 pub use engine::{Simulator, load};
 pub use inject::{Glitch, Injection};
 pub use isa::Core;
 pub use job::{Job, Outcome, Rows, Start};
 pub use lanes::Word;
-pub use leakage::{Class, Leaky, Model, Observer, Quiet};
 pub use live::Live;
+pub use power::channel::Probe;
+pub use power::{Class, Model, Observer, Quiet, Term};
 pub use record::{Recording, Sink};
 pub use state::Machine;
 pub use stop::{Failure, Kind, Step, Stop};

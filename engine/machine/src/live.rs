@@ -31,7 +31,7 @@ impl<C: Core> Single<C> {
     fn serve(&mut self, limit: u64, recording: Option<&Recording>) -> Progress<One, ()> {
         let limit = self.m.cycles.saturating_add(limit);
         if let Some(recording) = recording {
-            self.m = recording.record(self.m.snapshot(), &self.code, limit, &[0], &mut 0)?;
+            self.m = recording.record::<C, One>(self.m.snapshot(), &self.code, limit, &[0], &mut 0)?;
         }
         self.m.finish(&self.code, limit)
     }

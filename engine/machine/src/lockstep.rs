@@ -81,11 +81,11 @@ impl<C: Core> Batch<'_, C> {
         }
     }
 
-    fn attempt<W: Word>(&self, runs: &[usize], delivered: &mut usize) -> Progress<W, Vec<Outcome>> {
+    fn attempt<W: Word>(&self, runs: &[usize], delivered: &mut usize) -> Progress<W::Plain, Vec<Outcome>> {
         let limit = self.job.last_cycle(self.origin);
-        let mut m = self.job.begin::<C, W>(self.origin, runs)?;
+        let mut m = self.job.begin::<C, W::Plain>(self.origin, runs)?;
         if let Some(recording) = self.recording {
-            m = recording.record(m, self.code, limit, runs, delivered)?;
+            m = recording.record::<C, W>(m, self.code, limit, runs, delivered)?;
         }
         if self.recording.is_none_or(|recording| recording.finish) {
             m.finish(self.code, limit)?;

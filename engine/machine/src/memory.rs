@@ -1,5 +1,6 @@
 //! Loads and stores of 1, 2 or 4 bytes, little-endian. Alignment is the core's to check.
 
+use crate::power::Buses;
 use crate::ram::mask;
 use crate::{Core, Dependence, Kind, Machine, Observer, Step, Stop, Word};
 
@@ -28,7 +29,8 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
             )?,
         };
         self.touch(address, size);
-        self.memory_bus(W::splat(address), value);
+        self.load_bus(W::splat(address), value);
+        self.show_ram_word(address);
         Ok(value)
     }
 
@@ -50,14 +52,21 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
     pub fn store_at(&mut self, address: u32, size: u32, value: W) -> Step {
         let value = self.declassify(address, value & mask(size));
         self.touch(address, size);
-        self.memory_bus(W::splat(address), value);
-        match self.ram.write_quickly(address, size, value) {
-            Some(()) => Ok(()),
-            None => W::outlined(
-                #[inline(always)]
-                move || self.store_slowly(address, size, value),
-            ),
+        self.store_bus(W::splat(address), value);
+        if O::SEES_ALL
+            && let Some(old) = self.read_ram(address, size)
+        {
+            self.buses.cell(old ^ value);
         }
+        if self.ram.write_quickly(address, size, value).is_none() {
+            let machine = &mut *self;
+            W::outlined(
+                #[inline(always)]
+                move || machine.store_slowly(address, size, value),
+            )?;
+        }
+        self.show_ram_word(address);
+        Ok(())
     }
 
     /// Loads from flash, for a core on which that has addresses of its own.
@@ -68,7 +77,7 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
             return Err(self.unmapped("read", address));
         }
         let value = W::zip([address], |[address]| self.flash.read(address, size).unwrap_or(0));
-        self.memory_bus(address, value);
+        self.load_bus(address, value);
         Ok(value & mask(size))
     }
 
@@ -121,12 +130,21 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
         }
         let value = W::from_fn(|lane| lanes[lane]).with_secret_bits(secret);
         self.touch(address.first(), size);
-        self.memory_bus(address, value);
+        self.load_bus(address, value);
+        if O::SEES_ALL {
+            let in_ram = W::zip([address], |[address]| self.ram.holds(address, size).into());
+            if self.uniform(in_ram, Dependence::Address)? == 1 {
+                self.show_ram_words(address);
+            }
+        }
         Ok(value)
     }
 
     #[inline(always)]
     fn scatter(&mut self, address: W, size: u32, value: W) -> Step {
+        if O::SEES_ALL {
+            self.buses.cell(self.ram.read_by_lane(address, size) ^ value);
+        }
         for lane in 0..W::LANES {
             let place = address.lane(lane);
             let Some(old) = self.ram.read(place, size) else {
@@ -134,7 +152,37 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
             };
             self.ram.write(place, size, (address ^ place).is_zero().select(value, old));
         }
-        self.memory_bus(address, value);
+        self.store_bus(address, value);
+        if O::SEES_ALL {
+            self.show_ram_words(address);
+        }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn read_ram(&self, address: u32, size: u32) -> Option<W> {
+        match self.ram.read_quickly(address, size) {
+            Some(value) => Some(value),
+            None => W::outlined(
+                #[inline(always)]
+                || self.ram.read(address, size),
+            ),
+        }
+    }
+
+    /// Shows the observer the whole word in which an access starts, if that is in RAM.
+    #[inline(always)]
+    fn show_ram_word(&mut self, address: u32) {
+        if O::SEES_ALL
+            && let Some(word) = self.read_ram(address & !(C::RAM_WORD - 1), C::RAM_WORD)
+        {
+            self.buses.ram_word(word);
+        }
+    }
+
+    /// The same for addresses that differ by lane, and are all in RAM.
+    #[inline(always)]
+    fn show_ram_words(&mut self, address: W) {
+        self.buses.ram_word(self.ram.read_by_lane(address & !(C::RAM_WORD - 1), C::RAM_WORD));
     }
 }

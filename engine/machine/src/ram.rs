@@ -81,6 +81,15 @@ impl<W: Word> Ram<W> {
         Some(value)
     }
 
+    /// Reads an address of its own in each lane. One outside the RAM gives zero.
+    pub fn read_by_lane(&self, address: W, size: u32) -> W {
+        let byte = |lane, i| {
+            let (page, word, shift) = self.locate(address.lane(lane).wrapping_add(i), 1)?;
+            Some((self.pages.get(page)?.as_ref()?[word].lane(lane) >> shift & 0xFF) << (8 * i))
+        };
+        W::from_fn(|lane| (0..size).filter_map(|i| byte(lane, i)).sum())
+    }
+
     #[inline(always)]
     pub fn write(&mut self, address: u32, size: u32, value: W) -> Option<()> {
         if !self.holds(address, size) {

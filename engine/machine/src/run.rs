@@ -20,7 +20,9 @@ impl<C: Core> Code<C> {
             C::decode(control, address, bytes)
         };
         let offsets = (0..flash.bytes.len() as u32).step_by(2);
-        Self { start: flash.start, ops: offsets.map(|offset| decode(flash.start + offset)).collect() }
+        let mut ops: Vec<C::Op> = offsets.map(|offset| decode(flash.start + offset)).collect();
+        C::link(&mut ops);
+        Self { start: flash.start, ops }
     }
 
     #[inline(always)]

@@ -1,12 +1,10 @@
 //! The state of a chip, for one run or for several in lock-step. A clone is a snapshot.
 
 use std::fmt::Arguments;
-use std::marker::PhantomData;
 use std::sync::Arc;
 
 use crate::audit::{Dependence, Log};
 use crate::chip::Flash;
-use crate::leakage::Buses;
 use crate::pins::{Serial, Trigger};
 use crate::ram::Ram;
 use crate::stop::Reason;
@@ -31,12 +29,11 @@ pub struct Machine<C: Core, W: Word, O: Observer = Quiet> {
     pub(crate) flash: Arc<Flash>,
     pub(crate) serial: Serial<W>,
     pub(crate) trigger: Trigger,
-    pub(crate) buses: Buses<W>,
+    pub(crate) buses: O::Buses<W>,
     pub(crate) stack_limit: u32,
     pub(crate) lowest_stack: u32,
     pub(crate) log: Log,
     pub(crate) reason: Option<Reason<W>>,
-    observer: PhantomData<O>,
 }
 
 impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
@@ -52,12 +49,11 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
             flash,
             serial: Serial::default(),
             trigger: Trigger::default(),
-            buses: Buses::default(),
+            buses: Default::default(),
             stack_limit: chip.stack_limit,
             lowest_stack: u32::MAX,
             log: Log::new(chip.declassified),
             reason: None,
-            observer: PhantomData,
         }
     }
 
@@ -75,12 +71,11 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
             flash: self.flash.clone(),
             serial: self.serial.map(convert),
             trigger: self.trigger,
-            buses: Buses::default(),
+            buses: Default::default(),
             stack_limit: self.stack_limit,
             lowest_stack: self.lowest_stack,
             log: self.log.clone(),
             reason: None,
-            observer: PhantomData,
         }
     }
 

@@ -41,6 +41,13 @@ pub(crate) enum Reason<W> {
 }
 
 impl<W> Reason<W> {
+    pub fn map<V>(self, convert: impl FnOnce(W) -> V) -> Reason<V> {
+        match self {
+            Self::Diverged(value) => Reason::Diverged(convert(value)),
+            Self::Failed(failure) => Reason::Failed(failure),
+        }
+    }
+
     /// The failure of a run that was alone.
     pub fn alone(self) -> Failure {
         let Self::Failed(failure) = self else { unreachable!("one lane has none to part from") };

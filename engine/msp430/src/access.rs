@@ -7,12 +7,13 @@ use machine::{Class, Observer, Step, Word};
 use crate::instruction::{ADDRESS_MASK, Operand, SP, Size};
 use crate::{Cpu, multiplier};
 
-/// The address of an operand in memory. `@Rn+` takes its step.
+/// The address of an operand in memory, whose base and offset go to the ports. `@Rn+` takes its step.
 #[inline(always)]
 pub fn address<W: Word, O: Observer>(m: &mut Cpu<W, O>, operand: Operand, size: Size) -> W {
     match operand {
         Operand::Indirect { base, increment } => {
             let address = m.reg(base);
+            m.port(0, address);
             if increment {
                 let step = if base == SP { size.bytes().max(2) } else { size.bytes() };
                 m.set(base, (address + step) & ADDRESS_MASK);
@@ -21,6 +22,8 @@ pub fn address<W: Word, O: Observer>(m: &mut Cpu<W, O>, operand: Operand, size: 
         }
         Operand::Indexed { base, offset, classic } => {
             let base = m.reg(base);
+            m.port(0, base);
+            m.port(1, W::splat(offset & ADDRESS_MASK));
             let high =
                 if classic { (W::splat(0xFFFF) - base).sar(31) & 0xF_0000 } else { W::splat(0xF_0000) };
             (base + offset) & (high | 0xFFFF)
@@ -48,7 +51,7 @@ fn read_once<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: W, bytes: u32) ->
         return m.load(address, bytes);
     }
     let value = multiplier::read(m, address.first(), bytes)?;
-    m.memory_bus(address, value);
+    m.load_bus(address, value);
     Ok(value)
 }
 
@@ -59,7 +62,7 @@ fn write_once<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: W, bytes: u32, v
         return m.store(address, bytes, value).map(|()| Class::Store);
     }
     let value = value & ((1 << (8 * bytes)) - 1);
-    m.memory_bus(address, value);
+    m.store_bus(address, value);
     multiplier::write(m, address.first(), bytes, value)
 }
 

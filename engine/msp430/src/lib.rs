@@ -51,6 +51,7 @@ impl Core for Cpux {
         ("r9", 20), ("r10", 20), ("r11", 20), ("r12", 20), ("r13", 20), ("r14", 20), ("r15", 20),
     ];
     /// In the gap between RAM and FRAM.
+    const RAM_WORD: u32 = 2;
     const HOST: u32 = 0x3ABC;
 
     fn control(chip: &Chip) -> Result<Control, String> {

@@ -254,7 +254,7 @@ fn multiply<W: Word, O: Observer>(m: &mut Cpu<W, O>, settings: u32) {
     let (signed, wide) = (settings & SIGNED != 0, settings & (WIDE_FIRST | WIDE_SECOND) != 0);
     let mut a = m.regs[FIRST] & if settings & WIDE_FIRST != 0 { !0 } else { 0xFFFF };
     let mut b = m.regs[SECOND] & if settings & WIDE_SECOND != 0 { !0 } else { 0xFFFF };
-    m.operands(a, b);
+    let operands = [a, b];
     if signed {
         a = a.sign_extend(if settings & WIDE_FIRST != 0 { 32 } else { 16 });
         b = b.sign_extend(if settings & WIDE_SECOND != 0 { 32 } else { 16 });
@@ -276,7 +276,7 @@ fn multiply<W: Word, O: Observer>(m: &mut Cpu<W, O>, settings: u32) {
     }
     m.regs[CARRY] = carry;
     m.regs[EXTENSION] = if signed { if wide { high } else { low }.sar(31) & 0xFFFF } else { carry };
-    m.result(low);
+    m.compute(operands, low);
     m.result_high(high);
     m.set(LOW, low);
     m.set(HIGH, high);

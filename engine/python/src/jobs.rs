@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use lanes::Level;
-use machine::{Failure, Job, Model, Outcome, Probe, Recording, Rows, Sink, Start};
+use machine::{Failure, Job, Model, Outcome, Probe, Recording, Rows, Sink, Start, Term};
 use moments::Moments;
 use numpy::{
     PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods,
@@ -69,29 +69,29 @@ impl PyJob<'_> {
 
 #[derive(FromPyObject)]
 pub struct PyProbe {
-    levels: [i16; 6],
-    buses: [[u8; 2]; 3],
-    address_flips: u8,
-    register_flips: u8,
-    tail: [i16; 3],
+    terms: Vec<(String, i32, f64)>,
+    levels: [f64; 6],
+    taps: Vec<f64>,
     pulse: Vec<i16>,
     sigma: f32,
+    correlation: f32,
     jitter: f64,
     jitter_period: u64,
 }
 
 impl PyProbe {
     pub fn probe(&self) -> PyResult<Probe> {
-        if !(0.0..5e5).contains(&self.sigma) || !(0.0..1e6).contains(&self.jitter) || self.jitter_period == 0
-        {
+        let noise_fits = (0.0..5e5).contains(&self.sigma) && (0.0..1.0).contains(&self.correlation);
+        if !noise_fits || !(0.0..1e6).contains(&self.jitter) || self.jitter_period == 0 {
             return Err(invalid("the noise or the jitter is out of range"));
         }
+        let terms = self.terms.iter().map(|(name, offset, weight)| Term::named(name, *offset, *weight));
+        let terms = terms.collect::<Result<Vec<_>, _>>().map_err(invalid)?.concat();
         Ok(Probe {
-            model: Model::new(self.levels, self.buses, self.address_flips, self.register_flips)
-                .map_err(invalid)?,
-            tail: self.tail,
+            model: Model::new(self.levels, &terms, &self.taps).map_err(invalid)?,
             pulse: self.pulse.clone(),
             sigma: self.sigma,
+            correlation: self.correlation,
             jitter: self.jitter,
             jitter_period: self.jitter_period,
         })

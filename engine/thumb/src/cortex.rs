@@ -5,6 +5,7 @@ use machine::{Chip, Class, Core, Kind, Machine, Observer, Step, Word};
 use crate::decode::Architecture;
 use crate::execute::{self, flags};
 use crate::instruction::Instruction;
+use crate::liveness::mark_unread_flags;
 use crate::op::{LR, SP};
 use crate::stm32::{self, Stm32};
 use crate::timing::{Pipeline, Timing};
@@ -68,6 +69,7 @@ impl Core for Cortex {
         32: s0 s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 s12 s13 s14 s15;
         32: s16 s17 s18 s19 s20 s21 s22 s23 s24 s25 s26 s27 s28 s29 s30 s31;
     };
+    const RAM_WORD: u32 = 4;
     const HOST: u32 = 0xEFFF_FFF0;
 
     fn control(chip: &Chip) -> Result<Control, String> {
@@ -75,9 +77,10 @@ impl Core for Cortex {
             ("armv6m", "m0") => (Architecture::V6M, Timing::M0),
             ("armv6m", "m0+") => (Architecture::V6M, Timing::M0Plus),
             ("armv7em", "m4") => (Architecture::V7EM, Timing::M4),
+            ("armv7em", "m4-prefetch") => (Architecture::V7EM, Timing::M4Prefetch),
             (core, timing) => {
                 return Err(format!(
-                    "{core} has no timing {timing:?}: armv6m has m0 and m0+, and armv7em has m4"
+                    "{core} has no timing {timing:?}: armv6m has m0 and m0+, and armv7em has m4 and m4-prefetch"
                 ));
             }
         };
@@ -96,6 +99,10 @@ impl Core for Cortex {
     fn decode(control: &Control, address: u32, bytes: [u8; 8]) -> Instruction {
         let half = |at: usize| u16::from_le_bytes([bytes[at], bytes[at + 1]]);
         Instruction::new(control.architecture, control.timing, address, half(0), half(2))
+    }
+
+    fn link(code: &mut [Instruction]) {
+        mark_unread_flags(code);
     }
 
     #[inline(always)]

@@ -17,6 +17,8 @@ pub struct Instruction {
     /// It changes only registers and flags, in one cycle. So in an IT block it takes that cycle either way, and
     /// lanes need not agree on its condition.
     pub predicable: bool,
+    /// Whatever it writes to N, Z and V is overwritten unread.
+    pub only_carry: bool,
 }
 
 impl Instruction {
@@ -31,6 +33,7 @@ impl Instruction {
             bytes,
             beats: beats(op),
             moves_stack,
+            only_carry: false,
             predicable: match op {
                 Op::Divide { .. } => false,
                 Op::Data { .. } | Op::Nop => true,

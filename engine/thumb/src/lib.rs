@@ -7,6 +7,7 @@ mod decode;
 mod dsp;
 mod execute;
 mod instruction;
+mod liveness;
 mod op;
 mod stm32;
 mod timing;

@@ -79,6 +79,15 @@ pub enum Address {
 }
 
 impl Address {
+    #[inline(always)]
+    pub fn base(self) -> Reg {
+        let (Self::Offset { rn, .. }
+        | Self::PreIndexed { rn, .. }
+        | Self::PostIndexed { rn, .. }
+        | Self::Register { rn, .. }) = self;
+        rn
+    }
+
     /// The register that the access updates, if any.
     pub fn written_back(self) -> Option<Reg> {
         match self {

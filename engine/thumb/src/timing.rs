@@ -3,6 +3,7 @@
 //! The M0 and M0+ have the one-cycle multiplier, and `pop {r4, pc}` takes them 5 and 4 cycles.
 //! The M4's manual leaves the pipeline refill P open, between 1 and 3.
 //! Here it is 2 for a direct branch and 3 for any other, and a 32-bit target that straddles two words adds one.
+//! [`Timing::M4Prefetch`] has five changes, which were fitted to traces of an STM32F3 with its prefetch buffer on.
 
 use crate::instruction::{address_registers, computed_registers, set};
 use crate::op::{Address, Fpu, Op, PC, Width};
@@ -12,18 +13,23 @@ pub enum Timing {
     M0,
     M0Plus,
     M4,
+    M4Prefetch,
 }
 
 /// In a set of registers, the place of the PC stands for a taken branch.
 const BRANCHED: u16 = 1 << PC;
+/// Among the loaded registers, that place stands for a store that followed a load.
+const LOADED_AND_STORED: u16 = 1 << PC;
 
 /// What an instruction costs, and how that depends on the one before it. The `u16`s are sets of registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cost {
     /// On its own, aligned, and not taken if it is a conditional branch.
     cycles: u8,
-    /// One cycle hides behind a single load just before, unless that loaded one of `waits_for`.
-    overlaps: bool,
+    /// One cycle hides behind a single load of one of these just before, unless that is one of `waits_for`.
+    overlaps: u16,
+    /// It leaves [`LOADED_AND_STORED`] if the instruction before loaded one of these.
+    follows: u16,
     /// It stalls for a cycle if the instruction before computed one of these.
     waits_for: u16,
     leaves: Pipeline,
@@ -41,8 +47,9 @@ impl Pipeline {
     #[inline(always)]
     pub fn issue(&mut self, cost: Cost) -> u32 {
         let stalls = self.computed & cost.waits_for != 0;
-        let overlaps = cost.overlaps & (self.loaded != 0) & (self.loaded & cost.waits_for == 0);
-        *self = cost.leaves;
+        let overlaps = (self.loaded & cost.overlaps != 0) & (self.loaded & cost.waits_for == 0);
+        let pair = if self.loaded & cost.follows != 0 { LOADED_AND_STORED } else { 0 };
+        *self = Self { loaded: cost.leaves.loaded | pair, ..cost.leaves };
         u32::from(cost.cycles) + u32::from(stalls) - u32::from(overlaps)
     }
 
@@ -71,6 +78,7 @@ impl Timing {
     pub fn cost(self, op: Op, straddles: bool) -> Cost {
         match self {
             Self::M4 => m4_cost(op, straddles),
+            Self::M4Prefetch => with_prefetch(op, m4_cost(op, straddles)),
             _ => Cost { cycles: m0_cycles(op, self.refill() as u8), ..Cost::default() },
         }
     }
@@ -109,13 +117,29 @@ fn m4_cost(op: Op, straddles: bool) -> Cost {
     let single = matches!(op, Op::Load { .. } | Op::Store { address: Address::Register { .. }, .. });
     Cost {
         cycles,
-        overlaps: single && !straddles,
+        overlaps: if single && !straddles { !LOADED_AND_STORED } else { 0 },
+        follows: 0,
         waits_for: address_registers(op) | if straddles { BRANCHED } else { 0 },
         leaves: Pipeline {
             computed: computed_registers(op),
             loaded: if let Op::Load { rt, .. } = op { set(&[rt]) } else { 0 },
         },
     }
+}
+
+/// A load overlaps with a load and a store in a row. An unconditional branch, a call and a branch through a
+/// register each take a cycle less. A branch's target may straddle two words at no cost.
+fn with_prefetch(op: Op, mut cost: Cost) -> Cost {
+    match op {
+        Op::Load { .. } if cost.overlaps != 0 => cost.overlaps |= LOADED_AND_STORED,
+        Op::Store { .. } => cost.follows = !LOADED_AND_STORED,
+        Op::Branch { .. } | Op::Call { .. } | Op::BranchExchange { .. } | Op::BranchComputed { .. } => {
+            cost.cycles -= 1;
+        }
+        _ => {}
+    }
+    cost.waits_for &= !BRANCHED;
+    cost
 }
 
 /// What the M4 adds to a single load or store at a misaligned address.

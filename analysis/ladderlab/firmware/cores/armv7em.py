@@ -13,7 +13,7 @@ class Armv7em(CortexM):
     modelled = "the Cortex-M4"
     default_target = "stm32f4"
     position = 1
-    timings = ("m4",)
+    timings = ("m4", "m4-prefetch")
     cycle_limit = 100_000_000
     tvla_traces = 100_000
     tvla_steps = "0:8"

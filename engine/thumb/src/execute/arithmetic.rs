@@ -14,12 +14,11 @@ fn retire<W: Word, O: Observer>(
     m: &mut Cpu<W, O>,
     gate: Gate,
     class: Class,
-    [a, b]: [W; 2],
+    operands: [W; 2],
     rd: Reg,
     result: W,
 ) {
-    m.operands(a, b);
-    m.result(result);
+    m.compute(operands, result);
     if rd != ZERO {
         gate.set(m, rd, result);
     }
@@ -35,8 +34,7 @@ fn retire_long<W: Word, O: Observer>(
     low: W,
     high: W,
 ) {
-    m.operands(operands[0], operands[1]);
-    m.result(low);
+    m.compute(operands, low);
     m.result_high(high);
     gate.set(m, to[0], low);
     gate.set(m, to[1], high);
@@ -127,7 +125,9 @@ pub fn data<W: Word, O: Observer>(
                 } else {
                     carry_of(a, b, sum)
                 };
-                gate.set_flag(m, slot::OVERFLOW, (a ^ sum) & (b ^ sum));
+                if !gate.only_carry {
+                    gate.set_flag(m, slot::OVERFLOW, (a ^ sum) & (b ^ sum));
+                }
             }
             sum
         }
@@ -330,7 +330,7 @@ fn signal_processing<W: Word, O: Observer>(
     }
     if dsp.is_long() {
         let low = lane_by_lane(dsp, inputs, |outcome| outcome.low);
-        // The buses weigh the same, so the low word may take the second.
+        // The first result bus is kept for `rd`, so here the two halves change places.
         cpu.result_high(low);
         gate.set(cpu, ra, low);
     }

@@ -38,10 +38,12 @@ macro_rules! forms {
         /// Executes an instruction outside an IT block, or says that it has no form.
         #[inline(always)]
         pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction) -> Option<Step> {
+            // Only a run that is alone can be inspected or glitched between two instructions.
+            let gate = Gate { in_block: false, only_carry: W::LANES > 1 && instruction.only_carry };
             match instruction.form {
                 $(Form::$name { $($field),* } => {
                     start(m, instruction, $bytes, matches!($variant $op, Load { .. } | Store { .. }));
-                    Some($unit(m, $variant $op))
+                    Some($unit(m, gate, $variant $op))
                 })*
                 Form::Other => None,
             }
@@ -88,8 +90,6 @@ forms! {
     WideStr(rt: Reg, rn: Reg, offset: u32) 4 bus Store { width: Width::Word, rt, address: Offset { rn, offset } };
 }
 
-const OPEN: Gate = Gate { in_block: false };
-
 #[inline(always)]
 fn start<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction, bytes: u32, uses_memory: bool) {
     m.pc = m.pc.wrapping_add(bytes);
@@ -107,35 +107,35 @@ fn destination(flags: SetFlags, rd: Reg) -> Reg {
 }
 
 #[inline(always)]
-fn alu<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op) -> Step {
+fn alu<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, op: Op) -> Step {
     if let Data { alu, flags, rd, rn, operand } = op {
-        arithmetic::data(m, OPEN, alu, flags, destination(flags, rd), rn, operand);
+        arithmetic::data(m, gate, alu, flags, destination(flags, rd), rn, operand);
     }
     Ok(())
 }
 
 #[inline(always)]
-fn extender<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op) -> Step {
+fn extender<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, op: Op) -> Step {
     if let Extend { width, signed, rd, rn, rm, rotation } = op {
-        arithmetic::extend(m, OPEN, width, signed, [rd, rn, rm], rotation);
+        arithmetic::extend(m, gate, width, signed, [rd, rn, rm], rotation);
     }
     Ok(())
 }
 
 #[inline(always)]
-fn multiplier<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op) -> Step {
+fn multiplier<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, op: Op) -> Step {
     match op {
         Multiply { flags, rd, rn, rm } => {
-            arithmetic::multiply(m, OPEN, flags, destination(flags, rd), rn, rm)
+            arithmetic::multiply(m, gate, flags, destination(flags, rd), rn, rm)
         }
-        Umaal { low, high, rn, rm } => arithmetic::umaal(m, OPEN, low, high, rn, rm),
+        Umaal { low, high, rn, rm } => arithmetic::umaal(m, gate, low, high, rn, rm),
         _ => {}
     }
     Ok(())
 }
 
 #[inline(always)]
-fn bus<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op) -> Step {
+fn bus<W: Word, O: Observer>(m: &mut Cpu<W, O>, _: Gate, op: Op) -> Step {
     match op {
         Load { width, signed, rt, address } => memory::load(m, width, signed, rt, address),
         Store { width, rt, address } => memory::store(m, width, rt, address),

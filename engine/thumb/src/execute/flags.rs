@@ -15,6 +15,9 @@ fn note_source<W: Word, O: Observer>(m: &mut Cpu<W, O>) {
 
 #[inline(always)]
 pub(super) fn set_negative_and_zero<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, result: W) {
+    if gate.only_carry {
+        return;
+    }
     note_source(m);
     gate.set_flag(m, slot::NEGATIVE, result);
     gate.set_flag(m, slot::NONZERO, result);

@@ -30,10 +30,12 @@ pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, op: Fpu) -> 
             return Ok(());
         }
         Fpu::Transfer { load, s, words, rn, offset } => {
-            return transfer(m, load, s, words, Address::Offset { rn, offset });
+            let start = memory::resolve(m, Address::Offset { rn, offset });
+            return transfer(m, load, s, words, start);
         }
         Fpu::TransferBlock { load, s, words, block } => {
-            return transfer(m, load, s, words, block.address(words.into()));
+            let start = memory::resolve_block(m, block.address(words.into()));
+            return transfer(m, load, s, words, start);
         }
     };
     copy(m, gate, first.0, first.1);
@@ -53,10 +55,16 @@ fn copy<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, to: u8, value: W) {
 }
 
 #[inline(always)]
-fn transfer<W: Word, O: Observer>(m: &mut Cpu<W, O>, load: bool, s: u8, words: u8, address: Address) -> Step {
+fn transfer<W: Word, O: Observer>(
+    m: &mut Cpu<W, O>,
+    load: bool,
+    s: u8,
+    words: u8,
+    start: memory::Resolved<W>,
+) -> Step {
     let registers = S0 + s..S0 + s + words;
     match load {
-        true => memory::words::<true, _, _>(m, registers, address),
-        false => memory::words::<false, _, _>(m, registers, address),
+        true => memory::words::<true, _, _>(m, registers, start),
+        false => memory::words::<false, _, _>(m, registers, start),
     }
 }

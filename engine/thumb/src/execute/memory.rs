@@ -23,8 +23,27 @@ impl Iterator for List {
 }
 
 /// The address to access, and the new value of the base register if it gets one.
+pub type Resolved<W> = (W, Option<(Reg, W)>);
+
+/// Works an address out. The ports carry its base and its offset.
 #[inline(always)]
-fn resolve<W: Word, O: Observer>(m: &Cpu<W, O>, address: Address) -> (W, Option<(Reg, W)>) {
+pub fn resolve<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: Address) -> Resolved<W> {
+    if O::SEES_ALL {
+        let offset = match address {
+            Address::Register { rm, .. } => m.reg(rm),
+            Address::Offset { offset, .. }
+            | Address::PreIndexed { offset, .. }
+            | Address::PostIndexed { offset, .. } => W::splat(offset),
+        };
+        m.port(1, offset);
+    }
+    resolve_block(m, address)
+}
+
+/// The same for a list of registers, whose instruction has no offset for the second port.
+#[inline(always)]
+pub fn resolve_block<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: Address) -> Resolved<W> {
+    m.port(0, m.reg(address.base()));
     match address {
         Address::Offset { rn, offset } => (m.reg(rn) + offset, None),
         Address::Register { rn, rm, shift } => (m.reg(rn) + (m.reg(rm) << shift.into()), None),
@@ -118,14 +137,13 @@ pub fn store<W: Word, O: Observer>(m: &mut Cpu<W, O>, width: Width, rt: Reg, add
     Ok(())
 }
 
-/// Moves one word a cycle between `registers` and rising addresses.
+/// Moves one word a cycle between `registers` and rising addresses, which start as [`resolve`] says.
 #[inline(always)]
 pub fn words<const LOAD: bool, W: Word, O: Observer>(
     m: &mut Cpu<W, O>,
     registers: impl Iterator<Item = u8>,
-    address: Address,
+    (start, mut update): Resolved<W>,
 ) -> Step {
-    let (start, mut update) = resolve(m, address);
     let (plain, first) = (is_plain(start, Width::Word), start.first());
     let mut offset = 0;
     for register in registers {
@@ -158,18 +176,22 @@ pub fn rare<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op) -> Step {
             branch::exchange(m, target)?;
         }
         Op::TableBranch { width, rn, rm, offset } => {
+            m.port(0, m.reg(rn) + offset);
+            m.port(1, m.reg(rm));
             let entry = read_any(m, m.reg(rn) + offset + m.reg(rm) * width as u32, width, false)?;
             branch::exchange(m, (entry << 1) + (m.pc | 1))?;
         }
         Op::LoadExclusive { width, rt, address } => {
-            let value = read_any(m, resolve(m, address).0, width, true)?;
+            let (address, _) = resolve(m, address);
+            let value = read_any(m, address, width, true)?;
             m.set(rt, value);
             m.control.exclusive = true;
         }
         Op::StoreExclusive { width, rd, rt, address } => {
             let succeeds = std::mem::take(&mut m.control.exclusive);
             if succeeds {
-                write_any(m, resolve(m, address).0, width, true, m.reg(rt))?;
+                let (address, _) = resolve(m, address);
+                write_any(m, address, width, true, m.reg(rt))?;
             }
             m.set(rd, W::splat((!succeeds).into()));
         }

@@ -19,6 +19,8 @@ use crate::op::{LR, Op, PC, SP, SetFlags};
 #[derive(Clone, Copy)]
 struct Gate {
     in_block: bool,
+    /// Whether the other flags may be left as they are, since nothing will read them.
+    only_carry: bool,
 }
 
 impl Gate {
@@ -55,7 +57,7 @@ pub fn next_in_block(state: u8) -> u8 {
 #[inline(always)]
 fn in_block<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction) -> Step {
     if enter_conditional(m, instruction)? {
-        return any(m, Gate { in_block: true }, instruction);
+        return any(m, Gate { in_block: true, only_carry: false }, instruction);
     }
     m.pc = m.pc.wrapping_add(instruction.bytes.into());
     let cycles = m.control.pipeline.issue(instruction.cost.skipped());
@@ -92,9 +94,12 @@ pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instructio
             || in_block(m, instruction),
         );
     }
-    match common::execute(m, instruction) {
+    // With few lanes the weighing of a log takes most of the time, so the short cut is not worth compiling.
+    let short_cut =
+        if const { O::SEES_ALL && W::LANES <= 8 } { None } else { common::execute(m, instruction) };
+    match short_cut {
         Some(step) => step,
-        None => any(m, Gate { in_block: false }, instruction),
+        None => any(m, Gate { in_block: false, only_carry: false }, instruction),
     }
 }
 
@@ -115,18 +120,24 @@ fn any<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, instruction: &Instru
         }
         Op::Load { width, signed, rt, address } => memory::load(m, width, signed, rt, address)?,
         Op::Store { width, rt, address } => memory::store(m, width, rt, address)?,
-        Op::LoadPair { rt, rt2, address } => memory::words::<true, _, _>(m, [rt, rt2].into_iter(), address)?,
+        Op::LoadPair { rt, rt2, address } => {
+            let start = memory::resolve(m, address);
+            memory::words::<true, _, _>(m, [rt, rt2].into_iter(), start)?;
+        }
         Op::StorePair { rt, rt2, address } => {
-            memory::words::<false, _, _>(m, [rt, rt2].into_iter(), address)?
+            let start = memory::resolve(m, address);
+            memory::words::<false, _, _>(m, [rt, rt2].into_iter(), start)?;
         }
         Op::LoadMultiple { list, block } => {
-            memory::words::<true, _, _>(m, memory::List(list), block.address(instruction.beats.into()))?;
+            let start = memory::resolve_block(m, block.address(instruction.beats.into()));
+            memory::words::<true, _, _>(m, memory::List(list), start)?;
             if list >> 15 == 1 {
                 branch::exchange(m, m.reg(slot::TARGET))?;
             }
         }
         Op::StoreMultiple { list, block } => {
-            memory::words::<false, _, _>(m, memory::List(list), block.address(instruction.beats.into()))?;
+            let start = memory::resolve_block(m, block.address(instruction.beats.into()));
+            memory::words::<false, _, _>(m, memory::List(list), start)?;
         }
         Op::Branch { target } => branch::direct(m, target),
         Op::BranchIf { condition, target } => branch::conditional(m, flags::holds(m, condition), target)?,

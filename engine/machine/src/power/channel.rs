@@ -1,24 +1,23 @@
-//! From a level for each cycle to the samples that a scope would give: tail, pulse, jitter and noise.
+//! From one clean sample for each cycle to those that a scope would give: pulse, jitter and noise.
 
 use lanes::gaussian::BLOCK;
 
+use super::Model;
+use super::noise::{Noise, Scratch};
+use crate::Recording;
 use crate::aligned::Samples;
-use crate::noise::{Noise, Scratch};
-use crate::{Class, Model, Recording};
 
 /// Cycles in a tile: enough to share the cost of handing it over, and few enough for the second-level cache.
 pub(crate) const TILE: usize = 1024;
-/// How many earlier cycles the tail reaches.
-pub(crate) const HISTORY: usize = 2;
 
 pub struct Probe {
     pub model: Model,
-    /// What a cycle's level adds to that cycle and to the two after it.
-    pub tail: [i16; 3],
     /// The height of each sample within a cycle, in 256ths. Empty for one sample a cycle.
     pub pulse: Vec<i16>,
     /// The standard deviation of the noise.
     pub sigma: f32,
+    /// The correlation of the noise from one sample to the next.
+    pub correlation: f32,
     /// The longest pause, in samples, that precedes each stretch of `jitter_period` cycles.
     pub jitter: f64,
     pub jitter_period: u64,
@@ -29,14 +28,6 @@ impl Probe {
     pub fn samples(&self, cycles: u64) -> usize {
         let pauses = cycles.div_ceil(self.jitter_period) * self.jitter.ceil() as u64;
         (cycles * self.pulse.len().max(1) as u64 + pauses) as usize
-    }
-
-    pub(crate) fn idle_level(&self) -> i16 {
-        self.model.levels[Class::Stall as usize]
-    }
-
-    fn idle_sample(&self) -> i16 {
-        self.tail.iter().fold(0, |sum, tap| sum.wrapping_add(tap.wrapping_mul(self.idle_level())))
     }
 }
 
@@ -62,7 +53,7 @@ pub(crate) struct Channels<'a> {
 impl<'a> Channels<'a> {
     pub fn new(recording: &'a Recording, runs: &'a [usize], lanes: usize, delivered: &'a mut usize) -> Self {
         let channel = |lane| Channel {
-            noise: Noise::new(runs.get(lane).map_or(&[], |&run| recording.seeds.row(run))),
+            noise: Noise::new(runs.get(lane).map_or(&[], |&run| recording.seeds.row(run)), recording.probe),
             pending: Samples::new(TILE + BLOCK, 0),
             count: 0,
         };
@@ -70,9 +61,8 @@ impl<'a> Channels<'a> {
         Self { recording, runs, channels, scratch: Scratch::default(), cycle: 0, sample: 0, delivered }
     }
 
-    /// Takes up to [`TILE`] cycles, after the [`HISTORY`] before them, each with a level for every lane.
-    /// It overwrites all but the last [`HISTORY`].
-    pub fn push(&mut self, tile: &mut [i16]) {
+    /// Takes about a [`TILE`] of cycles, each with a sample for every lane.
+    pub fn push(&mut self, tile: &[i16]) {
         self.recording.level.run(
             #[inline(always)]
             || self.shape(tile),
@@ -84,26 +74,24 @@ impl<'a> Channels<'a> {
     /// Fills the traces up with an idle chip.
     pub fn close(mut self) {
         let probe = self.recording.probe;
-        let total = probe.samples(self.recording.cycles);
+        let (total, idle) = (probe.samples(self.recording.cycles), probe.model.idle_sample());
         while self.sample < total {
             let count = (total - self.sample).next_multiple_of(BLOCK).min(TILE);
             for channel in &mut self.channels[..self.runs.len()] {
-                channel.extend(count.saturating_sub(channel.count)).fill(probe.idle_sample());
+                channel.extend(count.saturating_sub(channel.count)).fill(idle);
             }
             self.deliver(count);
         }
     }
 
     #[inline(always)]
-    fn shape(&mut self, tile: &mut [i16]) {
+    fn shape(&mut self, tile: &[i16]) {
         let Recording { probe, level, .. } = self.recording;
         let lanes = self.channels.len();
-        let length = tile.len() - HISTORY * lanes;
-        add_tail(tile, lanes, probe.tail);
-        let cycles = length / lanes;
+        let cycles = tile.len() / lanes;
         let mut rows: Vec<&mut [i16]> =
             self.channels.iter_mut().map(|channel| channel.extend(cycles)).collect();
-        lanes::transpose(*level, &tile[..length], &mut rows);
+        lanes::transpose(*level, tile, &mut rows);
         let (used, unused) = self.channels.split_at_mut(self.runs.len());
         unused.iter_mut().for_each(|channel| channel.count = 0);
         if probe.jitter > 0.0 || !probe.pulse.is_empty() {
@@ -120,7 +108,7 @@ impl<'a> Channels<'a> {
             #[inline(always)]
             || {
                 for channel in channels.iter_mut() {
-                    channel.noise.add(*level, &mut channel.pending[..count], probe.sigma, &mut self.scratch);
+                    channel.noise.add(*level, &mut channel.pending[..count], &mut self.scratch);
                 }
             },
         );
@@ -142,31 +130,6 @@ impl<'a> Channels<'a> {
     }
 }
 
-/// Puts each cycle's sample where the level of the cycle [`HISTORY`] before it was.
-#[inline(always)]
-fn add_tail(tile: &mut [i16], lanes: usize, [now, next, later]: [i16; 3]) {
-    let length = tile.len() - HISTORY * lanes;
-    let sample = |level: i16, last: i16, earlier: i16| {
-        level
-            .wrapping_mul(now)
-            .wrapping_add(last.wrapping_mul(next))
-            .wrapping_add(earlier.wrapping_mul(later))
-    };
-    let whole = length - length % BLOCK;
-    for at in (0..whole).step_by(BLOCK) {
-        let block =
-            |cycle: usize| *tile[at + cycle * lanes..].first_chunk::<BLOCK>().expect("inside the tile");
-        let (mut earlier, last, levels) = (block(0), block(1), block(2));
-        for i in 0..BLOCK {
-            earlier[i] = sample(levels[i], last[i], earlier[i]);
-        }
-        tile[at..][..BLOCK].copy_from_slice(&earlier);
-    }
-    for at in whole..length {
-        tile[at] = sample(tile[at + 2 * lanes], tile[at + lanes], tile[at]);
-    }
-}
-
 impl Channel {
     /// Room for more samples.
     #[inline(always)]
@@ -185,7 +148,7 @@ impl Channel {
             let into_period = cycle % probe.jitter_period;
             if into_period == 0 {
                 let pause = (self.noise.uniform() * (probe.jitter + 1.0)) as usize;
-                self.extend(pause).fill(probe.idle_sample());
+                self.extend(pause).fill(probe.model.idle_sample());
             }
             let (stretch, later) =
                 rest.split_at(rest.len().min((probe.jitter_period - into_period) as usize));

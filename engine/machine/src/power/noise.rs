@@ -3,14 +3,19 @@
 use lanes::Level;
 use lanes::gaussian::{self, BLOCK};
 
+use super::channel::Probe;
+use super::correlated::{self, Correlated, Stages};
+
 /// Blocks that are made at a go.
-const CHUNK: usize = 8;
+const CHUNK: usize = correlated::MOST / BLOCK;
 
 pub(crate) struct Noise {
     /// One xoshiro128++ generator (Blackman and Vigna) for each sample of a block.
     state: [[u32; BLOCK]; 4],
     /// A SplitMix64 generator, for jitter.
     spare: u64,
+    sigma: f32,
+    correlated: Option<Correlated>,
 }
 
 fn split_mix(state: &mut u64) -> u64 {
@@ -21,10 +26,17 @@ fn split_mix(state: &mut u64) -> u64 {
 }
 
 impl Noise {
-    pub fn new(seed: &[u8]) -> Self {
+    pub fn new(seed: &[u8], probe: &Probe) -> Self {
         let mut spare = seed.iter().fold(0, |state, &byte| split_mix(&mut (state ^ u64::from(byte))));
         let state = std::array::from_fn(|_| std::array::from_fn(|_| split_mix(&mut spare) as u32));
-        Self { state, spare }
+        let mut noise = Self { state, spare, sigma: probe.sigma, correlated: None };
+        if probe.correlation != 0.0 && probe.sigma != 0.0 {
+            let (mut random, mut white) = ([[0; 4 * BLOCK]], [[0; BLOCK]]);
+            noise.fill(&mut random);
+            gaussian::add(Level::detected(), &random, &mut white, correlated::WHITE);
+            noise.correlated = Some(Correlated::new(probe.sigma, probe.correlation, white[0][0]));
+        }
+        noise
     }
 
     /// From 0 up to 1.
@@ -32,12 +44,18 @@ impl Noise {
         (split_mix(&mut self.spare) >> 11) as f64 / (1u64 << 53) as f64
     }
 
-    /// Adds noise to whole blocks of samples. `random` is space to work in.
+    /// Adds noise to whole blocks of samples.
     #[inline(always)]
-    pub fn add(&mut self, level: Level, samples: &mut [i16], sigma: f32, random: &mut Scratch) {
+    pub fn add(&mut self, level: Level, samples: &mut [i16], scratch: &mut Scratch) {
         for chunk in samples.as_chunks_mut::<BLOCK>().0.chunks_mut(CHUNK) {
-            self.fill(&mut random.0[..chunk.len()]);
-            gaussian::add(level, &random.0, chunk, sigma);
+            self.fill(&mut scratch.random[..chunk.len()]);
+            let Some(correlated) = &mut self.correlated else {
+                gaussian::add(level, &scratch.random, chunk, self.sigma);
+                continue;
+            };
+            scratch.white = [[0; BLOCK]; CHUNK];
+            gaussian::add(level, &scratch.random, &mut scratch.white[..chunk.len()], correlated::WHITE);
+            correlated.add(scratch.white.as_flattened(), chunk.as_flattened_mut(), &mut scratch.stages);
         }
     }
 
@@ -58,11 +76,16 @@ impl Noise {
     }
 }
 
-#[repr(align(64))]
-pub(crate) struct Scratch([[u8; 4 * BLOCK]; CHUNK]);
+/// Space to work in.
+#[repr(C, align(64))]
+pub(crate) struct Scratch {
+    random: [[u8; 4 * BLOCK]; CHUNK],
+    white: [[i16; BLOCK]; CHUNK],
+    stages: Stages,
+}
 
 impl Default for Scratch {
     fn default() -> Self {
-        Self([[0; 4 * BLOCK]; CHUNK])
+        Self { random: [[0; 4 * BLOCK]; CHUNK], white: [[0; BLOCK]; CHUNK], stages: Stages::default() }
     }
 }
