@@ -35,11 +35,12 @@ def record(engine, job, probe, cycles, skip=0):
 
 def ladder(target, runs=5, variant="base"):
     simulator = Simulator(built(target, variant))
-    return simulator, simulator.job(Plan("random-point", seed=3).inputs(0, runs)[0], Window(0, 3))
+    return simulator, simulator.job(Plan("random-point", seed=3).inputs(0, runs)[0], Window(4, 7))
 
 
 def random_probe(rng, **more):
     terms = [Term(name, int(rng.integers(-MAX_OFFSET, MAX_OFFSET + 1)), rng.normal()) for name in TERMS]
+    terms += [Term(name, min(offset + 1, MAX_OFFSET), rng.normal()) for name, offset, _ in terms[::4]]
     taps = rng.normal(size=int(rng.integers(24, 40)))
     return Probe(terms, rng.uniform(-100, 100, 6).tolist(), taps.tolist(), **more)
 

@@ -45,8 +45,8 @@ impl Observer for Logged {
 
 pub(crate) struct Log<W> {
     pub values: Box<[[W; PLACES]; CAPACITY]>,
-    /// For each cycle, a bit for each [`Bus`] that it drove.
-    pub driven: [u32; CAPACITY],
+    /// For each cycle, a bit for each [`Bus`] that it drove: one row for the first eight, and one for the rest.
+    driven: [[u8; CAPACITY]; 2],
     pub classes: [Class; CAPACITY],
     /// How many cycles have ended.
     pub cycles: usize,
@@ -57,7 +57,7 @@ impl<W: Word> Default for Log<W> {
     fn default() -> Self {
         Self {
             values: vec![[W::splat(0); PLACES]; CAPACITY].try_into().ok().expect("the length is right"),
-            driven: [0; CAPACITY],
+            driven: [[0; CAPACITY]; 2],
             classes: [Class::Stall; CAPACITY],
             cycles: 0,
             driving: 0,
@@ -66,6 +66,20 @@ impl<W: Word> Default for Log<W> {
 }
 
 impl<W: Word> Log<W> {
+    /// A bit for each of up to 64 cycles from `first` on, which is set if that cycle drove `bus`.
+    #[inline(always)]
+    pub fn cycles_that_drove(&self, bus: Bus, first: usize, count: usize) -> u64 {
+        // A product with this gathers the lowest bits of eight bytes in its top byte.
+        const GATHER: u64 = 0x0102_0408_1020_4080;
+        let (row, bit) = (&self.driven[bus as usize / 8][first..], bus as u32 % 8);
+        let mut cycles = 0;
+        for bytes in row[..count.next_multiple_of(8)].as_chunks::<8>().0.iter().rev() {
+            let lowest = u64::from_le_bytes(*bytes) >> bit & 0x0101_0101_0101_0101;
+            cycles = cycles << 8 | lowest.wrapping_mul(GATHER) >> 56;
+        }
+        cycles & (u64::MAX >> (64 - count))
+    }
+
     #[inline(always)]
     fn note(&mut self, place: usize, buses: u32, value: W) {
         self.values[self.cycles % CAPACITY][place] = value;
@@ -123,7 +137,8 @@ impl<W: Word> Buses<W> for Log<W> {
         if class == Class::Multiply {
             driven |= (driven & (Bus::OperandA.bit() | Bus::OperandB.bit())) << Bus::MultiplierA as u32;
         }
-        self.driven[self.cycles % CAPACITY] = driven;
+        self.driven[0][self.cycles % CAPACITY] = driven as u8;
+        self.driven[1][self.cycles % CAPACITY] = (driven >> 8) as u8;
         self.classes[self.cycles % CAPACITY] = class;
         self.cycles += 1;
     }

@@ -16,7 +16,8 @@ struct FixedTerm {
     flips: bool,
     /// The offset plus [`DELAY`].
     lag: usize,
-    weight: i16,
+    /// The weights at that lag and a cycle later, which share the work of counting.
+    weights: [i16; 2],
 }
 
 /// A model whose numbers are scaled by powers of two, so that a model of whole numbers stays exact.
@@ -51,17 +52,22 @@ impl FixedPoint {
         let weight_exponent = exponent(heaviest, ROOM, level_exponent + FINEST);
         let tap_exponent = exponent(gain, ROOM, FINEST);
         let scaled = |value: f64, exponent| (value * 2f64.powi(exponent)).round();
-        let term = |term: &Term| FixedTerm {
-            bus: term.bus,
-            flips: term.flips,
-            lag: (DELAY as i32 + term.offset) as usize,
-            weight: scaled(term.weight, weight_exponent) as i16,
-        };
+        let mut fixed: Vec<FixedTerm> = Vec::new();
+        for &Term { bus, flips, offset, weight } in terms {
+            let (lag, weight) = ((DELAY as i32 + offset) as usize, scaled(weight, weight_exponent) as i16);
+            let precedes = |other: &&mut FixedTerm| {
+                (other.bus, other.flips, other.lag + 1, other.weights[1]) == (bus, flips, lag, 0)
+            };
+            match fixed.iter_mut().find(precedes) {
+                Some(earlier) => earlier.weights[1] = weight,
+                None => fixed.push(FixedTerm { bus, flips, lag, weights: [weight, 0] }),
+            }
+        }
         let pair =
             |pair: &[f64]| [0, 1].map(|i| pair.get(i).map_or(0, |&tap| scaled(tap, tap_exponent) as i16));
         Self {
             levels: levels.map(|level| scaled(level, weight_exponent) as i32),
-            terms: terms.iter().map(term).collect(),
+            terms: fixed,
             level_shift: (weight_exponent - level_exponent) as u32,
             taps: taps.chunks(2).map(pair).collect(),
             sample_shift: (level_exponent + tap_exponent) as u32,
@@ -106,7 +112,7 @@ impl<'a, W: Word> Shaper<'a, W> {
         Self {
             model,
             held: vec![W::splat(0); model.terms.len()],
-            sums: vec![W::splat(0); CAPACITY + DELAY + MAX_OFFSET],
+            sums: vec![W::splat(0); CAPACITY + DELAY + MAX_OFFSET + 1],
             bases: vec![model.idle_sum(); CAPACITY + DELAY],
             pairs: vec![model.idle_pair(); 2 * model.taps.len() + CAPACITY],
             tile: Samples::new(cycles * W::LANES, 0),
@@ -133,18 +139,24 @@ impl<'a, W: Word> Shaper<'a, W> {
     /// Adds each term's counts in `count` cycles of the log to the sums.
     #[inline(always)]
     fn weigh(&mut self, log: &Log<W::Plain>, first: usize, count: usize) {
-        let (values, driven) = (&log.values[first..][..GROUP], &log.driven[first..][..GROUP]);
+        let values = &log.values[first..][..GROUP];
         for (term, held) in self.model.terms.iter().zip(&mut self.held) {
-            let (place, weight) = (term.bus.place(), [term.weight; 2]);
-            let sums = &mut self.sums[first + term.lag..][..GROUP];
-            let mut cycles = cycles_that_drove(driven, term.bus) & (u64::MAX >> (GROUP - count));
-            let (mut last, keep) = (*held, W::splat(if term.flips { !0 } else { 0 }));
+            let (place, [weight, next_weight]) = (term.bus.place(), term.weights.map(|weight| [weight; 2]));
+            let sums = &mut self.sums[first + term.lag..][..=GROUP];
+            let mut cycles = log.cycles_that_drove(term.bus, first, count);
+            let mut last = *held;
             while cycles != 0 {
                 let cycle = cycles.trailing_zeros() as usize % GROUP;
                 cycles &= cycles - 1;
-                let value = W::from_plain(values[cycle][place]);
-                sums[cycle] = sums[cycle].dot((value ^ (last & keep)).count_in_halves(), weight);
-                last = value;
+                let mut bits = W::from_plain(values[cycle][place]);
+                if term.flips {
+                    (bits, last) = (bits ^ last, bits);
+                }
+                let counts = bits.count_in_halves();
+                sums[cycle] = sums[cycle].dot(counts, weight);
+                if next_weight[0] != 0 {
+                    sums[cycle + 1] = sums[cycle + 1].dot(counts, next_weight);
+                }
             }
             *held = last;
         }
@@ -190,16 +202,4 @@ impl<'a, W: Word> Shaper<'a, W> {
         self.filled += cycles * W::LANES;
         self.pairs.copy_within(cycles..cycles + reach, 0);
     }
-}
-
-/// A bit for each of [`GROUP`] cycles.
-#[inline(always)]
-fn cycles_that_drove(driven: &[u32], bus: Bus) -> u64 {
-    let mut halves = [0u32; 2];
-    for (half, driven) in halves.iter_mut().zip(driven.as_chunks::<32>().0) {
-        for (cycle, buses) in driven.iter().enumerate() {
-            *half |= (buses >> bus as u32 & 1) << cycle;
-        }
-    }
-    u64::from(halves[1]) << 32 | u64::from(halves[0])
 }
