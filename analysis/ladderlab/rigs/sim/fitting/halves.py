@@ -8,6 +8,12 @@ from numpy.typing import NDArray
 
 from ladderlab.core.arrays import Doubles, Floats, Indices
 
+_OUTLIER = 3.0
+"""A run is an outlier if it differs from the mean run by this many times the median variance.
+
+Ordinary runs of the three measured sets stay below 1.5, and seven runs of the P-256 set lie above 5.
+"""
+
 
 class Half(NamedTuple):
     """Some runs, as differences from their mean run."""
@@ -19,8 +25,13 @@ class Half(NamedTuple):
 
 
 def split(samples: NDArray[Any], counts: Sequence[NDArray[Any]]) -> tuple[Half, Half]:
-    """The first and the second half of the runs. Nothing of one half enters the other, not even its mean."""
+    """The first and the second half of the runs. Nothing of one half enters the other, not even its mean.
+
+    The first half loses its outliers, which would rule a fit by least squares. The second keeps every run.
+    """
     middle = len(samples) // 2
+    sizes = _varying(samples[:middle]).var(axis=(1, 2))
+    ordinary = np.flatnonzero(sizes <= _OUTLIER * np.median(sizes))
     first, second = (
         Half(
             np.ascontiguousarray(_varying(samples[runs]).transpose(1, 2, 0)),
@@ -28,7 +39,7 @@ def split(samples: NDArray[Any], counts: Sequence[NDArray[Any]]) -> tuple[Half, 
                 np.stack([_varying(table[runs]).T for table in counts], dtype=np.float32).transpose(1, 2, 0)
             ),
         )
-        for runs in (slice(middle), slice(middle, None))
+        for runs in (ordinary, np.arange(middle, len(samples)))
     )
     return first, second
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ladderlab.core.arrays import Doubles, Floats
+from ladderlab.firmware.leakage import Term
 
 RESPONSE_CYCLES = 24
 OFFSETS = np.arange(-2, 3)
@@ -68,6 +69,12 @@ def solved(matrix: Doubles, right: Doubles) -> Doubles:
     """The solution of normal equations. An unknown that nothing depends on is zero."""
     diagonal = np.diag(matrix)
     return np.linalg.solve(matrix + np.diag(np.where(diagonal > 0, _RIDGE * diagonal, 1)), right)
+
+
+def terms_of(weights: Doubles, names: Sequence[str]) -> list[Term]:
+    """The entries of a table of weights that are not zero."""
+    places = np.argwhere(weights.T)
+    return [Term(names[column], int(OFFSETS[row]), float(weights[row, column])) for column, row in places]
 
 
 class Solution(NamedTuple):

@@ -13,6 +13,8 @@ from ladderlab.rigs.sim.fitting.regression import OFFSETS, Covariances
 from ladderlab.rigs.sim.fitting.scaling import Measured, scaled_leakage
 from ladderlab.rigs.sim.fitting.scoring import Aligned
 
+_CARRIED_OVER = "assumed: another model's level, in proportion to the signal that depends on the data"
+
 
 @dataclass(frozen=True, eq=False)
 class LeakageFit:
@@ -36,16 +38,12 @@ class LeakageFit:
     """The standard deviation of what the model leaves in the quietest tenth of the cycles."""
     noise_correlation: float
     """The correlation of that noise from one cycle to the next."""
-    names: tuple[str, ...] = field(repr=False)
-    """The name of each column of the counts in the two halves."""
     first_half: Aligned = field(repr=False)
     second_half: Aligned = field(repr=False)
 
     def share_of(self, terms: Sequence[Term], taps: Sequence[float] | None = None) -> float:
         """The held-out share that other weights explain on this alignment. See `predict` for the arguments."""
-        samples = self.second_half.samples
-        own = scoring.predicted(self._level(self.second_half, self.terms), self.response)
-        return scoring.share(samples, self.predict(terms, taps), scoring.noise_floor(samples, own))
+        return scoring.share(self.second_half.samples, self.predict(terms, taps), self.noise)
 
     def predict(self, terms: Sequence[Term], taps: Sequence[float] | None = None) -> Doubles:
         """What other weights predict for `second_half.samples`, as scored cycles x runs.
@@ -53,7 +51,7 @@ class LeakageFit:
         With `taps`, only a gain is fitted to the first half. Without them, a whole response is. Either way,
         the terms may move together by up to two cycles, since the alignment's origin is a convention.
         """
-        level, length = self._level(self.first_half, terms), len(self.response)
+        level, length = self.first_half.level(terms), len(self.response)
         if taps is not None:
             level, length = scoring.predicted(level, taps), 1
         unit = level.std() or 1.0
@@ -63,13 +61,11 @@ class LeakageFit:
         fits = [covariances.best_response(shift[:, None]) for shift in np.eye(len(OFFSETS))]
         best = int(np.argmax([explained for _, explained in fits]))
         response = np.convolve(fits[best][0] / unit, [1.0] if taps is None else taps)
-        return scoring.predicted(
-            scoring.delayed(self._level(self.second_half, terms), OFFSETS[best]), response
-        )
+        return scoring.predicted(scoring.delayed(self.second_half.level(terms), OFFSETS[best]), response)
 
     def signal_of(self, terms: Sequence[Term]) -> float:
         """The standard deviation of the level that these weights give, over the first half of the runs."""
-        return float(self._level(self.first_half, terms).std())
+        return float(self.first_half.level(terms).std())
 
     def to_leakage(self, levels_like: Leakage, source: str) -> Leakage:
         """The fit as a model for the simulator, in which more current gives a higher sample.
@@ -77,18 +73,13 @@ class LeakageFit:
         The levels cannot be fitted, so they are those of `levels_like`, in proportion to the signal that
         depends on the data. `source` says where the fitted numbers come from.
         """
-        known = [term for term in levels_like.terms if term.name in self.names]
+        known = [term for term in levels_like.terms if term.name in self.first_half.names]
         if not (self.terms and self.signal_of(known)):
             raise InputError("the fit has no weights, or none of the other model's buses vary in its runs")
         measured = Measured(self.terms, self.response, self.pulse_decay, self.noise, self.noise_correlation)
         # A probe may be wired either way round. Set and flipped bits draw current, on the whole.
-        current = self._level(self.first_half, [term._replace(weight=1.0) for term in self.terms])
-        if np.sum(current * self._level(self.first_half, self.terms)) < 0:
+        current = self.first_half.level([term._replace(weight=1.0) for term in self.terms])
+        if np.sum(current * self.first_half.level(self.terms)) < 0:
             measured = measured._replace(terms=[term._replace(weight=-term.weight) for term in self.terms])
         ratio = self.signal_of(self.terms) / self.signal_of(known)
-        return scaled_leakage(measured, levels_like, ratio, source)
-
-    def _level(self, half: Aligned, terms: Sequence[Term]) -> Doubles:
-        if missing := sorted({name for name, _, _ in terms} - set(self.names)):
-            raise InputError(f"the fit was given no counts for {', '.join(missing)}")
-        return half.level([(self.names.index(name), offset, weight) for name, offset, weight in terms])
+        return scaled_leakage(measured, levels_like, ratio, source, source, _CARRIED_OVER)

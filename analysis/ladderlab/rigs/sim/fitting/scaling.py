@@ -23,7 +23,14 @@ class Measured(NamedTuple):
     noise_correlation: float
 
 
-def scaled_leakage(measured: Measured, levels_like: Leakage, level_ratio: float, source: str) -> Leakage:
+def scaled_leakage(
+    measured: Measured,
+    levels_like: Leakage,
+    level_ratio: float,
+    weights_source: str,
+    analogue_source: str,
+    levels_source: str,
+) -> Leakage:
     """The model with the largest gain that cannot overflow, so that rounding its samples loses least.
 
     Its levels are those of `levels_like` times `level_ratio`, in the unit of the measured weights.
@@ -39,20 +46,22 @@ def scaled_leakage(measured: Measured, levels_like: Leakage, level_ratio: float,
     largest = largest_sample(list(levels.values()), terms, measured.response) + _NOISE_PEAK * noise
     gain = _RANGE_USED * MAX_SAMPLE / largest
 
-    def number(value: float, origin: str = source) -> dict[str, Any]:
+    def number(value: float, origin: str = analogue_source) -> dict[str, Any]:
         return {"value": float(f"{value:.{_DIGITS}g}"), "source": origin}
 
     weights: dict[str, list[dict[str, Any]]] = {}
     for name, offset, weight in sorted(terms):
-        weights.setdefault(name, []).append({**number(weight), "offset": offset})
-    carried_over = "assumed: another model's level, in proportion to the signal that depends on the data"
+        weights.setdefault(name, []).append({**number(weight, weights_source), "offset": offset})
     decay = measured.pulse_decay
     content = {
-        "levels": {name: number(level, carried_over) for name, level in levels.items()},
+        "levels": {name: number(level, levels_source) for name, level in levels.items()},
         "weights": weights,
         "analogue": {
             "gain": number(gain, "chosen to fill the range of a 16-bit sample"),
-            "response": {"value": [round(part, _DIGITS) for part in measured.response], "source": source},
+            "response": {
+                "value": [round(part, _DIGITS) for part in measured.response],
+                "source": analogue_source,
+            },
             "pulse_decay": number(levels_like.analogue.pulse_decay.value, "assumed")
             if decay is None
             else number(decay),

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.ndimage import convolve1d
 
 from ladderlab.core.arrays import Doubles, Floats, Indices
-from ladderlab.firmware.leakage import MAX_CORRELATION
+from ladderlab.core.errors import InputError
+from ladderlab.firmware.leakage import MAX_CORRELATION, Term
 
 _LEAST_SIGNAL = 0.05
 """At least this share of the variance counts as explainable, so that mere noise is never divided by zero."""
@@ -20,20 +21,19 @@ _FAINTEST_PULSE = 0.1
 class Aligned(NamedTuple):
     """Half of the runs over the scored cycles, without the mean trace and each run's own mean."""
 
+    names: tuple[str, ...]
     counts: Floats
-    """Cycles x runs x terms."""
+    """Cycles x runs x names."""
     samples: Doubles
     """Cycles x runs."""
 
-    def level(self, terms: Sequence[tuple[int, int, float]]) -> Doubles:
-        """The level of each cycle and run. Each term is its column, its offset and its weight."""
+    def level(self, terms: Sequence[Term]) -> Doubles:
+        """The level that these weights give, as cycles x runs."""
+        if missing := sorted({term.name for term in terms} - set(self.names)):
+            raise InputError(f"the fit was given no counts for {', '.join(missing)}")
         level = np.zeros(self.samples.shape)
-        for offset in sorted({offset for _, offset, _ in terms}):
-            weights = np.zeros(self.counts.shape[2])
-            for column, _, weight in filter(lambda term: term[1] == offset, terms):
-                weights[column] += weight
-            unit = np.abs(weights).max() or 1.0
-            level += unit * delayed(self.counts @ (weights / unit).astype(np.float32), offset)
+        for name, offset, weight in terms:
+            level += weight * delayed(self.counts[:, :, self.names.index(name)], offset)
         return level
 
 
@@ -54,29 +54,20 @@ def quietest(samples: Doubles) -> Indices:
     return np.argsort(np.mean(samples**2, axis=1))[: max(len(samples) // 10, 1)]
 
 
-def noise_floor(samples: Doubles, prediction: Doubles) -> float:
-    """The variance of the quietest cycles, or what the prediction leaves if even those cycles hold data."""
-    return float(min(np.mean(samples[quietest(samples)] ** 2), np.mean((samples - prediction) ** 2)))
-
-
-def share(samples: Doubles, prediction: Doubles, floor: float) -> float:
-    """(total - residual) / (total - noise), from 0 to 1."""
+def share(samples: Doubles, prediction: Doubles, noise: float) -> float:
+    """(total - residual) / (total - noise²) of the variances, from 0 to 1."""
     total = np.mean(samples**2)
     gains = np.mean(samples**2 - (samples - prediction) ** 2, axis=0)
     if gains.mean() <= _SIGNIFICANT * gains.std() / np.sqrt(len(gains)):
         return 0.0
-    return float(min(gains.mean() / max(total - floor, _LEAST_SIGNAL * total), 1))
+    return float(min(gains.mean() / max(total - noise**2, _LEAST_SIGNAL * total), 1))
 
 
 def noise_of(residual: Doubles, quiet: Indices) -> tuple[float, float]:
     """The residual's standard deviation in the `quiet` cycles, and its correlation with the cycle before."""
     now, before = residual[quiet], delayed(residual, 1)[quiet]
-    runs = residual.shape[1]
     correlation = np.sum(now * before) / (np.linalg.norm(now) * np.linalg.norm(before) or 1)
-    # Taking the mean trace away took one run's worth of the variance with it.
-    return float(np.sqrt(np.mean(now**2) * runs / (runs - 1))), float(
-        np.clip(correlation, 0, MAX_CORRELATION)
-    )
+    return float(np.sqrt(np.mean(now**2))), float(np.clip(correlation, 0, MAX_CORRELATION))
 
 
 def pulse_decay(samples: Doubles, phase: int, prediction: Doubles) -> float | None:
