@@ -54,12 +54,19 @@ FROM_LITE = "measured in NewAE's ChipWhisperer-Lite traces: mean of AES 2020 and
 FROM_CLASSIC = "assumed: the Cortex-M4's classic level, in proportion to the signal that depends on the data"
 
 
-def shared_model(fits: dict[str, LeakageFit], classic: Leakage) -> Leakage:
-    """One table of weights for all sets, each of which has a response and a gain of its own."""
-    halves = [fit.first_half for fit in fits.values()]
-    names = halves[0].names
+def shared_model(fits: dict[str, LeakageFit], quarters: dict[str, LeakageFit], classic: Leakage) -> Leakage:
+    """One table of weights for all sets, each of which has a response and a gain of its own.
+
+    A fit measures the noise and the pulse on the runs that it holds out. So that nothing comes from a set's
+    second half, those are taken from `quarters`, the fits that were given its first half alone.
+    """
+    names = fits[LITE[0]].first_half.names
     chosen = [(offset - OFFSETS[0]) * len(names) + names.index(name) for name, offset in PLACES]
-    recordings = [Covariances(half.counts, half.samples) for half in halves]
+    # A set counts by the variance above its noise, so that the noisy P-256 set has an equal say.
+    recordings = [
+        Covariances(fit.first_half.counts, fit.first_half.samples, noise=quarters[name].noise)
+        for name, fit in fits.items()
+    ]
     # More current gives a lower sample in every set, so this start makes a bit's weight positive.
     starts = [-np.array(fit.response) * fit.first_half.samples.std() for fit in fits.values()]
     solution = refined(recordings, chosen, starts, ROUNDS)
@@ -67,9 +74,9 @@ def shared_model(fits: dict[str, LeakageFit], classic: Leakage) -> Leakage:
     measured = Measured(
         terms=terms,
         response=np.mean([responses[name] / responses[name][0] for name in LITE], axis=0).tolist(),
-        pulse_decay=float(np.mean(np.array([fits[name].pulse_decay for name in LITE]))),
-        noise=float(np.mean([fits[name].noise / abs(responses[name][0]) for name in LITE])),
-        noise_correlation=float(np.mean([fits[name].noise_correlation for name in LITE])),
+        pulse_decay=float(np.mean(np.array([quarters[name].pulse_decay for name in LITE]))),
+        noise=float(np.mean([quarters[name].noise / abs(responses[name][0]) for name in LITE])),
+        noise_correlation=float(np.mean([quarters[name].noise_correlation for name in LITE])),
     )
     ratio = float(np.mean([fit.signal_of(terms) / fit.signal_of(classic.terms) for fit in fits.values()]))
     return scaled_leakage(measured, classic, ratio, FROM_ALL, FROM_LITE, FROM_CLASSIC)
@@ -113,7 +120,8 @@ def main() -> None:
     classic = Leakage.parse(tomllib.loads(path.read_text(encoding="utf-8")), path)
     try:
         fits = {name: fit_set(arguments.folder, name) for name in FILES}
-        fitted = shared_model(fits, classic)
+        quarters = {name: fit_set(arguments.folder, name, first_half=True) for name in FILES}
+        fitted = shared_model(fits, quarters, classic)
         write_whole(arguments.out, leakage_toml(fitted, HEADER).encode())
     except InputError as error:
         parser.error(str(error))

@@ -31,18 +31,22 @@ _BUSES = {
 """The simulator's name for each bus of the files. It does not drive their other buses."""
 
 
-def fit_set(folder: Path, name: str) -> LeakageFit:
+def fit_set(folder: Path, name: str, *, first_half: bool = False) -> LeakageFit:
     """The set's own best model, in the simulator's terms and on the alignment that its file holds."""
     paths = [path for place in (folder, folder / "measured") if (path := place / FILES[name]).is_file()]
     if not paths:
         raise InputError(f"{FILES[name]} is neither in {folder} nor in its folder measured")
     with np.load(paths[0]) as arrays:
+        samples = arrays["samples"]
+        runs = slice(len(samples) // 2 if first_half else None)
         counts: dict[str, np.ndarray] = {}
         for bus, ours in _BUSES.items():
             for kind in ("ones", "flips"):
                 if (key := f"bus_{bus}_{kind}") in arrays:
-                    counts[f"{ours}_{kind}"] = counts.get(f"{ours}_{kind}", 0) + set_bits(key, arrays[key])
+                    counts[f"{ours}_{kind}"] = counts.get(f"{ours}_{kind}", 0) + set_bits(
+                        key, arrays[key][runs]
+                    )
         first = int(arrays["first_scored_cycle"])
         return fit_counts(
-            arrays["samples"], counts, arrays["slot_cycle"], first_scored_cycle=first, realign=False
+            samples[runs], counts, arrays["slot_cycle"], first_scored_cycle=first, realign=False
         )

@@ -9,6 +9,7 @@ from .api.doctor import doctor as doctor
 from .api.exchange import export_traces as export_traces
 from .api.exchange import import_traces as import_traces
 from .api.fault import fault as fault
+from .api.fit import fit_leakage as fit_leakage
 from .api.flash import flash as flash
 from .api.plot import plot as plot
 from .api.run import run as run
@@ -28,6 +29,7 @@ from .core.errors import RigError as RigError
 from .core.errors import SimulationError as SimulationError
 from .report.evaluate import evaluate as evaluate
 from .report.result import Evaluation as Evaluation
+from .rigs.sim.fitting import LeakageFit as LeakageFit
 from .store import Capture as Capture
 from .store import open_capture as open_capture
 

@@ -1,55 +1,86 @@
 """Finds the measured cycle of each slot, from how its counts and the samples vary together over the runs."""
 
 from collections.abc import Callable
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from ladderlab.core.arrays import Doubles, Floats, Indices
 from ladderlab.rigs.sim.fitting.halves import Half, placed
-from ladderlab.rigs.sim.fitting.path import Step, best_path
+from ladderlab.rigs.sim.fitting.path import REACH, Step, best_path
 from ladderlab.rigs.sim.fitting.regression import OFFSETS, Covariances, solved
 
-_MOST_SAVED = 2
-_MOST_ADDED = 4
+_MOST_SAVED, _MOST_ADDED = 2, 4
 """A slot may take this many cycles fewer, or more, than predicted."""
-_WIDEST_CHANGE = 64
+_WIDEST_CHANGE = 256
 """The most by which a whole stretch of slots without varying data may differ from its prediction."""
+_SHORT_STRETCH = 8
+"""Over more such slots than this, a change is to be expected, and costs less in proportion."""
+
 _CHANGE_COST = 4.0
-_RELATIVE_COST = 0.1
+"""A cycle more or less than predicted must make the samples e^4 times likelier, so noise moves nothing."""
+_RELATIVE_COST = 0.4
+"""It also costs this share of a typical slot's score, since a model's errors do not average out over runs."""
+_FIRST_COSTS = (0.06, 0.0)
+"""The same for each run, before there are weights. The second is tried if the signal is faint.
+
+These costs were chosen on the three measured sets and on simulated boards. Half of them does nearly as well.
+"""
+_FAINT = 0.2
+"""The signal is faint if a path explains less than this share of the innovations."""
 _COMPONENTS = 4
-_ROUNDS = 8
+"""The first path looks at this many independent mixes of a slot's counts. Each further one adds noise."""
+_SHRINKAGE = 0.01
+"""Keeps the weights of nearly equal terms from growing large and opposite while the path is still wrong."""
+_ROUNDS = 12
 _SETTLED = 0.002
+"""A path has settled when a round moves less than this share of the slots."""
 
 
-def innovations(samples: Doubles, phase: int) -> Floats:
-    """The part of each cycle's sample that earlier samples do not predict, as cycles x runs of variance 1.
-
-    That takes away most of the response's tail and of the slow noise, which blur one cycle into the next.
-    """
-    cycles, phases, runs = samples.shape
-    series = np.concatenate(
-        [np.zeros((2 * phases, runs)), (samples - samples.mean(axis=(0, 1))).reshape(-1, runs)]
-    )
-    # The samples just before the peak may be part of its rise, so the nearest is a quarter of a cycle away.
-    lags = sorted({0, -(-phases // 4), phases})
-    now, *earlier = (series[2 * phases + phase - lag :: phases][:cycles].ravel() for lag in lags)
-    past = np.stack(earlier)
-    new = now - solved(past @ past.T, past @ now) @ past
-    return (new / (new.std() or 1)).reshape(cycles, runs).astype(np.float32)
+class _Path(NamedTuple):
+    cycles: Indices
+    explained: float
+    score: float
 
 
 def align(half: Half, phase: int, predicted: Indices) -> Indices:
     """The measured cycle of each slot. It may lie outside the samples."""
     varies = np.flatnonzero(half.counts.any(axis=(1, 2)))
-    aligner = _Aligner(innovations(half.samples, phase), half.counts[varies], predicted, varies)
-    cycles = aligner.settled(aligner.first_path())
-    return _with_constant_slots(predicted, varies, cycles)
+    samples, counts = _innovations(half.samples, phase), half.counts[varies]
+    # The slots start near the first sample, unless their own origin puts them well inside the samples.
+    origins = [predicted[0], 0] if REACH // 2 < predicted[0] < len(samples) else [predicted[0]]
+    paths = []
+    for cost, origin in product(_FIRST_COSTS, origins):
+        aligner = _Aligner(samples, counts, predicted - origin, varies)
+        paths.append(aligner.settled(aligner.first_path(cost)))
+        if paths[-1].explained >= _FAINT and origin == origins[-1]:
+            break
+    return _with_constant_slots(predicted, varies, max(paths, key=lambda path: path.score).cycles)
+
+
+def _innovations(samples: Doubles, phase: int) -> Floats:
+    """The part of each cycle's sample that earlier samples do not predict, as cycles x runs of variance 1.
+
+    That takes away most of the response's tail and of the slow noise, which blur one cycle into the next.
+    """
+    cycles, phases, runs = samples.shape
+    series = np.pad((samples - samples.mean(axis=(0, 1))).reshape(-1, runs), ((phases, 0), (0, 0)))
+    # The samples just before the peak may be part of its rise, so the nearest is a quarter of a cycle away.
+    lags = sorted({0, -(-phases // 4), phases})
+    now, *earlier = (series[phases + phase - lag :: phases][:cycles].ravel() for lag in lags)
+    past = np.stack(earlier)
+    new = now - solved(past @ past.T, past @ now) @ past
+    return (new / (new.std() or 1)).reshape(cycles, runs).astype(np.float32)
 
 
 def _with_constant_slots(predicted: Indices, varies: Indices, cycles: Indices) -> Indices:
     """Slots whose data never varies cannot be seen, so they share the change between their neighbours."""
-    shifts = np.interp(predicted, predicted[varies], cycles - predicted[varies])
-    return predicted + np.floor(shifts + 0.5).astype(np.intp)
+    shifts = np.interp(np.arange(len(predicted)), varies, cycles - predicted[varies])
+    every = predicted + np.floor(shifts + 0.5).astype(np.intp)
+    # Each stays before the next slot that can be seen, and after the one before it.
+    limits = np.append(cycles, every.max())[np.searchsorted(varies, np.arange(len(predicted)))]
+    return np.maximum.accumulate(np.minimum(every, limits))
 
 
 class _Aligner:
@@ -57,11 +88,10 @@ class _Aligner:
 
     def __init__(self, samples: Floats, counts: Floats, predicted: Indices, varies: Indices) -> None:
         self.samples, self.counts, self.predicted = samples, counts, predicted[varies]
-        self.gaps, slots = (
-            np.diff(self.predicted, prepend=self.predicted[0]),
-            np.diff(varies, prepend=varies[0]),
-        )
-        # Where a slot is an instruction, each takes a cycle at least. Where it is a cycle, the chip may skip it.
+        self.gaps = np.diff(self.predicted, prepend=self.predicted[0])
+        slots = np.diff(varies, prepend=varies[0])
+        self.discounts = np.maximum(slots / _SHORT_STRETCH, 1)
+        # A slot that is an instruction takes a cycle at least. One that is an idle cycle may be skipped.
         shortest = slots if np.diff(predicted).max() > 1 else 1
         saved = np.minimum(_MOST_SAVED * slots, np.maximum(self.gaps - shortest, 0))
         self.changes = [
@@ -69,42 +99,45 @@ class _Aligner:
             for fewer, more in zip(saved, _MOST_ADDED * slots, strict=True)
         ]
 
-    def first_path(self) -> Indices:
-        """A path that needs no weights: a slot fits where any mix of its counts explains the sample."""
+    def first_path(self, cost_each_run: float) -> Indices:
+        """A path that needs no weights and no sign: a slot fits where any mix of its counts explains a sample."""
         runs = self.samples.shape[1]
         sizes, directions = np.linalg.eigh(self.counts.transpose(0, 2, 1) @ self.counts)
         sizes, directions = sizes[:, -_COMPONENTS:], directions[:, :, -_COMPONENTS:]
-        real = sizes > 1e-3 * sizes[:, -1:]
-        mixes = self.counts @ directions / np.sqrt(np.where(real, sizes, np.inf))[:, None]
+        above_rounding = sizes > 1e-3 * sizes[:, -1:]
+        mixes = self.counts @ directions / np.sqrt(np.where(above_rounding, sizes, np.inf))[:, None]
         lengths = np.linalg.norm(self.samples, axis=1, keepdims=True)
         unit = self.samples / np.where(lengths > 0, lengths, 1)
 
         def scores(slots: slice, cycles: range) -> Floats:
             near = _rows(unit, cycles)
-            by_chance = real[slots].sum(axis=1, keepdims=True) * near.any(axis=1)
-            return (runs * np.sum(_products(mixes[slots], near) ** 2, axis=1) - by_chance) / 2
+            by_chance = above_rounding[slots].sum(axis=1, keepdims=True) * near.any(axis=1)
+            return ((runs - 1) * np.sum(_products(mixes[slots], near) ** 2, axis=1) - by_chance) / 2
 
-        return self._path(scores, _CHANGE_COST + runs * _FIRST, np.zeros((len(self.counts), 1)))
+        return self._path(scores, _CHANGE_COST + runs * cost_each_run, np.zeros((len(self.counts), 1)))
 
-    def settled(self, cycles: Indices) -> Indices:
+    def settled(self, cycles: Indices) -> _Path:
         """Fits weights to the path and a path to the weights, until few slots move."""
         for _ in range(_ROUNDS):
-            before, cycles = cycles, self._next_path(*self._weights(cycles))
+            weights, explained = self._weights(cycles)
+            before, cycles = cycles, self._next_path(weights)
             if np.mean(before != cycles) < _SETTLED:
                 break
-        return cycles
+        changes = np.sum(np.abs(np.diff(cycles - self.predicted)) / self.discounts[1:])
+        return _Path(cycles, explained, explained * self.samples.size / 2 - _CHANGE_COST * changes)
 
     def _weights(self, cycles: Indices) -> tuple[Doubles, float]:
-        """Every term's weight at every offset, and the variance that they explain."""
+        """Every term's weight at every offset, and the share of all the samples' variance that they explain."""
         window = range(cycles[0] + OFFSETS[0], cycles[-1] + OFFSETS[-1] + 1)
-        covariances = Covariances(
-            placed(self.counts, cycles, window), _rows(self.samples, window).astype(np.float64), taps=1
-        )
+        samples = _rows(self.samples, window).astype(np.float64)
+        # A slot that was not recorded says nothing about the weights.
+        recorded = np.where((cycles >= 0) & (cycles < len(self.samples)), cycles, window.stop)
+        covariances = Covariances(placed(self.counts, recorded, window), samples, taps=1)
         matrix, right = covariances.weight_equations(np.ones(1))
-        weights = solved(matrix + _SHRINK * np.diag(np.diag(matrix)), right)
-        return weights.reshape(len(OFFSETS), -1), float(weights @ right)
+        weights = solved(matrix + _SHRINKAGE * np.diag(np.diag(matrix)), right)
+        return weights.reshape(len(OFFSETS), -1), float(weights @ right) * len(window) / len(self.samples)
 
-    def _next_path(self, weights: Doubles, explained: float) -> Indices:
+    def _next_path(self, weights: Doubles) -> Indices:
         reach = len(OFFSETS)
         shapes = self.counts @ weights.T.astype(np.float32)
 
@@ -120,15 +153,13 @@ class _Aligner:
         return self._path(scores, _CHANGE_COST + _RELATIVE_COST * typical, overlaps)
 
     def _path(self, scores: Callable[[slice, range], Floats], cost: float, overlaps: Doubles) -> Indices:
+        """`overlaps` has what each slot shares with the one before at each gap. The last holds for wider gaps."""
+        slots = zip(self.changes, self.gaps, cost / self.discounts, overlaps, strict=True)
         steps = [
-            Step(changes[0], -cost * np.sqrt(np.abs(changes)) - overlap.take(gap + changes, mode="clip"))
-            for changes, gap, overlap in zip(self.changes, self.gaps, overlaps, strict=True)
+            Step(int(changes[0]), -each * np.abs(changes) - overlap.take(gap + changes, mode="clip"))
+            for changes, gap, each, overlap in slots
         ]
         return best_path(self.predicted, steps, scores)
-
-
-_FIRST = 0.03
-_SHRINK = 0.01
 
 
 def _rows(samples: Floats, cycles: range) -> Floats:

@@ -28,14 +28,16 @@ def fit_counts(
 
     `samples` is runs x cycles x phases, `counts` maps a term's name to runs x slots counts of bits, and
     `cycles` is each slot's predicted cycle, from any origin. The first slot must lie within 500 cycles of
-    the first sample. Without `realign`, `cycles` are the measured cycles already.
+    the first sample, or of its predicted cycle. Without `realign`, `cycles` are the measured cycles already.
 
     Samples that do not follow the counts give a fit that explains 0, and no error.
     """
     measured, predicted = inputs.checked_samples(samples), inputs.checked_cycles(cycles)
     tables = inputs.checked_tables("counts", counts, measured, predicted)
     length, names = measured.shape[1], tuple(tables)
-    start = whole_number("first_scored_cycle", first_scored_cycle, 0, length - inputs.FEWEST_CYCLES)
+    # A number in an .npz file is an array without axes.
+    given = np.asarray(first_scored_cycle)[()]
+    start = whole_number("first_scored_cycle", given, 0, length - inputs.FEWEST_CYCLES)
     first, second = split(measured, list(tables.values()))
     if not first.counts.any():
         raise InputError("no bus varies within the first half of the runs: give each run random data")
@@ -44,7 +46,7 @@ def fit_counts(
         raise InputError(f"{option('samples')} are the same in most of the first half of the runs")
 
     phase = int(variances.argmax())
-    aligned = align(first, phase, predicted - predicted[0]) if realign else predicted
+    aligned = align(first, phase, predicted) if realign else predicted
     window = range(max(aligned[0], start), min(aligned[-1] + 1, length))
     if len(window) < inputs.FEWEST_CYCLES:
         window = range(start, length)
@@ -68,6 +70,16 @@ def fit_counts(
         first_half=fitted,
         second_half=held_out,
     )
+
+
+def fit_words(
+    samples: ArrayLike, buses: Mapping[str, ArrayLike], cycles: ArrayLike, first_scored_cycle: int
+) -> LeakageFit:
+    """`fit_counts` of the set bits in each bus's words."""
+    measured, predicted = inputs.checked_samples(samples), inputs.checked_cycles(cycles)
+    words = inputs.checked_tables("buses", buses, measured, predicted)
+    counts = {name: inputs.set_bits(name, table) for name, table in words.items()}
+    return fit_counts(measured, counts, predicted, first_scored_cycle=first_scored_cycle)
 
 
 def _aligned(

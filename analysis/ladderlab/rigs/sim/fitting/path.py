@@ -42,7 +42,7 @@ def best_path(predicted: Indices, steps: Sequence[Step], scores: Callable[[slice
             start = predicted[slot] - first
             np.add(before - before.max(), row[start : start + width], out=totals[slot])
         # The band moves no faster than a path can, so that a stretch of mere noise cannot lead it far away.
-        low += int(np.clip(totals[block.stop - 1].argmax() - REACH, -_BLOCK // 2, _BLOCK))
+        low += int(np.clip(totals[block.stop - 1].argmax() - REACH, (first - last) // 2, last - first))
 
     shifts = np.empty(len(predicted), np.intp)
     shifts[-1] = lowest[-1] + totals[-1].argmax()

@@ -18,7 +18,10 @@ _LEAST_GAIN = 3e-4
 """A weight must add this share to what the model explains, since each weight slows the simulator."""
 _SIGNIFICANT = 25.0
 """A weight must also explain this many times what a useless one does by chance: five standard deviations."""
+_SILENT = 0.1
+"""A response has not begun while it is below this share of its peak."""
 _ROUNDS = 3
+"""After each change to the chosen weights, they and the response are fitted in turn this often."""
 
 
 class Covariances:
@@ -27,11 +30,17 @@ class Covariances:
     Both count as zero outside their cycles, so that a product depends on the lag alone.
     """
 
-    def __init__(self, counts: Floats, samples: Doubles, taps: int = RESPONSE_CYCLES) -> None:
-        """`counts` is cycles x runs x terms, and `samples` is cycles x runs."""
+    def __init__(
+        self, counts: Floats, samples: Doubles, taps: int = RESPONSE_CYCLES, noise: float = 0
+    ) -> None:
+        """`counts` is cycles x runs x terms, and `samples` is cycles x runs.
+
+        Shares are of the variance above that of `noise`, which is a standard deviation.
+        """
         self.taps, self.size, self.terms = taps, samples.size, counts.shape[2]
-        self.variance = float(np.mean(samples**2))
-        runs, unit = samples.shape[1], np.sqrt(self.variance) or 1.0
+        total = float(np.mean(samples**2))
+        self.variance = total - noise**2
+        runs, unit = samples.shape[1], np.sqrt(total) or 1.0
         x, y = counts.reshape(-1, self.terms), (samples / unit).astype(np.float32).reshape(-1, 1)
 
         def product(early: Floats, late: Floats, lag: int) -> Doubles:
@@ -109,14 +118,20 @@ def _shared_equations(recordings: Sequence[Covariances], responses: list[Doubles
 
 def sparse_fit(recording: Covariances) -> Solution:
     """The model with only the weights that matter. Its response's largest value is 1."""
-    # A response may peak in its first cycle or in its second, and neither start leads to the other.
     starts = np.eye(2, recording.taps)
+    nothing = Solution(np.zeros((len(OFFSETS), recording.terms)), [starts[0]], 0.0)
+    if not recording.variance:
+        return nothing
+    # A response may peak in its first cycle or in its second, and neither start leads to the other.
     first, second = (_stepwise(recording, start) for start in starts)
+    if abs(second.responses[0][0]) < _SILENT * np.abs(second.responses[0]).max():
+        # A response that opens with a silent cycle would only put every offset a cycle early.
+        second = _stepwise(recording, np.append(second.responses[0][1:], 0))
     best = max(
         first, second, key=lambda each: each.explained * (1 - _LEAST_GAIN * np.count_nonzero(each.weights))
     )
     if not best.weights.any():
-        return Solution(best.weights, [starts[0]], 0.0)
+        return nothing
     peak = max(best.responses[0], key=abs)
     return Solution(best.weights * peak, [best.responses[0] / peak], best.explained)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ladderlab.core.arrays import Doubles, Indices
 from ladderlab.core.errors import InputError
-from ladderlab.firmware.leakage import Leakage, Term
+from ladderlab.firmware.leakage import TERMS, Leakage, Term
 from ladderlab.rigs.sim.fitting import scoring
 from ladderlab.rigs.sim.fitting.regression import OFFSETS, Covariances
 from ladderlab.rigs.sim.fitting.scaling import Measured, scaled_leakage
@@ -73,6 +73,10 @@ class LeakageFit:
         The levels cannot be fitted, so they are those of `levels_like`, in proportion to the signal that
         depends on the data. `source` says where the fitted numbers come from.
         """
+        if unknown := sorted({term.name for term in self.terms} - set(TERMS)):
+            raise InputError(
+                f"the simulator has no term named {', '.join(unknown)}: name each bus as one of {', '.join(TERMS)}"
+            )
         known = [term for term in levels_like.terms if term.name in self.first_half.names]
         if not (self.terms and self.signal_of(known)):
             raise InputError("the fit has no weights, or none of the other model's buses vary in its runs")

@@ -2,8 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ladderlab.core.errors import InputError
-from ladderlab.firmware.leakage import MAX_SAMPLE, TERMS, Leakage, Term, largest_sample
+from ladderlab.firmware.leakage import MAX_SAMPLE, Leakage, Term, largest_sample
 
 _NOISE_PEAK = 6
 """The samples leave room for noise of this many standard deviations."""
@@ -35,10 +34,6 @@ def scaled_leakage(
 
     Its levels are those of `levels_like` times `level_ratio`, in the unit of the measured weights.
     """
-    if unknown := sorted({term.name for term in measured.terms} - set(TERMS)):
-        raise InputError(
-            f"the simulator has no term named {', '.join(unknown)}: name each bus as one of {', '.join(TERMS)}"
-        )
     unit = max(abs(term.weight) for term in measured.terms) / _STRONGEST_WEIGHT
     terms = [term._replace(weight=term.weight / unit) for term in measured.terms]
     levels = {name: level.value * level_ratio / unit for name, level in levels_like.levels}
