@@ -42,13 +42,13 @@ PLACES = [
 ]
 """The terms and offsets that get a weight. Each one slows the simulator."""
 ROUNDS = 200
-"""Weights and responses are fitted in turn this often, which settles every digit that is written."""
+"""Weights and responses are fitted in turn this often, which settles the digits that are written."""
 
 HEADER = """\
 The power model `fitted`. docs/fitted-model.md explains it, and benchmarks/fitted_model.py writes this file.
 It is fitted to traces of an STM32F3 (Cortex-M4) that NewAE Technology recorded and published in
 chipwhisperer-jupyter: two sets of AES on a ChipWhisperer-Lite, and a P-256 multiplication on a Husky.
-On any other chip, it is carried over and not measured. It is never tuned for an attack or a countermeasure."""
+For any other chip it is carried over, not measured. It is never tuned for an attack or a countermeasure."""
 FROM_ALL = "fitted to NewAE's STM32F3 traces: AES 2020, AES 2019 and P-256"
 FROM_LITE = "measured in NewAE's ChipWhisperer-Lite traces: mean of AES 2020 and AES 2019"
 FROM_CLASSIC = "assumed: the Cortex-M4's classic level, in proportion to the signal that depends on the data"

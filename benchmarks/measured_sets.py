@@ -1,4 +1,4 @@
-"""Reads the three sets of STM32F3 traces that come with their bus values. docs/fitted-model.md describes them."""
+"""Reads the three sets of STM32F3 traces and their bus values, which docs/fitted-model.md describes."""
 
 from pathlib import Path
 

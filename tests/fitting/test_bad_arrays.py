@@ -29,6 +29,7 @@ def with_value(array, value):
         ({"samples": np.ones_like(MADE.samples)}, "are the same"),
         ({"samples": np.broadcast_to(np.int8(0), (40, 100_001))}, "100,000 at most"),
         ({"samples": np.broadcast_to(np.int8(0), (10**6, 1000))}, "too large"),
+        ({"samples": np.zeros((50, 90_000), np.int8), "buses": dict.fromkeys(range(64), WORDS)}, "too large"),
         ({"buses": {}}, "at least one name"),
         ({"buses": WORDS}, "at least one name"),
         ({"buses": {"mine": WORDS.T}}, r"'mine'.*\(60, 40\).*40 runs.*60 slots"),

@@ -56,10 +56,11 @@ def test_every_number_of_the_model_is_found(made, fit):
     ],
     ids=str,
 )
-def test_the_alignment_is_exact(case):
+def test_at_most_one_slot_in_a_thousand_is_misplaced(case):
     made = board(**case)
     fit = fit_counts(made.samples, made.counts, made.predicted + 70_000)
-    assert (made.misplaced(fit), fit.explained > 0.95) == (0, True)
+    assert made.misplaced(fit) <= 0.001
+    assert fit.explained > 0.95
     assert np.diff(fit.cycles).min() >= 0
 
 

@@ -51,6 +51,7 @@ def test_the_fit_aligns_and_explains_each_set(measured, cut):
         measured["samples"][:, start:], buses_of(measured), measured["slot_cycle_product"]
     )
     assert measured["least"] <= fit.explained < 0.8
+    assert np.diff(fit.cycles).min() >= 1
     errors = np.abs(fit.cycles + start - measured["slot_cycle"])
     assert (np.mean(errors <= 1) > 0.75, np.mean(errors <= 2) > 0.85) == (True, True)
 

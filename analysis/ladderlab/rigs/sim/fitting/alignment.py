@@ -77,10 +77,20 @@ def _innovations(samples: Doubles, phase: int) -> Floats:
 def _with_constant_slots(predicted: Indices, varies: Indices, cycles: Indices) -> Indices:
     """Slots whose data never varies cannot be seen, so they share the change between their neighbours."""
     shifts = np.interp(np.arange(len(predicted)), varies, cycles - predicted[varies])
-    every = predicted + np.floor(shifts + 0.5).astype(np.intp)
+    earliest = _earliest(predicted)
+    slack = predicted + np.floor(shifts + 0.5).astype(np.intp) - earliest
     # Each stays before the next slot that can be seen, and after the one before it.
-    limits = np.append(cycles, every.max())[np.searchsorted(varies, np.arange(len(predicted)))]
-    return np.maximum.accumulate(np.minimum(every, limits))
+    limits = np.append(slack[varies], slack.max())[np.searchsorted(varies, np.arange(len(predicted)))]
+    return earliest + np.maximum.accumulate(np.minimum(slack, limits))
+
+
+def _earliest(predicted: Indices) -> Indices:
+    """Each slot's cycle on the fastest possible chip, counted from the first slot.
+
+    A slot that is an instruction takes a cycle at least. Where each cycle is a slot, a chip may skip some.
+    """
+    gaps = np.diff(predicted, prepend=predicted[0])
+    return np.cumsum(np.minimum(gaps, 1 if gaps.max() > 1 else 0))
 
 
 class _Aligner:
@@ -91,8 +101,7 @@ class _Aligner:
         self.gaps = np.diff(self.predicted, prepend=self.predicted[0])
         slots = np.diff(varies, prepend=varies[0])
         self.discounts = np.maximum(slots / _SHORT_STRETCH, 1)
-        # A slot that is an instruction takes a cycle at least. One that is an idle cycle may be skipped.
-        shortest = slots if np.diff(predicted).max() > 1 else 1
+        shortest = np.maximum(np.diff(_earliest(predicted)[varies], prepend=0), 1)
         saved = np.minimum(_MOST_SAVED * slots, np.maximum(self.gaps - shortest, 0))
         self.changes = [
             np.arange(-min(fewer, _WIDEST_CHANGE), min(more, _WIDEST_CHANGE) + 1)
@@ -100,7 +109,7 @@ class _Aligner:
         ]
 
     def first_path(self, cost_each_run: float) -> Indices:
-        """A path that needs no weights and no sign: a slot fits where any mix of its counts explains a sample."""
+        """A path that needs no weights: a slot fits where any mix of its counts explains a sample."""
         runs = self.samples.shape[1]
         sizes, directions = np.linalg.eigh(self.counts.transpose(0, 2, 1) @ self.counts)
         sizes, directions = sizes[:, -_COMPONENTS:], directions[:, :, -_COMPONENTS:]
@@ -127,7 +136,7 @@ class _Aligner:
         return _Path(cycles, explained, explained * self.samples.size / 2 - _CHANGE_COST * changes)
 
     def _weights(self, cycles: Indices) -> tuple[Doubles, float]:
-        """Every term's weight at every offset, and the share of all the samples' variance that they explain."""
+        """Every term's weight at every offset, and the share of the whole variance that they explain."""
         window = range(cycles[0] + OFFSETS[0], cycles[-1] + OFFSETS[-1] + 1)
         samples = _rows(self.samples, window).astype(np.float64)
         # A slot that was not recorded says nothing about the weights.
@@ -153,7 +162,7 @@ class _Aligner:
         return self._path(scores, _CHANGE_COST + _RELATIVE_COST * typical, overlaps)
 
     def _path(self, scores: Callable[[slice, range], Floats], cost: float, overlaps: Doubles) -> Indices:
-        """`overlaps` has what each slot shares with the one before at each gap. The last holds for wider gaps."""
+        """`overlaps` is what each slot shares with the one before, by gap. Wider gaps take the last."""
         slots = zip(self.changes, self.gaps, cost / self.discounts, overlaps, strict=True)
         steps = [
             Step(int(changes[0]), -each * np.abs(changes) - overlap.take(gap + changes, mode="clip"))

@@ -1,5 +1,6 @@
 """Checks the arrays of a fit, and counts the set bits of bus words."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,7 +17,7 @@ FEWEST_CYCLES = 32
 MOST_TERMS = 64
 MOST_CYCLES = 100_000
 MOST_VALUES = 1 << 28
-"""A fit holds a few float32 arrays of this size, of 1 GiB each."""
+"""A fit holds a few arrays of this size at once, which take several GiB together."""
 
 _WORD_BITS = 32
 _BITS_IN_BYTE = np.array([byte.bit_count() for byte in range(256)], np.uint8)
@@ -24,6 +25,8 @@ _BITS_IN_BYTE = np.array([byte.bit_count() for byte in range(256)], np.uint8)
 
 def checked_samples(samples: ArrayLike) -> NDArray[Any]:
     """The samples as runs x cycles x phases. A table of runs x cycles has one phase."""
+    if math.prod(shape := getattr(samples, "shape", ())) > MOST_VALUES:
+        raise _too_large(f"{option('samples')} of the shape {shape}")
     array = real_array("samples", samples)
     if array.ndim == 2:
         array = array[:, :, None]
@@ -65,18 +68,22 @@ def checked_tables(
 def _require_room(keyword: str, terms: int, samples: NDArray[Any], cycles: Indices) -> None:
     if terms > MOST_TERMS:
         raise InputError(f"{option(keyword)} has {terms:,} names, and a fit takes {MOST_TERMS} at most")
-    runs, measured, phases = samples.shape
+    runs, measured, _ = samples.shape
     length = max(measured, len(cycles), int(cycles[-1] - cycles[0]))
     if length > MOST_CYCLES:
         raise InputError(
             f"the runs span {length:,} cycles or slots, and a fit takes {MOST_CYCLES:,} at most: "
             "give a few thousand cycles of each run"
         )
-    if runs * length * max(terms, phases) > MOST_VALUES:
-        raise InputError(
-            f"{runs:,} runs of {length:,} cycles are too large to fit: runs x cycles x the number of buses, "
-            f"or of phases, may be {MOST_VALUES:,} at most. A few hundred runs of a few thousand cycles suffice"
-        )
+    if runs * length * terms > MOST_VALUES:
+        raise _too_large(f"{runs:,} runs of {length:,} cycles with {terms} buses")
+
+
+def _too_large(what: str) -> InputError:
+    return InputError(
+        f"{what} are too large to fit: runs x cycles x the number of buses, or of phases, may be "
+        f"{MOST_VALUES:,} at most. A few hundred runs of a few thousand cycles suffice"
+    )
 
 
 def set_bits(name: str, words: NDArray[Any]) -> NDArray[np.uint8]:

@@ -8,7 +8,7 @@ import numpy as np
 from ladderlab.core.arrays import Doubles, Floats, Indices
 
 REACH = 512
-"""The band holds the cycles this far to either side of its centre, which also bounds the first slot's delay."""
+"""The band reaches this many cycles to either side of its centre, which bounds the first slot's delay."""
 _BLOCK = 64
 """This many slots are scored by one product of matrices. After them, the band moves towards the best path."""
 

@@ -23,7 +23,7 @@ class LeakageFit:
     explained: float
     """The share of the held-out variance above the noise that the model explains, from 0 to 1."""
     cycles: Indices = field(repr=False)
-    """Each slot's measured cycle, as an index of the samples. A slot that was not recorded lies outside them."""
+    """Each slot's measured cycle, as an index of the samples. It is outside them if it was not recorded."""
     scored: range
     """The measured cycles that were fitted and scored: those from the first slot to the last."""
     phase: int
@@ -42,7 +42,7 @@ class LeakageFit:
     second_half: Aligned = field(repr=False)
 
     def share_of(self, terms: Sequence[Term], taps: Sequence[float] | None = None) -> float:
-        """The held-out share that other weights explain on this alignment. See `predict` for the arguments."""
+        """The held-out share that other weights explain on this alignment. `predict` has the details."""
         return scoring.share(self.second_half.samples, self.predict(terms, taps), self.noise)
 
     def predict(self, terms: Sequence[Term], taps: Sequence[float] | None = None) -> Doubles:
@@ -75,7 +75,8 @@ class LeakageFit:
         """
         if unknown := sorted({term.name for term in self.terms} - set(TERMS)):
             raise InputError(
-                f"the simulator has no term named {', '.join(unknown)}: name each bus as one of {', '.join(TERMS)}"
+                f"the simulator has no term named {', '.join(unknown)}. "
+                f"Name each bus as one of {', '.join(TERMS)}"
             )
         known = [term for term in levels_like.terms if term.name in self.first_half.names]
         if not (self.terms and self.signal_of(known)):
