@@ -1,8 +1,10 @@
 """Reads the three sets of STM32F3 traces and their bus values, which docs/fitted-model.md describes."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ladderlab.core.errors import InputError
 from ladderlab.rigs.sim.fitting import LeakageFit, fit_counts
@@ -39,7 +41,7 @@ def fit_set(folder: Path, name: str, *, first_half: bool = False) -> LeakageFit:
     with np.load(paths[0]) as arrays:
         samples = arrays["samples"]
         runs = slice(len(samples) // 2 if first_half else None)
-        counts: dict[str, np.ndarray] = {}
+        counts: dict[str, NDArray[Any]] = {}
         for bus, ours in _BUSES.items():
             for kind in ("ones", "flips"):
                 if (key := f"bus_{bus}_{kind}") in arrays:
