@@ -11,7 +11,7 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.wording import choices
 from ladderlab.firmware.cores import all_cores, main_targets
 from ladderlab.firmware.folders import COMMON, SOURCE_ROOT, TARGETS, VARIANTS, find_file
-from ladderlab.firmware.leakage import Leakage
+from ladderlab.firmware.leakage import CLASSIC, Leakage
 from ladderlab.firmware.names import name_from
 from ladderlab.firmware.target import PORTABLE, PORTABLE_SOURCES, Tables, Target, TargetFile
 from ladderlab.firmware.tomlfile import read_toml
@@ -133,13 +133,7 @@ def _read_target(folder: Path, depth: int) -> Target:
     inherited = parent.fields if parent else {PORTABLE: PORTABLE_SOURCES}
     fields = {name: list(files) for name, files in {**file.fields, **inherited, **file.fields}.items()}
 
-    model = folder / _LEAKAGE_FILE
-    if model.exists():
-        leakage = Leakage.parse(read_toml(model), model)
-    elif parent and parent.core.name == tables.chip.core:
-        leakage = parent.leakage
-    else:
-        leakage = built_in_target(all_cores()[tables.chip.core].default_target).leakage
+    leakage, model = _power_models(folder, parent, tables.chip.core)
     target = Target(
         name=file.name,
         title=file.title or file.name,
@@ -147,11 +141,22 @@ def _read_target(folder: Path, depth: int) -> Target:
         folders=(folder, *(parent.folders if parent else ())),
         fields=fields,
         leakage=leakage,
+        model=file.model or model,
         **tables.model_dump(exclude_unset=True),
     )
     for name in chain([tables.build.linker_script], tables.build.sources, *file.fields.values()):
         target.find(name)
     return target
+
+
+def _power_models(folder: Path, parent: Target | None, core: str) -> tuple[Leakage, str]:
+    """A board's `classic` model, and the name of the default that it has unless its file names one."""
+    path = folder / _LEAKAGE_FILE
+    if path.exists():
+        return Leakage.parse(read_toml(path), path), CLASSIC
+    if parent is None or parent.core.name != core:
+        parent = built_in_target(all_cores()[core].default_target)
+    return parent.leakage, parent.model
 
 
 def _variant_path(name: str, folder: Path) -> Path:

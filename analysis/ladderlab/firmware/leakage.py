@@ -6,6 +6,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ladderlab.core.schema import Schema
 
+CLASSIC, FITTED = "classic", "fitted"
+BUILT_IN_MODELS = (FITTED, CLASSIC)
+"""The names of the model that was fitted to measured traces, and of each target's leakage.toml."""
+
 MAX_OFFSET = 4
 """How many cycles before or after its instruction's cycle a term may show."""
 MAX_RESPONSE = 128

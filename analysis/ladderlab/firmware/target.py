@@ -13,7 +13,7 @@ from ladderlab.core.schema import Schema, must_be
 from ladderlab.core.wording import choices, option
 from ladderlab.firmware.cores import Core, all_cores
 from ladderlab.firmware.folders import COMMON, TARGETS, find_file
-from ladderlab.firmware.leakage import Leakage
+from ladderlab.firmware.leakage import BUILT_IN_MODELS, CLASSIC, Leakage
 from ladderlab.firmware.names import Name, check_name
 
 PORTABLE = "portable"
@@ -99,10 +99,17 @@ class TargetFile(Schema):
     title: str | None = None
     aliases: list[str] = Field(default_factory=list)
     extends: str | None = None
+    model: str | None = None
     chip: dict[str, Any] = Field(default_factory=dict)
     chipwhisperer: dict[str, Any] = Field(default_factory=dict)
     build: dict[str, Any] = Field(default_factory=dict)
     fields: dict[str, Annotated[list[str], Field(min_length=1)]] = Field(default_factory=dict)
+
+    @field_validator("model")
+    @classmethod
+    def _check_model(cls, name: str) -> str:
+        _require_known(name, BUILT_IN_MODELS, "a built-in power model (classic is the board's leakage.toml)")
+        return name
 
     @field_validator("fields")
     @classmethod
@@ -152,6 +159,9 @@ class Target:
     build: Mapping[str, Any] = field(hash=False)
     fields: Mapping[str, list[str]] = field(hash=False)
     leakage: Leakage = field(hash=False, repr=False)
+    """The numbers of its `classic` power model."""
+    model: str = CLASSIC
+    """The name of its default power model."""
 
     @property
     def core(self) -> Core:
