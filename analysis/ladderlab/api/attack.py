@@ -34,7 +34,8 @@ def attack(
 
     `clone` is "sim" or "hardware"; by default it is of the capture's kind. `control` is a capture with frozen
     randomness, without which a failed attack is inconclusive. The firmware arguments say what an imported
-    capture ran. `engine` may be "scared" or "lascar" for CPA.
+    capture ran. `engine` may be "scared" or "lascar" for CPA. A clone has the capture's power model. For a
+    capture that has none, such as a measured one, `model` chooses that of a simulated clone.
 
     Without a capture, this records one that suits the attack, and its control if one is needed, and keeps
     neither. `recording` then takes the keyword arguments of `ladderlab.capture`.

@@ -30,6 +30,7 @@ def capture(
     frozen_rng: bool = False,
     scope: str = "auto",
     timing: str | None = None,
+    model: PathLike | None = None,
     noise: float | None = None,
     jitter: float | None = None,
     samples_per_cycle: int | None = None,
@@ -43,6 +44,7 @@ def capture(
 
     The default is 2,000 traces (fewer where they would pass 200 MB) of steps 0:8, fixed-vs-random-point.
     `cycles` is a window counted from the start of X25519, in place of `steps`.
+    `model` is the simulator's power model: "fitted", "classic" or a TOML file. The capture keeps a copy.
     With `resume`, an unfinished capture goes on as it was started; options may be repeated but not changed.
     """
     options = locals()
@@ -68,6 +70,7 @@ def challenge(
     frozen_rng: bool = False,
     scope: str = "auto",
     timing: str | None = None,
+    model: PathLike | None = None,
     noise: float | None = None,
     jitter: float | None = None,
     samples_per_cycle: int | None = None,

@@ -34,6 +34,7 @@ def tvla(
     frozen_rng: bool = False,
     scope: str = "auto",
     timing: str | None = None,
+    model: PathLike | None = None,
     noise: float | None = None,
     jitter: float | None = None,
     samples_per_cycle: int | None = None,

@@ -9,6 +9,7 @@ from ladderlab.campaign.setup import Setup, condition_name
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import flag, option
 from ladderlab.firmware.build import build_firmware
+from ladderlab.rigs.sim.models import model_argument
 from ladderlab.store import Capture
 
 Twin = Literal["frozen", "unprotected", "itself"]
@@ -46,9 +47,13 @@ def check_control(test: Setup, control: Capture, tested: Capture | None = None) 
         )
         raise InputError(f"{control.path} cannot be its own control{frozen}")
     if why := mismatch(test, Setup.of(control)):
-        remedy = (
-            f". This records one: {test.frozen().command('capture')}" if test.stored and test.firmware else ""
-        )
+        remedy, its = "", control.model
+        if test.stored and test.firmware:
+            remedy = f". This records one: {test.frozen().command('capture')}"
+        elif test.firmware and test.model and its and not mismatch(test.under(its), Setup.of(control)):
+            remedy = (
+                f". To test under its model, give {option('model', model_argument(its, test.image.target))}"
+            )
         raise InputError(f"{control.path} cannot be the control: {why}{remedy}")
 
 

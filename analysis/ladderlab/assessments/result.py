@@ -34,7 +34,7 @@ class Coverage(Document):
     varied: tuple[str, ...] = ()
     """What differed from run to run: some of "key", "point", "seed" and "fault"."""
     models: tuple[str, ...] = ()
-    """The power models behind its traces. Measured and imported traces have none."""
+    """The power models behind its traces. Measured traces have none, and an import has what its file kept."""
     smallest_effect: float | None = None
     """The smallest effect that it would have reported. It is None where no effect could have shown."""
     effect_unit: str = ""
@@ -46,8 +46,8 @@ class Coverage(Document):
         varied = [] if inputs.kind in (None, "fixed") else [str(inputs.kind).rpartition("-")[2]]
         if firmware is not None and firmware.variant.randomized and not inputs.frozen_rng:
             varied.append("seed")
-        models = setup.rig.models if setup.rig else ()
-        return cls(str(setup.window or "the imported samples"), tuple(varied), models, smallest_effect, unit)
+        window = str(setup.window or "the imported samples")
+        return cls(window, tuple(varied), setup.models, smallest_effect, unit)
 
 
 WHOLE_RUN = "whole run"

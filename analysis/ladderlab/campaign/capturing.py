@@ -20,15 +20,16 @@ from ladderlab.campaign.recording import Campaign
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.arguments import given
-from ladderlab.core.errors import InputError
+from ladderlab.core.errors import InputError, advising
 from ladderlab.core.files import writing
 from ladderlab.core.wording import option
 from ladderlab.firmware.recipe import Recipe
 from ladderlab.rigs.scopes import chosen_scope
 from ladderlab.rigs.settings import RigSettings
+from ladderlab.rigs.sim.models import load_model
 from ladderlab.store import Capture, open_capture, shards
 from ladderlab.store import manifest as manifests
-from ladderlab.store.capture import restore_firmware
+from ladderlab.store.capture import restore_firmware, restore_model
 from ladderlab.store.writer import Writer, check_space, check_unused, stored_bytes
 
 CAPTURES = Path("captures")
@@ -68,7 +69,9 @@ def start(setup: Setup, out: Path | None, workers: Workers) -> Capture:
         manifest = campaign.manifest(setup.traces)
         check_space(out or CAPTURES, stored_bytes(manifest, manifest.traces), FEWER)
         out = out or new_folder(f"{firmware.variant.name}-{firmware.target.name}")
-        with Writer.create(out, manifest, elf=firmware.elf, secrets=setup.plan.secrets) as writer:
+        with Writer.create(
+            out, manifest, elf=firmware.elf, secrets=setup.plan.secrets, model=rig.model
+        ) as writer:
             campaign.fill(writer, workers)
     return open_capture(out)
 
@@ -96,12 +99,12 @@ def new_folder(name: str) -> Path:
 def finish(
     writer: Writer, options: Mapping[str, Any], workers: Workers, secrets_in: Path | None = None
 ) -> None:
-    """Finish the writer's capture, with the firmware that it keeps.
+    """Finish the writer's capture, with the firmware and the power model that it keeps.
 
     Options may be repeated, but not changed.
     """
     path, manifest = writer.path, writer.manifest
-    rig = RigSettings.recorded(manifest.origin, manifest.settings)
+    rig = RigSettings.recorded(manifest.origin, manifest.settings, restore_model(path, manifest))
     if rig is None or manifest.window is None or manifest.firmware is None:
         raise InputError(f"{path} was imported, so it cannot be resumed")
     if (plan := stored_plan(secrets_in or path, manifest)) is None:
@@ -190,6 +193,12 @@ def _check_same_options(path: Path, setup: Setup, rig: RigSettings, options: Map
     if scope != "auto" and chosen_scope(scope) != rig.scope:
         raise changed("scope", rig.scope)
     settings = RigSettings.among(options)
+    if rig.model and "model" in settings:
+        with advising(lambda: f"{path} keeps its own copy: leave {option('model')} out to resume"):
+            model = load_model(settings["model"], setup.image.target)
+        if model.hash != rig.model.hash:
+            raise changed("model", rig.model.reference)
+        settings["model"] = rig.model
     for name, value in settings.items():
         if not rig.is_same(name, value):
             raise changed(name, getattr(rig, name))

@@ -83,6 +83,8 @@ def make_challenge(
         with Writer.reopen(folder) as writer:
             writer.resume_command = again
             capturing.finish(writer, same, workers, answers / folder.name)
+    if started:
+        setup = setup.under(open_capture(started[0]).model)
     with setup.open_rig(workers.threads) as rig:
         for done, folder in enumerate(folders):
             workers.progress("Students", done, students)
@@ -93,7 +95,8 @@ def make_challenge(
                 answers.mkdir(mode=0o700, parents=True, exist_ok=True)
                 (answers / folder.name).mkdir(exist_ok=True)
                 write_secrets(answers / folder.name, campaign.plan.secrets)
-            with Writer.create(folder, campaign.manifest(setup.traces), elf=firmware.elf) as writer:
+            manifest = campaign.manifest(setup.traces)
+            with Writer.create(folder, manifest, elf=firmware.elf, model=rig.model) as writer:
                 writer.resume_command = again
                 campaign.fill(writer, replace(workers, progress=no_progress))
     captures = tuple(map(open_capture, folders))

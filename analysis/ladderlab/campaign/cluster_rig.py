@@ -1,4 +1,4 @@
-"""A simulated rig in a form that travels to a cluster's workers, which need no compiler and no sources."""
+"""A simulated rig in a form that travels to a cluster's workers, which need no compiler and no files."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from ladderlab.core.errors import InputError, RigError
 from ladderlab.core.window import Window
 from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.power_model import PowerModel
 from ladderlab.rigs.base import Rig
 from ladderlab.rigs.settings import RigSettings
 
@@ -21,7 +22,7 @@ _opened = threading.local()
 
 
 def _fingerprint(rig: Rig, window: Window) -> str:
-    """The hash of one short trace. It tells apart installs whose engines or leakage weights differ."""
+    """The hash of one short trace. It tells apart installs whose engines differ."""
     short = Window(0, min(window.stop, 1 if window.unit == "steps" else 4096), window.unit)
     traces, _ = rig.record(Plan(seed=0, operation=rig.firmware.operation).inputs(0, 1)[0], short)
     return hashlib.sha256(traces.astype("<i2").tobytes()).hexdigest()
@@ -34,6 +35,7 @@ class PackedRig:
     description: str
     """The firmware's description and the rig's settings, as JSON."""
     elf: bytes
+    model: PowerModel | None
     window: Window | None
     fingerprint: str | None
 
@@ -47,7 +49,7 @@ class PackedRig:
             )
         description = json.dumps([rig.firmware.describe(), rig.settings()])
         fingerprint = None if window is None else _fingerprint(rig, window)
-        return cls(description, rig.firmware.elf.read_bytes(), window, fingerprint)
+        return cls(description, rig.firmware.elf.read_bytes(), rig.model, window, fingerprint)
 
     def open(self) -> Rig:
         """A rig of one thread. Each of the worker's threads keeps its latest."""
@@ -56,7 +58,8 @@ class PackedRig:
             folder = tempfile.TemporaryDirectory(prefix="ladderlab-", dir=_worker_folder())
             elf = Path(folder.name, "firmware.elf")
             elf.write_bytes(self.elf)
-            rig = RigSettings(**RigSettings.among(settings)).simulator(Firmware.restore(description, elf))
+            settings = RigSettings.among(settings | {"model": self.model})
+            rig = RigSettings(**settings).simulator(Firmware.restore(description, elf))
             if self.window and _fingerprint(rig, self.window) != self.fingerprint:
                 raise RigError(
                     "a worker simulates other traces than this machine: install the same ladderlab"

@@ -17,6 +17,7 @@ from ladderlab.core.wording import command, option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Rig
 from ladderlab.rigs.settings import RigSettings
+from ladderlab.rigs.sim.models import ModelChoice, PowerModel, load_model, model_argument
 from ladderlab.store import Capture
 from ladderlab.store.manifest import MAX_TRACES
 from ladderlab.store.stitching import stitched_runs
@@ -54,6 +55,8 @@ class Setup:
     """Everything that shapes the samples, as the open rig reports it and a capture keeps it."""
     stored: PublicInputs | None = None
     """The inputs of the capture that this was read from. `plan` then only gives inputs like them."""
+    imported_model: PowerModel | None = None
+    """The power model that imported traces were simulated under, if their file kept it."""
 
     @classmethod
     def choose(cls, options: Mapping[str, Any]) -> Setup:
@@ -75,8 +78,10 @@ class Setup:
     @classmethod
     def of(cls, capture: Capture) -> Setup:
         stored, plan = inputs_of(capture)
-        rig, (traces, samples) = RigSettings.recorded(capture.origin, capture.settings), capture.traces.shape
-        return cls(capture.firmware, rig, plan, capture.window, traces, samples, capture.settings, stored)
+        traces, samples = capture.traces.shape
+        rig = RigSettings.recorded(capture.origin, capture.settings, capture.model)
+        setup = cls(capture.firmware, rig, plan, capture.window, traces, samples, capture.settings, stored)
+        return setup if rig else replace(setup, imported_model=capture.model)
 
     def changed(self, **options: Any) -> Setup:
         """This setup with other values for some of its options."""
@@ -84,6 +89,12 @@ class Setup:
         if options.keys() & {"steps", "cycles"}:
             mine |= {"steps": None, "cycles": None}
         return Setup.choose(mine | options | {"firmware": self.image})
+
+    def under(self, model: ModelChoice | None) -> Setup:
+        """This setup under the power model of the work that it continues. A board's stays as it is."""
+        if model is None or self.rig is None or self.rig.model is None:
+            return self
+        return replace(self, rig=replace(self.rig, model=load_model(model, self.image.target)))
 
     def frozen(self) -> Setup:
         """The twin in which the target's randomness is held constant."""
@@ -120,6 +131,16 @@ class Setup:
     def timing(self) -> str | None:
         """The simulator's cycle rules. None stands for the target's own."""
         return self.rig.timing if self.rig else None
+
+    @property
+    def model(self) -> PowerModel | None:
+        """The power model behind the samples. Measured ones have none."""
+        return self.rig.model if self.rig else self.imported_model
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """That model's label, as results and plots list it."""
+        return (self.model.label,) if self.model else ()
 
     @property
     def repeatable(self) -> bool:
@@ -166,6 +187,8 @@ class Setup:
         options = {name: value for name, value in self.options().items() if only is None or name in only}
         if self.stored:  # the plan's seed is not the capture's, and its key is a secret
             options |= {"seed": None, "key": "KEY" if "key" in options else None}
+        if "model" in options:
+            options["model"] = model_argument(options["model"], self.image.target)
         return command(job, *self.image.flags, **options | more)
 
     def conditions(self) -> dict[str, Any]:
@@ -174,13 +197,15 @@ class Setup:
         None is what is not known.
         """
         inputs, window = self.inputs, self.window
+        # An import's settings tell of its file, not of a rig.
+        settings = self.rig and (self.reported or self.rig.options())
         return {
             "origin": self.origin,
             "firmware": self.firmware and self.firmware.identity,
             "inputs": inputs.kind,
             window.unit if window else "steps": window and window.span,
-            # An import's settings tell of its file, not of a rig.
-            "rig settings": self.rig and (dict(self.reported) or self.rig.options()),
+            "model": self.model and self.model.hash,
+            "rig settings": settings and {name: value for name, value in settings.items() if name != "model"},
             "trace length": self.samples,
             "point": inputs.point.text,
             "key": inputs.key.text,
@@ -197,6 +222,10 @@ class Setup:
                 agree = getattr(other.inputs, name).stands_for(getattr(self.inputs, name))
             else:
                 agree = its == mine or its is None or mine is None
-            if not agree:
+            if agree:
+                continue
+            if name == "model" and self.model and other.model:
+                found.append(Difference(name, self.model.reference, other.model.reference))
+            else:
                 found.append(Difference(name, mine, its))
         return found

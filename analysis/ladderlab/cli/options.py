@@ -153,6 +153,15 @@ class RigOptions(OptionGroup):
     gain: Annotated[float | None, option("--gain", "DB", "The scope's gain. By default it sets itself.")] = (
         None
     )
+    model: Annotated[
+        str | None,
+        option(
+            "--model",
+            "NAME|FILE",
+            "The simulator's power model: fitted, classic or a TOML file. "
+            "Default: fitted on the Cortex-M4, else classic.",
+        ),
+    ] = None
     noise: Annotated[float | None, option("--noise", "X", "Multiplies the simulated noise. Default: 1.")] = (
         None
     )

@@ -44,7 +44,9 @@ def describe_capture(out: Output, capture: Capture, **more: str) -> None:
     random = 0 if groups is None else int(groups.sum())
     retries = capture.to_json().get("retries", {})
     imported = capture.origin == "imported"
-    rig = {name.replace("_", " "): value for name, value in settings.items() if name not in _IMPORT_SETTINGS}
+    model = capture.model
+    shown_apart = (*_IMPORT_SETTINGS, "model", "source_model") if model else _IMPORT_SETTINGS
+    rig = {name.replace("_", " "): value for name, value in settings.items() if name not in shown_apart}
     before = f" ({settings['source_origin']})" if "source_origin" in settings else ""
     out.fields(
         {
@@ -63,6 +65,7 @@ def describe_capture(out: Output, capture: Capture, **more: str) -> None:
                 f"{name} {value}" for name, value in rig.items() if not isinstance(value, dict | list)
             )
             or None,
+            "power model": model and f"{model.label}, hash {model.hash}",
             "retried": ", ".join(f"{cause}: {runs:,}" for cause, runs in retries.items()) or None,
             "public key": capture.public_key.hex() if capture.public_key else "none",
             **more,

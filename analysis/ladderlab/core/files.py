@@ -54,6 +54,15 @@ def checksum(path: Path) -> str:
     return digest.hexdigest()
 
 
+def checked(path: Path, expected: str | None) -> Path:
+    """`path`, if the file is there and has the `expected` checksum."""
+    if not path.is_file():
+        raise InputError(f"{path} is missing")
+    if checksum(path) != expected:
+        raise InputError(f"{path} was altered: it does not match its checksum")
+    return path
+
+
 def sync_folder(folder: Path) -> None:
     """Make the folder's list of names durable. Windows and some network file systems have no way to."""
     try:

@@ -1,4 +1,4 @@
-"""The TOML files of targets, variants and waivers."""
+"""The TOML files of targets, variants, power models and waivers."""
 
 import re
 import tomllib
@@ -12,9 +12,9 @@ MAX_BYTES = 65536
 _SHOWN_CHARACTERS = 80
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path, limit: int = MAX_BYTES) -> dict[str, Any]:
     """The file's tables, whatever its encoding and line ends."""
-    text = read_small_text(path, MAX_BYTES)
+    text = read_small_text(path, limit)
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -14,6 +14,7 @@ from ladderlab.api.build import build
 from ladderlab.api.capture import capture
 from ladderlab.api.run import run
 from ladderlab.campaign.run import RunResult
+from ladderlab.core.arguments import PathLike, refuse
 from ladderlab.core.arrays import Doubles
 from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import new_figure
@@ -25,6 +26,7 @@ from ladderlab.labs.checks import run_check
 from ladderlab.labs.steps import split_steps
 from ladderlab.operations import x25519 as curve
 from ladderlab.rigs.scopes import attached_target
+from ladderlab.rigs.sim.models import PowerModel, load_model
 from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.store import Capture
 
@@ -37,6 +39,8 @@ class Lab:
 
     `target` is by default the attached or stored chip, or the simulated `stm32f4`. `seed` decides the
     victim's key, which is no secret from whoever reads this file: graded work uses `cw capture --challenge`.
+    `model` is the simulator's power model. By default it is that of the captures that the lab has already,
+    or else the target's.
     """
 
     def __init__(
@@ -46,6 +50,7 @@ class Lab:
         *,
         target: str | None = None,
         seed: int = 0,
+        model: PathLike | None = None,
     ) -> None:
         word = source.strip().lower() if isinstance(source, str) else None
         self.number, self._seed = number, seed
@@ -65,7 +70,18 @@ class Lab:
             board = load_target(target or attached_target(self.scope) or DEFAULT_TARGET)
             self.target = board.reference
             root = Path("captures", f"{word}-{board.name}")
+        asked = self._load_model(model)
+        if asked and not self._stored:
+            root = root.with_name(f"{root.name}-{asked.hash}")
         self.folder = root.resolve() / f"lab-{number}"
+        self.model: PowerModel | None = None
+        """The power model of the lab's traces. A victim and its clone always share it."""
+        if self.origin == "simulated":
+            self.model = shelf.stored_model(self.folder) or load_model(asked, load_target(self.target))
+        if asked and self.model and asked.hash != self.model.hash:
+            raise InputError(
+                f"the captures in {root} are of {self.model.reference}, not of {asked.reference}"
+            )
         self.short = self.origin != "simulated" or self.target != DEFAULT_TARGET
         """Whether to keep to short windows: on a board, or on a core with long steps."""
         self.word_bytes = load_target(self.target).core.word_bytes
@@ -75,7 +91,13 @@ class Lab:
 
     def __repr__(self) -> str:
         how = f"{'stored ' if self._stored else ''}{self.origin} traces of {self.target}"
-        return f"Lab {self.number}, on {how}{', in short windows' if self.short else ''}"
+        model = f", under the power model {self.model.label}" if self.model else ""
+        return f"Lab {self.number}, on {how}{', in short windows' if self.short else ''}{model}"
+
+    def _load_model(self, choice: PathLike | None) -> PowerModel | None:
+        if self.origin != "simulated":
+            refuse({"model": choice}, f"is for the simulator, and this lab's traces are {self.origin}")
+        return None if choice is None else load_model(choice, load_target(self.target))
 
     def capture(self, variant: str, **options: Any) -> Capture:
         """Traces of the victim. `options` are those of `ladderlab.capture`. A repeat is read from disk."""
@@ -94,9 +116,14 @@ class Lab:
         return split_steps(found)[0, 0]
 
     def _capture(self, variant: str, options: dict[str, Any], aloud: bool = False, hint: str = "") -> Capture:
-        path = self.folder / shelf.capture_name(Path(variant).stem, options | {"lab seed": self._seed})
+        model = self._load_model(options.pop("model", None)) or self.model
+        folder = self.folder
+        if model and self.model and model.hash != self.model.hash:
+            folder /= f"model-{model.hash}"
+        path = folder / shelf.capture_name(Path(variant).stem, options | {"lab seed": self._seed})
         # Each request has a seed of its own, so that a clone never shares its noise with the victim.
         options = {"seed": int.from_bytes(hashlib.sha256(path.name.encode()).digest(), "big")} | options
+        options["model"] = model
         if self._stored:
             if found := shelf.find(path):
                 return found
@@ -132,7 +159,8 @@ class Lab:
         """Gives matplotlib axes, and shows them at the end of the `with`. `origin` replaces the lab's own."""
         from IPython.display import Image, display
 
-        figure, (axes,) = new_figure(title, origin or self.origin, size=(10, height))
+        models = [self.model.label] if self.model and not origin else []
+        figure, (axes,) = new_figure(title, origin or self.origin, models=models, size=(10, height))
         axes.set(xlabel=x, ylabel=y)
         yield axes
         if axes.get_legend_handles_labels()[0]:

@@ -13,8 +13,10 @@ from typing import Any
 
 from ladderlab.core.errors import InputError
 from ladderlab.core.progress import notes
+from ladderlab.firmware.power_model import PowerModel
 from ladderlab.store import Capture, open_capture
-from ladderlab.store.manifest import NAME
+from ladderlab.store.capture import restore_model
+from ladderlab.store.manifest import NAME, read_manifest
 
 
 def capture_name(variant: str, options: dict[str, Any]) -> str:
@@ -30,6 +32,13 @@ def find(folder: Path) -> Capture | None:
     """The capture in `folder`, if it is there and finished."""
     found = open_capture(folder) if (folder / NAME).exists() else None
     return found if found and found.complete else None
+
+
+def stored_model(folder: Path) -> PowerModel | None:
+    """The power model of the captures in one lab's folder, if it has any and they are simulated."""
+    for manifest in sorted(folder.glob(f"*/{NAME}")):
+        return restore_model(manifest.parent, read_manifest(manifest.parent))
+    return None
 
 
 def stored_rig(root: Path, number: int) -> tuple[str, str]:

@@ -106,7 +106,9 @@ def _settings(result: Result) -> dict[str, Any]:
     window = "all" if setup.spans_ladder or setup.window is None else str(setup.window)
     # A longer ladder is stitched from more runs, at the same settings.
     stitched = {"stitched": True} if setup.stitched else {}
-    return {"origin": setup.origin, "traces": setup.traces, "window": window, **setup.reported, **stitched}
+    model = {"model": setup.rig.model.reference} if setup.rig and setup.rig.model else {}
+    settings = {**setup.reported, **model, **stitched}
+    return {"origin": setup.origin, "traces": setup.traces, "window": window, **settings}
 
 
 def png(drawable: Drawable) -> str:

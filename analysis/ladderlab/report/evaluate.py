@@ -28,6 +28,7 @@ def evaluate(
     scope: str = "auto",
     serial: str | None = None,
     gain: float | None = None,
+    model: PathLike | None = None,
     noise: float | None = None,
     jitter: float | None = None,
     samples_per_cycle: int | None = None,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from itertools import count
@@ -66,30 +66,43 @@ class _Plan(Schema):
     def _by_name(cls, asked: dict[str, Any]) -> dict[str, Any]:
         return {_BY_FLAG.get(name, name): value for name, value in asked.items()}
 
+    @field_validator("drawn")
+    @classmethod
+    def _with_models(cls, drawn: dict[str, Any]) -> dict[str, Any]:
+        """Release 0.1.0 keeps no power models."""
+        return {"models": {}, "models were named": False} | drawn
+
+
+ModelsSuit = Callable[[dict[str, Any]], bool]
+"""Takes what an earlier attempt settled, and says whether this one may go on under its power models."""
+
 
 def _read_plan(path: Path) -> _Plan:
     return _Plan.parse(files.read_json(path / _PLAN), path / _PLAN)
 
 
-def _other_option(path: Path, plan: dict[str, Any]) -> str | None:
+def _other_option(path: Path, plan: dict[str, Any], models_suit: ModelsSuit) -> str | None:
     """The first option in which the unfinished run at `path` differs."""
-    saved = _read_plan(path).asked
-    return next((name for name in plan if saved.get(name) != plan[name]), None)
+    saved = _read_plan(path)
+    other = next((name for name in plan if saved.asked.get(name) != plan[name]), None)
+    return other or (None if models_suit(saved.drawn) else f"numbers in {option('model')}")
 
 
-def _default_path(plan: dict[str, Any]) -> Path:
+def _default_path(plan: dict[str, Any], models_suit: ModelsSuit) -> Path:
     for saved in sorted(REPORTS.glob(f"*/{_PLAN.as_posix()}")):
         with suppress(InputError):
-            if _other_option(saved.parents[1], plan) is None:
+            if _other_option(saved.parents[1], plan, models_suit) is None:
                 return saved.parents[1]
     return next(path for number in count(1) if not (path := REPORTS / f"evaluation-{number}").exists())
 
 
 @contextmanager
-def open_folder(out: Path | None, asked: dict[str, Any], drawn: dict[str, Any]) -> Iterator[Folder]:
+def open_folder(
+    out: Path | None, asked: dict[str, Any], drawn: dict[str, Any], models_suit: ModelsSuit
+) -> Iterator[Folder]:
     """A new folder, or that of an unfinished run that was `asked` the same. A report is never overwritten."""
     plan = json.loads(json.dumps(asked))
-    path = out or _default_path(plan)
+    path = out or _default_path(plan, models_suit)
     with writing(path):
         path.mkdir(parents=True, exist_ok=True)
         if not (path / _PLAN).exists() and {each.name for each in path.iterdir()} - {_UNFINISHED, _LOCK}:
@@ -103,7 +116,7 @@ def open_folder(out: Path | None, asked: dict[str, Any], drawn: dict[str, Any]) 
     try:
         if not (path / _PLAN).exists():
             files.write_whole(path / _PLAN, files.json_bytes({"asked": plan, "drawn": drawn}))
-        elif other := _other_option(path, plan):
+        elif other := _other_option(path, plan, models_suit):
             raise InputError(
                 f"{path} holds an unfinished evaluation with other {other}: "
                 f"repeat its options, or choose a new {option('out')}"

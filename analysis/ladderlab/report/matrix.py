@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ladderlab.assessments.assessment import all_assessments
+from ladderlab.firmware.leakage import CLASSIC
+from ladderlab.firmware.power_model import split_reference
 from ladderlab.report.cell import Cell
 from ladderlab.report.rows import Row
 
@@ -14,6 +16,19 @@ def by_target(cells: Iterable[Cell]) -> dict[str, dict[Row, dict[str, Cell]]]:
     for cell in cells:
         table.setdefault(cell.target, {}).setdefault(cell.row, {})[cell.assessment] = cell
     return table
+
+
+def models_of(cells: Iterable[Cell]) -> list[str]:
+    """The labels of the power models behind these cells."""
+    return list(dict.fromkeys(model for cell in cells if cell.covered for model in cell.covered.models))
+
+
+def _setting(cell: Cell, name: str) -> str:
+    """Release 0.1.0 names no power model, and its `classic` is the same as the one that has a hash."""
+    if name == "model" and cell.origin == "simulated":
+        reference = str(cell.settings.get(name, CLASSIC))
+        return CLASSIC if split_reference(reference)[0] == CLASSIC else reference
+    return str(cell.settings.get(name, "not set"))
 
 
 def differences(cells: Iterable[Cell]) -> list[str]:
@@ -28,7 +43,7 @@ def differences(cells: Iterable[Cell]) -> list[str]:
         for name in dict.fromkeys(name for cell in group for name in cell.settings):
             users: dict[str, list[str]] = defaultdict(list)
             for cell in group:
-                users[str(cell.settings.get(name, "not set"))].append(cell.row.label)
+                users[_setting(cell, name)].append(cell.row.label)
             if len(users) > 1:
                 values = "; ".join(f"{value} for {', '.join(labels)}" for value, labels in users.items())
                 affected[target, name, values].append(titles[assessment])

@@ -13,7 +13,7 @@ from ladderlab.assessments.assessment import all_assessments
 from ladderlab.core.plotting import COLOURS, Drawable, literal, new_figure
 from ladderlab.core.schema import Document, Hidden
 from ladderlab.report.cell import Cell
-from ladderlab.report.matrix import by_target, differences
+from ladderlab.report.matrix import by_target, differences, models_of
 from ladderlab.report.rows import Row
 
 if TYPE_CHECKING:
@@ -43,6 +43,12 @@ class Evaluation(Document, Drawable):
 
     @computed_field
     @property
+    def models(self) -> list[str]:
+        """The power models behind the simulated traces."""
+        return models_of(self.cells)
+
+    @computed_field
+    @property
     def warnings(self) -> list[str]:
         """The settings in which rows differ, so that they cannot be compared as equals."""
         return differences(self.cells)
@@ -61,7 +67,12 @@ class Evaluation(Document, Drawable):
         across = min(len(table), 2)
         down = -(-len(table) // across)
         figure, panels = new_figure(
-            "Cost against protection", self.origin, rows=down, columns=across, size=(10, 1 + 3.2 * down)
+            "Cost against protection",
+            self.origin,
+            models=self.models,
+            rows=down,
+            columns=across,
+            size=(10, 1 + 3.2 * down),
         )
         variants = list(dict.fromkeys(row.variant for row in self._rows))
         marks = {}

@@ -28,6 +28,7 @@ from ladderlab.firmware.recipe import DEFAULT_TARGET, Recipe
 from ladderlab.report.assessor import Assessor
 from ladderlab.report.cell import Cell
 from ladderlab.report.folder import KEPT, PAGE, Folder, open_folder
+from ladderlab.report.models import ReportModels
 from ladderlab.report.page import render
 from ladderlab.report.record import Recorder
 from ladderlab.report.result import Evaluation
@@ -54,6 +55,9 @@ def run_evaluation(options: Mapping[str, Any], workers: Workers) -> Evaluation:
     else:
         stocks = find_stock(source)
         rows, rig = list(stocks), RigSettings()
+    # Each target has a model of its own, so the models are kept apart from the one rig.
+    is_simulated = source is None and rig.abilities.repeatable
+    models = ReportModels.choose(settings.pop("model", None), rows if is_simulated else ())
     effort = partial(effort_for, quick=options["quick"], traces=traces)
     asked = {
         "firmware": [row.to_json() for row in rows],
@@ -63,11 +67,15 @@ def run_evaluation(options: Mapping[str, Any], workers: Workers) -> Evaluation:
         "rig settings": [rig.scope, settings],
         "version of ladderlab": __version__,
     }
-    drawn = {"seed": secrets.randbits(32) if seed is None else seed, "rig": rig.options()}
-    with open_folder(user_path(options["out"]), asked, drawn) as folder:
+    drawn = {"seed": secrets.randbits(32) if seed is None else seed, "rig": rig.options(), **models.drawn()}
+    out = user_path(options["out"])
+    with open_folder(out, asked, drawn, partial(models.suit, folder_was_named=out is not None)) as folder:
+        settled = models.settled(folder.drawn, folder.path / KEPT)
         shared = {**folder.drawn["rig"], "seed": folder.drawn["seed"]}
         bases = {
-            row: Setup.choose(shared | {"firmware": row.firmware}) if row.firmware else Setup(rig=rig)
+            row: Setup.choose(shared | {"firmware": row.firmware, "model": settled.get(row.firmware.target)})
+            if row.firmware
+            else Setup(rig=rig)
             for row in rows
         }
         kept = {row: folder.path / KEPT / name for row, name in row_names(rows).items()}
@@ -115,7 +123,8 @@ def _rows_and_rig(options: Mapping[str, Any], progress: Progress) -> tuple[list[
     images = [row.firmware for row in rows if row.firmware]
     if not images:
         raise InputError(rows[0].problem)
-    (rig,) = {RigSettings.choose({**options, "scope": scope}, firmware) for firmware in images}
+    rigs = (RigSettings.choose({**options, "scope": scope}, firmware) for firmware in images)
+    (rig,) = {replace(each, model=None) for each in rigs}
     rig = rig.shared_by(images)
     rig.open(images[0]).close()
     return rows, rig

@@ -14,6 +14,7 @@ from ladderlab.core.arrays import Indices, Mask, Rows, as_rows
 from ladderlab.core.operation import SEED_BYTES, Operation
 from ladderlab.core.window import Window
 from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.power_model import PowerModel
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,8 @@ class Rig(ABC):
 
     abilities: ClassVar[Abilities]
     firmware: Firmware
+    model: PowerModel | None = None
+    """The power model behind its samples. A board has none."""
     counts_cycles = True
     """False where `Replies.cycles` is always 0."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ladderlab.core.arguments import given, number, refuse, thread_count, whole_number
@@ -13,6 +13,7 @@ from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import BOARD, SIMULATOR, Abilities, Rig
 from ladderlab.rigs.chipwhisperer import usb
 from ladderlab.rigs.scopes import Scope, chosen_scope, resolve_scope
+from ladderlab.rigs.sim.models import PowerModel, load_model
 from ladderlab.rigs.sim.rig import SimulatedRig
 
 _ABILITIES: dict[Scope, Abilities] = {"sim": SIMULATOR, "hardware": BOARD}
@@ -31,6 +32,7 @@ class RigSettings:
     samples_per_cycle: int | None = None
     serial: str | None = None
     gain: float | None = None
+    model: PowerModel | None = None
 
     @classmethod
     def among(cls, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -51,31 +53,30 @@ class RigSettings:
                     f"for a board, give its code as {option('source')}"
                 )
             scope = "sim"
+        model = asked.pop("model", None)
         chosen = cls(resolve_scope(scope, asked.get("serial"), asked.get("gain")), **asked)
-        if chosen.scope == "hardware":
-            noisy = chosen.noise not in (None, 1)
-            why = f"is for the simulator, and this runs on a board: add {option('scope', 'sim')}"
-            refuse({"timing": chosen.timing, "noise": noisy, "jitter": bool(chosen.jitter)}, why)
+        if chosen.scope == "sim":
+            return replace(chosen, model=load_model(model, firmware.target))
+        noisy = chosen.noise not in (None, 1)
+        why = f"is for the simulator, and this runs on a board: add {option('scope', 'sim')}"
+        refuse({"timing": chosen.timing, "model": model, "noise": noisy, "jitter": bool(chosen.jitter)}, why)
         return chosen
 
     @classmethod
-    def recorded(cls, origin: str, settings: Mapping[str, Any]) -> RigSettings | None:
-        """The rig whose `origin` and `settings()` these are. An import has none."""
+    def recorded(
+        cls, origin: str, settings: Mapping[str, Any], model: PowerModel | None
+    ) -> RigSettings | None:
+        """The rig whose `origin`, `settings()` and `model` these are. An import has none."""
         scopes = [scope for scope, abilities in _ABILITIES.items() if abilities.origin == origin]
-        return cls(scopes[0], **cls.among(settings)) if scopes else None
+        return cls(scopes[0], **cls.among({**settings, "model": model})) if scopes else None
 
     @property
     def abilities(self) -> Abilities:
         return _ABILITIES[self.scope]
 
-    @property
-    def models(self) -> tuple[str, ...]:
-        """The power models behind this rig's samples. The simulator has one, and a board needs none."""
-        return ("classic",) if self.scope == "sim" else ()
-
     def options(self) -> dict[str, Any]:
         """The keywords that choose these settings."""
-        return given(asdict(self))
+        return given({field.name: getattr(self, field.name) for field in fields(self)})
 
     def moved_to(self, scope: Scope) -> RigSettings:
         """The settings that carry over to another device of this kind, or of the other kind."""

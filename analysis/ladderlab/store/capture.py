@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,9 +16,12 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import Drawable
 from ladderlab.core.progress import Progress
 from ladderlab.core.wording import quoted
+from ladderlab.firmware.leakage import CLASSIC
+from ladderlab.firmware.power_model import KeptReference, PowerModel
 from ladderlab.store import libraries, shards
 from ladderlab.store import manifest as manifests
 from ladderlab.store.drawing import TracePlot
+from ladderlab.store.kept_model import read_model
 from ladderlab.store.manifest import Manifest
 from ladderlab.store.retries import read_retries
 from ladderlab.store.traces import Traces
@@ -45,7 +48,10 @@ class Capture(Drawable):
         self.traces = Traces(found, manifest.samples, manifest.shard_traces)
         self.public_key = manifest.public_key
         self.window = manifest.window
-        self.settings = manifest.settings
+        self.settings = dict(manifest.settings)
+        if manifest.origin == "simulated":
+            named = str(self.settings.get("model", CLASSIC))
+            self.settings["model"] = KeptReference.to(named, partial(restore_model, path, manifest))
         self.inputs_kind = manifest.inputs
         self.frozen_rng = manifest.frozen_rng
         self.planned_traces = manifest.traces
@@ -91,10 +97,16 @@ class Capture(Drawable):
             return None
         return restore_firmware(self.path, self._manifest)
 
+    @cached_property
+    def model(self) -> PowerModel | None:
+        """The power model of simulated traces, from the capture's own copy. An import may have one too."""
+        return restore_model(self.path, self._manifest)
+
     def verify(self, progress: Progress | None = None) -> None:
         """Compare every file with its checksum now, and not only when it is read."""
         if self._manifest.firmware is not None:
             _checked_elf(self.path, self._manifest)
+        read_model(self.path, self._manifest)
         for shard in self._shards:
             shard.verify()
             if progress:
@@ -111,6 +123,8 @@ class Capture(Drawable):
     def to_json(self) -> dict[str, Any]:
         """What `cw info --json` prints."""
         stored = self._manifest.to_json()
+        if self.origin == "simulated":
+            stored["settings"].setdefault("model", CLASSIC)
         firmware = self._manifest.firmware or {}
         return {
             "path": str(self.path),
@@ -149,12 +163,7 @@ def public_fields(capture: Capture) -> dict[str, Rows]:
 
 
 def _checked_elf(path: Path, manifest: Manifest) -> Path:
-    elf = path / manifests.ELF
-    if not elf.is_file():
-        raise InputError(f"{elf} is missing")
-    if files.checksum(elf) != manifest.elf_checksum:
-        raise InputError(f"{elf} was altered: it does not match its checksum")
-    return elf
+    return files.checked(path / manifests.ELF, manifest.elf_checksum)
 
 
 def restore_firmware(path: Path, manifest: Manifest) -> Firmware:
@@ -167,6 +176,14 @@ def restore_firmware(path: Path, manifest: Manifest) -> Firmware:
         raise
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f'{path / manifests.NAME}: "firmware" is damaged ({error!r})') from error
+
+
+def restore_model(path: Path, manifest: Manifest) -> PowerModel | None:
+    """The capture's power model. A simulated capture that names none was made under `classic`."""
+    model = read_model(path, manifest)
+    if model is None and manifest.origin == "simulated" and manifest.firmware is not None:
+        return PowerModel(CLASSIC, restore_firmware(path, manifest).target.leakage)
+    return model
 
 
 def capture_folder(path: PathLike) -> Path:

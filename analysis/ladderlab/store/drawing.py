@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ladderlab.firmware.image import Firmware
+    from ladderlab.firmware.power_model import PowerModel
 
 MAX_TRACES = 64
 _DEFAULT_TRACES = 3
@@ -40,6 +41,8 @@ class Plotted(Protocol):
     def groups(self) -> Rows | None: ...
     @property
     def firmware(self) -> Firmware | None: ...
+    @property
+    def model(self) -> PowerModel | None: ...
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,8 @@ class TracePlot(Drawable):
     def figure(self) -> Figure:
         start, stop = self.samples.start, self.samples.stop
         close = len(self.samples) > 4 * _CLOSE_SAMPLES
-        figure, panels = new_figure(self._title(), self.origin, rows=2 if close else 1)
+        models = [self.capture.model.label] if self.capture.model else []
+        figure, panels = new_figure(self._title(), self.origin, models=models, rows=2 if close else 1)
         for number in self.traces:
             trace = self.capture.traces[number, start:stop]
             plot_trace(panels[0], trace, start=start, label=self._label(number), alpha=0.35 if close else 0.9)

@@ -18,7 +18,10 @@ InputKind = Literal["fixed-vs-random-point", "fixed-vs-random-key", "random-poin
 
 NAME = "capture.json"
 ELF = "firmware.elf"
+MODEL = "model.toml"
 FORMAT = 1
+FORMAT_WITH_MODEL = 2
+"""The format of a capture whose power model is not `classic`. It is the newest."""
 INPUT_KINDS: tuple[str, ...] = get_args(InputKind)
 MAX_TRACES = 10**10
 MAX_SAMPLES = 250_000_000
@@ -74,6 +77,11 @@ class _Version(Stored):
     format: int = Field(ge=1)
 
 
+class ModelFile(Stored):
+    checksum: str
+    carried_over: bool
+
+
 class Manifest(Stored):
     """The fields of capture.json, in their order there. docs/captures.md explains each."""
 
@@ -91,12 +99,13 @@ class Manifest(Stored):
     settings: Settings = Field(default_factory=dict)
     firmware: dict[str, Any] | None = None
     elf_checksum: str | None = None
+    model_file: ModelFile | None = None
     id: str = ""
     """Each shard repeats the id, so that a shard of another capture is noticed."""
 
     @property
     def operation(self) -> Operation:
-        """Format 1 names no operation: its captures are all of X25519."""
+        """The formats name no operation: their captures are all of X25519."""
         return X25519
 
     @property
@@ -108,7 +117,7 @@ class Manifest(Stored):
         return range(shard * self.shard_traces, min((shard + 1) * self.shard_traces, self.traces))
 
     def to_json(self) -> dict[str, Any]:
-        return self.model_dump()
+        return self.model_dump(exclude=None if self.model_file else {"model_file"})
 
     def sealed(self, elf_checksum: str | None) -> Self:
         """A copy with its `id`, which holds no time and no secret: equal campaigns give equal bytes."""
@@ -134,9 +143,9 @@ def check_shape(traces: int, samples: int) -> None:
 def read_manifest(folder: Path) -> Manifest:
     path = folder / NAME
     fields = read_json(path)
-    if (version := _Version.parse(fields, path).format) > FORMAT:
+    if (version := _Version.parse(fields, path).format) > FORMAT_WITH_MODEL:
         raise InputError(
-            f"{path} has format version {version}, newer than this ladderlab reads ({FORMAT}): "
+            f"{path} has format version {version}, newer than this ladderlab reads ({FORMAT_WITH_MODEL}): "
             "upgrade ladderlab"
         )
     manifest = Manifest.parse(fields, path)

@@ -16,10 +16,12 @@ from ladderlab.core import files
 from ladderlab.core.errors import InputError
 from ladderlab.core.files import writing
 from ladderlab.core.wording import option
+from ladderlab.firmware.power_model import PowerModel
 from ladderlab.store import manifest as manifests
 from ladderlab.store import secrets as secret_files
 from ladderlab.store import shards
-from ladderlab.store.manifest import ELF, Manifest
+from ladderlab.store.kept_model import write_model
+from ladderlab.store.manifest import ELF, MODEL, Manifest
 from ladderlab.store.secrets import Secrets
 
 _LOCK = ".lock"
@@ -66,7 +68,7 @@ def _check_empty(path: Path) -> None:
             "(`cw capture --resume` finishes an unfinished one)"
         )
     if _STARTED in names:  # by a writer that died before its first trace
-        names -= {_STARTED, ELF, secret_files.FOLDER}
+        names -= {_STARTED, ELF, MODEL, secret_files.FOLDER}
     if names:
         raise InputError(f"{path} is not empty: a capture needs a new or empty folder")
 
@@ -94,7 +96,13 @@ class Writer:
 
     @classmethod
     def create(
-        cls, path: Path, manifest: Manifest, *, elf: Path | None = None, secrets: Secrets | None = None
+        cls,
+        path: Path,
+        manifest: Manifest,
+        *,
+        elf: Path | None = None,
+        secrets: Secrets | None = None,
+        model: PowerModel | None = None,
     ) -> Self:
         with writing(path):
             check_unused(path)
@@ -105,7 +113,10 @@ class Writer:
                 _check_empty(path)  # another writer may have come and gone
                 (path / _STARTED).touch()
                 shutil.rmtree(path / secret_files.FOLDER, ignore_errors=True)
-                (path / ELF).unlink(missing_ok=True)
+                for name in (ELF, MODEL):
+                    (path / name).unlink(missing_ok=True)
+                if model is not None:
+                    manifest = manifest.model_copy(update=write_model(path, model))
                 if secrets is not None:
                     secret_files.write_secrets(path, secrets)
                 manifest = manifest.sealed(files.write_synced(path / ELF, elf.read_bytes()) if elf else None)
@@ -143,7 +154,7 @@ class Writer:
         """Remove what this writer created."""
         self._lock.release()
         with suppress(OSError):
-            for name in (manifests.NAME, ELF, _LOCK):
+            for name in (manifests.NAME, ELF, MODEL, _LOCK):
                 (self.path / name).unlink(missing_ok=True)
             for name in (shards.FOLDER, secret_files.FOLDER):
                 shutil.rmtree(self.path / name, ignore_errors=True)

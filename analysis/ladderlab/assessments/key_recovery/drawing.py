@@ -25,7 +25,7 @@ class AttackPicture(NamedTuple):
     score: Score | None
 
 
-def draw(title: str, origin: str, picture: AttackPicture | str) -> Figure:
+def draw(title: str, origin: str, models: tuple[str, ...], picture: AttackPicture | str) -> Figure:
     """An attack that never ran has only a sentence to show."""
     if isinstance(picture, str):
         figure, (axes,) = new_figure(title, origin, size=(10, 1.5))
@@ -34,7 +34,9 @@ def draw(title: str, origin: str, picture: AttackPicture | str) -> Figure:
         return figure
     guess, mean_step = picture.guess, picture.mean_step
     heights = (1, 2) if guess.evidence is None else (1, 1, 2)
-    figure, (*steps, bits) = new_figure(title, origin, rows=len(heights), heights=heights, size=(10, 7))
+    figure, (*steps, bits) = new_figure(
+        title, origin, models=models, rows=len(heights), heights=heights, size=(10, 7)
+    )
     plot_trace(steps[0], mean_step, color=GREY)
     steps[0].set_ylabel("average step")
     if guess.evidence is not None:

@@ -25,8 +25,10 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.progress import Progress, no_progress
 from ladderlab.core.wording import counted, option, sentences
 from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.leakage import CLASSIC
 from ladderlab.rigs.base import Rig
 from ladderlab.rigs.settings import RigSettings
+from ladderlab.rigs.sim.models import ModelChoice
 from ladderlab.store import Capture
 from ladderlab.store.stitching import stitching_note
 
@@ -44,6 +46,8 @@ class Judge:
     serial: str | None = None
     """Which scope has the clone on it."""
     step_samples: int | None = None
+    model: ModelChoice | None = None
+    """The power model of a simulated clone, for a capture that has none."""
 
     def __post_init__(self) -> None:
         if self.step_samples is not None:
@@ -139,12 +143,16 @@ class Judge:
                 f"{self.attack.name} needs a clone that runs the same firmware, and the capture does not say "
                 f"which that is: name it with {option('target')} and {option('variant')}"
             )
-        like = RigSettings.recorded(capture.origin, capture.settings) or RigSettings(
-            **RigSettings.among(capture.settings)
+        like = RigSettings.recorded(capture.origin, capture.settings, capture.model) or RigSettings(
+            **RigSettings.among({**capture.settings, "model": capture.model})
         )
         moved = like.moved_to("hardware" if (self.clone or like.scope) == "hardware" else "sim")
         serial = None if self.clone == "sim" else self.serial
-        return RigSettings.choose(moved.options() | {"serial": serial}, firmware).open(firmware)
+        model = moved.model or self.model
+        if model is None and moved.scope == "sim" and capture.settings.get("source_origin") == "simulated":
+            model = CLASSIC
+        options = moved.options() | {"serial": serial, "model": model}
+        return RigSettings.choose(options, firmware).open(firmware)
 
 
 def _recovered(found: search.Found, scored: Score | None) -> tuple[Finding, str]:

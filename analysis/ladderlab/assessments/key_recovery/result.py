@@ -122,7 +122,7 @@ class AttackResult(Assessed):
         """The average step, where in it the attack found its evidence, and each bit's log odds."""
         title = f"{self.attack}{self.subject and ' on ' + self.subject}: {self.verdict}"
         title += f" (stitched from {self.stitched:,} runs)" if self.stitched else ""
-        return draw(title, self.origin, self._picture or self.reason)
+        return draw(title, self.origin, self._setup.models, self._picture or self.reason)
 
     def __repr__(self) -> str:
         return f"<{self.attack} on {self.subject or 'imported traces'}: {self.verdict}. {self.reason}>"

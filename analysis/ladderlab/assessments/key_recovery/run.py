@@ -50,8 +50,12 @@ def assess(
                 open_workers(recording.get("jobs"), recording.get("cluster"), judge.progress)
             )
             return judge.refusal(setup) or judge.with_control(*recorded(setup, workers, stack))
-    # A serial number names the clone's scope.
-    if changes := [option(name) for name in recording if name != "serial"]:
+    # A serial number names the clone's scope. A clone can be given a model where the capture has none.
+    of_clone = ["serial"]
+    if judge.attack.needs_clone and capture.model is None:
+        of_clone.append("model")
+        judge = replace(judge, model=recording.get("model"))
+    if changes := [option(name) for name in recording if name not in of_clone]:
         raise InputError(f"{', '.join(changes)} cannot change a capture that is already recorded")
     firmware = choose_firmware(options) if named_firmware(options) else None
     if firmware and capture.firmware and firmware.build_hash != capture.firmware.build_hash:

@@ -23,6 +23,7 @@ from ladderlab.core.plotting import BLUE, GREY, ORANGE, Drawable, new_figure
 from ladderlab.core.progress import Progress
 from ladderlab.core.schema import Document
 from ladderlab.core.wording import option
+from ladderlab.firmware.leakage import CLASSIC
 from ladderlab.store import Capture
 
 if TYPE_CHECKING:
@@ -71,10 +72,12 @@ class AttackSweep(Document, Drawable):
     seeds: int
     points: tuple[SweepPoint, ...]
     origin: str = "simulated"
+    models: tuple[str, ...] = ()
+    """The power model behind the traces."""
 
     def figure(self) -> Figure:
         title = f"{self.attack} on {self.subject}: {self.seeds} seeds, 95% intervals"
-        figure, (axes,) = new_figure(title, self.origin, size=(8, 4.5))
+        figure, (axes,) = new_figure(title, self.origin, models=self.models, size=(8, 4.5))
         levels = [point.level for point in self.points]
         keys = [(point.keys / self.seeds, *point.key_interval) for point in self.points]
         bits = [(point.bits_right, *point.bits_interval) for point in self.points]
@@ -127,7 +130,7 @@ def sweep(
             with temporary_capture(setup.changed(**varied), workers) as capture:
                 results.append(judge.run(capture))
         points.append(SweepPoint.of(level, results))
-    return AttackSweep(attack.name, setup.image.subject, over, len(seeds), tuple(points))
+    return AttackSweep(attack.name, setup.image.subject, over, len(seeds), tuple(points), models=setup.models)
 
 
 def seeds_from(seed: int, seeds: int) -> range:
@@ -157,4 +160,7 @@ def _conditions_of(capture: Capture | None, options: Mapping[str, Any]) -> dict[
     found = setup.rig.moved_to("sim").options() | {"frozen_rng": capture.frozen_rng}
     if setup.window and setup.window.steps and "cycles" not in options:
         found["steps"] = setup.window.span
-    return found if named_firmware(options) else found | {"firmware": setup.firmware}
+    if not named_firmware(options):
+        return found | {"firmware": setup.firmware}
+    # Each target has a `classic` of its own.
+    return found | {"model": CLASSIC} if setup.model and setup.model.name == CLASSIC else found

@@ -23,6 +23,9 @@ from ladderlab.core import files
 from ladderlab.core.errors import InputError
 from ladderlab.core.schema import Schema
 from ladderlab.core.wording import option
+from ladderlab.firmware.leakage import CLASSIC
+from ladderlab.firmware.power_model import ModelDescription
+from ladderlab.rigs.sim.models import ModelChoice, load_model
 
 _MAGIC = b"ladderlab tvla checkpoint 1\n"
 
@@ -36,6 +39,8 @@ class _Header(Schema):
     seed: int
     done: int
     growth: dict[str, list[Annotated[tuple[int, float, float], Strict(False)]]]
+    model: ModelDescription | None = None
+    """A board has none. Neither has release 0.1.0, which simulates under `classic`."""
 
     @field_validator("job")
     @classmethod
@@ -54,6 +59,7 @@ class Checkpoint:
         self._saved: tuple[_Header, NDArray[np.uint8]] | None = None
         self._job: dict[str, Any] = {}
         self._seed = 0
+        self._model: dict[str, Any] | None = None
         self._due = time.monotonic() + SECONDS
         try:
             if path.exists() and not (path.is_file() and path.stat().st_size == 0):
@@ -66,6 +72,13 @@ class Checkpoint:
         """The seed of the saved run, if there is one."""
         return self._saved[0].seed if self._saved else None
 
+    @property
+    def model(self) -> ModelChoice | None:
+        """The power model of the saved run, if there is one and it was simulated."""
+        if self._saved is None or self._saved[0].job.get("origin") == "measured":
+            return None
+        return self._saved[0].model.restore() if self._saved[0].model else CLASSIC
+
     def advice(self) -> str:
         return f"{self.traces:,} traces are in {self.path}. The same command goes on from there."
 
@@ -73,10 +86,12 @@ class Checkpoint:
         """Give the empty `sums` the saved traces, if those were taken under `setup`."""
         job = {"version of ladderlab": __version__, **setup.conditions(), "order": sums.moments.order}
         self._job, self._seed = json.loads(json.dumps(job)), setup.plan.seed
+        self._model = setup.model.describe().model_dump(exclude_defaults=True) if setup.model else None
         if self._saved is None:
             return self.save(sums)
         header, content = self._saved
-        saved = {"seed": header.seed, **header.job}
+        model = self.model and load_model(self.model, setup.image.target).hash
+        saved = {"seed": header.seed, **header.job, "model": model}
         for name, value in {"seed": self._seed, **self._job}.items():
             if saved.get(name) != value:
                 raise InputError(
@@ -114,7 +129,7 @@ class Checkpoint:
                 digest.update(data)
                 file.write(data)
 
-            write(_MAGIC + json.dumps(header).encode() + b"\n")
+            write(_MAGIC + json.dumps(header | {"model": self._model}).encode() + b"\n")
             sums.moments.write(write)
             file.write(digest.digest())
         self.traces = sums.done

@@ -10,6 +10,7 @@ from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.errors import LadderlabError, warn
 from ladderlab.core.wording import flag
+from ladderlab.firmware.leakage import CLASSIC
 from ladderlab.rigs.sim.preflight import keeps_in_step, uses_key
 
 _COMPARED_RUNS = 8
@@ -32,7 +33,7 @@ def misses_key(setup: Setup) -> str | None:
     firmware, window = setup.firmware, setup.window
     if firmware and window and window.unit == "cycles":
         with suppress(LadderlabError):  # a board can run code that the simulator cannot
-            if not uses_key(firmware, window, setup.timing):
+            if not uses_key(firmware, window, setup.timing, setup.model or CLASSIC):
                 return f"nothing in {window} depends on the key: choose other {flag('cycles')}"
     return None
 

@@ -83,6 +83,7 @@ def draw(evidence: Evidence) -> Figure:
     figure, panels = new_figure(
         f"TVLA: {setup.label}",
         setup.origin,
+        models=setup.models,
         rows=len(heights),
         heights=heights,
         size=(10, 1.2 + sum(heights)),

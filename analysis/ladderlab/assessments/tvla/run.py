@@ -64,7 +64,10 @@ class Tvla:
         if capture is None:
             saved = None if checkpoint is None else Checkpoint(checkpoint)
             seed = saved.seed if saved and options["seed"] is None else options["seed"]
-            return self.on_rig(Setup.choose({**options, "seed": seed}), workers, saved, control)
+            setup = Setup.choose({**options, "seed": seed})
+            if saved and options["model"] is None:
+                setup = setup.under(saved.model)
+            return self.on_rig(setup, workers, saved, control)
         if options["firmware"] is not None:
             raise InputError("a capture has its own firmware: give either a capture, or firmware to run")
         recording = {name: options[name] for name in (*_RECORDING, "frozen_rng", "checkpoint")}

@@ -121,6 +121,7 @@ def _print_result(out: Output, result: "AttackResult", plot: Path | None) -> Non
         {
             "key": result.key and result.key.hex(),
             "traces": f"{result.traces:,}",
+            "power model": ", ".join(result.covered.models) or None,
             "steps": f"{len(result.swap_bits)}{start}, {result.step_samples:,} samples each",
             "bits right": None if result.bits_right is None else f"{result.bits_right:.1%} before the search",
             "polarity": None if result.polarity_known else "open: every bit may be inverted",
@@ -140,6 +141,7 @@ def _print_sweep(out: Output, swept: "AttackSweep", plot: Path) -> None:
 
     out.result(swept.to_json() | {"plot": plot})
     out.say(f"{swept.attack} on {swept.subject} ({swept.origin})", "bold")
+    out.fields({"power model": ", ".join(swept.models)})
     rows = [
         (
             f"{point.level:g}",

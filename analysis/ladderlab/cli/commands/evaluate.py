@@ -83,10 +83,12 @@ def _show(out: Output, result: "Evaluation") -> None:
     from rich.text import Text
 
     from ladderlab.assessments.assessment import all_assessments
-    from ladderlab.report.matrix import by_target
+    from ladderlab.report.matrix import by_target, models_of
 
     for target, rows in by_target(result.cells).items():
         out.say(f"{target}, {result.origin}", "bold")
+        models = models_of(cell for cell in result.cells if cell.target == target)
+        out.fields({"power model": ", ".join(models) or None})
         for groups in _HALVES:
             shown = [column for column in all_assessments() if column.group in groups]
             table = Table(

@@ -128,6 +128,7 @@ def _show(result: "TvlaResult", out: Output) -> None:
         {
             "largest |t|": size_text(result.max_t)
             + ("" if result.confirmed is None else f", {halves[result.confirmed]}"),
+            "power model": ", ".join(result.covered.models) or None,
             "threshold": size_text(result.threshold),
             "leaking": f"{sum(peak.samples for peak in result.peaks):,} samples" if result.leaks else None,
             "control": control

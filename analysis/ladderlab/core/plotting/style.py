@@ -26,13 +26,17 @@ def new_figure(
     title: str,
     origin: str,
     *,
+    models: Sequence[str] = (),
     rows: int = 1,
     columns: int = 1,
     size: tuple[float, float] | None = None,
     share_x: bool = False,
     heights: Sequence[float] | None = None,
 ) -> tuple[Figure, list[Axes]]:
-    """A figure and its axes, row by row, marked with `origin`: simulated, measured or imported."""
+    """A figure and its axes, row by row, marked with `origin`: simulated, measured or imported.
+
+    `models` are the labels of the power models behind simulated traces.
+    """
     from matplotlib.figure import Figure
 
     width, height = size or (10.0, 1.4 + 2.4 * rows)
@@ -46,6 +50,9 @@ def new_figure(
     figure.suptitle(literal("\n".join(lines)), x=0.01, ha="left", fontsize=12, fontweight="bold")
     badge = {"boxstyle": "round,pad=0.3", "facecolor": _ORIGIN_COLOURS.get(origin, "#E4E4E4"), "linewidth": 0}
     figure.text(0.99, top, literal(origin), ha="right", va="top", fontsize=9, bbox=badge)
+    if models:
+        note = literal(f"Power model: {', '.join(models)}")
+        figure.supxlabel(note, x=0.99, ha="right", fontsize=8, color=GREY)
     grid = figure.subplots(rows, columns, squeeze=False, sharex=share_x, height_ratios=heights)
     for axes in grid.flat:
         axes.set_prop_cycle(color=COLOURS)

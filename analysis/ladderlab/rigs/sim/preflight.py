@@ -13,6 +13,7 @@ from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.engine import Job
+from ladderlab.rigs.sim.models import ModelChoice
 from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.rigs.sim.simulator import Simulator
 
@@ -26,9 +27,9 @@ def run_cycles(firmware: Firmware, timing: str | None) -> int:
     return int(simulator.run(simulator.job(Inputs.extreme(firmware.operation))).cycles.max())
 
 
-def uses_key(firmware: Firmware, window: Window, timing: str | None) -> bool:
+def uses_key(firmware: Firmware, window: Window, timing: str | None, model: ModelChoice) -> bool:
     """Whether another key changes anything in a trace of `window` that has no noise."""
-    rig = SimulatedRig(firmware, timing=timing, noise=0, jobs=1)
+    rig = SimulatedRig(firmware, timing=timing, model=model, noise=0, jobs=1)
     first = Inputs.extreme(firmware.operation)[:1]
     for start in range(window.start, window.stop, _PIECE):
         piece = Window(start, min(start + _PIECE, window.stop), window.unit)

@@ -14,6 +14,7 @@ from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status
 from ladderlab.rigs.base import SIMULATOR, Inputs, Replies, Rig
 from ladderlab.rigs.sim.engine import Recording
+from ladderlab.rigs.sim.models import ModelChoice, PowerModel, load_model
 from ladderlab.rigs.sim.probe import Probe, probe_for
 from ladderlab.rigs.sim.recycle import Recycler
 from ladderlab.rigs.sim.simulator import Simulator
@@ -24,12 +25,14 @@ JITTER_PERIOD = 2000
 
 class SimulatedRig(Rig):
     abilities = SIMULATOR
+    model: PowerModel
 
     def __init__(
         self,
         firmware: Firmware,
         *,
         timing: str | None = None,
+        model: ModelChoice | None = None,
         noise: float = 1.0,
         jitter: float = 0.0,
         samples_per_cycle: int = 1,
@@ -37,13 +40,14 @@ class SimulatedRig(Rig):
     ) -> None:
         self.firmware = firmware
         self._simulator = Simulator(firmware, timing, jobs)
-        self._probe = probe_for(firmware.target.leakage, noise, samples_per_cycle)._replace(jitter=jitter)
+        self.model = load_model(model, firmware.target)
+        self._probe = probe_for(self.model.leakage, noise, samples_per_cycle)._replace(jitter=jitter)
         self._settings = {"noise": noise, "jitter": jitter, "samples_per_cycle": samples_per_cycle}
         self._memory = Recycler()
         self._spans: dict[Window, tuple[Probe, int, int]] = {}
 
     def settings(self) -> dict[str, Any]:
-        return {"timing": self._simulator.timing, **self._settings}
+        return {"timing": self._simulator.timing, "model": self.model.reference, **self._settings}
 
     def samples(self, window: Window) -> int:
         probe, _, cycles = self._span(window)

@@ -9,6 +9,7 @@ from pydantic_core import PydanticUseDefault
 
 from ladderlab.core.errors import InputError
 from ladderlab.core.files import parse_json
+from ladderlab.firmware.power_model import ModelDescription, PowerModel
 from ladderlab.store.capture import Capture
 from ladderlab.store.manifest import InputKind, PublicKey, Settings, Stored, StoredWindow
 from ladderlab.store.stitching import stitched_runs
@@ -19,7 +20,7 @@ RENEWED = ("source", "exact", "max_error", "notes")
 """The settings that each import works out anew, from its own findings and those of an earlier import."""
 
 # An import has no rig, so the options that would open one are kept as `source_noise` and so on.
-_RIG_OPTIONS = ("timing", "noise", "jitter", "scope", "serial", "gain")
+_RIG_OPTIONS = ("timing", "model", "noise", "jitter", "scope", "serial", "gain")
 # Files that differ in these settings cannot be one capture.
 _SHARED = ("samples_per_cycle", "scale", "offset", "source_origin")
 
@@ -27,7 +28,18 @@ _SHARED = ("samples_per_cycle", "scale", "offset", "source_origin")
 def about_text(capture: Capture) -> str:
     facts = capture.to_json()
     names = ("origin", "target", "variant", "inputs", "frozen_rng", "window", "public_key", "settings")
-    return json.dumps({name: facts[name] for name in names})
+    about = {name: facts[name] for name in names}
+    if model := capture.model:
+        about["settings"]["source_model" if capture.origin == "imported" else "model"] = model.reference
+        about["model"] = _without_sources(model.describe().model_dump(exclude_defaults=True))
+    return json.dumps(about)
+
+
+def _without_sources(value: Any) -> Any:
+    """A model's numbers alone, since an ETS file has only 64 KiB for the text."""
+    if isinstance(value, dict):
+        return {key: _without_sources(inner) for key, inner in value.items() if key != "source"}
+    return [_without_sources(inner) for inner in value] if isinstance(value, list) else value
 
 
 class About(Stored):
@@ -40,6 +52,7 @@ class About(Stored):
     public_key: PublicKey | None = None
     settings: Settings = Field(default_factory=dict)
     """Every setting is kept, since any of them may be a caveat."""
+    model: ModelDescription | None = None
 
     @field_validator("*", mode="wrap")
     @classmethod
@@ -62,6 +75,12 @@ class About(Stored):
         if (origin := settings.pop("source_origin", about.origin)) in ("simulated", "measured"):
             settings["source_origin"] = origin
         return about.model_copy(update={"settings": settings})
+
+    @property
+    def power_model(self) -> PowerModel | None:
+        """The model that the traces were simulated under, if the text has the one that its settings name."""
+        model = self.model.restore() if self.model else None
+        return model if model and model.reference == self.settings.get("source_model") else None
 
     @property
     def notes(self) -> list[str]:

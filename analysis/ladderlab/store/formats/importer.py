@@ -247,7 +247,7 @@ def import_files(
         found["settings"] = _settings(source, sources[0].name, scaling, given)
         manifest = manifest.model_copy(update=found)
         existed = out.exists()
-        writer = Writer.create(out, manifest, secrets=secrets)
+        writer = Writer.create(out, manifest, secrets=secrets, model=source.about.power_model)
         try:
             with writer:
                 for rows in map(manifest.rows, range(manifest.shards)):
