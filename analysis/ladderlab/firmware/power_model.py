@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-import tomli_w
+import tomlkit
 
 from ladderlab.core.schema import Schema
 from ladderlab.firmware.leakage import BUILT_IN_MODELS, Leakage
@@ -63,7 +63,7 @@ class PowerModel:
 
     def file_content(self) -> bytes:
         """The model as a file that `--model` reads."""
-        return tomli_w.dumps(self.leakage.model_dump(exclude_defaults=True)).encode()
+        return tomlkit.dumps(self.leakage.model_dump(exclude_defaults=True)).encode()
 
 
 class ModelDescription(Schema):
