@@ -1,6 +1,7 @@
 """Jobs on real Dask worker processes, on loopback."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from ladderlab.campaign import cluster as clusters
 from ladderlab.campaign.cluster import open_cluster
 from support.captures import folder_bytes
 from support.cli import cw
+from support.models import model_file
 
 OPTIONS = {"variant": "rand", "steps": "0:2", "seed": 1}
 
@@ -117,6 +119,15 @@ def test_a_stopped_capture_opens_and_resumes_anywhere(local, tmp_path):
         assert 0 < len(ladderlab.open_capture(tmp_path / name)) < 3000
         ladderlab.capture(out=tmp_path / name, resume=True, cluster=cluster)
         assert folder_bytes(tmp_path / name) == folder_bytes(tmp_path / "whole")
+
+
+def test_a_worker_needs_no_file_of_the_users_power_model(local, tmp_path):
+    mine = model_file(tmp_path / "mine.toml")
+    alone = ladderlab.capture(out=tmp_path / "alone", model=mine, traces=8, **OPTIONS)
+    mine.unlink()
+    shutil.copytree(alone.path, tmp_path / "spread", ignore=shutil.ignore_patterns("000000"))
+    ladderlab.capture(out=tmp_path / "spread", resume=True, cluster=local.scheduler_address)
+    assert folder_bytes(tmp_path / "spread") == folder_bytes(alone.path)
 
 
 def test_faults_equal_a_local_run(local):

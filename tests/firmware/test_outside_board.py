@@ -16,12 +16,12 @@ from ladderlab.firmware.catalog import TARGETS, load_target
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.sim.rig import SimulatedRig
 from support.cli import cw
+from support.models import CLASSIC_M4, with_gain
 from support.own import KEY, LADDER, OUTPUT, POINT, gcc_image, output_of
 from support.runs import random_inputs
 
 SCRATCH = Path(__file__).with_name("board")
 KIT = 'name = "kit"\nextends = "stm32f4"\n'
-LEAKAGE = (TARGETS / "cw308_stm32f4" / "leakage.toml").read_text(encoding="utf-8")
 
 
 def board(folder, toml=KIT, **files):
@@ -32,12 +32,10 @@ def board(folder, toml=KIT, **files):
     return folder
 
 
-def with_gain(gain):
-    return LEAKAGE.replace("gain = { value = 8", f"gain = {{ value = {gain}")
-
-
-def trace(firmware):
-    return SimulatedRig(firmware, noise=0).record(random_inputs(1), Window(4, 5, "steps"))[0].copy()
+def trace(firmware, model=None):
+    return (
+        SimulatedRig(firmware, model=model, noise=0).record(random_inputs(1), Window(4, 5, "steps"))[0].copy()
+    )
 
 
 def test_a_board_from_scratch_runs_on_the_portable_field():
@@ -117,8 +115,22 @@ def test_a_boards_model_shapes_its_samples_and_its_hash(tmp_path):
     plain = ladderlab.build(target=board(tmp_path))
     loud = ladderlab.build(target=board(tmp_path, leakage__toml=with_gain(16)))
     assert np.array_equal(trace(plain), trace(ladderlab.build()))
-    assert trace(loud).mean() == pytest.approx(trace(plain).mean() * 19 / 11, rel=0.01)
+    assert trace(loud).mean() == pytest.approx(trace(plain, "classic").mean() * 19 / 11, rel=0.01)
     assert loud.build_hash != plain.build_hash
+
+
+def test_a_boards_default_model_is_inherited_unless_it_has_one_of_its_own(tmp_path):
+    def default(name, toml=KIT, **files):
+        return load_target(board(tmp_path / name, toml, **files)).model
+
+    assert default("plain") == load_target(SCRATCH).model == "fitted"
+    assert default("m0", 'name = "kit"\nextends = "stm32f0"\n') == "classic"
+    assert default("named", KIT + 'model = "classic"\n') == "classic"
+    assert default("own", leakage__toml=with_gain(16)) == "classic"
+    assert default("child", 'name = "child"\nextends = "../own"\n') == "classic"
+    assert default("both", KIT + 'model = "fitted"\n', leakage__toml=with_gain(16)) == "fitted"
+    with pytest.raises(InputError, match=r"target\.toml: model must be .*Did you mean fitted"):
+        default("misspelt", KIT + 'model = "fited"\n')
 
 
 def test_a_capture_outlives_its_board(tmp_path):
@@ -206,14 +218,14 @@ def test_a_bad_target_file_is_refused_with_its_cause(tmp_path, toml, message):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("operand_flips = { value = 2", "operand_flips = { value = 2.4", "must be a whole number, not 2.4"),
-        ("operand_flips = { value = 2", "operand_flips = { value = 9", "add up to 33 in one cycle"),
+        ("operand_flips = { value = 2", 'operand_flips = { value = "2"', "operand_flips.*must be a number"),
+        ("operand_flips = { value = 2", "operand_flips = { value = 90", "a sample could reach"),
         ("gain = { value = 8", "gain = { value = 80", "lower the gain"),
         ("value = 29.0", "value = nan", r"noise\.value must be"),
-        ('source = "assumed"', 'source = "guessed"', "'measured' or 'assumed'"),
+        ('source = "assumed"', "source = 1", "source must be text in quotes"),
         ("stall =", "stal =", "Did you mean stall"),
     ],
 )
 def test_a_bad_model_is_refused_with_its_cause(tmp_path, old, new, message):
     with pytest.raises(InputError, match=rf"leakage\.toml: .*{message}"):
-        load_target(board(tmp_path, leakage__toml=LEAKAGE.replace(old, new)))
+        load_target(board(tmp_path, leakage__toml=CLASSIC_M4.replace(old, new)))

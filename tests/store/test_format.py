@@ -151,8 +151,8 @@ def test_altered_firmware_is_refused(tmp_path):
 
 
 def test_a_newer_format_is_refused_before_anything_else(stored):
-    (stored.path / "capture.json").write_text('{"format": 2}')
-    with pytest.raises(InputError, match=r"format version 2, newer.*upgrade"):
+    (stored.path / "capture.json").write_text('{"format": 3}')
+    with pytest.raises(InputError, match=r"format version 3, newer.*upgrade"):
         ladderlab.open_capture(stored.path)
 
 
