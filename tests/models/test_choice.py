@@ -26,10 +26,11 @@ def loaded(text):
     return load_model("edited.toml", M4)
 
 
-@pytest.mark.parametrize("target", map(load_target, target_names()), ids=target_names())
-def test_fitted_is_the_default_on_the_m4_and_carried_over_elsewhere(target):
+@pytest.mark.parametrize("name", target_names())
+def test_fitted_is_the_default_on_the_m4_and_carried_over_elsewhere(name):
+    target = load_target(name)
     labels = load_model(None, target).label, load_model("fitted", target).label
-    is_m4 = target.name in ("stm32f4", "cwlitearm")
+    is_m4 = name in ("stm32f4", "cwlitearm")
     assert labels == (("fitted", "fitted") if is_m4 else ("classic", CARRIED_OVER))
     assert load_model(" Classic", target).leakage == target.leakage
 
