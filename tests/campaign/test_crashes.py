@@ -115,7 +115,7 @@ def test_a_disk_that_fills_at_any_file_leaves_a_capture_that_resumes(tmp_path, u
         assert finished.status == 3
         assert "the disk is full" in finished.err
         check_resumes(out, unbroken, *OPTIONS)
-    assert failing == 3 + 4 * 3
+    assert failing == 4 + 4 * 3
 
 
 def test_a_half_written_shard_is_ignored_then_replaced(tmp_path, unbroken):

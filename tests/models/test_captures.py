@@ -96,6 +96,7 @@ def test_damage_to_the_model_is_found_and_spares_the_traces(name, damage, messag
         damage(path)
     capture = ladderlab.open_capture(made.path)
     assert capture.traces[:].any()
+    assert capture.figure().get_supxlabel() == ""
     for use in (
         capture.verify,
         lambda: ladderlab.tvla(capture),

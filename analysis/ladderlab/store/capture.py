@@ -167,11 +167,15 @@ def _checked_elf(path: Path, manifest: Manifest) -> Path:
 
 
 def restore_firmware(path: Path, manifest: Manifest) -> Firmware:
+    _checked_elf(path, manifest)
+    return _described_firmware(path, manifest)
+
+
+def _described_firmware(path: Path, manifest: Manifest) -> Firmware:
     from ladderlab.firmware.image import Firmware
 
-    elf = _checked_elf(path, manifest)
     try:
-        return Firmware.restore(manifest.firmware or {}, elf)
+        return Firmware.restore(manifest.firmware or {}, path / manifests.ELF)
     except InputError:
         raise
     except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -182,7 +186,7 @@ def restore_model(path: Path, manifest: Manifest) -> PowerModel | None:
     """The capture's power model. A simulated capture that names none was made under `classic`."""
     model = read_model(path, manifest)
     if model is None and manifest.origin == "simulated" and manifest.firmware is not None:
-        return PowerModel(CLASSIC, restore_firmware(path, manifest).target.leakage)
+        return PowerModel(CLASSIC, _described_firmware(path, manifest).target.leakage)
     return model
 
 

@@ -81,8 +81,7 @@ class TracePlot(Drawable):
     def figure(self) -> Figure:
         start, stop = self.samples.start, self.samples.stop
         close = len(self.samples) > 4 * _CLOSE_SAMPLES
-        models = [self.capture.model.label] if self.capture.model else []
-        figure, panels = new_figure(self._title(), self.origin, models=models, rows=2 if close else 1)
+        figure, panels = new_figure(self._title(), self.origin, models=self._models(), rows=2 if close else 1)
         for number in self.traces:
             trace = self.capture.traces[number, start:stop]
             plot_trace(panels[0], trace, start=start, label=self._label(number), alpha=0.35 if close else 0.9)
@@ -119,6 +118,12 @@ class TracePlot(Drawable):
             name = self.capture.firmware.subject if self.capture.firmware else name
         name = "".join(letter if letter.isprintable() else "?" for letter in name[:70])
         return f"{name}, {self.capture.window}" if self.capture.window else name
+
+    def _models(self) -> list[str]:
+        # The traces can be looked at even where the capture's copy of its power model is damaged.
+        with suppress(InputError):
+            return [self.capture.model.label] if self.capture.model else []
+        return []
 
     def _label(self, number: int) -> str:
         groups = self.capture.groups
