@@ -150,10 +150,39 @@ class Analogue(Schema):
         return self
 
 
+CLASSES = tuple(Levels.model_fields)
+"""What a cycle can do."""
+MAX_WAIT = 16
+_Wait = Annotated[float, Field(ge=-1, le=MAX_WAIT, allow_inf_nan=False)]
+
+
+class Waits(Schema):
+    """How many cycles a board takes, on average, beyond each simulated cycle of a class."""
+
+    alu: _Wait = 0
+    multiply: _Wait = 0
+    load: _Wait = 0
+    store: _Wait = 0
+    branch: _Wait = 0
+    stall: _Wait = 0
+
+
+class Cycles(Schema):
+    """How a board's cycles follow the simulator's. It places measured leaks, and changes no simulation."""
+
+    core: str
+    timing: str
+    """The simulator's cycle rules, which the waits add to."""
+    delay: _Bounded = 0
+    """By how many cycles the scope's samples lag behind the trigger."""
+    waits: Waits = Waits()
+
+
 class Leakage(Schema):
     levels: Levels
     weights: Weights
     analogue: Analogue
+    cycles: Cycles | None = None
 
     @property
     def terms(self) -> list[Term]:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ladderlab.firmware.leakage import Leakage, Term
+from ladderlab.firmware.leakage import CLASSES, Leakage, Term
 
-_FULL_PULSE = 256
+FULL_PULSE = 256
 
 
 class Probe(NamedTuple):
@@ -24,10 +24,14 @@ class Probe(NamedTuple):
     jitter_period: int = 1
 
 
+CLASS_PROBE = Probe([], levels=range(len(CLASSES)))
+"""It records each cycle's class, as an index into `CLASSES`."""
+
+
 def probe_for(leakage: Leakage, noise: float = 1.0, samples_per_cycle: int = 1) -> Probe:
     """The model as a scope sees it, with `noise` times its own noise."""
     analogue, phases = leakage.analogue, range(samples_per_cycle)
-    pulse = [round(_FULL_PULSE * math.exp(-analogue.pulse_decay.value * i / len(phases))) for i in phases]
+    pulse = [round(FULL_PULSE * math.exp(-analogue.pulse_decay.value * i / len(phases))) for i in phases]
     return Probe(
         terms=leakage.terms,
         levels=[level.value for _, level in leakage.levels],

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+
 from ladderlab import _engine
 from ladderlab.core.errors import InputError, warn
 from ladderlab.firmware.catalog import Target
@@ -50,6 +52,12 @@ class Board:
             self._booted = engine
         if self._booted is not None:
             self._live = self._booted.live()
+
+    def copy(self) -> Board:
+        """A board in the same state, which runs without changing this one."""
+        twin = copy.copy(self)
+        twin._live = self._live and self._live.snapshot()
+        return twin
 
     def exchange(self, data: bytes, recording: Recording | None) -> tuple[bytes, int]:
         """What the firmware answers to `data`, and for how many cycles it held the trigger high."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any, Self
@@ -14,11 +14,11 @@ from ladderlab.core.arguments import number, one_of, whole_number
 from ladderlab.core.operation import SEED_BYTES
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.chipwhisperer.models import MODELS
-from ladderlab.rigs.sim.engine import Recording
-from ladderlab.rigs.sim.probe import Probe, probe_for
+from ladderlab.rigs.sim.models import ModelChoice, load_model
 from ladderlab.rigs.virtual import settings
 from ladderlab.rigs.virtual.board import Board
 from ladderlab.rigs.virtual.flashing import Bootloader, Pdi
+from ladderlab.rigs.virtual.supply import Supply
 
 _UART_BUFFER = 200
 _CYCLES_FOR_EACH_BIT = 32
@@ -64,16 +64,26 @@ class VirtualScope:
     origin = "simulated"
     sn = "virtual"
 
-    def __init__(self, firmware: Firmware, model: str, noise: float = 1.0, seed: int | None = None) -> None:
+    def __init__(
+        self,
+        firmware: Firmware,
+        model: str,
+        noise: float = 1.0,
+        seed: int | None = None,
+        *,
+        power_model: ModelChoice | None = None,
+        waits: Mapping[str, int] | None = None,
+        delay: int = 0,
+    ) -> None:
         name = {each.lower(): each for each in MODELS}.get(str(model).strip().lower(), model)
         self._model = MODELS[one_of("model", name, MODELS)]
-        self._noise = number("noise", noise, 0, 1000)
+        leakage = load_model(power_model, firmware.target).leakage
+        self._supply = Supply(leakage, firmware.target.core, number("noise", noise, 0, 1000), waits, delay)
         self._random = np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
         self.firmware = firmware
         self._board = Board(firmware.target, firmware.program.segments)
         self._bootloader: Bootloader | None = None
         self._uart = Uart(self._deliver)
-        self._probes: dict[int, Probe] = {}
         self._is_held = self._is_armed = False
         self._taken: NDArray[np.uint16] | None = None
         self._codes, self._bits = np.zeros(0, np.uint16), self._model.bits
@@ -176,17 +186,14 @@ class VirtualScope:
         cycles = -(-(phase + self.adc.samples * step) // multiple)
         if cycles * multiple > _MAX_SAMPLES:
             raise ValueError(f"the virtual scope takes at most {_MAX_SAMPLES:,} ADC clocks at once")
-        if multiple not in self._probes:
-            self._probes[multiple] = probe_for(self._board.target.leakage, self._noise, multiple)
-        probe, sink = self._probes[multiple], np.empty((1, cycles * multiple), np.int16)
         seed = self._random.integers(0, 256, (1, SEED_BYTES), np.uint8)
-        reply, high = self._board.exchange(data, Recording(probe, skip, cycles, seed, True, sink))
+        reply, high, power = self._supply.watch(self._board, data, range(skip, skip + cycles), multiple, seed)
         if high:
             self._is_armed = False
             if not self._model.is_nano:
                 vars(self.adc)["trig_count"] = high * multiple
             if self._holds(hertz * multiple / step):
-                self._taken = self._digitize(sink[0, phase::step][: self.adc.samples], probe)
+                self._taken = self._digitize(power[phase::step][: self.adc.samples], multiple)
         return reply
 
     def _holds(self, rate: float) -> bool:
@@ -198,15 +205,11 @@ class VirtualScope:
             vars(self.adc)["errors"] = "slow FIFO overflow, "
         return keeps_up
 
-    def _digitize(self, power: NDArray[np.int16], probe: Probe) -> NDArray[np.uint16]:
-        """The ADC's codes are AC-coupled and inverted, as behind a shunt.
-
-        At 25 dB, their range is 3 mean levels each way.
-        """
-        level = float(np.mean(probe.levels)) * sum(probe.taps)
-        mean = level * float(np.mean(probe.pulse or [256])) / 256
+    def _digitize(self, power: NDArray[np.int16], multiple: int) -> NDArray[np.uint16]:
+        """The ADC's codes are AC-coupled and inverted, as behind a shunt. At 25 dB they span the swing."""
+        mean = self._supply.mean(multiple)
         gain = 1 if self._model.is_nano else 10 ** ((self.gain.db - 25) / 20)
         self._bits = self.adc.bits_per_sample if self._model.is_husky else self._model.bits
         half = 1 << self._bits - 1
-        codes = half + (mean - power.astype(np.float32)) * (gain * half / (3 * level))
+        codes = half + (mean - power.astype(np.float32)) * (gain * half / self._supply.swing)
         return np.rint(codes).clip(0, 2 * half - 1).astype(np.uint16)
