@@ -3,6 +3,7 @@ from .api.attack import attack as attack
 from .api.attack import attack_sweep as attack_sweep
 from .api.bench import bench as bench
 from .api.build import build as build
+from .api.calibrate import calibrate as calibrate
 from .api.capture import capture as capture
 from .api.capture import challenge as challenge
 from .api.doctor import doctor as doctor
@@ -16,6 +17,7 @@ from .api.timing import timing as timing
 from .api.ttest import ttest as ttest
 from .api.tvla import tvla as tvla
 from .api.virtual_scope import virtual_scope as virtual_scope
+from .assessments.calibration.result import CalibrationResult as CalibrationResult
 from .assessments.cost.result import BenchResult as BenchResult
 from .assessments.faults.result import FaultResult as FaultResult
 from .assessments.timing.result import TimingResult as TimingResult

@@ -1,5 +1,6 @@
 """`cw tvla`."""
 
+from ladderlab.assessments.calibration.placing import load_cycles
 from ladderlab.assessments.tvla.result import TvlaResult
 from ladderlab.assessments.tvla.run import Tvla
 from ladderlab.assessments.waivers import load_waivers
@@ -19,6 +20,7 @@ def tvla(
     order: int = 1,
     control: PathLike | Capture | None = None,
     waivers: PathLike | None = None,
+    calibration: PathLike | None = None,
     engine: str = "native",
     firmware: Firmware | None = None,
     target: PathLike | None = None,
@@ -53,9 +55,12 @@ def tvla(
     `.leaks` is False only if a control, the same test with the randomness frozen, did find a leak. It is
     run here where that is possible; otherwise give its capture as `control`. `order=2` computes both orders
     in one pass: `.at_order(1)` is the other result.
+
+    The source lines of measured leaks follow the alignment that `ladderlab.calibrate` left in the capture.
+    Without one, they follow the delay and the wait cycles in `calibration`, a file that it wrote.
     """
     options = locals()
-    test = Tvla(order, load_waivers(waivers, "tvla"), engine)
+    test = Tvla(order, load_waivers(waivers, "tvla"), engine, load_cycles(calibration))
     tested, frozen = (None if each is None else open_capture(each) for each in (capture, control))
     with open_workers(jobs, cluster, progress) as workers:
         return test.assess(tested, frozen, user_path(checkpoint), options, workers)

@@ -34,6 +34,18 @@ FrozenRng = Annotated[
 ClusterAddress = Annotated[
     str | None, option("--cluster", "ADDRESS", "Simulate on Dask: a scheduler's HOST:PORT, or local.")
 ]
+TargetName = Annotated[
+    str | None,
+    option(
+        "--target",
+        "NAME|DIR",
+        "stm32f4, stm32f0, xmega, msp430, a kit, or a board's folder. Default: the attached one, or stm32f4.",
+    ),
+]
+Timing = Annotated[
+    str | None,
+    option("--timing", "NAME", "The simulator's cycle rules, where a core has several (m0, m0+)."),
+]
 Scope = Annotated[
     str | None,
     option("--scope", "WHICH", "auto (the default: an attached scope, else the simulator), sim or hardware."),
@@ -68,15 +80,7 @@ class OptionGroup:
 
 @dataclass(frozen=True)
 class _VariantOptions(OptionGroup):
-    target: Annotated[
-        str | None,
-        option(
-            "--target",
-            "NAME|DIR",
-            "stm32f4, stm32f0, xmega, msp430, a kit, or a board's folder. "
-            "Default: the attached one, or stm32f4.",
-        ),
-    ] = None
+    target: TargetName = None
     variant: Annotated[
         str | None,
         option(
@@ -138,10 +142,7 @@ class BuildOptions(OwnCodeOptions, _VariantOptions):
 class FirmwareOptions(BuildOptions):
     """Which firmware, and which cycle rules the simulator runs it by."""
 
-    timing: Annotated[
-        str | None,
-        option("--timing", "NAME", "The simulator's cycle rules, where a core has several (m0, m0+)."),
-    ] = None
+    timing: Timing = None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """alignment.json: where `cw calibrate` found simulated cycles in a capture's traces. No trace depends on it."""
 
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -33,9 +34,10 @@ class Alignment(Stored):
         return self
 
 
-def write_alignment(capture: Capture, alignment: Alignment) -> None:
+def write_alignment(capture: Capture, alignment: Alignment) -> Path:
     named = alignment.model_copy(update={"capture": capture._manifest.id})
     files.write_whole(capture.path / NAME, files.json_bytes(named.model_dump()))
+    return capture.path / NAME
 
 
 def read_alignment(capture: Capture) -> Alignment | None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ladderlab.assessments.calibration.placing import Placement
 from ladderlab.assessments.place import Place
 from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.core.schema import Document
@@ -47,9 +48,16 @@ class Peak(Document):
 
 
 class Listing:
-    """What ran at each sample of a window, learnt from one simulated run."""
+    """What ran at each sample of a window, learnt from one simulated run.
 
-    def __init__(self, rig: SimulatedRig, inputs: Inputs, window: Window) -> None:
+    Without a `placement`, a board's samples are mapped to cycles by their share of the window.
+    """
+
+    def __init__(
+        self, rig: SimulatedRig, inputs: Inputs, window: Window, placement: Placement | None = None
+    ) -> None:
+        self.placement = placement
+        window = placement.window if placement else window
         self._program: Program = rig.firmware.program
         self._counters = rig.program_counters(inputs, window)
         # Every swap bit but the first is the opposite under this key.
@@ -63,7 +71,10 @@ class Listing:
         self, samples: NDArray[np.intp], length: int
     ) -> tuple[NDArray[np.intp], list[tuple[Location, str]]]:
         """For samples of a trace of this length, their indices into a list of (location, caller)."""
-        positions = samples.astype(np.int64) * len(self._counters) // length
+        if self.placement:
+            positions = self.placement.cycles(samples)
+        else:
+            positions = samples.astype(np.intp) * len(self._counters) // length
         lines, line_of = _numbered(self._locations)
         callers, caller_of = _numbered(self._callers)
         line = line_of[np.searchsorted(self._addresses, self._counters[positions])]

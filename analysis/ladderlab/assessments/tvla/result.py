@@ -37,6 +37,8 @@ class TvlaResult(Assessed):
     exact_lines: bool
     """False where the source lines of the peaks come from a run that may be some samples off."""
     _orders: Hidden[dict[int, Evidence]]
+    calibrated_lines: bool = False
+    """Whether the source lines of measured peaks were placed by what `cw calibrate` measured."""
 
     def at_order(self, order: int) -> TvlaResult:
         """The result at another order. A test at order 2 holds order 1 too, from the same pass."""

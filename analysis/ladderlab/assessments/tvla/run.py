@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ladderlab.assessments.assessment import FindControl
+from ladderlab.assessments.calibration.placing import alignment_for, place
 from ladderlab.assessments.control import check_control, how_to_get_control, mismatch, probe_doubt
 from ladderlab.assessments.tvla import doubts
 from ladderlab.assessments.tvla.accumulate import check_order
@@ -27,9 +28,11 @@ from ladderlab.core.arguments import given, one_of, refuse, whole_number
 from ladderlab.core.errors import InputError, LadderlabError, advising, warn
 from ladderlab.core.libraries import ENGINES, import_library
 from ladderlab.core.wording import option
+from ladderlab.firmware.leakage import Cycles
 from ladderlab.rigs.scopes import chosen_scope
 from ladderlab.rigs.settings import RigSettings
 from ladderlab.store import Capture
+from ladderlab.store.alignment import Alignment
 
 MAX_TRACES = 2**32 - 1
 """The engine's sums are exact up to this many traces."""
@@ -46,6 +49,8 @@ class Tvla:
     order: int = 1
     waivers: Sequence[Waiver] = ()
     engine: str = "native"
+    cycles: Cycles | None = None
+    """How the board's cycles follow the simulator's, by its calibration."""
 
     def __post_init__(self) -> None:
         check_order(self.order)
@@ -100,6 +105,7 @@ class Tvla:
                 f"{option('inputs', setup.plan.kind)} has one group: "
                 "use fixed-vs-random-point or fixed-vs-random-key"
             )
+        alignment = alignment_for(setup, self.cycles)
         traces = whole_number("traces", setup.traces or DEFAULT_TRACES, 1, MAX_TRACES)
         with setup.open_rig(workers.threads) as rig, ExitStack() as stack:
             setup = replace(setup.on(rig), traces=traces)
@@ -125,7 +131,7 @@ class Tvla:
                     return _stored_control(control, sizes, workers)
                 return setup.frozen(), RigSource.of(rig, setup.frozen(), workers.threads), sum(sizes)
 
-            return self._conclude(setup, tests, open_control, workers)
+            return self._conclude(setup, tests, open_control, workers, alignment)
 
     def on_capture(
         self, capture: Capture, control: FindControl, workers: Workers, *, on_board: bool = False
@@ -134,6 +140,7 @@ class Tvla:
         if self.engine != "native":
             import_library(self.engine)
         source, setup = CaptureSource(capture, workers.threads), Setup.of(capture)
+        alignment = alignment_for(setup, self.cycles, capture)
         if not capture.complete:
             warn(
                 f"{capture.path} is unfinished: it has {len(capture):,} of {capture.planned_traces:,} traces"
@@ -166,10 +173,15 @@ class Tvla:
             return twin, RigSource.of(rig, twin, workers.threads), sum(sizes)
 
         with ExitStack() as stack:
-            return self._conclude(setup, tests, open_control, workers)
+            return self._conclude(setup, tests, open_control, workers, alignment)
 
     def _conclude(
-        self, setup: Setup, tests: list[TTest], open_control: _OpenControl, workers: Workers
+        self,
+        setup: Setup,
+        tests: list[TTest],
+        open_control: _OpenControl,
+        workers: Workers,
+        alignment: Alignment | None,
     ) -> TvlaResult:
         blind, leaking = doubts.misses_key(setup), [test for test in tests if test.fires]
         if blind and leaking:
@@ -183,7 +195,7 @@ class Tvla:
                 doubt |= dict.fromkeys(quiet, opened)
             else:
                 controls = _run_control(*opened, quiet, workers)
-        listing = _listing(setup) if leaking else None
+        listing = _listing(setup, alignment) if leaking else None
         in_step = setup.sees_inside and not setup.reported.get("jitter")
         exact = in_step and (listing is None or listing.same_for_all_keys)
         peaks = self._waived({test.order: find_peaks(test, listing, setup.window) for test in tests})
@@ -193,7 +205,8 @@ class Tvla:
             test.order: Evidence(setup, test, peaks[test.order], doubt[test.order], controls.get(test.order))
             for test in tests
         }
-        return TvlaResult(int(self.order), self.engine, exact, orders)
+        calibrated = listing is not None and listing.placement is not None
+        return TvlaResult(int(self.order), self.engine, exact, orders, calibrated)
 
     def _waived(self, peaks: dict[int, list[Peak]]) -> dict[int, tuple[Peak, ...]]:
         why = iter(
@@ -226,7 +239,7 @@ def _run_control(
     return {order: Evidence(twin, fired.get(order) or sums.test(order)) for order in orders}
 
 
-def _listing(setup: Setup) -> Listing | None:
+def _listing(setup: Setup, alignment: Alignment | None) -> Listing | None:
     """What ran at each sample, if the firmware is known.
 
     A leak is still one if the simulator cannot place it.
@@ -234,10 +247,15 @@ def _listing(setup: Setup) -> Listing | None:
     if setup.firmware is None or setup.rig is None or setup.window is None:
         return None
     try:
-        # A board's samples are mapped to cycles by their share of the window.
-        simulator = (setup.rig if setup.sees_inside else RigSettings()).simulator(setup.firmware)
+        rig = (
+            setup.rig
+            if setup.sees_inside
+            else RigSettings(timing=alignment.cycles.timing if alignment else None)
+        )
         inputs, groups = setup.plan.inputs(0, 64)
-        return Listing(simulator, inputs[groups.argsort(kind="stable")[:1]], setup.window)
+        run = inputs[groups.argsort(kind="stable")[:1]]
+        placement = place(setup, run, alignment) if alignment else None
+        return Listing(rig.simulator(setup.firmware), run, setup.window, placement)
     except LadderlabError as error:
         warn(f"the peaks have no source lines: {error}")
         return None

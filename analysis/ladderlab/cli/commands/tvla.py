@@ -49,6 +49,10 @@ def command(
     waivers: Annotated[
         Path | None, option("--waivers", "FILE", "Reviewed findings, in TOML, that --fail-on-leak lets pass.")
     ] = None,
+    calibration: Annotated[
+        Path | None,
+        option("--calibration", "FILE", "The board's file from cw calibrate, for the source lines of leaks."),
+    ] = None,
     checkpoint: Annotated[
         Path | None,
         option("--checkpoint", "FILE", "Keep a long run's sums here. The same command resumes it."),
@@ -58,13 +62,14 @@ def command(
 ) -> None:
     """Test for leakage: Welch's t between fixed and random inputs, with a control."""
     from ladderlab.api.tvla import tvla
+    from ladderlab.core.files import require_writable
     from ladderlab.core.plotting import check_plot_path
 
     if folder is not None and firmware.flags():
         raise InputError(f"{folder} has its own firmware: give either a capture, or {firmware.flags()[0]}")
-    plot = plot and _writable(check_plot_path(plot))
+    plot = plot and require_writable(check_plot_path(plot))
     if save is not None:
-        save = _writable(save.expanduser())
+        save = require_writable(save.expanduser())
         if save.suffix.lower() != ".npy":
             raise InputError(f"cannot save t as {save}: end the name in .npy")
     result = tvla(
@@ -72,6 +77,7 @@ def command(
         order=order,
         control=control,
         waivers=waivers,
+        calibration=calibration,
         engine=engine,
         checkpoint=checkpoint,
         cluster=cluster,
@@ -88,18 +94,6 @@ def command(
     out.result({**result.to_json(), "saved": save, "plot": plot})
     if fail_on_leak:
         out.exit_on_leak(result.unwaived_leaks)
-
-
-def _writable(path: Path) -> Path:
-    """Refuse now what would be refused after an hour's work."""
-    import os
-
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if path.is_dir() or not folder.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
-        raise InputError(
-            f"cannot write {path}: {'it is a folder' if path.is_dir() else f'{folder} does not allow it'}"
-        )
-    return path
 
 
 def _save(result: "TvlaResult", path: Path) -> None:
@@ -171,10 +165,14 @@ def _show_peaks(result: "TvlaResult", out: Output) -> None:
         out.table(list(columns), rows, right=range(2 + ("step" in columns)))
         if len(calls) > _ROWS:
             out.say(f"  and {len(calls) - _ROWS:,} more: see --json")
-        if "function" in columns and not result.exact_lines:
+        if "function" in columns and result.calibrated_lines:
+            out.say("  The lines are placed by the board's calibration, and may be a few cycles off.")
+        elif "function" in columns and not result.exact_lines:
             out.say(
                 "  The lines come from one simulated run, which these traces need not follow cycle for cycle."
             )
+            if result.origin == "measured":
+                out.say("  cw calibrate measures where the board's cycles fall.")
         out.say()
     for reason in dict.fromkeys(peak.waived for peak in result.peaks if peak.waived):
         count = sum(peak.waived == reason for peak in result.peaks)

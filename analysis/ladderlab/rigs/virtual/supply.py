@@ -99,7 +99,9 @@ class Supply:
 
 def _record(board: Board, data: bytes, probe: Probe, cycles: range, seed: Rows) -> Watched:
     sink = np.empty((1, len(cycles) * max(len(probe.pulse), 1)), np.int16)
-    return Watched(*board.exchange(data, Recording(probe, cycles.start, len(cycles), seed, True, sink)), sink[0])
+    return Watched(
+        *board.exchange(data, Recording(probe, cycles.start, len(cycles), seed, True, sink)), sink[0]
+    )
 
 
 def _analogue(levels: Doubles, probe: Probe, seed: Rows) -> NDArray[np.int16]:
