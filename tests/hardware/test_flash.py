@@ -137,6 +137,11 @@ def test_mspdebug_checks_writes_and_verifies(mspdebug, monkeypatch):
     ]
 
 
+def test_mspdebug_writes_the_calibration_firmware(mspdebug):
+    assert ladderlab.calibrate(target="msp430", traces=40, seed=1).origin == "measured"
+    assert mspdebug[-1][-1] == "verify firmware.hex"
+
+
 def test_mspdebug_on_another_chip_or_without_a_probe(mspdebug):
     mspdebug.device = "MSP430G2553"
     with pytest.raises(RigError, match="finds an MSP430G2553"):

@@ -9,11 +9,13 @@ import numpy as np
 import pytest
 
 import ladderlab
+from ladderlab.firmware.leakage import CLASSES
 from ladderlab.rigs import chipwhisperer as hardware
 from ladderlab.rigs.chipwhisperer.models import MODELS
 from ladderlab.rigs.virtual.flashing import Pdi
 from ladderlab.rigs.virtual.settings import SettingGroup
 from support.frames import KEY, OUTPUT, POINT
+from support.hidden import random_model
 from support.runs import built
 
 
@@ -116,6 +118,55 @@ def test_what_fails_on_a_real_scope(connect, chipwhisperer):
 def test_bad_arguments(keyword, value):
     with pytest.raises(ladderlab.InputError, match=f"{keyword}.*{value}"):
         ladderlab.virtual_scope(**{keyword: value})
+
+
+@pytest.mark.parametrize(
+    "options", [{"waits": {"lode": 1}}, {"waits": {"load": -1}}, {"waits": 2}, {"delay": 0.5}], ids=str
+)
+def test_bad_waits_and_delays(options):
+    with pytest.raises(ladderlab.InputError, match=next(iter(options))):
+        ladderlab.virtual_scope(**options)
+
+
+def codes(connect, **hidden):
+    """A trace without noise at one sample a cycle, and the cycles of the run."""
+    scope, target = connect(noise=0, **hidden)
+    scope.clock.adc_mul = 1
+    assert shoot(scope, target) == (False, OUTPUT)
+    return scope.get_last_trace(as_int=True).astype(int), scope.adc.trig_count
+
+
+@pytest.mark.parametrize("delay", [30, -30])
+def test_a_delay_moves_the_simulator_s_trace(connect, tmp_path, delay):
+    model = random_model(tmp_path / "hidden.toml", 1)
+    (plain, cycles), (late, same) = (codes(connect, power_model=model, delay=it) for it in (0, delay))
+    assert np.abs(np.roll(late, -delay) - plain)[100:-100].max() <= 1 < plain.std() / 20
+    assert same == cycles
+
+
+def test_waits_are_idle_cycles_before_those_of_their_class(connect, tmp_path):
+    model = tmp_path / "levels.toml"
+    levels = "".join(f"{name} = {1000 * rank}\n" for rank, name in enumerate(CLASSES))
+    analogue = "gain = 1\npulse_decay = 0\nnoise = 0\n"
+    model.write_text(f"[levels]\n{levels}[weights]\nload_ones = 1\n[analogue]\n{analogue}")
+    (plain, cycles), (slow, more) = (codes(connect, power_model=model, waits=it) for it in (None, {"load": 2}))
+    classes = np.rint((plain.max() - plain) / np.ptp(plain) * 5)
+    waits = [[plain.min()] * 2 if kind == CLASSES.index("load") else [] for kind in classes]
+    expected = np.concatenate([[*before, code] for before, code in zip(waits, plain, strict=True)])
+    assert np.array_equal(slow, expected[: len(slow)])
+    assert more > 1.2 * cycles
+
+
+@pytest.mark.parametrize(
+    ("level", "weight", "response"), [(0, 1, [1]), (-50, -3, [1, 0.5]), (100, 0.5, [1, -0.5, -0.5])], ids=str
+)
+def test_the_adc_suits_any_model(connect, tmp_path, level, weight, response):
+    model = tmp_path / "odd.toml"
+    levels = "".join(f"{name} = {level}\n" for name in CLASSES)
+    analogue = f"gain = 20\nresponse = {response}\npulse_decay = 0\nnoise = 0\n"
+    model.write_text(f"[levels]\n{levels}[weights]\nload_ones = {weight}\n[analogue]\n{analogue}")
+    trace, _ = codes(connect, power_model=model)
+    assert 0 < trace.min() < trace.max() - 1000 < trace.max() < 4095
 
 
 def real(path):

@@ -15,8 +15,8 @@ POINT_HEADER = bytes([1, 1, 32])
 class FaultyScope(VirtualScope):
     """`faults` has an entry for each coming run: None, or the name of what goes wrong in it."""
 
-    def __init__(self, firmware, model="Lite", serial="50203120", noise=1.0):
-        super().__init__(firmware, model, noise, seed=1)
+    def __init__(self, firmware, model="Lite", serial="50203120", noise=1.0, **hidden):
+        super().__init__(firmware, model, noise, seed=1, **hidden)
         self.sn, self.faults, self.log = serial, deque(), []
         self.is_open, self.is_plugged_in, self.erasures = False, True, 0
         erase = self._board.erase

@@ -1,4 +1,4 @@
-"""alignment.json: where `cw calibrate` found simulated cycles in a capture's traces. No trace depends on it."""
+"""alignment.json: where `cw calibrate` found simulated cycles in the traces. No trace depends on it."""
 
 from pathlib import Path
 from typing import Annotated, Self

@@ -35,7 +35,7 @@ def load_cycles(calibration: PathLike | None) -> Cycles | None:
 
 
 def alignment_for(setup: Setup, cycles: Cycles | None, capture: Capture | None = None) -> Alignment | None:
-    """The best that is known of where the cycles of `setup` fall: its capture's alignment, or else `cycles`."""
+    """Where the cycles of `setup` fall: by its capture's alignment, or else by `cycles`."""
     is_board = setup.rig is not None and not setup.sees_inside
     if cycles is not None:
         if not is_board:
@@ -76,7 +76,8 @@ class Placement(NamedTuple):
 def place(setup: Setup, run: Inputs, alignment: Alignment) -> Placement:
     """Place the traces of `setup` by the alignment's rule, corrected at each cycle whose place is known."""
     window, rule, per_cycle = setup.window, alignment.cycles, int(setup.reported.get("samples_per_cycle", 1))
-    assert window is not None and setup.samples is not None
+    assert window is not None
+    assert setup.samples is not None
     simulator = Simulator(setup.image, rule.timing, jobs=1)
     buses, length = Buses(simulator, run, window), setup.samples // per_cycle
     count, skipped = buses.high(), 0

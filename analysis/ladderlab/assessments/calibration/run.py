@@ -181,13 +181,14 @@ def _explains_nothing(why: str, runs: Runs, stretch: Stretch) -> LadderlabError:
         f"Lower {option('noise')}, or raise {option('traces')}."
         if runs.setup.sees_inside
         else "Check that the scope's Measure input is on the board's shunt, that the board runs from the "
-        f"scope's clock, and that the gain is not too low. If the signal is only weak, raise {option('traces')}."
+        f"scope's clock, and that the gain is not too low. "
+        f"If the signal is only weak, raise {option('traces')}."
     )
     late = None
     if stretch.predicted.start and not runs.setup.sees_inside:
         late = (
-            f"The stretch starts {stretch.predicted.start:,} cycles after the trigger, where the board may be "
-            "too far from the simulator to be found: record a window that starts with varying data."
+            f"The stretch starts {stretch.predicted.start:,} cycles after the trigger, where the board "
+            "may be too far from the simulator to be found: record a window that starts with varying data."
         )
     return LadderlabError(sentences(f"{why}, so no model is written.", checks, late))
 

@@ -63,8 +63,8 @@ def _in_step(buses: Buses, cycles: range) -> range:
     parted = np.flatnonzero((classes != classes[0]).any(axis=0))
     if len(parted) and parted[0] < _STRIDE:
         raise InputError(
-            f"the firmware's time depends on its inputs: by cycle {cycles[parted[0]]:,} after the trigger the "
-            "runs execute different instructions, and a fit needs runs that line up. "
+            f"the firmware's time depends on its inputs: by cycle {cycles[parted[0]]:,} after the trigger "
+            "the runs execute different instructions, and a fit needs runs that line up. "
             "Use constant-time firmware, or vary only an input that leaves the time alone"
         )
     return cycles[: parted[0]] if len(parted) else cycles

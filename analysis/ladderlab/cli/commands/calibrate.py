@@ -84,7 +84,7 @@ def _show(result: "CalibrationResult", out: Output) -> None:
             else None,
             "cycles": f"{result.cycles_measured:,} measured, {result.cycles_predicted:,} predicted by "
             f"{result.timing} ({result.cycles_measured / result.cycles_predicted - 1:+.1%})",
-            "waits": f"{', '.join(waits) or 'none'}; this rule is {result.rule_error:.1f} cycles off on average",
+            "waits": f"{', '.join(waits) or 'none'}; off by {result.rule_error:.1f} cycles on average",
             "delay": "not known, since the stretch does not start at the trigger"
             if result.delay is None
             else counted(result.delay, "cycle"),

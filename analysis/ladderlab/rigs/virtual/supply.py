@@ -21,6 +21,8 @@ from ladderlab.rigs.virtual.board import Board
 _MAX_DELAY = 10_000
 _MEAN_LEVELS = 3
 """The least swing, in mean levels."""
+_HEADROOM = 1.01
+"""A bus with all its bits set must not touch the end of the range, which would count as clipping."""
 _NOISE_SIGMAS = 6
 """The room that the swing leaves for the model's own noise."""
 
@@ -56,7 +58,7 @@ class Supply:
         self._level = float(levels.mean()) * sum(plain.taps)
         data = 8 * core.word_bytes * sum(abs(term.weight) for term in plain.terms)
         widest = (np.abs(levels - levels.mean()).max() + data) * np.abs(plain.taps).sum()
-        self.swing = max(_MEAN_LEVELS * abs(self._level), float(widest) + _NOISE_SIGMAS * plain.sigma)
+        self.swing = max(_MEAN_LEVELS * abs(self._level), _HEADROOM * float(widest) + _NOISE_SIGMAS * plain.sigma)
         """How far from its mean the power goes at most."""
 
     def mean(self, per_cycle: int) -> float:
@@ -72,7 +74,7 @@ class Supply:
         reply, high = board.exchange(data, None)
         if not high:
             return Watched(reply, 0, np.zeros(0, np.int16))
-        # The engine has no wait cycles. So copies of the board give the bare levels, which are spread out here.
+        # The engine has no wait cycles. Copies of the board give the bare levels, and those are spread out.
         shown = np.arange(cycles.start - len(probe.taps) + 1, cycles.stop) - self._delay
         needed = range(max(int(shown[-1]), 0) + MAX_OFFSET + 1)
         classes = _record(before.copy(), data, CLASS_PROBE, range(max(high, len(needed))), seed).power
