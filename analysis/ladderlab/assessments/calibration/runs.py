@@ -60,7 +60,7 @@ class Runs:
 
 def record_runs(setup: Setup, count: int, workers: Workers) -> Runs:
     """Run the calibration firmware on the rig of `setup`, and check each answer."""
-    _refuse_jitter(setup.rig and setup.rig.jitter, f"Leave out {option('jitter')}")
+    _refuse_jitter(setup.rig.jitter if setup.rig else None, f"Leave out {option('jitter')}")
     inputs, _ = setup.plan.inputs(0, count)
     with setup.open_rig(workers.threads) as rig:
         setup = setup.on(rig)

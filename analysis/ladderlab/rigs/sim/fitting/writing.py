@@ -18,6 +18,8 @@ def leakage_toml(leakage: Leakage, header: str) -> str:
         for key, entry in numbers.items():
             if isinstance(entry, dict):
                 table[key] = _inline(entry)
+            elif not isinstance(entry, list):
+                table[key] = entry
             elif entry:
                 offsets = tomlkit.array()
                 offsets.extend(map(_inline, entry))
