@@ -161,6 +161,28 @@ PART addresses(word *in)
     LOAD(c, *(volatile word *)((uint8_t *)pool + (b & (SCATTER - 1) * sizeof(word))));
 }
 
+/* Without pauses, as in real code. An instruction that has close neighbours has only one cycle to lie in. */
+PART mixed(word *in, word *out)
+{
+    word a, b, c, d;
+    LOAD(a, in[37]);
+    LOAD(b, in[38]);
+    COMPUTE(c, a + b);
+    LOAD(d, in[39]);
+    COMPUTE(a, a ^ d);
+    STORE(out[12], c);
+    COMPUTE(b, b - d);
+    STORE(out[13], a);
+    COMPUTE(c, (product)c * d);
+    LOAD(d, in[14]);
+    COMPUTE(a, (product)b * d);
+    STORE(out[14], c);
+    COPY(c, b);
+    LOAD(b, in[15]);
+    COMPUTE(d, a + b);
+    STORE(out[15], d);
+}
+
 /* Where a core has instructions that move several words, the compiler takes them for this. */
 PART blocks(word *in, word *out)
 {
@@ -190,6 +212,7 @@ uint8_t exercise(uint8_t out[32], const uint8_t scalar[32], const uint8_t point[
         products(in);
         registers(in);
         addresses(in);
+        mixed(in, to);
         blocks(in, to);
     }
     /* In this rest the scope's noise is seen alone, and a scope that lags still gets all of the above. */

@@ -32,7 +32,7 @@ class Curves(NamedTuple):
 def draw(
     title: str, origin: str, shares: Mapping[str, float], cycles: str, noise: float, curves: Curves
 ) -> Figure:
-    figure, (bars, lags, spread) = new_figure(title, origin, rows=3, heights=(0.25 * len(shares), 1, 1))
+    figure, (bars, lags, spread) = new_figure(title, origin, rows=3, heights=(0.17 * len(shares), 1, 1))
     colours = [BLUE, *[GREY] * (len(shares) - 1)]
     drawn = bars.barh([literal(name) for name in shares], [100 * it for it in shares.values()], color=colours)
     bars.bar_label(drawn, fmt="%.0f%%", padding=3, fontsize=9)

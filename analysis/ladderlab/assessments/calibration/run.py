@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ladderlab.assessments.calibration.aligning import fit_aligned
 from ladderlab.assessments.calibration.drawing import Curves
 from ladderlab.assessments.calibration.result import CalibrationResult
 from ladderlab.assessments.calibration.runs import (
@@ -38,7 +39,7 @@ from ladderlab.rigs.scopes import attached_target, resolve_scope
 from ladderlab.rigs.settings import RigSettings
 from ladderlab.rigs.sim.buses import Buses
 from ladderlab.rigs.sim.engine import timing_name
-from ladderlab.rigs.sim.fitting import LeakageFit, fit_counts, leakage_toml
+from ladderlab.rigs.sim.fitting import LeakageFit, leakage_toml
 from ladderlab.rigs.sim.models import PowerModel, load_model
 from ladderlab.rigs.sim.simulator import Simulator
 from ladderlab.store import Capture
@@ -116,17 +117,15 @@ def _fitted(
     if not np.ptp(samples[: len(samples) // 2], axis=0).any():
         raise _explains_nothing("every trace is the same", runs, stretch)
     workers.progress("Fitting", 0, 1)
-    fit = fit_counts(samples, counts, predicted)
+    classes = Buses(simulator, runs.inputs[:1], runs.window).classes(stretch.predicted)[0]
+    fit, seen = fit_aligned(samples, counts, classes)
     workers.progress("Fitting", 1, 1)
 
-    shows = np.any([np.ptp(counts[term.name], axis=0) for term in fit.terms], axis=0)
-    seen = np.flatnonzero(shows & (fit.cycles >= 0) & (fit.cycles < len(stretch.measured)))
     if fit.explained < LEAST_EXPLAINED or not len(seen):
         why = f"the fit explains {fit.explained:.0%} of how the traces differ, which is next to nothing"
         raise _explains_nothing(why, runs, stretch)
     measured = fit.cycles[seen] + stretch.measured.start
     lags = measured + stretch.window.start - predicted[seen]
-    classes = Buses(simulator, runs.inputs[:1], runs.window).classes(stretch.predicted)[0]
     rule = fit_rule(classes, seen, lags)
     by_rule = rule.lag(classes)[seen]
     # Further on, the scope's delay cannot be told from the cycles that the board has lost since the trigger.
