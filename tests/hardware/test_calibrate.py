@@ -22,12 +22,12 @@ WAITS = {"load": 1, "branch": 2}
 @pytest.mark.parametrize(
     ("target", "scope", "per_cycle", "waits", "delay", "seed", "traces"),
     [
-        ("stm32f4", "Lite", 1, WAITS, 17, 1, 300),
-        pytest.param("stm32f4", "Husky", 4, {"store": 1, "multiply": 1}, -9, 2, None, marks=slow),
-        pytest.param("stm32f0", "Lite", 4, {"branch": 1, "store": 1}, 40, 3, None, marks=slow),
-        pytest.param("cwnano", "Nano", 1, {"branch": 1}, 5, 4, None, marks=slow),
-        pytest.param("xmega", "Lite", 1, {"load": 1, "multiply": 2}, 23, 5, None, marks=slow),
-        pytest.param("msp430", "Husky", 1, WAITS, 3, 6, None, marks=slow),
+        ("stm32f4", "Lite", 1, WAITS, 17, 1, 160),
+        pytest.param("stm32f4", "Husky", 4, {"store": 1, "multiply": 1}, -9, 2, 500, marks=slow),
+        pytest.param("stm32f0", "Lite", 4, {"branch": 1, "store": 1}, 40, 3, 500, marks=slow),
+        pytest.param("cwnano", "Nano", 1, {"branch": 1}, 5, 4, 500, marks=slow),
+        pytest.param("xmega", "Lite", 1, {"load": 1, "multiply": 2}, 23, 5, 500, marks=slow),
+        pytest.param("msp430", "Husky", 1, WAITS, 3, 6, 500, marks=slow),
     ],
 )
 def test_a_hidden_model_is_found_behind_waits_and_a_delay(
@@ -63,13 +63,13 @@ def test_a_probe_that_sees_only_noise_is_an_error_that_keeps_the_old_model(attac
 
 
 class TestSourceLines:
-    """Under `rand`, only the planted line depends on the point. It comes after a swap, which loads much."""
+    """Under `rand`, only the planted line depends on the point. It comes before a step's products."""
 
     LINE = ("planted.c", PLANTED_LINE + 1)
 
     @pytest.fixture
     def recording(self, attach, tmp_path):
-        attach("Husky", power_model="classic", waits=WAITS, delay=6)
+        attach("Husky", power_model="classic", waits={"load": 1, "multiply": 2}, delay=6)
         leak = "sink = (uint8_t)*(volatile uint32_t *)&l->u;"
         variant = plant(tmp_path, "point_cswap(&l->doubled, &l->added, bits);", extends="rand", swap=leak)
         return {"variant": variant, "point": "ff" * 4 + "00" * 28, "traces": 200, "seed": 1, "gain": 25}
@@ -89,10 +89,12 @@ class TestSourceLines:
 
     def test_a_written_rule_places_a_window_of_cycles(self, recording, tmp_path):
         file = random_model(tmp_path / "board.toml", 1)
-        rule = '[cycles]\ncore = "armv7em"\ntiming = "m4"\ndelay = 6\nwaits = { load = 1, branch = 2 }\n'
+        rule = '[cycles]\ncore = "armv7em"\ntiming = "m4"\ndelay = 6\nwaits = { load = 1, multiply = 2 }\n'
         file.write_text(file.read_text() + rule)
         made = ladderlab.capture(**recording | {"traces": 40}, cycles="20000:24000", out=tmp_path / "late")
-        assert self.line(ladderlab.tvla(made)) != self.line(ladderlab.tvla(made, calibration=file)) == self.LINE
+        assert (
+            self.line(ladderlab.tvla(made)) != self.line(ladderlab.tvla(made, calibration=file)) == self.LINE
+        )
         assert "board's calibration" in cw("tvla", made.path, "--calibration", file).out
 
         file.write_text(file.read_text().replace("armv7em", "avr"))

@@ -149,7 +149,9 @@ def test_waits_are_idle_cycles_before_those_of_their_class(connect, tmp_path):
     levels = "".join(f"{name} = {1000 * rank}\n" for rank, name in enumerate(CLASSES))
     analogue = "gain = 1\npulse_decay = 0\nnoise = 0\n"
     model.write_text(f"[levels]\n{levels}[weights]\nload_ones = 1\n[analogue]\n{analogue}")
-    (plain, cycles), (slow, more) = (codes(connect, power_model=model, waits=it) for it in (None, {"load": 2}))
+    (plain, cycles), (slow, more) = (
+        codes(connect, power_model=model, waits=it) for it in (None, {"load": 2})
+    )
     classes = np.rint((plain.max() - plain) / np.ptp(plain) * 5)
     waits = [[plain.min()] * 2 if kind == CLASSES.index("load") else [] for kind in classes]
     expected = np.concatenate([[*before, code] for before, code in zip(waits, plain, strict=True)])

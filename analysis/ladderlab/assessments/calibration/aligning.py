@@ -8,18 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ladderlab.assessments.calibration.origin import find_origin
 from ladderlab.assessments.calibration.waits import Rule, fit_rule
 from ladderlab.core.arrays import Indices
 from ladderlab.firmware.leakage import Waits
 from ladderlab.rigs.sim.fitting import LeakageFit, fit_counts, scoring
 
-_SILENT = 0.1
-"""A response has not begun while it is below this share of its peak."""
-_FAR = 100.0
-"""How much more a weight that lies two or more cycles from its instruction counts against an origin."""
 _TOLERANCE = 0.002
 """The free alignment has many more ways to fit the noise, so it must explain this much more to be taken."""
-_ORIGINS = range(-3, 4)
 
 
 class Aligned(NamedTuple):
@@ -43,18 +39,21 @@ def fit_aligned(
         shows = np.any([np.ptp(counts[term.name], axis=0) for term in fit.terms], axis=0)
         return Aligned(fit, np.flatnonzero(shows & (fit.cycles >= 0) & (fit.cycles < samples.shape[1])))
 
+    def origin(fit: LeakageFit) -> int:
+        return find_origin(fit, samples[: len(samples) // 2].mean(axis=0), counts, classes)
+
     best, seen = with_seen(fit_counts(samples, counts, predicted))
     if not (best.explained and len(seen)):
         return Aligned(best, seen)
     rule = fit_rule(classes, seen, (best.cycles - predicted)[seen])
     whole = Rule(0, Waits(**{name: round(wait) for name, wait in rule.waits}))
     ruled = predicted + whole.lag(classes).astype(np.intp)
-    ruled += round(np.median((best.cycles - ruled)[seen])) + _origin(best)
+    ruled += round(np.median((best.cycles - ruled)[seen])) + origin(best)
     if not np.array_equal(ruled[seen], best.cycles[seen]):
         other = fit_counts(samples, counts, ruled, realign=False)
         best = other if _gain(other) >= (1 - _TOLERANCE) * _gain(best) else best
-    if origin := _origin(best):
-        best = fit_counts(samples, counts, best.cycles + origin, realign=False)
+    if moved := origin(best):
+        best = fit_counts(samples, counts, best.cycles + moved, realign=False)
     return with_seen(best)
 
 
@@ -63,20 +62,3 @@ def _gain(fit: LeakageFit) -> float:
     half = fit.first_half
     left = half.samples - scoring.predicted(half.level(fit.terms), fit.response)
     return float(np.sum(half.samples**2) - np.sum(left**2))
-
-
-def _origin(fit: LeakageFit) -> int:
-    """By how many cycles the alignment must move, for the weights to lie closest to their instructions.
-
-    A scope that lags by one cycle more looks the same as weights that all come a cycle later. So the delay
-    is the one that leaves the weights within a cycle of their instructions, and most of the signal in it.
-    """
-    lead = int(np.argmax(np.abs(fit.response) >= _SILENT))
-    offsets = np.array([term.offset for term in fit.terms]) + lead
-    powers = np.array([fit.signal_of([term]) ** 2 for term in fit.terms])
-
-    def cost(origin: int) -> float:
-        distances = np.abs(offsets - origin)
-        return float(powers @ np.where(distances > 1, _FAR * distances, distances))
-
-    return min(_ORIGINS, key=cost) if fit.terms else 0
