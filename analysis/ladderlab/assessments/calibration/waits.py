@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ladderlab.firmware.leakage import CLASSES, MAX_WAIT, Waits
 
 _MISS = 0.1
 """Beyond this many cycles, a miss counts by its size and not by its square, so stray cycles bend nothing."""
+_FAINT = 0.01
 _LEAST_WAIT = -1
 _DIGITS = 3
 
@@ -30,10 +32,9 @@ def fit_rule(classes: NDArray[np.int16], seen: Indices, lags: Indices) -> Rule:
     """The rule that best gives `lags` at the cycles `seen`, which are indices into `classes`."""
     from scipy.optimize import least_squares
 
-    so_far = np.cumsum(np.eye(len(CLASSES))[classes], axis=0)[seen]
-    table = np.column_stack([np.ones(len(seen)), so_far])
-    # One more equation for each class keeps its wait at zero where the cycles say nothing about it.
-    table = np.vstack([table, np.eye(len(CLASSES) + 1)[1:]])
+    table = np.column_stack([np.ones(len(seen)), _so_far(classes)[seen]])
+    # One more, faint equation for each class keeps its wait at zero where the cycles say nothing about it.
+    table = np.vstack([table, _FAINT * np.eye(len(CLASSES) + 1)[1:]])
     wanted = np.concatenate([lags, np.zeros(len(CLASSES))])
     bounds = [-np.inf, *[_LEAST_WAIT] * len(CLASSES)], [np.inf, *[MAX_WAIT] * len(CLASSES)]
     guess = np.clip(np.linalg.lstsq(table, wanted, rcond=None)[0], *bounds)
@@ -48,3 +49,19 @@ def fit_rule(classes: NDArray[np.int16], seen: Indices, lags: Indices) -> Rule:
     )
     start, *waits = (round(float(value), _DIGITS) + 0.0 for value in found.x)
     return Rule(start, Waits(**dict(zip(CLASSES, waits, strict=True))))
+
+
+def whole_rule(classes: NDArray[np.int16], seen: Indices, lags: Indices) -> Rule:
+    """As `fit_rule`, in whole cycles. Rounding each wait by itself could leave their sum far off."""
+    nearest = np.rint([wait for _, wait in fit_rule(classes, seen, lags).waits])
+    # Of rules that fit equally well, the first is taken, which is the nearest.
+    rules = np.clip(nearest + list(product((0, -1, 1), repeat=len(CLASSES))), _LEAST_WAIT, MAX_WAIT)
+    misses = lags - rules @ _so_far(classes)[seen].T
+    starts = np.median(misses, axis=1)
+    best = np.abs(misses - starts[:, None]).sum(axis=1).argmin()
+    return Rule(round(starts[best]), Waits(**dict(zip(CLASSES, rules[best].tolist(), strict=True))))
+
+
+def _so_far(classes: NDArray[np.int16]) -> Doubles:
+    """For each cycle, how many of each class have passed with it."""
+    return np.cumsum(np.eye(len(CLASSES))[classes], axis=0)

@@ -58,7 +58,9 @@ class Supply:
         self._level = float(levels.mean()) * sum(plain.taps)
         data = 8 * core.word_bytes * sum(abs(term.weight) for term in plain.terms)
         widest = (np.abs(levels - levels.mean()).max() + data) * np.abs(plain.taps).sum()
-        self.swing = max(_MEAN_LEVELS * abs(self._level), _HEADROOM * float(widest) + _NOISE_SIGMAS * plain.sigma)
+        self.swing = max(
+            _MEAN_LEVELS * abs(self._level), _HEADROOM * float(widest) + _NOISE_SIGMAS * plain.sigma
+        )
         """How far from its mean the power goes at most."""
 
     def mean(self, per_cycle: int) -> float:
