@@ -15,6 +15,7 @@ mod x86;
 
 pub use level::{Level, WithWord};
 pub use one::One;
+pub use portable::LANES as PORTABLE_LANES;
 pub use tainted::Tainted;
 pub use transpose::transpose;
 pub use word::{BitWeight, Word};

@@ -3,7 +3,7 @@
 use crate::One;
 use crate::word::{BitWeight, Word, already_plain, operators, shifts};
 
-const LANES: usize = 8;
+pub const LANES: usize = 8;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Portable([One; LANES]);

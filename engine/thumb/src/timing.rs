@@ -43,12 +43,12 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// The cycles of the next instruction.
+    /// The cycles of the next instruction. Where `may_store` is a constant, the others do less work.
     #[inline(always)]
-    pub fn issue(&mut self, cost: Cost) -> u32 {
+    pub fn issue(&mut self, cost: Cost, may_store: bool) -> u32 {
         let stalls = self.computed & cost.waits_for != 0;
         let overlaps = (self.loaded & cost.overlaps != 0) & (self.loaded & cost.waits_for == 0);
-        let pair = if self.loaded & cost.follows != 0 { LOADED_AND_STORED } else { 0 };
+        let pair = if may_store && self.loaded & cost.follows != 0 { LOADED_AND_STORED } else { 0 };
         *self = Self { loaded: cost.leaves.loaded | pair, ..cost.leaves };
         u32::from(cost.cycles) + u32::from(stalls) - u32::from(overlaps)
     }

@@ -42,7 +42,7 @@ macro_rules! forms {
             let gate = Gate { in_block: false, only_carry: W::LANES > 1 && instruction.only_carry };
             match instruction.form {
                 $(Form::$name { $($field),* } => {
-                    start(m, instruction, $bytes, matches!($variant $op, Load { .. } | Store { .. }));
+                    start(m, instruction, $bytes, $variant $op);
                     Some($unit(m, gate, $variant $op))
                 })*
                 Form::Other => None,
@@ -91,11 +91,11 @@ forms! {
 }
 
 #[inline(always)]
-fn start<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction, bytes: u32, uses_memory: bool) {
+fn start<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction, bytes: u32, op: Op) {
     m.pc = m.pc.wrapping_add(bytes);
-    let cycles = m.control.pipeline.issue(instruction.cost);
+    let cycles = m.control.pipeline.issue(instruction.cost, matches!(op, Store { .. }));
     // A 16-bit instruction without an address never waits.
-    if uses_memory || bytes == 4 {
+    if matches!(op, Load { .. } | Store { .. }) || bytes == 4 {
         m.idle(Class::Stall, cycles - 1);
     }
 }

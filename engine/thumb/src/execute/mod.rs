@@ -8,6 +8,7 @@ mod fpu;
 mod memory;
 mod system;
 
+use lanes::PORTABLE_LANES;
 use machine::{Class, Dependence, Observer, Step, Word};
 
 use crate::cortex::{Cpu, slot};
@@ -54,15 +55,22 @@ pub fn next_in_block(state: u8) -> u8 {
     if state & 0b111 == 0 { 0 } else { state & 0b1110_0000 | (state << 1) & 0b1_1111 }
 }
 
+/// Executes any instruction, in an IT block or outside one.
 #[inline(always)]
-fn in_block<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction) -> Step {
-    if enter_conditional(m, instruction)? {
-        return any(m, Gate { in_block: true, only_carry: false }, instruction);
-    }
-    m.pc = m.pc.wrapping_add(instruction.bytes.into());
-    let cycles = m.control.pipeline.issue(instruction.cost.skipped());
-    m.idle(Class::Stall, cycles);
-    Ok(())
+fn out_of_line<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction) -> Step {
+    W::outlined(
+        #[inline(always)]
+        || {
+            let in_block = m.control.if_then != 0;
+            if !in_block || enter_conditional(m, instruction)? {
+                return any(m, Gate { in_block, only_carry: false }, instruction);
+            }
+            m.pc = m.pc.wrapping_add(instruction.bytes.into());
+            let cycles = m.control.pipeline.issue(instruction.cost.skipped(), false);
+            m.idle(Class::Stall, cycles);
+            Ok(())
+        },
+    )
 }
 
 /// Moves on in an IT block, and says whether to go on with this instruction.
@@ -87,26 +95,24 @@ fn enter_conditional<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Inst
 
 #[inline(always)]
 pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction) -> Step {
+    // Each copy of the code lengthens the build, so slow words and observers make do with fewer.
+    if const { O::SEES_ALL && W::LANES <= PORTABLE_LANES } {
+        return out_of_line(m, instruction);
+    }
     if m.control.if_then != 0 {
         unlikely();
-        return W::outlined(
-            #[inline(always)]
-            || in_block(m, instruction),
-        );
+    } else if let Some(step) = common::execute(m, instruction) {
+        return step;
+    } else if const { !O::SEES_ALL && W::LANES != PORTABLE_LANES } {
+        return any(m, Gate { in_block: false, only_carry: false }, instruction);
     }
-    // With few lanes the weighing of a log takes most of the time, so the short cut is not worth compiling.
-    let short_cut =
-        if const { O::SEES_ALL && W::LANES <= 8 } { None } else { common::execute(m, instruction) };
-    match short_cut {
-        Some(step) => step,
-        None => any(m, Gate { in_block: false, only_carry: false }, instruction),
-    }
+    out_of_line(m, instruction)
 }
 
 #[inline(always)]
 fn any<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, instruction: &Instruction) -> Step {
     m.pc = m.pc.wrapping_add(instruction.bytes.into());
-    let cycles = m.control.pipeline.issue(instruction.cost);
+    let cycles = m.control.pipeline.issue(instruction.cost, true);
     m.idle(Class::Stall, cycles - u32::from(instruction.beats));
     match instruction.op {
         Op::Data { alu, flags, rd, rn, operand } => arithmetic::data(m, gate, alu, flags, rd, rn, operand),
