@@ -41,7 +41,9 @@ STITCHED, STREAMED = "stitched", "streamed"
     ],
 )
 def test_every_sample_is_in_its_place(attach, model, target, per_cycle, window, how):
-    attach(model, target, "rand", noise=0)
+    # A board's RAM holds what its last run left. Before the ladder, a model of whole RAM words shows that.
+    power = "classic" if window.unit == "cycles" else None
+    attach(model, target, "rand", noise=0, power_model=power)
     inputs = random_inputs(2)
     with open_rig(built(target, "rand"), samples_per_cycle=per_cycle) as board:
         traces, replies = board.record(inputs, window)
@@ -49,10 +51,11 @@ def test_every_sample_is_in_its_place(attach, model, target, per_cycle, window, 
         assert board.samples(window) == traces.shape[1]
         whole = board.run(inputs[:1])
         again, _ = board.record(inputs[:1], window)
-    twin = rig(target, "rand", noise=0, samples_per_cycle=per_cycle)
+    twin = rig(target, "rand", model=power, noise=0, samples_per_cycle=per_cycle)
     expected, _ = twin.record(inputs, window)
     if (model, per_cycle, STREAMED in how) == ("Husky", 1, True):
-        expected = rig(target, "rand", noise=0, samples_per_cycle=2).record(inputs, window)[0][:, ::2]
+        twin = rig(target, "rand", model=power, noise=0, samples_per_cycle=2)
+        expected = twin.record(inputs, window)[0][:, ::2]
     step = 2 ** (MODELS[model].bits - how["bits"])
     # A Nano's parts each have a window of their own, whose bounds the ladder's loop handles.
     assert agreement(traces, expected, step) >= (0.995 if model == "Nano" and STITCHED in how else 1)

@@ -68,7 +68,8 @@ def test_capture_trace_and_program_target(connect, chipwhisperer):
 
 def test_offset_and_decimation(connect):
     scope, target = connect(noise=0)
-    shoot(scope, target)
+    for _ in range(2):  # The first run finds other values in RAM than the later ones.
+        shoot(scope, target)
     plain = scope.get_last_trace()
     scope.adc.offset, scope.adc.decimate, scope.adc.samples = 1001, 3, 1000
     shoot(scope, target)
