@@ -14,7 +14,8 @@ from ladderlab.core.arrays import Doubles
 from ladderlab.core.errors import InputError
 from ladderlab.core.files import write_whole
 from ladderlab.firmware.leakage import Leakage, Term
-from ladderlab.rigs.sim.fitting import LeakageFit, leakage_toml
+from ladderlab.firmware.leakage_text import leakage_toml
+from ladderlab.rigs.sim.fitting import LeakageFit
 from ladderlab.rigs.sim.fitting.regression import OFFSETS, Covariances, refined, terms_of
 from ladderlab.rigs.sim.fitting.scaling import Measured, scaled_leakage
 

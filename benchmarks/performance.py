@@ -74,14 +74,32 @@ def simulation() -> str:
             ]
         )
     rainbow = f"rainbow, with register leakage: {_rainbow('stm32f4')} (M4), {_rainbow('stm32f0')} (M0)."
-    return table(["Target", "Job", "Peer", "Ours", "Peer's", "Ratio", "Goal"], lines, 3) + f"\n\n{rainbow}"
+    classic = table(["Target", "Job", "Peer", "`classic`", "Peer's", "Ratio", "Goal"], lines, 3)
+    return f"{classic}\n\n{_under_fitted(rows)}\n\n{rainbow}"
+
+
+def _under_fitted(rows: Sequence[simulator.Row]) -> str:
+    lines = [
+        [
+            f"`{row.target}`",
+            row.job,
+            f"{row.fitted:,.0f}",
+            against(row.fitted / row.rate, 0.5),
+            against(row.fitted / row.unicorn, 5) if row.unicorn and row.target == "stm32f4" else "",
+        ]
+        for row in rows
+        if row.fitted
+    ]
+    return table(
+        ["Target", "Job", "`fitted`", "Over `classic` (goal 0.5)", "Over Unicorn (goal 5)"], lines, 2
+    )
 
 
 def widths() -> str:
     paths = ttest.available_paths()
     lines = [
-        [f"`{target}`", *(f"{simulator.rate_with(target, path):,.0f}" for path in paths)]
-        for target in simulator.TARGETS
+        [f"`{target}`, `{model}`", *(f"{simulator.rate_with(target, path, model):,.0f}" for path in paths)]
+        for target, model in [*((target, "classic") for target in simulator.TARGETS), ("stm32f4", "fitted")]
     ]
     return table(["Default window", *paths], lines)
 
@@ -162,7 +180,7 @@ def long_tests() -> str:
                     f"{result.max_t:.2f}",
                     f"{result.threshold:.2f}",
                     f"{control.max_t:,.0f} in {control.traces:,}" if control else "",
-                    f"{row.seconds:.0f}" * (result.order == 1),
+                    f"{row.seconds:.0f}" if result.order == 1 else "",
                 ]
             )
         if (row.variant, row.steps) == ("rand", "0:8"):

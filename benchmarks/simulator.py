@@ -25,6 +25,7 @@ from ladderlab.operations import x25519 as curve
 from ladderlab.rigs.sim.rig import SimulatedRig
 
 TARGETS = ("stm32f4", "stm32f0", "xmega", "msp430")
+MODELS = ("classic", "fitted")
 WINDOWS = {"whole ladder": Window(0, 255), "default window": Window(0, 8)}
 PLAN = Plan("random-point", seed=1)
 
@@ -34,8 +35,10 @@ class Row:
     target: str
     job: str
     rate: float
-    """Millions of samples or instructions per CPU-second."""
+    """Millions of samples or instructions per CPU-second, under `classic`."""
     unicorn: float | None = None
+    fitted: float | None = None
+    """The same rate under `fitted`."""
 
 
 def best_rate(work: Callable[[], int], repeats: int = 5) -> float:
@@ -99,21 +102,25 @@ def recording_rate(rig: SimulatedRig, window: Window) -> float:
     return best_rate(lambda: rig.record(PLAN.inputs(0, count)[0], window)[0].size)
 
 
-def rate_with(target: str, path: str) -> float:
+def rate_with(target: str, path: str, model: str) -> float:
     """On the default window, with the engine held to one set of vector instructions."""
     with patch.dict(os.environ, LADDERLAB_SIMD=path):
-        return recording_rate(SimulatedRig(build_firmware(target, "rand"), jobs=1), WINDOWS["default window"])
+        rig = SimulatedRig(build_firmware(target, "rand"), model=model, jobs=1)
+        return recording_rate(rig, WINDOWS["default window"])
 
 
 def rows() -> list[Row]:
     found = []
     for target in TARGETS:
         firmware = build_firmware(target, "rand")
-        rig = SimulatedRig(firmware, jobs=1)
+        classic, fitted = (SimulatedRig(firmware, model=model, jobs=1) for model in MODELS)
         peer, instructions = unicorn_rate(firmware) if target.startswith("stm32") else (None, 0)
-        found += [Row(target, name, recording_rate(rig, window), peer) for name, window in WINDOWS.items()]
+        for name, window in WINDOWS.items():
+            found.append(
+                Row(target, name, recording_rate(classic, window), peer, recording_rate(fitted, window))
+            )
         if peer:
-            found.append(Row(target, "one run alone, no leakage", _alone_rate(rig, instructions), peer))
+            found.append(Row(target, "one run alone, no leakage", _alone_rate(classic, instructions), peer))
     return found
 
 
@@ -126,4 +133,5 @@ if __name__ == "__main__":
     print(f"Vector instructions: {_engine.simd()}")
     for row in rows():
         peer = f"  {row.rate / row.unicorn:5.1f} x Unicorn's {row.unicorn:.0f}" if row.unicorn else ""
-        print(f"{row.target:8} {row.job:26} {row.rate:6.0f}{peer}", flush=True)
+        fitted = f"  fitted {row.fitted:.0f}" if row.fitted else ""
+        print(f"{row.target:8} {row.job:26} {row.rate:6.0f}{fitted}{peer}", flush=True)

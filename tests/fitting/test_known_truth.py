@@ -11,7 +11,8 @@ import ladderlab
 from ladderlab.api import fit as public
 from ladderlab.firmware.catalog import load_target
 from ladderlab.firmware.leakage import MAX_SAMPLE, Leakage, Term, largest_sample
-from ladderlab.rigs.sim.fitting import fit_counts, leakage_toml
+from ladderlab.firmware.leakage_text import leakage_toml
+from ladderlab.rigs.sim.fitting import fit_counts
 from support.synthetic_board import CORRELATION, DECAY, RESPONSE, TERMS, board
 
 WAITS = {"load": 1, "store": 2}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ladderlab.firmware.leakage import CLASSES, TERMS, Leakage
-from ladderlab.rigs.sim.fitting import leakage_toml
+from ladderlab.firmware.leakage_text import leakage_toml
 
 
 def random_model(path, seed, *, terms=10, noise=2.5):

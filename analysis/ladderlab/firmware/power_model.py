@@ -11,10 +11,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-import tomlkit
-
 from ladderlab.core.schema import Schema
 from ladderlab.firmware.leakage import BUILT_IN_MODELS, Leakage
+from ladderlab.firmware.leakage_text import leakage_toml
 
 _HASH_DIGITS, _SHOWN_DIGITS = 16, 8
 _REFERENCE = re.compile(rf"(.+)@([0-9a-f]{{{_HASH_DIGITS}}})", re.DOTALL)
@@ -63,7 +62,7 @@ class PowerModel:
 
     def file_content(self) -> bytes:
         """The model as a file that `--model` reads."""
-        return tomlkit.dumps(self.leakage.model_dump(exclude_defaults=True)).encode()
+        return leakage_toml(self.leakage).encode()
 
 
 class ModelDescription(Schema):

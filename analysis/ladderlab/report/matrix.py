@@ -8,6 +8,7 @@ from ladderlab.firmware.leakage import CLASSIC
 from ladderlab.firmware.power_model import split_reference
 from ladderlab.report.cell import Cell
 from ladderlab.report.rows import Row
+from ladderlab.store.kept_model import unnamed_model
 
 
 def by_target(cells: Iterable[Cell]) -> dict[str, dict[Row, dict[str, Cell]]]:
@@ -25,8 +26,8 @@ def models_of(cells: Iterable[Cell]) -> list[str]:
 
 def _setting(cell: Cell, name: str) -> str:
     """Release 0.1.0 names no power model, and its `classic` is the same as the one that has a hash."""
-    if name == "model" and cell.origin == "simulated":
-        reference = str(cell.settings.get(name, CLASSIC))
+    if name == "model" and (unnamed := unnamed_model(cell.origin)):
+        reference = str(cell.settings.get(name, unnamed))
         return CLASSIC if split_reference(reference)[0] == CLASSIC else reference
     return str(cell.settings.get(name, "not set"))
 

@@ -21,6 +21,11 @@ def write_model(folder: Path, model: PowerModel) -> dict[str, Any]:
     return fields if model.name == CLASSIC else fields | {"format": FORMAT_WITH_MODEL}
 
 
+def unnamed_model(origin: object) -> str | None:
+    """The model of stored work that names none. Release 0.1.0 simulated under `classic` alone."""
+    return CLASSIC if origin == "simulated" else None
+
+
 def read_model(folder: Path, manifest: Manifest) -> PowerModel | None:
     """The model that the capture keeps. Only one of format 1, or an import, may keep none."""
     named = manifest.settings.get("source_model" if manifest.origin == "imported" else "model")

@@ -34,12 +34,13 @@ from ladderlab.core.wording import option, sentences
 from ladderlab.firmware.calibration import build_calibration
 from ladderlab.firmware.catalog import Target, load_target
 from ladderlab.firmware.leakage import TERMS, Cycles
+from ladderlab.firmware.leakage_text import leakage_toml
 from ladderlab.firmware.recipe import DEFAULT_TARGET
 from ladderlab.rigs.scopes import attached_target, resolve_scope
 from ladderlab.rigs.settings import RigSettings
 from ladderlab.rigs.sim.buses import Buses
 from ladderlab.rigs.sim.engine import timing_name
-from ladderlab.rigs.sim.fitting import LeakageFit, leakage_toml
+from ladderlab.rigs.sim.fitting import LeakageFit
 from ladderlab.rigs.sim.models import PowerModel, load_model
 from ladderlab.rigs.sim.simulator import Simulator
 from ladderlab.store import Capture

@@ -25,11 +25,11 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.progress import Progress, no_progress
 from ladderlab.core.wording import counted, option, sentences
 from ladderlab.firmware.image import Firmware
-from ladderlab.firmware.leakage import CLASSIC
 from ladderlab.rigs.base import Rig
 from ladderlab.rigs.settings import RigSettings
 from ladderlab.rigs.sim.models import ModelChoice
 from ladderlab.store import Capture
+from ladderlab.store.kept_model import unnamed_model
 from ladderlab.store.stitching import stitching_note
 
 
@@ -149,8 +149,8 @@ class Judge:
         moved = like.moved_to("hardware" if (self.clone or like.scope) == "hardware" else "sim")
         serial = None if self.clone == "sim" else self.serial
         model = moved.model or self.model
-        if model is None and moved.scope == "sim" and capture.settings.get("source_origin") == "simulated":
-            model = CLASSIC
+        if model is None and moved.scope == "sim":
+            model = unnamed_model(capture.settings.get("source_origin"))
         options = moved.options() | {"serial": serial, "model": model}
         return RigSettings.choose(options, firmware).open(firmware)
 

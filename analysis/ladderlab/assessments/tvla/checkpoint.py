@@ -23,9 +23,9 @@ from ladderlab.core import files
 from ladderlab.core.errors import InputError
 from ladderlab.core.schema import Schema
 from ladderlab.core.wording import option
-from ladderlab.firmware.leakage import CLASSIC
 from ladderlab.firmware.power_model import ModelDescription
 from ladderlab.rigs.sim.models import ModelChoice, load_model
+from ladderlab.store.kept_model import unnamed_model
 
 _MAGIC = b"ladderlab tvla checkpoint 1\n"
 
@@ -75,9 +75,10 @@ class Checkpoint:
     @property
     def model(self) -> ModelChoice | None:
         """The power model of the saved run, if there is one and it was simulated."""
-        if self._saved is None or self._saved[0].job.get("origin") == "measured":
+        if self._saved is None:
             return None
-        return self._saved[0].model.restore() if self._saved[0].model else CLASSIC
+        saved = self._saved[0]
+        return saved.model.restore() if saved.model else unnamed_model(saved.job.get("origin"))
 
     def advice(self) -> str:
         return f"{self.traces:,} traces are in {self.path}. The same command goes on from there."

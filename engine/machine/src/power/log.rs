@@ -7,7 +7,7 @@ use super::{Class, Observer};
 use crate::Word;
 
 /// The cycles after which a log is emptied. It then still fits the first-level cache.
-pub(crate) const STRIDE: usize = 24;
+pub(crate) const STRIDE: usize = 32;
 /// A log also has room for the rest of the instruction that passes the stride.
 pub(crate) const CAPACITY: usize = 128;
 const PLACES: usize = 10;

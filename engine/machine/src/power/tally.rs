@@ -1,7 +1,7 @@
 //! The observer for models like `classic`, which adds up each cycle's level while the core runs.
 
-use lanes::BitWeight;
 use lanes::gaussian::BLOCK;
+use lanes::{BitWeight, PORTABLE_LANES};
 
 use super::model::Bus;
 use super::observer::Buses;
@@ -162,6 +162,12 @@ impl<W: Word> Buses<W> for Tally<W> {
 
     #[inline(always)]
     fn compute(&mut self, [a, b]: [W; 2], result: W) {
+        // The extra logic pays only where a vector instruction does it.
+        if const { W::LANES <= PORTABLE_LANES } {
+            self.operand(0, a);
+            self.operand(1, b);
+            return self.result(0, result);
+        }
         self.weigh_three([self.operands[0] ^ a, self.operands[1] ^ b, self.results[0] ^ result], 0);
         self.weigh_three([a, b, result], 1);
         (self.operands, self.results[0]) = ([a, b], result);

@@ -2,6 +2,5 @@
 
 from ladderlab.rigs.sim.fitting.fit import fit_counts, fit_words
 from ladderlab.rigs.sim.fitting.result import LeakageFit
-from ladderlab.rigs.sim.fitting.writing import leakage_toml
 
-__all__ = ["LeakageFit", "fit_counts", "fit_words", "leakage_toml"]
+__all__ = ["LeakageFit", "fit_counts", "fit_words"]

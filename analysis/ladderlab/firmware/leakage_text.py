@@ -8,7 +8,7 @@ from tomlkit.items import InlineTable
 from ladderlab.firmware.leakage import Leakage
 
 
-def leakage_toml(leakage: Leakage, header: str) -> str:
+def leakage_toml(leakage: Leakage, header: str = "") -> str:
     """The model as TOML, with a line for each number and its source. `header` becomes the opening comment."""
     document = tomlkit.document()
     for line in header.splitlines():
