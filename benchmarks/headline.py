@@ -19,18 +19,18 @@ class Row:
     result: TvlaResult
     """Of both orders."""
     seconds: float
-    """On all cores, with the control."""
+    """CPU time of all threads, with the control."""
 
 
 def rows() -> Iterator[Row]:
     for variant, inputs in TESTS:
         firmware = ladderlab.build(target="stm32f4", variant=variant)
         for steps, traces in SIZES:
-            began = time.perf_counter()
+            began = time.process_time()
             result = ladderlab.tvla(
                 firmware=firmware, inputs=inputs, steps=steps, traces=traces, order=2, seed=1, scope="sim"
             )
-            yield Row(variant, inputs, steps, result, time.perf_counter() - began)
+            yield Row(variant, inputs, steps, result, time.process_time() - began)
 
 
 if __name__ == "__main__":

@@ -40,8 +40,8 @@ def machine() -> str:
     named = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
     peers = ", ".join(f"{name} {version(name)}" for name in ("unicorn", "scalib", "scared", "lascar"))
     return (
-        f"Measured on {os.cpu_count()} logical cores of an {named[1] if named else platform.machine()} "
-        f"({_engine.simd()}), {platform.system()}, Python {platform.python_version()}; {peers}."
+        f"Measured on {os.cpu_count()} logical cores ({named[1] if named else platform.machine()}, "
+        f"{_engine.simd()}), {platform.system()}, Python {platform.python_version()}; {peers}."
     )
 
 
@@ -194,20 +194,19 @@ def long_tests() -> str:
         "Largest t",
         "Threshold",
         "Control's t",
-        "Seconds, both orders",
+        "CPU seconds, both orders",
     ]
     return table(header, lines, 3)
 
 
 SECTIONS: dict[str, Callable[[], str]] = {
-    section.__name__: section
-    for section in (machine, simulation, widths, kernel, streaming, growth, long_tests)
+    section.__name__: section for section in (simulation, widths, kernel, streaming, growth, long_tests)
 }
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SECTIONS):
         sys.exit(f"there is no section {unknown.pop()}: choose from {', '.join(SECTIONS)}")
     for name in sys.argv[1:] or SECTIONS:
-        print(text := SECTIONS[name](), end="\n\n", flush=True)
+        print(text := f"{SECTIONS[name]()}\n\n{machine()}", end="\n\n", flush=True)
         before, _, after = PAGE.read_text(encoding="utf-8").split(mark := f"<!-- {name} -->")
         PAGE.write_text(f"{before}{mark}\n\n{text}\n\n{mark}{after}", encoding="utf-8", newline="\n")

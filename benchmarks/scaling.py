@@ -10,7 +10,7 @@ CASES = ((100_000, 1), (1_000_000, 1), (1_000_000, 2))
 _RUN = """
 import json, re, sys, time, ladderlab
 def test(traces):
-    ladderlab.tvla(variant="rand", traces=traces, jobs=int(sys.argv[2]), seed=1, scope="sim")
+    ladderlab.tvla(variant="rand", traces=traces, jobs=int(sys.argv[2]), seed=1, scope="sim", model="classic")
 test(500)
 began = time.perf_counter()
 test(int(sys.argv[1]))

@@ -26,7 +26,7 @@ _BATCH_SAMPLES = 8_000_000
 
 def _simulator_rate(firmware: Firmware, steps: str, traces: int) -> float:
     window, (inputs, _) = choose_window(firmware, steps, None, None), Plan(seed=1).inputs(0, traces)
-    with SimulatedRig(firmware, jobs=1) as rig:
+    with SimulatedRig(firmware, jobs=1, model="classic") as rig:
         samples = rig.samples(window)
         batch = 32 * max(_BATCH_SAMPLES // samples // 32, 1)
         began = time.process_time()
@@ -44,7 +44,14 @@ def rows(quick: bool = False) -> list[dict[str, Any]]:
             alone = _simulator_rate(firmware, steps, traces // 4)
             tvla, began = ladderlab.tvla, time.process_time()
             result = tvla(
-                firmware=firmware, steps=steps, traces=traces, order=order, seed=1, scope="sim", jobs=1
+                model="classic",
+                firmware=firmware,
+                steps=steps,
+                traces=traces,
+                order=order,
+                seed=1,
+                scope="sim",
+                jobs=1,
             )
             rate = traces * result.samples / (time.process_time() - began) / 1e6
             row = {"steps": steps, "traces": traces, "order": order}

@@ -12,22 +12,22 @@ from support.cli import cw
 @pytest.mark.parametrize(
     ("arguments", "outcome", "window", "varied", "models"),
     [
-        ("tvla --variant base --steps 0:1 --traces 200", "leaks", "steps 0:1", ["point"], ["classic"]),
+        ("tvla --variant base --steps 0:1 --traces 200", "leaks", "steps 0:1", ["point"], ["fitted"]),
         (
             "tvla --variant rand --steps 0:1 --traces 300",
             "nothing found",
             "steps 0:1",
             ["point", "seed"],
-            ["classic"],
+            ["fitted"],
         ),
         (
             "tvla --variant rand --steps 0:1 --traces 6",
             "inconclusive",
             "steps 0:1",
             ["point", "seed"],
-            ["classic"],
+            ["fitted"],
         ),
-        ("attack horizontal --variant rand", "key recovered", "steps 0:255", ["seed"], ["classic"]),
+        ("attack horizontal --variant rand", "key recovered", "steps 0:255", ["seed"], ["fitted"]),
         ("attack low-order --validate", "refused", "nothing", [], []),
         ("timing --variant naive --runs 16", "leaks", "whole run", ["key", "seed", "point"], []),
         ("timing --variant rand --runs 16", "nothing found", "whole run", ["key", "seed", "point"], []),

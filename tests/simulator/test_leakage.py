@@ -76,7 +76,9 @@ def test_one_loaded_byte_has_the_signal_to_noise_ratio_of_real_traces(target):
 def noise():
     """400 traces of noise at 20 times the default, in its standard deviations."""
     firmware, (inputs, _) = build_firmware("stm32f4", "base"), Plan("fixed", seed=4).inputs(0, 400)
-    noisy, clean = (SimulatedRig(firmware, noise=x).record(inputs, Window(0, 2))[0] for x in (20.0, 0.0))
+    noisy, clean = (
+        SimulatedRig(firmware, noise=x, model="classic").record(inputs, Window(0, 2))[0] for x in (20.0, 0.0)
+    )
     return (noisy - clean) / probe_for(firmware.target.leakage, noise=20).sigma
 
 
@@ -94,6 +96,6 @@ def test_noise_is_independent_between_samples_and_between_traces(noise):
 
 
 def test_overwhelming_noise_clips_and_does_not_wrap():
-    rig = SimulatedRig(build_firmware("stm32f4", "base"), noise=1000.0)
+    rig = SimulatedRig(build_firmware("stm32f4", "base"), noise=1000.0, model="classic")
     traces, _ = rig.record(Plan("fixed", seed=4).inputs(0, 8)[0], Window(0, 1))
     assert 0.1 < np.mean(traces == 32767) < 0.25

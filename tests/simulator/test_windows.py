@@ -68,8 +68,8 @@ def test_jitter_delays_each_step_and_loses_none_of_it():
 
 def test_each_cycle_becomes_a_falling_pulse():
     window = Window(0, 1)
-    pulses = quiet_rig(samples_per_cycle=4).record(INPUTS, window)[0].reshape(5, -1, 4)
-    assert np.array_equal(pulses[..., 0], quiet_rig().record(INPUTS, window)[0])
+    pulses = quiet_rig(samples_per_cycle=4, model="classic").record(INPUTS, window)[0].reshape(5, -1, 4)
+    assert np.array_equal(pulses[..., 0], quiet_rig(model="classic").record(INPUTS, window)[0])
     assert (np.diff(pulses) < 0).all()
 
 
