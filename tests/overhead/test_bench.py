@@ -204,3 +204,12 @@ def test_the_docs_show_the_current_table_and_every_paper_is_beaten():
     assert all(row.cycles <= row.published.cycles for row in beside_papers)
     shown = PAGE.read_text(encoding="utf-8").partition("\n## Results\n\n")[2]
     assert shown == result.to_markdown(), "run python benchmarks/overhead.py"
+
+
+def test_the_prefetch_rules_have_rows_only_on_request(m4):
+    assert {row.timing for row in m4.rows} == {"m4"}
+    asked = ladderlab.bench(
+        target="stm32f4", variant="base", field="fast", validate=False, timing="m4-prefetch"
+    )
+    assert [row.timing for row in asked.rows] == ["m4-prefetch"]
+    assert 0.95 * row_of(m4, "base").cycles < asked.rows[0].cycles < row_of(m4, "base").cycles

@@ -53,7 +53,7 @@ def bases(target: PathLike | Target | None, field: str | None, timing: str | Non
     # A kit's board is left out, since it runs the code of the target that it extends in the same cycles.
     targets = [load_target(name) for name in (main_targets() if target is None else [target])]
     found = [
-        [Basis(each, name, rules) for name in _fields(each, field) for rules in each.chip["timings"]]
+        [Basis(each, name, rules) for name in _fields(each, field) for rules in _timings(each, timing)]
         for each in targets
     ]
     for what, title, wanted in (("field", "field arithmetic", field), ("timing", "timing", timing)):
@@ -66,6 +66,12 @@ def bases(target: PathLike | Target | None, field: str | None, timing: str | Non
         kept = ([s for s in group if getattr(s, what) == wanted.strip().lower()] for group in found)
         found = [group for group in kept if group]
     return found
+
+
+def _timings(target: Target, wanted: str | None) -> list[str]:
+    """Rules for a set-up that our firmware lacks have rows on request, or if they are the board's default."""
+    default, *others = target.chip["timings"]
+    return [default, *(name for name in others if wanted or name not in target.core.foreign_timings)]
 
 
 def _fields(target: Target, wanted: str | None) -> list[str]:

@@ -59,6 +59,8 @@ class Core(ABC):
 
     timings: tuple[str, ...]
     """The engine's timing tables for this core. The first is the default."""
+    foreign_timings: tuple[str, ...] = ()
+    """Those of `timings` that are for a set-up which our start-up code does not make."""
     peripherals: tuple[str, ...]
     """The sets of clock, UART and port registers that the engine has for this core."""
     trigger_pins = 8

@@ -14,6 +14,7 @@ class Armv7em(CortexM):
     default_target = "stm32f4"
     position = 1
     timings = ("m4", "m4-prefetch")
+    foreign_timings = ("m4-prefetch",)
     cycle_limit = 100_000_000
     tvla_traces = 100_000
     tvla_steps = "0:8"
