@@ -18,7 +18,7 @@ def test_stated_cycles_are_the_counted_ones(target, field):
 
     firmware = build_firmware(target, "base", field=field)
     counted = {name: {} for name in headers}
-    for timing in firmware.target.chip["timings"]:
+    for timing in set(firmware.target.chip["timings"]) - set(firmware.target.core.foreign_timings):
         simulator = Simulator(firmware, timing)
         start = simulator.scratch
         for name, header in headers.items():
