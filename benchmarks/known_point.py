@@ -1,6 +1,6 @@
 """The tables of docs/attacks-known-point.md.
 
-    python benchmarks/known_point.py [keys] [chance] [--targets NAME ...] [--seeds N]
+    python benchmarks/known_point.py [keys] [chance] [--targets NAME ...] [--seeds N] [--model NAME]
 
 For `keys`, each attack runs in a new process, so that its memory is its own. CPA on the XMEGA takes 1.1 GB of
 temporary disk space.
@@ -66,27 +66,29 @@ def row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def keys(targets: list[str], seeds: int) -> None:
+def keys(targets: list[str], seeds: int, model: str | None) -> None:
     for target in targets:
         cells = []
         for name in ATTACKS:
             traces = 50 if name == "cpa" else 1
-            found = outcomes(name, seeds, apart=True, target=target, variant="base", traces=traces)
+            found = outcomes(
+                name, seeds, apart=True, target=target, variant="base", traces=traces, model=model
+            )
             cost = f"{median(o.seconds for o in found):.1f} s, {max(o.megabytes for o in found):.0f} MB"
             wrong = sum(o.scored - o.right for o in found)
             cells.append(f"{sum(o.key for o in found)} keys, {wrong} wrong bits; {cost}")
         row(f"`{target}`", *cells)
 
 
-def chance(targets: list[str], seeds: int) -> None:
+def chance(targets: list[str], seeds: int, model: str | None) -> None:
     for target in targets:
         for variant in ("rand-lite", "rand", "hardened") if target == TARGETS[0] else ("rand",):
             cells = []
             for name in ATTACKS:
-                found = outcomes(name, seeds, target=target, variant=variant, steps="0:40")
+                found = outcomes(name, seeds, target=target, variant=variant, steps="0:40", model=model)
                 share = sum(o.right for o in found) / sum(o.scored for o in found)
                 leaks = sum(o.leaks for o in found)
-                cells.append(f"{share:.1%}" + f" ({leaks} leak)" * bool(leaks))
+                cells.append(f"{share:.1%} ({leaks} leak)" if leaks else f"{share:.1%}")
             row(f"`{target}`", f"`{variant}`", *cells)
 
 
@@ -96,10 +98,11 @@ def main() -> None:
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--targets", nargs="+", default=list(TARGETS))
     parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--model", help="the power model, if not each target's default")
     arguments = parser.parse_args()
     for name in arguments.tables:
         row(name, *ATTACKS)
-        tables[name](arguments.targets, arguments.seeds)
+        tables[name](arguments.targets, arguments.seeds, arguments.model)
 
 
 if __name__ == "__main__":
