@@ -89,4 +89,4 @@ def test_a_type_checker_knows_every_public_name(tmp_path):
     ).stdout
     assert said.count("Revealed type is") == len(lines)
     assert 'Revealed type is "Any"' not in said
-    assert said.count("error:") == 3, said
+    assert said.count(": error:") == 3, said
