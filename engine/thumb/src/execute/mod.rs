@@ -95,7 +95,7 @@ fn enter_conditional<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Inst
 
 #[inline(always)]
 pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instruction) -> Step {
-    // Each copy of the code lengthens the build, so slow words and observers make do with fewer.
+    // Each copy of the code lengthens the build, so a log, whose weighing takes most of the time, has fewer.
     if const { O::SEES_ALL && W::LANES <= PORTABLE_LANES } {
         return out_of_line(m, instruction);
     }
@@ -103,7 +103,7 @@ pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, instruction: &Instructio
         unlikely();
     } else if let Some(step) = common::execute(m, instruction) {
         return step;
-    } else if const { !O::SEES_ALL && W::LANES != PORTABLE_LANES } {
+    } else if const { !O::SEES_ALL } {
         return any(m, Gate { in_block: false, only_carry: false }, instruction);
     }
     out_of_line(m, instruction)
