@@ -62,7 +62,7 @@ class Setup:
     def choose(cls, options: Mapping[str, Any]) -> Setup:
         """The setup that the keyword arguments of a public function ask for. Other keywords are passed over.
 
-        It has a window if `steps` is among the keywords, even as None.
+        It has a window if `steps` or `cycles` is among the keywords, even as None.
         """
         traces, kind = options.get("traces"), options.get("inputs")
         traces = None if traces is None else whole_number("traces", traces, 1, MAX_TRACES)
@@ -71,8 +71,8 @@ class Setup:
         inputs = given({name: options.get(name) for name in ("seed", "key", "point", "frozen_rng")})
         plan = Plan(DEFAULT_KIND if kind is None else kind, **inputs, operation=firmware.operation)
         rig, window = RigSettings.choose(options, firmware), None
-        if "steps" in options:
-            window = choose_window(firmware, options["steps"], options.get("cycles"), rig.timing)
+        if options.keys() & {"steps", "cycles"}:
+            window = choose_window(firmware, options.get("steps"), options.get("cycles"), rig.timing)
         return cls(firmware, rig, plan, window, traces)
 
     @classmethod
