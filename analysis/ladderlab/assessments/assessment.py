@@ -7,12 +7,13 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-from ladderlab.assessments.control import why_no_frozen_twin
+from ladderlab.assessments.control import Twin, twin_of, why_no_twin
 from ladderlab.assessments.effort import Effort
 from ladderlab.assessments.result import Result
 from ladderlab.campaign.capturing import temporary_capture
@@ -23,7 +24,7 @@ from ladderlab.store import Capture
 Group = Literal["Cost", "Tests", "Attacks", "Faults"]
 
 FindControl = Callable[[], Capture | None]
-"""Gives the frozen twin of a capture, if there is one. It may have to record it, so ask only when in need."""
+"""Gives the twin of a capture, if there is one. It may have to record it, so ask only when in need."""
 
 
 class Excuse(NamedTuple):
@@ -41,6 +42,10 @@ class Assessment(ABC):
     group: Group = "Tests"
     rank: int = 100
     """Its place in its group, lowest first."""
+    reads_power = False
+    """Whether its result depends on the power model. It is then run under each."""
+    needs_static_key = False
+    """Whether what it finds takes many runs of one key to exploit, and so spares a key that is used once."""
 
     def why_not(self, base: Setup) -> Excuse | None:
         """Why it does not apply to the firmware and rig of `base`, if it does not."""
@@ -57,6 +62,12 @@ class Assessment(ABC):
 
 class TraceAssessment(Assessment):
     """An assessment of power traces, which it can also read from a capture."""
+
+    reads_power = True
+
+    def twin(self, setup: Setup) -> Twin:
+        """The kind of control that it wants under these conditions."""
+        return "frozen"
 
     @abstractmethod
     def merit(self, capture: Capture) -> tuple[int, ...] | None:
@@ -80,7 +91,9 @@ class TraceAssessment(Assessment):
 
     def run(self, setup: Setup, workers: Workers) -> Result:
         with ExitStack() as stack:
-            return self.refusal(setup) or self.run_on(*recorded(setup, workers, stack), workers)
+            return self.refusal(setup) or self.run_on(
+                *recorded(setup, workers, stack, self.twin(setup)), workers
+            )
 
 
 class SumsAssessment(TraceAssessment):
@@ -91,14 +104,17 @@ class SumsAssessment(TraceAssessment):
         """Assess on the rig of `setup`. The file `checkpoint` keeps the sums, and gives those that it has."""
 
 
-def recorded(setup: Setup, workers: Workers, stack: ExitStack) -> tuple[Capture, FindControl]:
+def recorded(
+    setup: Setup, workers: Workers, stack: ExitStack, twin: Twin = "frozen"
+) -> tuple[Capture, FindControl]:
     """A capture of `setup`, and the way to its control. Both are removed when `stack` closes."""
 
+    @cache
     def control() -> Capture | None:
         return (
             None
-            if why_no_frozen_twin(setup)
-            else stack.enter_context(temporary_capture(setup.frozen(), workers))
+            if why_no_twin(setup, twin)
+            else stack.enter_context(temporary_capture(twin_of(setup, twin), workers))
         )
 
     return stack.enter_context(temporary_capture(setup, workers)), control

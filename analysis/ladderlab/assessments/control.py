@@ -1,19 +1,31 @@
 """The control behind every "nothing found": a twin experiment in which a leak must be found."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
 
 from ladderlab.campaign.setup import Setup, condition_name
-from ladderlab.core.errors import InputError
+from ladderlab.core.errors import BuildError, InputError
 from ladderlab.core.wording import flag, option
 from ladderlab.firmware.build import build_firmware
+from ladderlab.firmware.catalog import VARIANTS, variant_names
+from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.variant import Variant
 from ladderlab.rigs.sim.models import model_argument
 from ladderlab.store import Capture
 
-Twin = Literal["frozen", "unprotected", "itself"]
-"""What a control changes: it holds the randomness constant, runs `base`, or watches the very same runs."""
+Twin = Literal["frozen", "plain swap", "unprotected", "itself"]
+"""What a control changes.
+
+It holds the randomness constant, runs the same firmware with the plain swap, runs `base`, or watches the very
+same runs.
+"""
+TWIN_WORDS: dict[Twin, str] = {"frozen": "With the randomness frozen", "plain swap": "With the plain swap"}
+"""How a sentence about a control begins."""
+
+_PLAIN_SWAP = VARIANTS / "swap_mask.c"
 
 _ALIKE = 0.5
 """Mean traces of one program on one live probe correlate at nearly 1, and those of a dead probe at 0."""
@@ -25,7 +37,48 @@ def twin_of(setup: Setup, twin: Twin) -> Setup:
     """The conditions that a control of `setup` must have."""
     if twin == "unprotected":
         return replace(setup, firmware=build_firmware(setup.image.target, "base"))
+    if twin == "plain swap":
+        return replace(setup, firmware=_with_plain_swap(setup.image), samples=None)
     return setup.frozen() if twin == "frozen" else setup
+
+
+def _sources_of(firmware: Firmware) -> Variant | None:
+    """The firmware's variant with its files. One from a capture has them only if it is ours, unchanged."""
+    if firmware.variant.parts:
+        return firmware.variant
+    if firmware.own or not firmware.target.folders or firmware.variant.name not in variant_names():
+        return None
+    ours = build_firmware(
+        firmware.target, firmware.variant.name, validate=firmware.validate, field=firmware.field
+    )
+    return ours.variant if ours.build_hash == firmware.build_hash else None
+
+
+@cache
+def _with_plain_swap(firmware: Firmware) -> Firmware:
+    variant = _sources_of(firmware)
+    assert variant is not None
+    plain = replace(
+        variant, title=f"{variant.title}, with the plain swap", parts={**variant.parts, "swap": _PLAIN_SWAP}
+    )
+    return build_firmware(firmware.target, plain, validate=firmware.validate, field=firmware.field)
+
+
+def why_no_twin(setup: Setup, twin: Twin) -> str | None:
+    """Why `setup` can have no control of this kind, if it can have none."""
+    if twin != "plain swap":
+        return why_no_frozen_twin(setup) if twin == "frozen" else None
+    if setup.firmware is None or setup.firmware.own:
+        return "only one of our variants can be built again with the plain swap"
+    if (variant := _sources_of(setup.firmware)) is None:
+        return "the sources of its firmware are not known, so it cannot be built with the plain swap"
+    if variant.parts["swap"] == _PLAIN_SWAP:
+        return "the firmware has the plain swap itself, so it should have leaked"
+    try:
+        _with_plain_swap(setup.firmware)
+    except BuildError:
+        return "the firmware does not build with the plain swap in place of its own"
+    return None
 
 
 def mismatch(test: Setup, control: Setup, twin: Twin = "frozen") -> str | None:

@@ -1,6 +1,7 @@
 """How much of each assessment a report does. Every row of one target gets the same."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from ladderlab.campaign.setup import Setup
 
@@ -17,6 +18,14 @@ class Effort:
     """The most traces of an attack that needs more than one."""
     timing_runs: int = 128
     faults: int = 1000
+    quick: bool = False
+    """Whether less than the usual effort was asked for."""
+    traces: int | None = None
+    """The traces that the user asked for in each t-test."""
+
+    def asked(self) -> dict[str, Any]:
+        """What an unfinished report must repeat. The last two fields show in the others."""
+        return {name: value for name, value in asdict(self).items() if name not in ("quick", "traces")}
 
 
 # A board takes seconds for a trace. 40 steps are the fewest in which an attack can give up, or beat chance.
@@ -32,5 +41,5 @@ def effort_for(setup: Setup, *, quick: bool, traces: int | None) -> Effort:
     """What the rig of `setup` can afford on its core. `traces` sets those of each t-test."""
     effort = _simulated(setup) if setup.repeatable else _ON_A_BOARD
     if quick and setup.repeatable:
-        effort = replace(effort, tvla_traces=effort.tvla_traces // 5, faults=500)
-    return effort if traces is None else replace(effort, tvla_traces=traces)
+        effort = replace(effort, tvla_traces=effort.tvla_traces // 5, faults=500, quick=True)
+    return effort if traces is None else replace(effort, tvla_traces=traces, traces=traces)

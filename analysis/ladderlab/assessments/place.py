@@ -1,9 +1,11 @@
-"""A place in the firmware's source where an assessment found something."""
+"""A place in the firmware's source where an assessment found something, and what it found there."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
+from ladderlab.core.schema import Document, Named
 from ladderlab.firmware.elf import Location
 
 
@@ -29,3 +31,38 @@ class Place(NamedTuple):
             else self.function or "unknown code"
         )
         return f"{text}, from {self.caller}" if self.caller else text
+
+
+class Frame(NamedTuple):
+    """One line of a call stack."""
+
+    function: str | None
+    file: str | None
+    line: int | None
+
+
+@dataclass(frozen=True)
+class Cause(Document):
+    """The instruction behind a finding. What could not be learnt is None, or empty."""
+
+    address: int
+    instruction: str | None = None
+    """The instruction, disassembled."""
+    stack: tuple[Named[Frame], ...] = ()
+    """The instruction's own line, and then the line of each call that led to it, innermost first."""
+    term: str | None = None
+    """The term of the power model that leaks most, such as `register_flips`."""
+    explanation: str | None = None
+    """That term in words, such as "r4 is overwritten: a mask, then a limb"."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What an assessment found at one place."""
+
+    place: Place
+    text: str
+    """What was found there, in a few words, such as "|t| = 12.5 at sample 310"."""
+    cause: Cause | None = None
+    harmless: str | None = None
+    """Why it is listed but is no leak, in a word: "public" or "declassified"."""

@@ -10,11 +10,12 @@ from typing import Any, Literal, get_args
 from pydantic import computed_field
 
 from ladderlab.assessments.control import Twin, mismatch, why_no_frozen_twin
-from ladderlab.assessments.place import Place
+from ladderlab.assessments.place import Sighting
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import Drawable
 from ladderlab.core.schema import Document
+from ladderlab.core.wording import listed
 from ladderlab.firmware.documents import AboutFirmware
 from ladderlab.firmware.image import Firmware
 
@@ -49,6 +50,22 @@ class Coverage(Document):
         window = str(setup.window or "the imported samples")
         return cls(window, tuple(varied), setup.models, smallest_effect, unit)
 
+    @property
+    def phrase(self) -> str:
+        """All of this as the bracket that ends a result's first sentence.
+
+        >>> Coverage("steps 0:8", ("point", "seed"), ("classic",), 0.276, "standard deviations").phrase
+        '(steps 0:8; point and seed varied; model classic; smallest effect 0.276 standard deviations)'
+        """
+        parts = [self.window, f"{listed(self.varied) or 'nothing'} varied"]
+        if self.models:
+            parts.append(f"{'model' if len(self.models) == 1 else 'models'} {listed(self.models)}")
+        if self.smallest_effect is None:
+            parts.append("no effect could have shown")
+        else:
+            parts.append(f"smallest effect {self.smallest_effect:.3g} {self.effect_unit}".rstrip())
+        return f"({'; '.join(parts)})"
+
 
 WHOLE_RUN = "whole run"
 NOTHING = Coverage("nothing")
@@ -74,8 +91,10 @@ class Result:
     control: Result | None = None
     twin: Twin = "frozen"
     """How the control's conditions must differ from these."""
-    places: Sequence[tuple[Place, str]] = ()
+    places: Sequence[Sighting] = ()
     """Where in the source it found something, each with what it found there, worst first."""
+    no_control: str | None = None
+    """Why this firmware can have no control for an attack. `cw check` then lists it as not covered."""
     detail: str = ""
     """A few words to stand under the outcome in a matrix."""
     plots: Sequence[tuple[str, Drawable]] = ()

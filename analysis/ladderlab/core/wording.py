@@ -61,6 +61,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
+def listed(words: Iterable[str]) -> str:
+    """Words as a sentence lists them, such as "key, point and seed"."""
+    *others, last = list(words) or [""]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def sentences(*parts: str | None) -> str:
     """The parts that are not empty, with spaces between them."""
     return " ".join(filter(None, parts))

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import computed_field
 
+from ladderlab.assessments.control import TWIN_WORDS
 from ladderlab.assessments.result import Coverage, Outcome, Result
 from ladderlab.core.plotting import Drawable
 from ladderlab.core.schema import Document
@@ -80,7 +81,7 @@ def cell_of(row: Row, assessment: str, result: Result, seconds: float) -> Cell:
         result.value,
         None if outcome == "not run" else setup.origin,
         _control_text(result),
-        tuple((str(place), found) for place, found in result.places[:_MOST_LINES]),
+        tuple((str(each.place), each.text) for each in result.places[:_MOST_LINES]),
         result.command,
         _settings(result),
         tuple((caption, png(drawable)) for caption, drawable in result.plots),
@@ -95,7 +96,7 @@ def _control_text(result: Result) -> str:
         return ""
     if result.twin == "itself":
         return control.reason
-    twin = "With the randomness frozen" if result.twin == "frozen" else f"On {control.setup.image.subject}"
+    twin = TWIN_WORDS.get(result.twin) or f"On {control.setup.image.subject}"
     return sentences(f"{twin}: {control.finding or 'no leak showed'}.", control.reason)
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from ladderlab.assessments.assessment import SumsAssessment, TraceAssessment
-from ladderlab.assessments.control import why_no_frozen_twin
+from ladderlab.assessments.control import twin_of, why_no_twin
 from ladderlab.assessments.result import Result
 from ladderlab.campaign.capturing import capture_into
 from ladderlab.campaign.setup import Setup
@@ -29,11 +29,12 @@ class Recorder(Assessor):
         path = self.kept[row] / assessment.capture_name(setup)
         if isinstance(assessment, SumsAssessment) and setup.repeatable:
             return assessment.run(setup, self.workers, keep_sums(path, assessment.name, setup))
-        frozen = path.with_name(f"{path.name}-frozen")
+        twin = assessment.twin(setup)
+        beside = path.with_name(f"{path.name}-{twin.replace(' ', '-')}")
 
         @cache
         def control() -> Capture | None:
-            return None if why_no_frozen_twin(setup) else self._capture(setup.frozen(), frozen)
+            return None if why_no_twin(setup, twin) else self._capture(twin_of(setup, twin), beside)
 
         try:
             result = assessment.run_on(self._capture(setup, path), control, self.workers)
@@ -42,7 +43,7 @@ class Recorder(Assessor):
                 setup.repeatable
                 and sum(file.stat().st_size for file in path.parents[1].rglob("*")) > KEPT_BYTES
             ):
-                for folder in (path, frozen):
+                for folder in (path, beside):
                     shutil.rmtree(folder, ignore_errors=True)
         return replace(result, command=assessment.command(setup))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import secrets
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -61,7 +61,7 @@ def run_evaluation(options: Mapping[str, Any], workers: Workers) -> Evaluation:
     effort = partial(effort_for, quick=options["quick"], traces=traces)
     asked = {
         "firmware": [row.to_json() for row in rows],
-        "effort": [asdict(effort(Setup(row.firmware, rig))) for row in rows if row.firmware],
+        "effort": [effort(Setup(row.firmware, rig)).asked() for row in rows if row.firmware],
         "captures": source and os.path.abspath(source),
         "seed": seed,
         "rig settings": [rig.scope, settings],

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from pydantic import computed_field
 
-from ladderlab.assessments.place import Place
+from ladderlab.assessments.place import Place, Sighting
 from ladderlab.assessments.result import WHOLE_RUN, Assessed, Coverage, Result
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.plotting import BLUE, GREY, ORANGE, RED, new_figure
@@ -102,7 +102,9 @@ class FaultResult(Assessed):
             counted(self.faults, "fault"),
             control=self._control._result if self._control else None,
             twin="unprotected",
-            places=[(Place(*it[:3]), counted(it.wrong_output, "wrong output")) for it in self.escapes],
+            places=[
+                Sighting(Place(*it[:3]), counted(it.wrong_output, "wrong output")) for it in self.escapes
+            ],
             detail=f"{counted(self.wrong_output, 'wrong output')} in {self.faults:,}"
             if self.wrong_output
             else "",

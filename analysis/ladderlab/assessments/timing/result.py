@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import computed_field
 
+from ladderlab.assessments.place import Sighting
 from ladderlab.assessments.result import WHOLE_RUN, Assessed, Coverage, Result
 from ladderlab.assessments.timing.measured import Measurement
 from ladderlab.assessments.timing.traced import Finding, Tracing
@@ -82,7 +83,10 @@ class TimingResult(Assessed):
             self.problem,
             None if self.findings else control,
             "itself",
-            places=[(each._where, each.kind) for each in (*self.findings, *self.declassified)],
+            places=[
+                *(Sighting(each._where, each.kind) for each in self.findings),
+                *(Sighting(each._where, each.kind, harmless="declassified") for each in self.declassified),
+            ],
             detail=counted(len(self.findings), "finding") if self.findings else "",
         )
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ladderlab.assessments.assessment import FindControl, SumsAssessment
 from ladderlab.assessments.effort import Effort
+from ladderlab.assessments.place import Sighting
 from ladderlab.assessments.result import Result, worst
 from ladderlab.assessments.tvla.checkpoint import Checkpoint
 from ladderlab.assessments.tvla.result import TvlaResult
@@ -61,7 +62,8 @@ def _summary(both: TvlaResult) -> Result:
         reason=sentences(*reasons),
         control=replace(result.control, reason=controls) if result.control else None,
         places=[
-            (it.place(first.order), f"|t| = {abs(it.t):,.1f} at sample {it.sample:,}") for it in first.peaks
+            Sighting(it.place(first.order), f"|t| = {abs(it.t):,.1f} at sample {it.sample:,}")
+            for it in first.peaks
         ],
         detail=size if first.leaks else "",
         plots=[(f"Welch's t at order {each.order}", each) for each in shown],
