@@ -30,7 +30,10 @@ def as_text(swaps):
 def variant_with(folder, extends, scalar):
     (folder / "mine.c").write_text(scalar)
     path = folder / "mine.toml"
-    path.write_text(f'extends = "{extends}"\n[parts]\nscalar = "mine.c"\nswap = "swap_branch.c"\n')
+    kind = "blinded" if extends == "hardened" else "key"
+    path.write_text(
+        f'extends = "{extends}"\nscalar = "{kind}"\n[parts]\nscalar = "mine.c"\nswap = "swap_branch.c"\n'
+    )
     return path
 
 
