@@ -47,7 +47,7 @@ class Coverage(Document):
         varied = [] if inputs.kind in (None, "fixed") else [str(inputs.kind).rpartition("-")[2]]
         if firmware is not None and firmware.variant.randomized and not inputs.frozen_rng:
             varied.append("seed")
-        window = str(setup.window or "the imported samples")
+        window = WHOLE_RUN if setup.spans_run else str(setup.window or "the imported samples")
         return cls(window, tuple(varied), setup.models, smallest_effect, unit)
 
     @property

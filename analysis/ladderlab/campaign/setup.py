@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -11,13 +12,14 @@ from ladderlab.campaign.cluster import scope_for
 from ladderlab.campaign.plan import DEFAULT_KIND, Plan
 from ladderlab.campaign.public_inputs import PublicInputs, inputs_of
 from ladderlab.core.arguments import given, whole_number
-from ladderlab.core.errors import InputError
+from ladderlab.core.errors import InputError, LadderlabError
 from ladderlab.core.window import Window
 from ladderlab.core.wording import command, option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Rig
 from ladderlab.rigs.settings import RigSettings
 from ladderlab.rigs.sim.models import ModelChoice, PowerModel, load_model, model_argument
+from ladderlab.rigs.sim.preflight import run_cycles
 from ladderlab.store import Capture
 from ladderlab.store.manifest import MAX_TRACES
 from ladderlab.store.stitching import stitched_runs
@@ -156,6 +158,14 @@ class Setup:
     def spans_ladder(self) -> bool:
         """Whether the window is all of the firmware's steps."""
         return self.firmware is not None and self.window == Window(0, self.firmware.variant.steps)
+
+    @property
+    def spans_run(self) -> bool:
+        """Whether the window reaches from the call to the return, as far as the simulator can tell."""
+        if self.firmware and self.window and self.window.unit == "cycles" and self.window.start == 0:
+            with suppress(LadderlabError):
+                return self.window.stop >= run_cycles(self.firmware, self.timing)
+        return False
 
     @property
     def stitched(self) -> int | None:

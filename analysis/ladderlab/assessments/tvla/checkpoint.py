@@ -41,6 +41,8 @@ class _Header(Schema):
     growth: dict[str, list[Annotated[tuple[int, float, float], Strict(False)]]]
     model: ModelDescription | None = None
     """A board has none. Neither has release 0.1.0, which simulates under `classic`."""
+    aligned: bool = False
+    """Whether the sums are of runs that were lined up. Those of release 0.1.0 never are."""
 
     @field_validator("job")
     @classmethod
@@ -58,7 +60,7 @@ class Checkpoint:
         """How many traces are safely in the file."""
         self._saved: tuple[_Header, NDArray[np.uint8]] | None = None
         self._job: dict[str, Any] = {}
-        self._seed = 0
+        self._seed, self._aligned = 0, False
         self._model: dict[str, Any] | None = None
         self._due = time.monotonic() + SECONDS
         try:
@@ -80,13 +82,18 @@ class Checkpoint:
         saved = self._saved[0]
         return saved.model.restore() if saved.model else unnamed_model(saved.job.get("origin"))
 
+    @property
+    def is_unaligned(self) -> bool:
+        """Whether there is a saved run, and its traces were summed as they came."""
+        return self._saved is not None and not self._saved[0].aligned
+
     def advice(self) -> str:
         return f"{self.traces:,} traces are in {self.path}. The same command goes on from there."
 
-    def resume(self, sums: RunningSums, setup: Setup) -> None:
+    def resume(self, sums: RunningSums, setup: Setup, *, aligned: bool = False) -> None:
         """Give the empty `sums` the saved traces, if those were taken under `setup`."""
         job = {"version of ladderlab": __version__, **setup.conditions(), "order": sums.moments.order}
-        self._job, self._seed = json.loads(json.dumps(job)), setup.plan.seed
+        self._job, self._seed, self._aligned = json.loads(json.dumps(job)), setup.plan.seed, aligned
         self._model = setup.model.describe().model_dump(exclude_defaults=True) if setup.model else None
         if self._saved is None:
             return self.save(sums)
@@ -130,7 +137,11 @@ class Checkpoint:
                 digest.update(data)
                 file.write(data)
 
-            write(_MAGIC + json.dumps(header | {"model": self._model}).encode() + b"\n")
+            write(
+                _MAGIC
+                + json.dumps(header | {"model": self._model, "aligned": self._aligned}).encode()
+                + b"\n"
+            )
             sums.moments.write(write)
             file.write(digest.digest())
         self.traces = sums.done

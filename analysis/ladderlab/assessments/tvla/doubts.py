@@ -1,6 +1,7 @@
 """The reasons why a t-test that finds nothing would prove nothing, even beside a control that fires."""
 
 from contextlib import suppress
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +12,9 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.core.errors import LadderlabError, warn
 from ladderlab.core.wording import flag
 from ladderlab.firmware.leakage import CLASSIC
-from ladderlab.rigs.sim.preflight import keeps_in_step, uses_key
+from ladderlab.rigs.sim.marks import Varied
+from ladderlab.rigs.sim.preflight import has_effect
 
-_COMPARED_RUNS = 8
-"""So many runs are compared instruction by instruction."""
 _FEWEST_TO_JUDGE = 20
 """Smaller groups say too little about how they were dealt."""
 
@@ -25,27 +25,29 @@ def too_weak(test: TTest, setup: Setup) -> str | None:
         return f"{test.sizes[0]:,} fixed and {test.sizes[1]:,} random traces are too few at this order"
     if test.max_t == 0:
         return "the groups do not differ even by noise: check the probe"
-    return why_no_frozen_twin(setup)
+    return None if test.fires else why_no_frozen_twin(setup)
 
 
 def misses_key(setup: Setup) -> str | None:
     """A control may fire on the public point, in a window of cycles where the key is not even used."""
-    firmware, window = setup.firmware, setup.window
-    if firmware and window and window.unit == "cycles":
-        with suppress(LadderlabError):  # a board can run code that the simulator cannot
-            if not uses_key(firmware, window, setup.timing, setup.model or CLASSIC):
-                return f"nothing in {window} depends on the key: choose other {flag('cycles')}"
+    if setup.window and setup.window.unit == "cycles" and not _has_effect(setup, "key"):
+        return f"nothing in {setup.window} depends on the key: choose other {flag('cycles')}"
     return None
 
 
-def out_of_step(setup: Setup) -> str | None:
-    """Timing that varies smears a leak over many samples, and the frozen control does not suffer from it."""
-    firmware, window = setup.firmware, setup.window
-    if firmware and window and window.unit == "cycles":
-        with suppress(LadderlabError):
-            if not keeps_in_step(firmware, setup.plan.inputs(0, _COMPARED_RUNS)[0], window, setup.timing):
-                return "the runs fall out of step, which can hide a leak from this test: see `cw timing`"
+def misses_input(setup: Setup) -> str | None:
+    """Why the input that the test varies cannot show in its window, if it cannot."""
+    window, varied = setup.window, str(setup.inputs.kind).rpartition("-")[2]
+    if window and varied in ("key", "point") and not _has_effect(setup, cast(Varied, varied)):
+        return f"the {varied} has no effect in {window}: choose other {flag(window.unit)}"
     return None
+
+
+def _has_effect(setup: Setup, varied: Varied) -> bool:
+    with suppress(LadderlabError):  # a board can run code that the simulator cannot
+        if setup.firmware and setup.window:
+            return has_effect(setup.firmware, varied, setup.window, setup.timing, setup.model or CLASSIC)
+    return True
 
 
 def warn_of_groups(groups: NDArray[np.uint8], order: int) -> None:

@@ -90,7 +90,8 @@ def draw(evidence: Evidence) -> Figure:
     )
     top = _draw_t(panels[0], test.t, test.threshold, BLUE)
     _label_peaks(panels[0], evidence.peaks, len(test.t), top)
-    verdict = "Inconclusive." if evidence.result.leaks is None else evidence.finding
+    covered = f" {evidence.result.covered.phrase}"
+    verdict = "Inconclusive." if evidence.result.leaks is None else evidence.finding.replace(covered, "")
     steps = window if window is not None and window.unit == "steps" else None
     title = f"{verdict} {_figures(test.max_t, test.threshold)}"
     panels[0].set_title(title, loc="left", fontsize=10, y=1, pad=22 if steps else 6)

@@ -12,10 +12,8 @@ from ladderlab.core.arrays import Doubles
 from ladderlab.core.schema import Hidden
 from ladderlab.core.wording import counted
 
-_UNITS = {
-    1: "standard deviations between the groups' means, in one sample",
-    2: "standard deviations between the groups' mean centred squares, in one sample",
-}
+_POWER = 0.84
+"""An effect whose expected t is this far above the threshold is found in 80% of tests."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +41,15 @@ class Evidence:
     def result(self) -> Result:
         test = self.test
         # Welch's t is the difference between the groups over this many of their standard deviations.
-        effect = test.threshold * sqrt(sum(1 / size for size in test.sizes)) if test.decidable else None
+        effect = (
+            (test.threshold + _POWER) * sqrt(sum(1 / size for size in test.sizes)) if test.decidable else None
+        )
         return Result(
             self.setup,
             "leaks" if test.fires else None,
             f"At order {test.order}, |t| reached {test.max_t:,.1f} in {counted(test.traces, 'trace')}, "
             f"against a threshold of {test.threshold:.2f}.",
-            Coverage.of_traces(self.setup, effect, _UNITS[test.order]),
+            Coverage.of_traces(self.setup, effect, "standard deviations"),
             counted(test.traces, "trace"),
             self.doubt,
             self.control.result if self.control else None,
@@ -58,11 +58,31 @@ class Evidence:
     @property
     def finding(self) -> str:
         """The verdict, in one sentence."""
-        leaks, window = self.result.leaks, self.setup.window
+        leaks, covered = self.result.leaks, self.result.covered.phrase
         traces = f"{self.test.traces:,} {self.setup.origin} traces"
         if leaks is None:
             why = self.doubt or "the control found none either: take more traces, or check the rig"
-            return f"Inconclusive: nothing found in {traces}, but {why}."
+            return f"Inconclusive: nothing found in {traces} {covered}, but {why}."
         leak = "leak" if self.test.order == 1 else "second-order (univariate) leak"
+        window = self.setup.window
         where = f" of {window}" if window and window.unit == "cycles" else ""
-        return f"{'A' if leaks else 'No'} {leak} found in {traces}{where}."
+        return f"{'A' if leaks else 'No'} {leak} found in {traces}{where} {covered}."
+
+    @property
+    def left_out(self) -> str | None:
+        """A sentence for a test that leaves out the key, or a part of the run."""
+        setup, limits = self.setup, []
+        if setup.firmware is None or setup.window is None:
+            return None
+        if "key" not in self.result.covered.varied:
+            limits.append("leaves the key fixed")
+        if setup.window.steps is not None:
+            steps = f"{len(setup.window.steps)} of {setup.firmware.variant.steps} steps"
+            limits.append(f"covers {steps}, without the set-up and the inversion")
+        elif not setup.spans_run:
+            limits.append("covers a part of the run")
+        if not limits:
+            return None
+        return (
+            f"This test {' and '.join(limits)}: `cw check` varies the key and the point over the whole run."
+        )

@@ -29,7 +29,7 @@ _JSON_PEAKS = 200
 class TvlaResult(Assessed):
     """What `ladderlab.tvla` found. It draws itself in Jupyter.
 
-    `leaks` and `verdict` speak of this order alone. `outcome` also counts a leak at a lower order.
+    `leaks`, `verdict` and `outcome` also count a leak at a lower order. The figures are of this order alone.
     """
 
     order: int
@@ -39,6 +39,8 @@ class TvlaResult(Assessed):
     _orders: Hidden[dict[int, Evidence]]
     calibrated_lines: bool = False
     """Whether the source lines of measured peaks were placed by what `cw calibrate` measured."""
+    aligned: str | None = None
+    """What the runs were aligned by, if they are out of step. A sample is then an aligned column."""
 
     def at_order(self, order: int) -> TvlaResult:
         """The result at another order. A test at order 2 holds order 1 too, from the same pass."""
@@ -58,11 +60,16 @@ class TvlaResult(Assessed):
     def _result(self) -> Result:
         return worst([evidence.result for evidence in self._up_to_here])
 
+    @property
+    def _deciding(self) -> Evidence:
+        """The order that the outcome comes from."""
+        return next(evidence for evidence in self._up_to_here if evidence.result is self._result)
+
     @computed_field
     @property
     def leaks(self) -> bool | None:
         """True for a leak; False if none was found and the control found one; else None: inconclusive."""
-        return self._evidence.result.leaks
+        return self._result.leaks
 
     @computed_field
     @property
@@ -73,7 +80,8 @@ class TvlaResult(Assessed):
         """
         if any(peak.waived is None for evidence in self._up_to_here for peak in evidence.peaks):
             return True
-        return None if any(evidence.result.leaks is None for evidence in self._up_to_here) else False
+        is_open = any(evidence.result.leaks is None or evidence.doubt for evidence in self._up_to_here)
+        return None if is_open else False
 
     @computed_field
     @property
@@ -147,13 +155,15 @@ class TvlaResult(Assessed):
     @computed_field
     @property
     def verdict(self) -> str:
-        """One sentence, and a second if the traces are stitched."""
-        return sentences(self.finding, stitching_note(self._evidence.setup.reported))
+        """The finding, and then how the traces were made and what the test leaves out."""
+        evidence = self._evidence
+        aligned = f"The runs are out of step, and were aligned by {self.aligned}." if self.aligned else None
+        return sentences(self.finding, stitching_note(evidence.setup.reported), aligned, evidence.left_out)
 
     @property
     def finding(self) -> str:
         """The verdict's first sentence."""
-        return self._evidence.finding
+        return self._deciding.finding
 
     def to_json(self) -> dict[str, Any]:
         """What `cw tvla --json` prints."""

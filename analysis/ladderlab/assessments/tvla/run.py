@@ -11,12 +11,13 @@ from typing import Any
 from ladderlab.assessments.assessment import FindControl
 from ladderlab.assessments.calibration.placing import alignment_for, place
 from ladderlab.assessments.control import check_control, how_to_get_control, mismatch, probe_doubt
-from ladderlab.assessments.tvla import doubts
+from ladderlab.assessments.tvla import doubts, in_step
 from ladderlab.assessments.tvla.accumulate import check_order
 from ladderlab.assessments.tvla.checkpoint import Checkpoint
 from ladderlab.assessments.tvla.evidence import Evidence
 from ladderlab.assessments.tvla.libraries import library_t
 from ladderlab.assessments.tvla.peaks import Listing, Peak, find_peaks
+from ladderlab.assessments.tvla.public import public_samples
 from ladderlab.assessments.tvla.result import TvlaResult
 from ladderlab.assessments.tvla.sources import CaptureSource, RigSource, TraceSource
 from ladderlab.assessments.tvla.sums import RunningSums, TTest
@@ -25,6 +26,7 @@ from ladderlab.campaign.recording import DEFAULT_TRACES
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.arguments import given, one_of, refuse, whole_number
+from ladderlab.core.arrays import Mask
 from ladderlab.core.errors import InputError, LadderlabError, advising, warn
 from ladderlab.core.libraries import ENGINES, import_library
 from ladderlab.core.wording import option
@@ -51,6 +53,8 @@ class Tvla:
     engine: str = "native"
     cycles: Cycles | None = None
     """How the board's cycles follow the simulator's, by its calibration."""
+    sets_public_aside: bool = False
+    """Whether a simulated whole run's leaks of the point alone are listed apart, and count for no verdict."""
 
     def __post_init__(self) -> None:
         check_order(self.order)
@@ -112,10 +116,14 @@ class Tvla:
             if control is not None:
                 check_control(setup, control)
                 CaptureSource(control, workers.threads)
-            source = RigSource.of(rig, setup, workers.threads)
-            sums = RunningSums(source.samples, self.order, workers.threads)
+            steady = in_step.steadiness(
+                setup, None if checkpoint and checkpoint.is_unaligned else rig, setup.plan
+            )
+            source = in_step.on_rig(setup, rig, steady.lineup, workers.threads)
+            public = public_samples(source.rig, setup) if self.sets_public_aside else None
+            sums = RunningSums(source.samples, self.order, workers.threads, public)
             if checkpoint is not None:
-                checkpoint.resume(sums, setup)
+                checkpoint.resume(sums, setup, aligned=steady.lineup is not None)
                 stack.enter_context(advising(checkpoint.advice))
             rig.announce(source.window, traces - sums.done)
             workers.progress(rig.abilities.activity, sums.done, traces)
@@ -129,9 +137,10 @@ class Tvla:
             def open_control(sizes: tuple[int, int]) -> tuple[Setup, TraceSource, int]:
                 if control is not None:
                     return _stored_control(control, sizes, workers)
-                return setup.frozen(), RigSource.of(rig, setup.frozen(), workers.threads), sum(sizes)
+                twin = setup.frozen()
+                return twin, in_step.on_rig(twin, rig, steady.lineup, workers.threads), sum(sizes)
 
-            return self._conclude(setup, tests, open_control, workers, alignment)
+            return self._conclude(setup, tests, open_control, workers, alignment, steady, public)
 
     def on_capture(
         self, capture: Capture, control: FindControl, workers: Workers, *, on_board: bool = False
@@ -146,8 +155,13 @@ class Tvla:
                 f"{capture.path} is unfinished: it has {len(capture):,} of {capture.planned_traces:,} traces"
             )
         doubts.warn_of_groups(source.groups, self.order)
-        sums = RunningSums(source.samples, self.order, workers.threads)
-        for done in sums.advance(source, len(capture), workers.cluster):
+        rows: TraceSource = source
+        if self.engine == "native":
+            rows, steady = in_step.on_capture(source, setup, workers.threads)
+        else:
+            steady = in_step.steadiness(setup, None, None)
+        sums = RunningSums(rows.samples, self.order, workers.threads)
+        for done in sums.advance(rows, len(capture), workers.cluster):
             workers.progress("Reading", done, len(capture))
         tests = []
         for order in sums.growth:
@@ -173,7 +187,7 @@ class Tvla:
             return twin, RigSource.of(rig, twin, workers.threads), sum(sizes)
 
         with ExitStack() as stack:
-            return self._conclude(setup, tests, open_control, workers, alignment)
+            return self._conclude(setup, tests, open_control, workers, alignment, steady)
 
     def _conclude(
         self,
@@ -182,22 +196,25 @@ class Tvla:
         open_control: _OpenControl,
         workers: Workers,
         alignment: Alignment | None,
+        steady: in_step.Steadiness,
+        public: Mask | None = None,
     ) -> TvlaResult:
         blind, leaking = doubts.misses_key(setup), [test for test in tests if test.fires]
         if blind and leaking:
             warn(f"this leak is not of the key: {blind}")
-        smeared = None if blind or len(leaking) == len(tests) else doubts.out_of_step(setup)
-        doubt = {test.order: blind or doubts.too_weak(test, setup) or smeared for test in tests}
+        if not leaking:
+            blind = blind or doubts.misses_input(setup)
+        doubt = {test.order: blind or doubts.too_weak(test, setup) or steady.doubt for test in tests}
         controls: dict[int, Evidence] = {}
         if quiet := [test.order for test in tests if not test.fires and doubt[test.order] is None]:
             opened = open_control(tests[0].sizes)
             if isinstance(opened, str):
                 doubt |= dict.fromkeys(quiet, opened)
             else:
-                controls = _run_control(*opened, quiet, workers)
+                controls = _run_control(*opened, quiet, workers, public)
         listing = _listing(setup, alignment) if leaking else None
-        in_step = setup.sees_inside and not setup.reported.get("jitter")
-        exact = in_step and (listing is None or listing.same_for_all_keys)
+        is_placed = setup.sees_inside and not setup.reported.get("jitter")
+        exact = is_placed and (listing is None or listing.same_for_all_keys)
         peaks = self._waived({test.order: find_peaks(test, listing, setup.window) for test in tests})
         if self.waivers and listing is not None and not exact:
             warn("the waivers were matched against source lines that may be some samples off")
@@ -206,7 +223,14 @@ class Tvla:
             for test in tests
         }
         calibrated = listing is not None and listing.placement is not None
-        return TvlaResult(int(self.order), self.engine, exact, orders, calibrated)
+        return TvlaResult(
+            int(self.order),
+            self.engine,
+            exact,
+            orders,
+            calibrated,
+            "program counter" if steady.lineup else None,
+        )
 
     def _waived(self, peaks: dict[int, list[Peak]]) -> dict[int, tuple[Peak, ...]]:
         why = iter(
@@ -222,14 +246,14 @@ def _stored_control(
 
 
 def _run_control(
-    twin: Setup, source: TraceSource, total: int, orders: list[int], workers: Workers
+    twin: Setup, source: TraceSource, total: int, orders: list[int], workers: Workers, public: Mask | None
 ) -> dict[int, Evidence]:
     """The control at each of `orders`, taken as soon as it fires there.
 
     It gets no more traces than the test that it vouches for, so it also shows that those were enough to find
     the leak that the randomness should hide.
     """
-    sums = RunningSums(source.samples, max(orders), workers.threads)
+    sums = RunningSums(source.samples, max(orders), workers.threads, public)
     fired: dict[int, TTest] = {}
     for done in sums.advance(source, total, workers.cluster):
         workers.progress("Control", done, total)

@@ -14,7 +14,7 @@ from ladderlab._engine import Moments
 from ladderlab.assessments.tvla.sources import TraceSource
 from ladderlab.assessments.tvla.threshold import CONFIRMING_T, can_decide, threshold
 from ladderlab.campaign.cluster import Cluster
-from ladderlab.core.arrays import Doubles
+from ladderlab.core.arrays import Doubles, Mask
 
 FIRST_SNAPSHOT = 128
 """|t| is noted at this many traces, and at each doubling."""
@@ -48,6 +48,8 @@ class TTest:
     confirmed: NDArray[np.bool_] | None
     """Where both halves agree on a leak. None unless the test fires and the halves were kept."""
     growth: tuple[Snapshot, ...]
+    public_t: Doubles | None = None
+    """The t of the samples that show nothing but public data, where those are set aside. `t` is 0 there."""
 
     @property
     def traces(self) -> int:
@@ -90,7 +92,9 @@ def _sum_range(
 class RunningSums:
     """Build it, `advance` it, then read its `test` for any order up to its own."""
 
-    def __init__(self, samples: int, order: int, jobs: int) -> None:
+    def __init__(self, samples: int, order: int, jobs: int, public: Mask | None = None) -> None:
+        """The samples that `public` marks count for no verdict."""
+        self._public = public
         self._halves = 4 * 16 * order * samples <= _HALVES_BYTES
         self._jobs = jobs
         self.moments = Moments(samples, 4 if self._halves else 2, order)
@@ -132,6 +136,8 @@ class RunningSums:
         samples, sizes = self.moments.samples, self.sizes
         if t is None:
             t = self._t(order) if min(sizes) >= 2 else np.zeros(samples)
+        public_t = None if self._public is None else t * self._public
+        t = self._counted(t)
         last = Snapshot(sum(sizes), _largest(t), threshold(samples, sizes))
         decidable = can_decide(samples, sizes, order)
         confirmed = None
@@ -141,7 +147,10 @@ class RunningSums:
                 np.maximum(first, second) < -CONFIRMING_T
             )
         earlier = [snapshot for snapshot in self.growth[order] if snapshot.traces < last.traces]
-        return TTest(order, t, last.threshold, sizes, decidable, confirmed, (*earlier, last))
+        return TTest(order, t, last.threshold, sizes, decidable, confirmed, (*earlier, last), public_t)
+
+    def _counted(self, t: Doubles) -> Doubles:
+        return t if self._public is None else t * ~self._public
 
     def _t(self, order: int) -> Doubles:
         return self.moments.t(order, [[0, 2], [1, 3]] if self._halves else [[0], [1]], jobs=self._jobs)
@@ -153,6 +162,8 @@ class RunningSums:
             for order, snapshots in self.growth.items():
                 if can_decide(samples, sizes, order):
                     snapshots.append(
-                        Snapshot(sum(sizes), _largest(self._t(order)), threshold(samples, sizes))
+                        Snapshot(
+                            sum(sizes), _largest(self._counted(self._t(order))), threshold(samples, sizes)
+                        )
                     )
         return stop

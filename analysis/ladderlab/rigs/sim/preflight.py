@@ -3,56 +3,62 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
 from ladderlab.core.errors import InputError, SimulationError
+from ladderlab.core.operation import Role
 from ladderlab.core.window import Window
 from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.sim.buses import Buses
 from ladderlab.rigs.sim.engine import Job
+from ladderlab.rigs.sim.marks import OTHERS, Varied, changed_by
 from ladderlab.rigs.sim.models import ModelChoice
 from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.rigs.sim.simulator import Simulator
 
 _PIECE = 1 << 24
 """The most cycles that are held in memory at once."""
+_LANES_PIECE = 1 << 21
+"""The same, for runs that fill the lanes."""
 
 
+@lru_cache(maxsize=64)
 def run_cycles(firmware: Firmware, timing: str | None) -> int:
     """How long the operation takes."""
     simulator = Simulator(firmware, timing, jobs=1)
     return int(simulator.run(simulator.job(Inputs.extreme(firmware.operation))).cycles.max())
 
 
-def uses_key(firmware: Firmware, window: Window, timing: str | None, model: ModelChoice) -> bool:
-    """Whether another key changes anything in a trace of `window` that has no noise."""
+def has_effect(
+    firmware: Firmware, varied: Varied, window: Window, timing: str | None, model: ModelChoice
+) -> bool:
+    """Whether another key, or another point, changes anything in a trace of `window` that has no noise."""
     rig = SimulatedRig(firmware, timing=timing, model=model, noise=0, jobs=1)
-    first = Inputs.extreme(firmware.operation)[:1]
-    for start in range(window.start, window.stop, _PIECE):
-        piece = Window(start, min(start + _PIECE, window.stop), window.unit)
-        trace = rig.record(first, piece)[0].copy()
-        # Between them, these change every key bit and every swap bit.
-        for flips in (0xFF, 0x55):
-            if not np.array_equal(
-                trace, rig.record(replace(first, keys=first.keys ^ np.uint8(flips)), piece)[0]
-            ):
-                return True
-    return False
+    operation = firmware.operation
+    first = Inputs.extreme(operation)[:1]
+    role: Role = "secret" if varied == "key" else "public"
+    random = np.random.default_rng(0).integers(0, 256, (OTHERS, operation.size(role)), np.uint8)
+    others = operation.draw(role, random)
+    pieces = [window]
+    if window.unit == "cycles":
+        starts = range(window.start, window.stop, _LANES_PIECE)
+        pieces = [Window(start, min(start + _LANES_PIECE, window.stop), "cycles") for start in starts]
+    return any(changed_by(rig, piece, first, varied, others).any() for piece in pieces)
 
 
 def keeps_in_step(firmware: Firmware, inputs: Inputs, window: Window, timing: str | None) -> bool:
-    """Whether these runs all execute the same instruction at each cycle of `window`."""
-    simulator = Simulator(firmware, timing, jobs=1)
-    for start in range(window.start, window.stop, _PIECE):
-        cycles = min(_PIECE, window.stop - start)
-        first, *others = (simulator.job(inputs[row : row + 1]) for row in range(len(inputs)))
-        counters = simulator.program_counters(first, start, cycles)
-        if not all(
-            np.array_equal(counters, simulator.program_counters(job, start, cycles)) for job in others
-        ):
+    """Whether these runs all do the same kind of work in each cycle of `window`."""
+    buses = Buses(Simulator(firmware, timing, jobs=1), inputs, window)
+    cycles = (
+        range(buses.high())[window.start : window.stop] if window.unit == "cycles" else range(buses.high())
+    )
+    for start in range(0, len(cycles), _LANES_PIECE):
+        classes = buses.classes(cycles[start : start + _LANES_PIECE])
+        if any((row != classes[0]).any() for row in classes[1:]):
             return False
     return True
 

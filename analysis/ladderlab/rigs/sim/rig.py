@@ -80,6 +80,28 @@ class SimulatedRig(Rig):
         cycle = position * period / (period * width + probe.jitter / 2)
         return counters[cycle.clip(0, cycles - 1).astype(np.intp)]
 
+    def record_from_rise(
+        self, inputs: Inputs, window: Window, cycles: int
+    ) -> tuple[NDArray[np.int16], Replies]:
+        """So many cycles from the trigger's rise on, whatever the window's length: runs x cycles x phases."""
+        traces = np.empty((len(inputs), _engine.trace_samples(self._probe, cycles)), np.int16)
+        seeds = np.ascontiguousarray(inputs.noise_seeds)
+        recording = Recording(self._probe, 0, cycles, seeds, window.unit == "steps", traces)
+        outcomes = self._simulator.run(self._simulator.job(inputs, window, finish=False), recording)
+        return traces.reshape(len(inputs), cycles, -1), self._simulator.replies(outcomes)
+
+    def bare(self) -> SimulatedRig:
+        """A rig whose samples have no noise and no tail, and change with any term of this one's model."""
+        rig = SimulatedRig(self.firmware, timing=self._simulator.timing, jobs=self._simulator.jobs)
+        # Unequal weights keep the changes of two terms from cancelling.
+        terms = [term._replace(weight=1.0 + index) for index, term in enumerate(self._probe.terms)]
+        rig._probe = Probe(terms, self._probe.levels, pulse=self._probe.pulse)
+        return rig
+
+    @property
+    def simulator(self) -> Simulator:
+        return self._simulator
+
     def _record(
         self,
         inputs: Inputs,

@@ -1,0 +1,105 @@
+"""The simulator as a rig whose traces are lined up by program counter."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.core.window import Window
+from ladderlab.rigs.base import SIMULATOR, Inputs, Replies, Rig
+from ladderlab.rigs.sim import columns
+from ladderlab.rigs.sim.columns import Astray, Columns, Counters, Samples
+from ladderlab.rigs.sim.rig import SimulatedRig
+from ladderlab.rigs.sim.simulator import Simulator
+
+_ROOM = 1.25
+"""A run is followed this many times as far as the slowest probe run went."""
+
+
+def counters_of(simulator: Simulator, run: Inputs, window: Window, most: int) -> Counters:
+    """The instruction behind each cycle of one run, from the rise of the window's trigger until its fall."""
+    return simulator.program_counters(simulator.job(run, window, finish=False), 0, most)
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """How the runs of one window are put onto columns."""
+
+    window: Window
+    columns: Columns
+    probes: Inputs
+    """The runs that the columns were made from."""
+    usual: Samples
+    """A typical sample of each column, for the runs that lack it."""
+
+    @classmethod
+    def fit(cls, rig: SimulatedRig, probes: Inputs, window: Window, *, to_the_end: bool) -> Lineup | Astray:
+        """The columns of `window`. With `to_the_end` they go on to the end of the longest run."""
+        simulator, segments = rig.simulator, rig.firmware.program.segments
+        code = range(segments[0][0], max(start + len(data) for start, data in segments))
+        stop = columns.MOST_CYCLES if to_the_end else window.stop
+        found = columns.fit(
+            lambda run: counters_of(simulator, probes[run : run + 1], window, columns.MOST_CYCLES),
+            len(probes),
+            code,
+            None if window.unit == "steps" else range(window.start, stop),
+        )
+        if isinstance(found, Astray):
+            return found
+        usual = np.zeros((len(found), rig.settings()["samples_per_cycle"]), np.int16)
+        for run in np.unique(found.probes):
+            (trace,), _ = rig.record_from_rise(probes[run : run + 1], window, found.reach)
+            usual[found.probes == run] = trace[found.cycles[found.probes == run]]
+        return cls(window, found, probes, usual)
+
+    @property
+    def reach(self) -> int:
+        return int(self.columns.reach * _ROOM)
+
+    def rows(
+        self, simulator: Simulator, inputs: Inputs, traces: NDArray[np.int16], start: int = 0
+    ) -> NDArray[np.int16]:
+        """The traces of these runs, which begin at the cycle `start`, on the columns."""
+
+        def row(run: int) -> NDArray[np.int16]:
+            counters = counters_of(simulator, inputs[run : run + 1], self.window, self.reach)
+            trace = traces[run].reshape(-1, self.usual.shape[1])
+            return self.columns.cut(counters, trace, self.usual, start).reshape(-1)
+
+        with ThreadPoolExecutor(simulator.jobs) as pool:
+            return np.stack(list(pool.map(row, range(len(inputs)))))
+
+
+class AlignedRig(Rig):
+    """It records only the window of its lineup."""
+
+    # Runs that are out of step cannot share the lanes.
+    abilities = replace(SIMULATOR, lanes=1)
+
+    def __init__(self, inner: SimulatedRig, lineup: Lineup) -> None:
+        self.inner, self.lineup = inner, lineup
+        self.firmware, self.model = inner.firmware, inner.model
+
+    def settings(self) -> dict[str, Any]:
+        return self.inner.settings()
+
+    def samples(self, window: Window) -> int:
+        return self.lineup.usual.size
+
+    def run(self, inputs: Inputs) -> Replies:
+        return self.inner.run(inputs)
+
+    def record(
+        self, inputs: Inputs, window: Window, *, finish: bool = False
+    ) -> tuple[NDArray[np.int16], Replies]:
+        assert window == self.lineup.window
+        traces, replies = self.inner.record_from_rise(inputs, window, self.lineup.reach)
+        return self.lineup.rows(self.inner.simulator, inputs, traces), replies
+
+    def bare(self) -> AlignedRig:
+        """What `SimulatedRig.bare` gives, on the same columns."""
+        return AlignedRig(self.inner.bare(), self.lineup)
