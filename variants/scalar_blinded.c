@@ -25,11 +25,7 @@ void ladder_scalar(ladder *l, const fe *key)
     const uint8_t *order = group_orders[on_twist(l)];
     uint8_t factor[FACTOR_BYTES], scalar[SCALAR_BYTES];
 
-    /* The first 136 steps see only r. With key bytes mixed in, r is as random as before, but those steps
-     * depend on the key when the seed is frozen, so that a test of them has a control that can fire. */
     random_bytes(factor, sizeof factor);
-    for (uint8_t i = 0; i < FACTOR_BYTES; i++)
-        factor[i] ^= key->bytes[i + 1];
     factor[FACTOR_BYTES - 1] = (factor[FACTOR_BYTES - 1] & 0x3f) | 0x80;
 
     memcpy(scalar, key, 32);

@@ -2,6 +2,7 @@
 
 import random
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,7 +19,7 @@ from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import load_variant
 from ladderlab.operations import x25519 as curve
 from ladderlab.operations.x25519.operation import MontgomeryLadder
-from ladderlab.operations.x25519.prediction import Keys
+from ladderlab.operations.x25519.steering import Keys, Seeds
 from support.cli import cw
 from support.guesses import attack_with_guess
 from support.known_point import record
@@ -27,6 +28,9 @@ VARIANTS = ["base", "rand-lite", "rand", "hardened"]
 
 
 def ladder_named(name):
+    """The ladder of a variant, or for "released" that of `hardened` in release 0.1.0."""
+    if name == "released":
+        return replace(ladder_named("hardened"), mixes_key=True)
     variant = load_variant(name)
     return MontgomeryLadder(variant.steps, name, variant.randomized, variant.scalar == "blinded")
 
@@ -41,22 +45,32 @@ def test_the_model_computes_x25519(name):
     assert curve.encode(run.state.x2 * pow(run.state.z2, -1, curve.P) % curve.P) == curve.x25519(key, point)
 
 
-@pytest.mark.parametrize("name", ["base", "hardened"])
+@pytest.mark.parametrize("name", ["base", "hardened", "released"])
 def test_every_prefix_of_a_real_run_has_a_key_and_every_key_found_runs_its_prefix(name):
-    draw = random.Random(1)
-    for _ in range(6):
+    draw, ladder = random.Random(1), ladder_named(name)
+    for _ in range(4):
         key, point, seed = (draw.randbytes(32) for _ in range(3))
-        swaps, keys = (
-            ladder_named(name).executed_swaps(key, point, seed),
-            Keys.of(ladder_named(name), point, seed),
-        )
+        swaps = ladder.executed_swaps(key, point, seed)
+        keys, any_seed = Keys.of(ladder, point, seed), Keys.of(ladder, point, None)
         assert keys.starting_with(swaps) == curve.clamp(key)
         assert keys.starting_with("0") is None
         for length in range(1, len(swaps) + 1, 3):
             assert keys.starting_with(swaps[:length])
+            assert any_seed.starting_with(swaps[:length])
             for prefix in (swaps[: length - 1] + bit for bit in "01"):
                 if found := keys.starting_with(prefix):
-                    assert ladder_named(name).executed_swaps(found, point, seed).startswith(prefix)
+                    assert ladder.executed_swaps(found, point, seed).startswith(prefix)
+
+
+@pytest.mark.parametrize("u", [9, 2])
+def test_a_choice_of_seeds_steers_the_first_steps_of_a_blinded_ladder(u):
+    ladder, point, draw = ladder_named("hardened"), curve.encode(u), random.Random(u)
+    finder = Seeds(ladder, point)
+    for length in [*range(1, 15)] * 4:
+        swaps = f"11{draw.getrandbits(12):012b}"[:length]
+        key, seed = finder.starting_with(swaps), finder.seed_for(swaps)
+        assert ladder.executed_swaps(key, point, seed).startswith(swaps)
+    assert [finder.starting_with(each) for each in ("0", "10", "1" * 15)] == [None] * 3
 
 
 @pytest.mark.parametrize("name", ["cpa", "correlation"])

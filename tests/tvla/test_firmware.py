@@ -88,12 +88,19 @@ def test_rand_lite_fires_at_its_multiplication_by_x(target):
     "target", ["stm32f4", *(pytest.param(t, marks=pytest.mark.slow) for t in TARGETS[1:])]
 )
 def test_hardened_is_quiet(target, inputs):
-    traces = 10_000 if target == "stm32f4" else 2000
+    traces, steps = 10_000 if target == "stm32f4" else 2000, "0:3"
+    if inputs == BY_KEY:  # The key shows from step 136 on, and each run has to get there.
+        traces, steps = traces // 10, "140:142"
     assert_quiet(
         ladderlab.tvla(
-            target=target, variant="hardened", inputs=inputs, traces=traces, steps="0:3", seed=5, order=2
+            target=target, variant="hardened", inputs=inputs, traces=traces, steps=steps, seed=5, order=2
         )
     )
+
+
+def test_the_key_has_no_effect_on_the_first_steps_of_hardened():
+    result = ladderlab.tvla(variant="hardened", inputs=BY_KEY, traces=400, steps="0:8", seed=5)
+    assert (result.outcome, "only the blinding" in result.verdict) == ("inconclusive", True)
 
 
 def test_the_lines_of_a_ladder_that_branches_are_marked_as_inexact():

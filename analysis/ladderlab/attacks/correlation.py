@@ -116,7 +116,7 @@ def run(view: View) -> Guess:
         return zip(profile.unit_rows(positions.predict(steps)) @ rows[step] / spread, after, strict=True)
 
     seed = profile.seed_for(view)
-    found = walk(view, view.ladder.key_finder(target.point, seed), model.start(target.point, seed), judge)
+    found = walk(view, view.ladder.key_finder(target.point), model.start(target.point, seed), judge)
     evidence = abs(positions.correlations).max(axis=1).toarray().ravel()
     return profile.guess_of(found, target.traces, clone, evidence, "|r| on the clone")
 

@@ -142,7 +142,7 @@ def _attempt(traces: _Traces, model: Predictor) -> Guess:
     view = traces.view
     assert view.points is not None
     points, seed = [view.points[index].tobytes() for index in traces.chosen], seed_for(view)
-    keys = view.ladder.key_finder(points[0], seed)
+    keys = view.ladder.key_finder(points[0])
     start: Sequence[LadderState] = [model.start(point, seed) for point in points]
     search = _search(traces, keys, start)
     guess = Guess(

@@ -48,13 +48,14 @@ def run(view: View) -> Guess:
     target = profile.victim_of(view, clone.left_out)
     rows = profile.unit_rows(target.rows * weights)
     spread = profile.chance_spread(rows, profile.unit_rows(clone.rows * weights))
-    point, seed = target.point, profile.seed_for(view)
-    keys = view.ladder.key_finder(point, seed)
+    point = target.point
+    keys = view.ladder.run_finder(point, profile.seed_for(view), seed_is_known=view.public_seed is not None)
     evidence = np.zeros_like(weights)
 
     def judge(step: int, prefixes: Sequence[tuple[str, None]]) -> Iterable[tuple[float, None]]:
         chosen = as_rows([keys.starting_with(swaps) or b"" for swaps, _ in prefixes])
-        inputs = np.repeat(chosen, repeats, axis=0), as_rows([point]), as_rows([seed])
+        seeds = as_rows([keys.seed_for(swaps) for swaps, _ in prefixes])
+        inputs = np.repeat(chosen, repeats, axis=0), as_rows([point]), np.repeat(seeds, repeats, axis=0)
         runs = clone.record(view, inputs, range(step, step + 1))
         templates = profile.unit_rows(runs.reshape(len(chosen), repeats, -1).mean(axis=1) * weights)
         fits = templates @ rows[step] / spread

@@ -24,10 +24,17 @@ class Predictor(Protocol):
 
 
 class KeyFinder(Protocol):
-    """Finds keys that make a clone swap as the attacker wishes, on one point and with one seed."""
+    """Finds keys that make a run swap as the attacker wishes, on one point."""
 
     def starting_with(self, swaps: str) -> bytes | None:
         """A key whose run starts with these swap bits. It is None if no key does."""
+
+
+class RunFinder(KeyFinder, Protocol):
+    """Also finds the seed that a clone needs beside the key."""
+
+    def seed_for(self, swaps: str) -> bytes:
+        """The seed under which the key of `starting_with` gives these swap bits."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,8 @@ class Ladder(ABC):
     randomized: bool = False
     blinded: bool = False
     """Whether each run has a scalar of its own."""
+    mixes_key: bool = False
+    """Whether the blinding xors the key into its random factor, as that of release 0.1.0 does."""
 
     value_bytes: ClassVar[int]
     """The size of one value in memory."""
@@ -64,7 +73,7 @@ class Ladder(ABC):
 
     @abstractmethod
     def executed_swaps(self, key: bytes, point: bytes, seed: bytes) -> str:
-        """A 0 or 1 for each step of this run: whether the two points changed places."""
+        """A 0 or 1 for each step of this run, by the host's model: whether the two points change places."""
 
     @abstractmethod
     def keys_near(
@@ -80,4 +89,9 @@ class Ladder(ABC):
         """The predictors that this firmware may follow. Where there are several, the samples must choose."""
 
     @abstractmethod
-    def key_finder(self, point: bytes, seed: bytes) -> KeyFinder: ...
+    def key_finder(self, point: bytes, seed: bytes | None = None) -> KeyFinder:
+        """The finder for runs with this seed. Without a seed it allows whatever some seed would give."""
+
+    @abstractmethod
+    def run_finder(self, point: bytes, seed: bytes, *, seed_is_known: bool) -> RunFinder:
+        """The finder that steers a clone. It keeps to `seed` if that is known, or if keys alone can steer."""

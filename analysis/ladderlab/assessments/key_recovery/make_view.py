@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ladderlab.assessments.key_recovery.blinding import modelled_ladder
 from ladderlab.attacks.common.attack import Attack
 from ladderlab.attacks.common.clone import Clone
 from ladderlab.attacks.common.view import Reader, View
@@ -27,7 +28,7 @@ from ladderlab.store import Capture
 
 def ladder_of(capture: Capture, firmware: Firmware | None) -> Ladder:
     """The ladder under attack. Traces without firmware are taken for those of outside code."""
-    ladder = capture.operation.ladder if firmware is None else firmware.ladder
+    ladder = capture.operation.ladder if firmware is None else modelled_ladder(firmware) or firmware.ladder
     if ladder is None:
         raise InputError(f"the attacks need a ladder, and {capture.operation.title} has none")
     return ladder

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
+from ladderlab.assessments.key_recovery.blinding import swaps_of
 from ladderlab.attacks.common.attack import LogOdds
 from ladderlab.attacks.common.search import Bits
 from ladderlab.campaign.plan import plan_of
@@ -33,19 +34,19 @@ class Score:
 
 
 def true_swaps(capture: Capture, trace: int, ladder: Ladder) -> Bits | None:
-    """The swap bit of every step of one run. None without `secret/`."""
+    """The swap bit of every step of one run, as the capture's own image executes it. None if not known."""
     plan, operation = plan_of(capture), capture.operation
     if plan is not None and ladder.variant is not None and capture.firmware is not None:
-        run, _ = plan.inputs(trace, trace + 1)
-        key, point, seed = (rows.tobytes() for rows in (run.keys, run.points, run.seeds))
-        text = ladder.executed_swaps(key, point, seed)
-    elif (secrets := load_secrets(capture.path, capture.operation)) is not None:
-        if capture.public_key not in (None, operation.public_key(secrets.key)):
-            raise InputError(f"{capture.path / 'secret'} belongs to another capture: its key does not match")
-        assert operation.ladder is not None
-        text = operation.ladder.executed_swaps(secrets.key, operation.base_point, bytes(SEED_BYTES))
-    else:
+        swaps = swaps_of(capture.firmware, plan.inputs(trace, trace + 1)[0])
+        return None if swaps is None else swaps[0]
+    if (secrets := load_secrets(capture.path, capture.operation)) is None:
         return None
+    if capture.public_key not in (None, operation.public_key(secrets.key)):
+        raise InputError(f"{capture.path / 'secret'} belongs to another capture: its key does not match")
+    if ladder.blinded:  # An import keeps no seeds, and the key alone does not give a blinded scalar.
+        return None
+    assert operation.ladder is not None
+    text = operation.ladder.executed_swaps(secrets.key, operation.base_point, bytes(SEED_BYTES))
     return np.array([bit == "1" for bit in text])
 
 

@@ -12,6 +12,7 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.core.errors import LadderlabError, warn
 from ladderlab.core.wording import flag
 from ladderlab.firmware.leakage import CLASSIC
+from ladderlab.firmware.variant import PLAIN_STEPS
 from ladderlab.rigs.sim.marks import Varied
 from ladderlab.rigs.sim.preflight import has_effect
 
@@ -38,9 +39,21 @@ def misses_key(setup: Setup) -> str | None:
 def misses_input(setup: Setup) -> str | None:
     """Why the input that the test varies cannot show in its window, if it cannot."""
     window, varied = setup.window, str(setup.inputs.kind).rpartition("-")[2]
+    # A byte of the scalar can show early, in a word of RAM that it shares, and that makes a control fire.
+    if varied == "key" and window and window.steps and window.stop <= (first := _blinding_steps(setup)):
+        return (
+            f"the key has no effect on the swaps of {window}, which handle only the blinding: "
+            f"choose {flag('steps')} from {first} on"
+        )
     if window and varied in ("key", "point") and not _has_effect(setup, cast(Varied, varied)):
         return f"the {varied} has no effect in {window}: choose other {flag(window.unit)}"
     return None
+
+
+def _blinding_steps(setup: Setup) -> int:
+    """How many steps come before the first that handles a bit of the key."""
+    variant = setup.firmware and setup.firmware.variant
+    return variant.steps - PLAIN_STEPS if variant and variant.scalar == "blinded" else 0
 
 
 def _has_effect(setup: Setup, varied: Varied) -> bool:

@@ -63,7 +63,7 @@ def steps_to_walk(view: View) -> int:
 
 
 def walk(view: View, keys: KeyFinder, start: T, judge: Judge[T]) -> Walk:
-    """Guess the swap bits from step 0 on, until the steps end or stay at chance."""
+    """Guess the swap bits from step 0 on, until the steps end, stay at chance, or `keys` has none."""
     count = steps_to_walk(view)
     beam = [Prefix("", (), start)]
     dropped: list[tuple[str, float]] = []
@@ -72,6 +72,8 @@ def walk(view: View, keys: KeyFinder, start: T, judge: Judge[T]) -> Walk:
         tried = [
             (old, old.swaps + bit) for old in beam for bit in "01" if keys.starting_with(old.swaps + bit)
         ]
+        if not tried:
+            break
         judged = judge(step, [(swaps, old.state) for old, swaps in tried])
         ranked = sorted(
             (
@@ -125,5 +127,5 @@ def _certainty(leads: LogOdds, fits: LogOdds) -> LogOdds:
         certainty[:held] *= fits.mean() / max(1, fits.var())
         # A bit that no key can have otherwise is as sure as the one before it.
         for step in np.flatnonzero(forced[:held]):
-            certainty[step] = certainty[step - 1] if step else certainty.max()
+            certainty[step] = certainty[step - 1] if step else max(certainty.max(), fits.mean())
     return certainty

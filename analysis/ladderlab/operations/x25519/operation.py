@@ -8,15 +8,16 @@ import numpy as np
 
 from ladderlab.core.arguments import parse_hex
 from ladderlab.core.arrays import Rows
-from ladderlab.core.ladder import KeyFinder, Ladder, Predictor
+from ladderlab.core.ladder import KeyFinder, Ladder, Predictor, RunFinder
 from ladderlab.core.operation import Buffer, KnownAnswer, Operation, Role, Value
 from ladderlab.operations.x25519.bulk import random_points, x25519_many
 from ladderlab.operations.x25519.encoding import decode_point, encode
 from ladderlab.operations.x25519.ladder import STEPS, Step
 from ladderlab.operations.x25519.meet_in_the_middle import corrections
 from ladderlab.operations.x25519.points import BASE_POINT, LOW_ORDER_POINTS, ORDER, P, on_curve
-from ladderlab.operations.x25519.prediction import Countermeasures, Keys, predictors_of
+from ladderlab.operations.x25519.prediction import Countermeasures, predictors_of
 from ladderlab.operations.x25519.scalars import executed_scalar, key_from_scalar, unblinded
+from ladderlab.operations.x25519.steering import Keys, Seeds
 
 _BYTE_ORDER = "least significant byte first: the base point is 09 and then 62 zeros"
 _ALTERNATING, _ALL_ONES = b"\x55" * 32, b"\xff" * 32
@@ -81,7 +82,12 @@ class MontgomeryLadder(Ladder):
     def predictors(self, *, seed_is_known: bool = True) -> list[Predictor]:
         return [*predictors_of(self)] if seed_is_known else [Countermeasures(self)]
 
-    def key_finder(self, point: bytes, seed: bytes) -> KeyFinder:
+    def key_finder(self, point: bytes, seed: bytes | None = None) -> KeyFinder:
+        return Keys.of(self, point, seed)
+
+    def run_finder(self, point: bytes, seed: bytes, *, seed_is_known: bool) -> RunFinder:
+        if self.blinded and not (seed_is_known or self.mixes_key):
+            return Seeds(self, point)
         return Keys.of(self, point, seed)
 
 

@@ -1,4 +1,4 @@
-"""The attacker's model of a run: what each step computes, and which key makes a clone swap as guessed.
+"""The attacker's model of a run: what each step computes.
 
 It follows the public code in variants/. Random values come from a seed that the attacker holds: the public
 one of a frozen generator, or one of their own. The seed of the run under attack is never known.
@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from ladderlab.core.ladder import Ladder
 from ladderlab.operations.generator import stream
-from ladderlab.operations.x25519.encoding import decode_point, encode
-from ladderlab.operations.x25519.ladder import STEPS, State, Step, ladder_step
+from ladderlab.operations.x25519.encoding import decode_point
+from ladderlab.operations.x25519.ladder import State, Step, ladder_step
 from ladderlab.operations.x25519.points import P
-from ladderlab.operations.x25519.scalars import factor_bytes, group_order
+from ladderlab.operations.x25519.scalars import factor_bytes
 
 _K2 = 121666**2
 
@@ -79,54 +79,6 @@ def predictors_of(ladder: Ladder) -> list[Countermeasures]:
     if ladder.variant in named:
         return [named[ladder.variant]]
     return [*named.values(), replace(lite, masked_swap=True), plain]
-
-
-@dataclass(frozen=True)
-class Keys:
-    """Finds keys that give chosen swap bits, on one point and with one seed."""
-
-    steps: int
-    order: int = 0
-    """The order of the point's group, if the scalar is blinded."""
-    drawn: int = 0
-    """The random bits of the blinding factor."""
-
-    @classmethod
-    def of(cls, ladder: Ladder, point: bytes, seed: bytes) -> Keys:
-        if not ladder.blinded:
-            return cls(ladder.steps)
-        return cls(ladder.steps, group_order(point), _number(stream(seed, factor_bytes(ladder))))
-
-    def starting_with(self, swaps: str) -> bytes | None:
-        """A clamped key whose run starts with these swap bits. None if there is none."""
-        rest = self.steps - len(swaps)
-        low = _scalar(swaps) << rest
-        high = low + (1 << rest)
-        if not self.order:
-            key = -(-max(low, 2**254) // 8) * 8
-            return encode(key) if key < min(high, 2**255) else None
-        # variants/scalar_blinded.c: the factor is 10 in binary, then the drawn bits xor the key's from bit 8.
-        mixed = self.steps - STEPS - 2
-        # All but one scalar in 2^126 start with 10. The others leave no choice for 126 steps, so a guess
-        # must not stray there.
-        low, high = max(low, 2 << self.steps - 2), min(high, 3 << self.steps - 2)
-        first = max((low - 2**255) // self.order + 1, 2 << mixed)
-        for factor in range(first, min(first + 3, 3 << mixed)):
-            added = factor * self.order
-            least = -(-max(low - added, 2**254) // 8) * 8
-            key = (least >> mixed + 8 << mixed | (factor ^ self.drawn) % 2**mixed) << 8
-            key = max(key, least) if key + 256 > least else key + (256 << mixed)
-            if key < min(high - added, 2**255):
-                return encode(key)
-        return None
-
-
-def _scalar(swaps: str) -> int:
-    """Each bit is the xor of the swap bits up to it."""
-    scalar = int(swaps, 2)
-    for doubling in range(len(swaps).bit_length()):
-        scalar ^= scalar >> 2**doubling
-    return scalar
 
 
 def _number(data: bytes) -> int:

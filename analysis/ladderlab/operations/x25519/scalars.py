@@ -17,14 +17,21 @@ def factor_bytes(ladder: Ladder) -> int:
     return -(-(ladder.steps - STEPS) // 8) if ladder.blinded else 0
 
 
+def drawn_factor(ladder: Ladder, seed: bytes) -> int:
+    """The blinding factor that a seed gives: 10 in binary, and then the drawn bits."""
+    bits = ladder.steps - STEPS
+    drawn = int.from_bytes(stream(seed, factor_bytes(ladder)), "little")
+    return drawn % (1 << bits - 2) + (1 << bits - 1)
+
+
 def executed_scalar(ladder: Ladder, key: bytes, point: bytes, seed: bytes) -> int:
     """The scalar of one run. A blinded one is that of variants/scalar_blinded.c."""
     scalar = int.from_bytes(clamp(key), "little")
     if not ladder.blinded:
         return scalar
-    bits = ladder.steps - STEPS
-    drawn = int.from_bytes(stream(seed, factor_bytes(ladder)), "little")
-    factor = (drawn ^ scalar >> 8) % 2 ** (bits - 2) + 2 ** (bits - 1)
+    factor = drawn_factor(ladder, seed)
+    if ladder.mixes_key:
+        factor ^= (scalar >> 8) % (1 << ladder.steps - STEPS - 2)
     return scalar + factor * group_order(point)
 
 
