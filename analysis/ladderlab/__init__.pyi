@@ -29,6 +29,8 @@ from .core.errors import LadderlabError as LadderlabError
 from .core.errors import LadderlabWarning as LadderlabWarning
 from .core.errors import RigError as RigError
 from .core.errors import SimulationError as SimulationError
+from .report.check import check as check
+from .report.check_result import CheckResult as CheckResult
 from .report.evaluate import evaluate as evaluate
 from .report.result import Evaluation as Evaluation
 from .rigs.sim.fitting import LeakageFit as LeakageFit

@@ -46,6 +46,13 @@ class Assessment(ABC):
     """Whether its result depends on the power model. It is then run under each."""
     needs_static_key = False
     """Whether what it finds takes many runs of one key to exploit, and so spares a key that is used once."""
+    wants_whole_run = False
+    """Whether finding nothing in a part of the run is too little for a firmware to pass."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What `only` and a waiver may call it: its own name first, and then those that it shares."""
+        return (self.name, self.group.lower()) if self.group in ("Attacks", "Faults") else (self.name,)
 
     def why_not(self, base: Setup) -> Excuse | None:
         """Why it does not apply to the firmware and rig of `base`, if it does not."""
@@ -128,3 +135,8 @@ def all_assessments() -> list[Assessment]:
         if find_spec(name):
             found += getattr(import_module(name), "ASSESSMENTS", ())
     return sorted(found, key=lambda each: (get_args(Group).index(each.group), each.rank, each.name))
+
+
+def judging_assessments() -> list[Assessment]:
+    """All but the costs, which are neither good nor bad."""
+    return [each for each in all_assessments() if each.group != "Cost"]

@@ -4,6 +4,10 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ladderlab.campaign.setup import Setup
+from ladderlab.core.arguments import whole_number
+
+MAX_TRACES = 2**32 - 1
+"""The engine's sums are exact up to this many traces."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,11 @@ class Effort:
     traces: int | None = None
     """The traces that the user asked for in each t-test."""
 
+    @property
+    def whole_run_traces(self) -> int:
+        """The traces of a t-test of the whole run, which has some thirty times the samples of `tvla_steps`."""
+        return self.traces or self.tvla_traces // 5
+
     def asked(self) -> dict[str, Any]:
         """What an unfinished report must repeat. The last two fields show in the others."""
         return {name: value for name, value in asdict(self).items() if name not in ("quick", "traces")}
@@ -39,6 +48,7 @@ def _simulated(setup: Setup) -> Effort:
 
 def effort_for(setup: Setup, *, quick: bool, traces: int | None) -> Effort:
     """What the rig of `setup` can afford on its core. `traces` sets those of each t-test."""
+    traces = None if traces is None else whole_number("traces", traces, 1, MAX_TRACES)
     effort = _simulated(setup) if setup.repeatable else _ON_A_BOARD
     if quick and setup.repeatable:
         effort = replace(effort, tvla_traces=effort.tvla_traces // 5, faults=500, quick=True)

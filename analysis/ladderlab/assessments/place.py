@@ -66,3 +66,5 @@ class Sighting:
     cause: Cause | None = None
     harmless: str | None = None
     """Why it is listed but is no leak, in a word: "public" or "declassified"."""
+    models: tuple[str, ...] = ()
+    """The power models that show it, once the results under each are put together."""

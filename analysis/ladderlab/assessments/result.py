@@ -57,7 +57,7 @@ class Coverage(Document):
         >>> Coverage("steps 0:8", ("point", "seed"), ("classic",), 0.276, "standard deviations").phrase
         '(steps 0:8; point and seed varied; model classic; smallest effect 0.276 standard deviations)'
         """
-        parts = [self.window, f"{listed(self.varied) or 'nothing'} varied"]
+        parts = [self.window, f"{listed(self.varied)} varied" if self.varied else "no input known to vary"]
         if self.models:
             parts.append(f"{'model' if len(self.models) == 1 else 'models'} {listed(self.models)}")
         if self.smallest_effect is None:
@@ -68,6 +68,7 @@ class Coverage(Document):
 
 
 WHOLE_RUN = "whole run"
+T_TEST_UNIT = "standard deviations"
 NOTHING = Coverage("nothing")
 
 

@@ -1,4 +1,4 @@
-"""The file of reviewed findings that do not fail a check, for `cw tvla` and `cw timing`.
+"""The file of reviewed findings that do not fail a check, in any command that takes `--waivers`.
 
 A waived finding is still found and still shown. A waiver names a place and gives a reason, so that no
 entry can silence a whole check:
@@ -14,6 +14,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from ladderlab.assessments.assessment import judging_assessments
 from ladderlab.assessments.place import Place
 from ladderlab.core.arguments import PathLike, user_path
 from ladderlab.core.errors import warn
@@ -21,7 +22,8 @@ from ladderlab.core.schema import Schema
 from ladderlab.core.wording import choices
 from ladderlab.firmware.tomlfile import read_toml
 
-CHECKS = ("tvla", "timing")
+_RELEASED = ("tvla", "timing")
+"""These are known without loading every assessment. `tvla` stands for both `tvla-point` and `tvla-key`."""
 
 
 def _is_tail(wanted: str, path: str | None) -> bool:
@@ -53,14 +55,17 @@ class Waiver(Schema):
     @field_validator("check")
     @classmethod
     def _check_name(cls, check: str) -> str:
-        if check.lower() not in CHECKS:
-            raise ValueError(f"{check!r} is unknown. {choices(check, CHECKS)}")
-        return check.lower()
+        name = check.lower().replace("_", "-")
+        if name not in _RELEASED:
+            known = list(dict.fromkeys([*_RELEASED, *(each.name for each in judging_assessments())]))
+            if name not in known:
+                raise ValueError(f"{check!r} is unknown. {choices(check, known)}")
+        return name
 
     @model_validator(mode="after")
     def _check_complete(self) -> Self:
         if self.check is None:
-            raise ValueError('needs check = "tvla" or check = "timing"')
+            raise ValueError('needs check, the name of an assessment, such as check = "timing"')
         if self.reason is None:
             raise ValueError("needs a reason: say why the finding is harmless")
         if not (self.function or self.file or self.caller):
@@ -68,6 +73,10 @@ class Waiver(Schema):
         if self.line is not None and (self.file is None or self.line < 1):
             raise ValueError("has a line, which counts from 1 and needs its file")
         return self
+
+    def is_for(self, check: str) -> bool:
+        """Whether it applies to the assessment of this name."""
+        return self.check == check or (self.check == "tvla" and check.startswith("tvla-"))
 
     def covers(self, place: Place) -> bool:
         return (
@@ -94,19 +103,22 @@ class _WaiverFile(Schema):
         return given
 
 
-def load_waivers(path: PathLike | None, check: str) -> list[Waiver]:
-    """The file's waivers for one check; none without a file. Call it before long work."""
+def load_waivers(path: PathLike | None, check: str | None = None) -> list[Waiver]:
+    """The file's waivers, or those for one check; none without a file. Call it before long work."""
     if path is None:
         return []
     file = user_path(path)
-    return [waiver for waiver in _WaiverFile.parse(read_toml(file), file).waiver if waiver.check == check]
+    return [waiver for waiver in _WaiverFile.parse(read_toml(file), file).waiver if check in (None, waiver.check)]
 
 
 def reasons(waivers: list[Waiver], places: Iterable[Place]) -> list[str | None]:
     """For each finding, the reason why it is waived, or None. Warns of waivers that cover nothing."""
     covering = [[waiver for waiver in waivers if waiver.covers(place)] for place in places]
-    used = {waiver for found in covering for waiver in found}
+    warn_of_unused(waivers, {waiver for found in covering for waiver in found})
+    return [found[0].reason if found else None for found in covering]
+
+
+def warn_of_unused(waivers: Iterable[Waiver], used: set[Waiver]) -> None:
     for waiver in waivers:
         if waiver not in used:
             warn(f"the waiver for {waiver} matches no finding")
-    return [found[0].reason if found else None for found in covering]

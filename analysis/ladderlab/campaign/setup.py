@@ -160,12 +160,17 @@ class Setup:
         return self.firmware is not None and self.window == Window(0, self.firmware.variant.steps)
 
     @property
+    def run_cycles(self) -> int:
+        """How long the firmware's operation takes. It is 0 for code that the simulator cannot run."""
+        with suppress(LadderlabError):
+            return run_cycles(self.image, self.timing)
+        return 0
+
+    @property
     def spans_run(self) -> bool:
-        """Whether the window reaches from the call to the return, as far as the simulator can tell."""
-        if self.firmware and self.window and self.window.unit == "cycles" and self.window.start == 0:
-            with suppress(LadderlabError):
-                return self.window.stop >= run_cycles(self.firmware, self.timing)
-        return False
+        """Whether the window reaches from the call to the return."""
+        window = self.window
+        return bool(window and window.unit == "cycles" and window.start == 0 < self.run_cycles <= window.stop)
 
     @property
     def stitched(self) -> int | None:

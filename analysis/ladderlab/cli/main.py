@@ -22,7 +22,7 @@ from ladderlab.core.errors import LadderlabError
 from ladderlab.core.wording import naming_flags
 
 # The order of `cw --help`. Commands not named here follow.
-_ORDER = ("build", "run", "capture", "info", "plot", "tvla", "attack", "timing", "fault", "bench", "evaluate")
+_ORDER = ("check", "build", "run", "capture", "info", "plot", "tvla", "attack", "timing", "fault", "bench", "evaluate")
 _SOURCE_FILE = re.compile(r"[^-].*\.(c|s|h|cc|cpp|asm|o|a)", re.IGNORECASE | re.DOTALL)
 
 

@@ -34,6 +34,22 @@ FrozenRng = Annotated[
 ClusterAddress = Annotated[
     str | None, option("--cluster", "ADDRESS", "Simulate on Dask: a scheduler's HOST:PORT, or local.")
 ]
+Waivers = Annotated[
+    Path | None, option("--waivers", "FILE", "Reviewed findings, in TOML, that do not change the exit status.")
+]
+KeyUse = Annotated[
+    str,
+    option(
+        "--key-use",
+        "static|ephemeral",
+        "With ephemeral, what takes many runs of one key is listed and does not fail. Default: static.",
+    ),
+]
+Only = Annotated[
+    list[str] | None, option("--only", "NAME", "Only this assessment, or tvla, or attacks. May be repeated.")
+]
+TestTraces = Annotated[int | None, option("--traces", "N", "For each t-test.")]
+Noise = Annotated[float | None, option("--noise", "X", "Multiplies the simulated noise. Default: 1.")]
 TargetName = Annotated[
     str | None,
     option(
@@ -163,9 +179,7 @@ class RigOptions(OptionGroup):
             "Default: fitted on the Cortex-M4, else classic.",
         ),
     ] = None
-    noise: Annotated[float | None, option("--noise", "X", "Multiplies the simulated noise. Default: 1.")] = (
-        None
-    )
+    noise: Noise = None
     jitter: Annotated[
         float | None,
         option("--jitter", "X", "Simulated timing jitter, in samples for each step. Default: 0."),

@@ -12,6 +12,13 @@ if TYPE_CHECKING:
     from ladderlab.store import Capture
 
 _IMPORT_SETTINGS = ("source", "source_origin", "scale", "offset", "exact", "max_error", "notes")
+OUTCOME_STYLES = {
+    "key recovered": "bold red",
+    "leaks": "yellow",
+    "nothing found": "cyan",
+    "refused": "green",
+    "not run": "dim",
+}
 
 
 def firmware_text(firmware: Firmware) -> str:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ladderlab.assessments.assessment import Assessment, TraceAssessment
@@ -14,8 +13,8 @@ from ladderlab.assessments.result import Result
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.errors import InputError, RigError
-from ladderlab.report.cell import Cell, cell_of
 from ladderlab.report.rows import Row
+from ladderlab.rigs.sim.models import models_of_target
 
 
 @dataclass
@@ -26,39 +25,53 @@ class Assessor(ABC):
     """The folder for each row's captures and sums."""
     effort: Callable[[Setup], Effort]
     workers: Workers
+    each_model: bool
+    """Whether the target's other power models are used too, beside that of `bases`."""
 
-    def cell(self, row: Row, assessment: Assessment) -> Cell:
-        began, base = time.monotonic(), self.bases[row]
+    def under(self, row: Row, assessment: Assessment) -> list[Setup]:
+        """The row's conditions under each model that this assessment is run under."""
+        base = self.bases[row]
+        if not (self.each_model and assessment.reads_power and base.model) or self.excuse(base, assessment):
+            return [base]
+        return [base, *(base.under(name) for name in models_of_target(base.image.target) if name != base.model.name)]
+
+    def result(self, row: Row, assessment: Assessment, base: Setup) -> Result:
+        """The result under one of the conditions that `under` gives."""
         try:
             if row.problem:
-                result = Result.not_run(base, "does not build", row.problem)
-            elif isinstance(assessment, TraceAssessment):
-                result = self.on_traces(row, assessment)
-            else:
-                result = self.excuse(row, assessment) or assessment.run(
-                    self.setup(row, assessment), self.workers
-                )
+                return Result.not_run(base, "does not build", row.problem)
+            if isinstance(assessment, TraceAssessment):
+                return self.on_traces(row, assessment, base)
+            return self.excuse(base, assessment) or assessment.run(self.setup(base, assessment), self.workers)
         except InputError as error:
             if isinstance(error.__cause__, OSError):
                 raise
             result = Result.not_run(base, "does not apply", str(error))
+            # An attack that cannot even cut outside code into steps is one that no control could vouch for.
+            is_lost = assessment.group == "Attacks" and base.firmware and base.firmware.own
+            return replace(result, no_control=str(error)) if is_lost else result
         except RigError as error:
             # A board or a cluster may work when the run is repeated. The simulator would fail alike.
             if not base.repeatable or self.workers.cluster or isinstance(error.__cause__, OSError):
                 raise
-            result = Result.not_run(base, "the firmware failed", str(error))
-        return cell_of(row, assessment.name, result, time.monotonic() - began)
+            return Result.not_run(base, "the firmware failed", str(error))
 
     @abstractmethod
-    def on_traces(self, row: Row, assessment: TraceAssessment) -> Result: ...
+    def on_traces(self, row: Row, assessment: TraceAssessment, base: Setup) -> Result: ...
 
-    def excuse(self, row: Row, assessment: Assessment) -> Result | None:
-        """The result, if the assessment cannot be run on this row's firmware and rig."""
-        base = self.bases[row]
+    def tidy(self, row: Row) -> None:  # noqa: B027 (an assessor may leave nothing behind)
+        """Clear up after a row's last assessment."""
+
+    def excuse(self, base: Setup, assessment: Assessment) -> Result | None:
+        """The result, if the assessment cannot be run on this firmware and rig.
+
+        What only the rig rules out stays an open question. What the firmware rules out is not covered.
+        """
         if base.firmware is None:
             return Result.not_run(base, "no firmware", "imported traces do not come with their firmware")
-        excuse = assessment.why_not(base)
-        return excuse and Result.not_run(base, *excuse)
+        if (excuse := assessment.why_not(base)) is None:
+            return None
+        return replace(Result.not_run(base, *excuse), no_control=excuse.reason if base.sees_inside else None)
 
-    def setup(self, row: Row, assessment: Assessment) -> Setup:
-        return assessment.setup_at(self.bases[row], self.effort(self.bases[row]))
+    def setup(self, base: Setup, assessment: Assessment) -> Setup:
+        return assessment.setup_at(base, self.effort(base))

@@ -11,6 +11,7 @@ from pydantic import computed_field
 
 from ladderlab.assessments.control import TWIN_WORDS
 from ladderlab.assessments.result import Coverage, Outcome, Result
+from ladderlab.assessments.review import Reviewed, SourceFinding, Standing
 from ladderlab.core.plotting import Drawable
 from ladderlab.core.schema import Document
 from ladderlab.core.wording import sentences
@@ -52,11 +53,19 @@ class Cell(Document):
     """What was looked at. Only a cell that release 0.1.0 left in an unfinished report lacks this."""
     figures: dict[str, Any] = field(default_factory=dict, repr=False)
     """For a cost, the row of `cw bench`."""
+    standing: Standing | None = None
+    """What it means for the exit status. A cell that release 0.1.0 left in an unfinished report has none."""
 
     @computed_field
     @property
     def outcome(self) -> Outcome:
         return self.verdict
+
+    @property
+    def scope(self) -> str:
+        """What a matrix says, under the outcome, of all that the cell covered."""
+        is_judged = self.covered and self.verdict not in ("counted", "refused", "not run")
+        return self.covered.phrase[1:-1] if self.covered and is_judged else ""
 
     @property
     def row(self) -> Row:
@@ -66,32 +75,41 @@ class Cell(Document):
         return {name: value for name, value in super().to_json().items() if name != "plots"}
 
 
-def cell_of(row: Row, assessment: str, result: Result, seconds: float) -> Cell:
+def cell_of(row: Row, reviewed: Reviewed, seconds: float) -> Cell:
+    result = reviewed.result
     outcome, setup = result.outcome, result.setup
     texts = {"counted": result.effort, "nothing found": f"nothing found in {result.effort}"}
     return Cell(
         row.target,
         row.variant,
         row.validate,
-        assessment,
+        reviewed.assessment.name,
         outcome,
         texts.get(outcome, outcome),
         result.detail,
         result.reason,
         result.value,
         None if outcome == "not run" else setup.origin,
-        _control_text(result),
-        tuple((str(each.place), each.text) for each in result.places[:_MOST_LINES]),
+        control_text(result),
+        tuple((str(each.place), _found_there(each)) for each in reviewed.findings[:_MOST_LINES]),
         result.command,
         _settings(result),
         tuple((caption, png(drawable)) for caption, drawable in result.plots),
         round(seconds, 1),
         result.covered,
         dict(result.figures),
+        reviewed.standing,
     )
 
 
-def _control_text(result: Result) -> str:
+def _found_there(finding: SourceFinding) -> str:
+    instruction = finding.instruction and f"at {finding.address:#x}, {finding.instruction}"
+    excuse = finding.harmless or (finding.waived and f"waived: {finding.waived}")
+    return "; ".join(filter(None, [finding.text, instruction, finding.explanation, excuse]))
+
+
+def control_text(result: Result) -> str:
+    """What the result's control found, if it needed one."""
     if (control := result.control) is None:
         return ""
     if result.twin == "itself":
@@ -104,7 +122,7 @@ def _settings(result: Result) -> dict[str, Any]:
     setup = result.setup
     if setup.samples is None:
         return {}
-    window = "all" if setup.spans_ladder or setup.window is None else str(setup.window)
+    window = "all" if setup.spans_ladder or setup.spans_run or setup.window is None else str(setup.window)
     # A longer ladder is stitched from more runs, at the same settings.
     stitched = {"stitched": True} if setup.stitched else {}
     model = {"model": setup.rig.model.reference} if setup.rig and setup.rig.model else {}

@@ -21,6 +21,10 @@ def evaluate(
     firmware: Firmware | Sequence[Firmware] | None = None,
     quick: bool = False,
     all_targets: bool = False,
+    alone: bool = False,
+    only: str | Sequence[str] | None = None,
+    key_use: str = "static",
+    waivers: PathLike | None = None,
     from_folder: PathLike | None = None,
     out: PathLike | None = None,
     traces: int | None = None,
@@ -38,9 +42,10 @@ def evaluate(
 ) -> Evaluation:
     """Run every assessment on every variant, and write report.html and report.json into the folder `out`.
 
-    `target` and `variant` narrow the rows, and `firmware` adds to them. `traces` is for each t-test.
-    `from_folder` takes rows and traces from the captures there. A run that was stopped goes on from its
-    finished cells when it is repeated.
+    This is `ladderlab.check` for many firmwares, with their costs, and `only`, `key_use`, `waivers` and
+    `traces` mean the same. `target` and `variant` narrow the rows. `firmware` adds to them, or with `alone`
+    gives the only ones. `from_folder` takes rows and traces from the captures there. A run that was stopped
+    goes on from its finished cells when it is repeated.
     """
     options = locals()
     with open_workers(jobs, cluster, progress) as workers:

@@ -1,4 +1,4 @@
-"""A simulated t-test has too many traces to keep. Its exact sums are kept, with what they were made from."""
+"""A simulated t-test has too many traces to keep. What they were made from is kept instead."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,8 +33,8 @@ class KeptSums(NamedTuple):
     setup: Setup
 
 
-def keep_sums(path: Path, assessment: str, setup: Setup) -> Path:
-    """Describe `setup` in the folder `path`, and give the file there that is to hold its sums."""
+def keep_sums(path: Path, assessment: str, setup: Setup) -> Path | None:
+    """Describe `setup` in the folder `path`, and give the file there that is to hold its sums, if any is."""
     options = {name: it.hex() if isinstance(it, bytes) else it for name, it in given(setup.options()).items()}
     del options["model"]
     model = setup.model
@@ -46,7 +46,12 @@ def keep_sums(path: Path, assessment: str, setup: Setup) -> Path:
     files.write_whole(path / MODEL, model.file_content())
     files.write_whole(path / _ELF, setup.image.elf.read_bytes())
     files.write_whole(path / NAME, files.json_bytes(description.model_dump()))
-    return path / CHECKPOINT
+    return checkpoint_in(path, setup)
+
+
+def checkpoint_in(path: Path, setup: Setup) -> Path | None:
+    """The sums of a whole run take a hundred megabytes or more, so they are made again and not kept."""
+    return None if setup.spans_run else path / CHECKPOINT
 
 
 def open_sums(path: Path) -> KeptSums:

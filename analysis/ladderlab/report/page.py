@@ -8,7 +8,6 @@ from itertools import groupby
 from jinja2 import Environment, StrictUndefined
 
 from ladderlab import __version__
-from ladderlab.assessments.assessment import all_assessments
 from ladderlab.report.cell import png
 from ladderlab.report.matrix import by_target
 from ladderlab.report.papers import beside_papers
@@ -25,7 +24,7 @@ def render(result: Evaluation, rows: Sequence[Row]) -> str:
     template, style = (
         files(__package__).joinpath(name).read_text("utf-8") for name in ("page.html", "page.css")
     )
-    columns = all_assessments()
+    columns = result._columns
     return environment.from_string(template).render(
         result=result,
         table=by_target(result.cells),

@@ -1,7 +1,9 @@
-"""Records the traces that the cells need, and keeps them for a later report to reuse."""
+"""Records the traces that the assessments need. Those that want the same traces share one capture."""
 
 import shutil
-from dataclasses import replace
+import threading
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -13,20 +15,24 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.report.assessor import Assessor
 from ladderlab.report.kept_sums import keep_sums
 from ladderlab.report.rows import Row
-from ladderlab.store import Capture
+from ladderlab.store import Capture, manifest
 
 KEPT_BYTES = 3_000_000_000
-"""Captures that can be made again are deleted after their cell, once the folder has grown past this."""
+"""Captures that can be made again are deleted after their row, once the folder has grown past this."""
 
 
+@dataclass
 class Recorder(Assessor):
-    def on_traces(self, row: Row, assessment: TraceAssessment) -> Result:
-        if excuse := self.excuse(row, assessment):
+    _turns: defaultdict[Path, threading.Lock] = field(default_factory=lambda: defaultdict(threading.Lock))
+
+    def on_traces(self, row: Row, assessment: TraceAssessment, base: Setup) -> Result:
+        if excuse := self.excuse(base, assessment):
             return excuse
-        setup = self.setup(row, assessment)
+        setup = self.setup(base, assessment)
         if refusal := assessment.refusal(setup):
             return refusal
-        path = self.kept[row] / assessment.capture_name(setup)
+        other_model = [] if base is self.bases[row] else list(setup.models)
+        path = self.kept[row] / "-".join([assessment.capture_name(setup), *other_model])
         if isinstance(assessment, SumsAssessment) and setup.repeatable:
             return assessment.run(setup, self.workers, keep_sums(path, assessment.name, setup))
         twin = assessment.twin(setup)
@@ -36,18 +42,18 @@ class Recorder(Assessor):
         def control() -> Capture | None:
             return None if why_no_twin(setup, twin) else self._capture(twin_of(setup, twin), beside)
 
-        try:
-            result = assessment.run_on(self._capture(setup, path), control, self.workers)
-        finally:
-            if (
-                setup.repeatable
-                and sum(file.stat().st_size for file in path.parents[1].rglob("*")) > KEPT_BYTES
-            ):
-                for folder in (path, beside):
-                    shutil.rmtree(folder, ignore_errors=True)
+        result = assessment.run_on(self._capture(setup, path), control, self.workers)
         return replace(result, command=assessment.command(setup))
+
+    def tidy(self, row: Row) -> None:
+        """Delete a finished row's captures, if they can be made again and the folder is large."""
+        folder = self.kept[row]
+        if self.bases[row].repeatable and sum(it.stat().st_size for it in folder.parent.rglob("*")) > KEPT_BYTES:
+            for capture in list(folder.glob(f"*/{manifest.NAME}")):
+                shutil.rmtree(capture.parent, ignore_errors=True)
 
     def _capture(self, setup: Setup, path: Path) -> Capture:
         # The folder need not be one that a cluster's workers see.
         here = replace(self.workers, cluster=None)
-        return capture_into(path, setup.options() | {"firmware": setup.image}, here, resume=path.is_dir())
+        with self._turns[path]:
+            return capture_into(path, setup.options() | {"firmware": setup.image}, here, resume=path.is_dir())

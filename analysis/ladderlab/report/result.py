@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field, computed_field
 
 from ladderlab import __version__
-from ladderlab.assessments.assessment import all_assessments
+from ladderlab.assessments.assessment import Assessment, all_assessments, judging_assessments
+from ladderlab.assessments.review import Standing, unwaived_leaks
 from ladderlab.core.plotting import COLOURS, Drawable, literal, new_figure
 from ladderlab.core.schema import Document, Hidden
 from ladderlab.report.cell import Cell
@@ -53,6 +55,23 @@ class Evaluation(Document, Drawable):
         """The settings in which rows differ, so that they cannot be compared as equals."""
         return differences(self.cells)
 
+    @computed_field
+    @property
+    def unwaived_leaks(self) -> bool | None:
+        """True if any row fails, and None if any is inconclusive, by the rules of `ladderlab.check`."""
+        standings: dict[Row, list[Standing]] = defaultdict(list)
+        judging = {each.name for each in judging_assessments()}
+        for cell in self.cells:
+            if cell.assessment in judging:
+                found_something = cell.verdict in ("leaks", "key recovered")
+                standings[cell.row].append(cell.standing or ("fails" if found_something else "inconclusive"))
+        return min(map(unwaived_leaks, standings.values()), key=(True, None, False).index, default=None)
+
+    @property
+    def _columns(self) -> list[Assessment]:
+        names = {cell.assessment for cell in self.cells}
+        return [each for each in all_assessments() if each.name in names]
+
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
             "version": __version__,
@@ -89,7 +108,7 @@ class Evaluation(Document, Drawable):
                     overhead, withstood, marker, color=colour, mfc=face, ms=9, mew=2
                 )
                 reach = max(reach, overhead)
-            judged = sum(column.group != "Cost" for column in all_assessments())
+            judged = sum(column.group != "Cost" for column in self._columns)
             axes.set_xscale("symlog", linthresh=10)
             axes.set_xticks([0, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000])
             axes.set_xlim(min(-1, axes.get_xlim()[0]), 1.5 * reach)

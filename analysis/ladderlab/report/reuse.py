@@ -8,7 +8,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ladderlab.assessments.assessment import SumsAssessment, TraceAssessment
+from ladderlab.assessments.assessment import Assessment, SumsAssessment, TraceAssessment
+from ladderlab.assessments.combine import under_each_model
 from ladderlab.assessments.control import mismatch
 from ladderlab.assessments.result import Result
 from ladderlab.campaign.setup import Setup
@@ -29,6 +30,15 @@ class Stock:
 
     captures: dict[Capture, Setup] = field(default_factory=dict)
     sums: list[kept_sums.KeptSums] = field(default_factory=list)
+
+    def by_model(self) -> list[Stock]:
+        """A stock for each power model, and one for the traces that have none."""
+        parts: dict[str | None, Stock] = defaultdict(Stock)
+        for sums in self.sums:
+            parts[sums.setup.model and sums.setup.model.hash].sums.append(sums)
+        for capture, setup in self.captures.items():
+            parts[setup.model and setup.model.hash].captures[capture] = setup
+        return list(parts.values())
 
     def control_of(self, capture: Capture, assessment: TraceAssessment) -> Capture | None:
         """The largest capture that is its frozen twin."""
@@ -74,26 +84,35 @@ def find_stock(folder: Path) -> dict[Row, Stock]:
 class Reuser(Assessor):
     stocks: dict[Row, Stock]
 
-    def on_traces(self, row: Row, assessment: TraceAssessment) -> Result:
-        stock = self.stocks[row]
+    def under(self, row: Row, assessment: Assessment) -> list[Setup]:
+        """Traces come under whichever models the folder has, and `on_traces` goes through those."""
+        return [self.bases[row]] if isinstance(assessment, TraceAssessment) else super().under(row, assessment)
+
+    def on_traces(self, row: Row, assessment: TraceAssessment, base: Setup) -> Result:
+        found = [self._on_stock(row, assessment, stock) for stock in self.stocks[row].by_model()]
+        if any(found):
+            return under_each_model(list(filter(None, found)))
+        why = "no capture in the folder suits it"
+        if base.firmware is None:
+            return Result.not_run(base, "no capture", why)
+        if excuse := self.excuse(base, assessment):
+            return excuse
+        setup = self.setup(base, assessment)
+        remedy = setup.command("capture", only=("inputs", "point", "steps", "cycles", "traces"))
+        return assessment.refusal(setup) or Result.not_run(base, "no capture", f"{why}. `{remedy}` makes one")
+
+    def _on_stock(self, row: Row, assessment: TraceAssessment, stock: Stock) -> Result | None:
         merits = {it: merit for it in stock.captures if not it.frozen_rng and (merit := assessment.merit(it))}
         if merits:
             return self._on_best(assessment, stock, sorted(merits, key=merits.__getitem__, reverse=True))
         for sums in stock.sums:
             if isinstance(assessment, SumsAssessment) and sums.assessment == assessment.name:
                 # The test rewrites its checkpoint, and the folder that it came from is only read.
-                copy = self.kept[row] / assessment.name
+                copy = self.kept[row] / sums.path.name
                 with writing(copy):
                     shutil.copytree(sums.path, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
-                return assessment.run(sums.setup, self.workers, copy / kept_sums.CHECKPOINT)
-        base, why = self.bases[row], "no capture in the folder suits it"
-        if base.firmware is None:
-            return Result.not_run(base, "no capture", why)
-        if excuse := self.excuse(row, assessment):
-            return excuse
-        setup = self.setup(row, assessment)
-        remedy = setup.command("capture", only=("inputs", "point", "steps", "cycles", "traces"))
-        return assessment.refusal(setup) or Result.not_run(base, "no capture", f"{why}. `{remedy}` makes one")
+                return assessment.run(sums.setup, self.workers, kept_sums.checkpoint_in(copy, sums.setup))
+        return None
 
     def _on_best(self, assessment: TraceAssessment, stock: Stock, ranked: list[Capture]) -> Result:
         def run_on(capture: Capture) -> Result:

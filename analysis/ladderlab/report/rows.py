@@ -58,6 +58,11 @@ def row_names(rows: Iterable[Row]) -> dict[Row, str]:
     }
 
 
+def own_first(rows: Iterable[Row]) -> list[Row]:
+    """The rows in the order in which they are assessed and shown. Outside code is what the user waits for."""
+    return sorted(rows, key=lambda row: not (row.firmware and row.firmware.own))
+
+
 def distinct(rows: Sequence[Row]) -> list[Row]:
     """Each image once, with its hash added to a name that another image has too."""
     unique = list({(row, row.firmware and row.firmware.build_hash): row for row in rows}.values())

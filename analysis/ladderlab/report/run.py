@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 import secrets
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ladderlab import __version__
-from ladderlab.assessments.assessment import all_assessments
-from ladderlab.assessments.effort import effort_for
-from ladderlab.assessments.tvla.run import MAX_TRACES
+from ladderlab.assessments.assessment import Assessment, all_assessments
+from ladderlab.assessments.effort import MAX_TRACES, effort_for
+from ladderlab.assessments.review import Review
+from ladderlab.assessments.waivers import load_waivers
 from ladderlab.campaign.choose import choose_firmware
 from ladderlab.campaign.cluster import scope_for
 from ladderlab.campaign.plan import Plan
@@ -20,24 +22,26 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.arguments import user_path, whole_number
 from ladderlab.core.errors import InputError, advising
-from ladderlab.core.progress import Progress, no_progress
+from ladderlab.core.progress import Progress
 from ladderlab.core.wording import option
 from ladderlab.firmware.cores import main_targets
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.recipe import DEFAULT_TARGET, Recipe
 from ladderlab.report.assessor import Assessor
-from ladderlab.report.cell import Cell
+from ladderlab.report.cell import Cell, cell_of
+from ladderlab.report.choice import chosen_assessments
 from ladderlab.report.folder import KEPT, PAGE, Folder, open_folder
 from ladderlab.report.models import ReportModels
 from ladderlab.report.page import render
 from ladderlab.report.record import Recorder
 from ladderlab.report.result import Evaluation
 from ladderlab.report.reuse import Reuser, find_stock
-from ladderlab.report.rows import Row, choose_rows, row_names
+from ladderlab.report.rows import Row, choose_rows, distinct, own_first, row_names, row_of
+from ladderlab.report.schedule import assess
 from ladderlab.rigs.scopes import attached_target, resolve_scope
 from ladderlab.rigs.settings import RigSettings
 
-_ROW_OPTIONS = ("target", "variant", "firmware", "validate", "all_targets", "traces")
+_ROW_OPTIONS = ("target", "variant", "firmware", "validate", "all_targets", "alone", "traces")
 
 
 def run_evaluation(options: Mapping[str, Any], workers: Workers) -> Evaluation:
@@ -45,6 +49,9 @@ def run_evaluation(options: Mapping[str, Any], workers: Workers) -> Evaluation:
     traces, seed, source = options["traces"], options["seed"], user_path(options["from_folder"])
     traces = None if traces is None else whole_number("traces", traces, 1, MAX_TRACES)
     seed = None if seed is None else Plan(seed=seed).seed
+    review = Review(load_waivers(options["waivers"]), options["key_use"])
+    chosen = chosen_assessments(options["only"])
+    columns = [each for each in all_assessments() if each.group == "Cost" or each in chosen]
     settings = RigSettings.among({**options, "serial": None})
     if source is None:
         rows, rig = _rows_and_rig(options, workers.progress)
@@ -66,6 +73,9 @@ def run_evaluation(options: Mapping[str, Any], workers: Workers) -> Evaluation:
         "seed": seed,
         "rig settings": [rig.scope, settings],
         "version of ladderlab": __version__,
+        "choice of assessments": None if options["only"] is None else [each.name for each in chosen],
+        "use of the key": None if review.key_use == "static" else review.key_use,
+        "waivers": [waiver.model_dump() for waiver in review.waivers] or None,
     }
     drawn = {"seed": secrets.randbits(32) if seed is None else seed, "rig": rig.options(), **models.drawn()}
     out = user_path(options["out"])
@@ -79,11 +89,11 @@ def run_evaluation(options: Mapping[str, Any], workers: Workers) -> Evaluation:
             for row in rows
         }
         kept = {row: folder.path / KEPT / name for row, name in row_names(rows).items()}
-        common = (bases, kept, effort, replace(workers, progress=no_progress))
-        cells, reused = _fill(
-            Recorder(*common) if source is None else Reuser(*common, stocks), folder, workers.progress
-        )
+        common = (bases, kept, effort, workers, not folder.drawn["models were named"])
+        assessor = Recorder(*common) if source is None else Reuser(*common, stocks)
+        cells, reused = _fill(assessor, columns, review, folder)
         conditions = folder.drawn["rig"] if source is None else {"from": str(options["from_folder"])}
+        conditions = {**conditions, "key_use": review.key_use}
         result = Evaluation(
             folder.path / PAGE, tuple(rows), cells, {"seed": str(shared["seed"]), **conditions}, reused
         )
@@ -119,7 +129,15 @@ def _rows_and_rig(options: Mapping[str, Any], progress: Progress) -> tuple[list[
             f"a scope has one board on it: name its {option('target')}, or add {option('scope', 'sim')}"
         )
     variants, validate, quick = _several(options["variant"]), options["validate"], options["quick"]
-    rows = choose_rows(targets, variants, own, validate=validate, quick=quick, progress=progress)
+    if not options["alone"]:
+        rows = choose_rows(targets, variants, own, validate=validate, quick=quick, progress=progress)
+    elif own and not (variants or validate):
+        rows = distinct([row_of(firmware) for firmware in own])
+    else:
+        raise InputError(
+            f"{option('alone')} assesses your own code and no variant: give {option('source')} or "
+            f"{option('elf')}, and neither {option('variant')} nor {option('validate')}"
+        )
     images = [row.firmware for row in rows if row.firmware]
     if not images:
         raise InputError(rows[0].problem)
@@ -130,23 +148,26 @@ def _rows_and_rig(options: Mapping[str, Any], progress: Progress) -> tuple[list[
     return rows, rig
 
 
-def _fill(assessor: Assessor, folder: Folder, progress: Progress) -> tuple[tuple[Cell, ...], int]:
-    """All cells, and how many of them an earlier attempt had finished."""
+def _fill(
+    assessor: Assessor, columns: list[Assessment], review: Review, folder: Folder
+) -> tuple[tuple[Cell, ...], int]:
+    """All cells, and how many of them an earlier attempt had finished. Outside code is assessed first."""
     names = row_names(assessor.bases)
-    wanted = [(row, assessment) for row in names for assessment in all_assessments()]
-    cells: list[Cell] = []
-    reused = 0
+    kept = {(row, each): folder.cell(f"{names[row]}.{each.name}") for row in names for each in columns}
+    cells = {place: cell for place, cell in kept.items() if cell is not None}
+    reused = len(cells)
     with advising(
-        lambda: (
-            f"{len(cells)} of {len(wanted)} cells are in {folder.path}. The same command goes on from there."
-        )
+        lambda: f"{len(cells)} of {len(kept)} cells are in {folder.path}. The same command goes on from there."
     ):
-        for row, assessment in wanted:
-            progress(f"{row.label} on {row.target}", len(cells), len(wanted))
-            name = f"{names[row]}.{assessment.name}"
-            cell = folder.cell(name)
-            reused += cell is not None
-            if cell is None:
-                folder.keep(name, cell := assessor.cell(row, assessment))
-            cells.append(cell)
-    return tuple(cells), reused
+        for row in own_first(names):
+            progress = partial(assessor.workers.progress, f"{row.label} on {row.target}")
+            progress(len(cells), len(kept))
+            wanted = [each for each in columns if (row, each) not in cells]
+            with closing(assess(assessor, row, wanted)) as results:
+                for each, result, seconds in results:
+                    cell = cell_of(row, review.of(each, result), seconds)
+                    folder.keep(f"{names[row]}.{each.name}", cell)
+                    cells[row, each] = cell
+                    progress(len(cells), len(kept))
+            assessor.tidy(row)
+    return tuple(cells[row, each] for row in own_first(names) for each in columns), reused

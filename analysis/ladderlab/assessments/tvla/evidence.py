@@ -1,10 +1,10 @@
 """All that one t-test found at one order, and what follows from it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import sqrt
 
-from ladderlab.assessments.result import Coverage, Result
+from ladderlab.assessments.result import T_TEST_UNIT, Coverage, Result
 from ladderlab.assessments.tvla.peaks import Peak
 from ladderlab.assessments.tvla.sums import Snapshot, TTest
 from ladderlab.campaign.setup import Setup
@@ -44,12 +44,14 @@ class Evidence:
         effect = (
             (test.threshold + _POWER) * sqrt(sum(1 / size for size in test.sizes)) if test.decidable else None
         )
+        covered = Coverage.of_traces(self.setup, effect, T_TEST_UNIT)
         return Result(
             self.setup,
             "leaks" if test.fires else None,
             f"At order {test.order}, |t| reached {test.max_t:,.1f} in {counted(test.traces, 'trace')}, "
             f"against a threshold of {test.threshold:.2f}.",
-            Coverage.of_traces(self.setup, effect, "standard deviations"),
+            # An import does not say what its groups differ in.
+            covered if self.setup.inputs.kind else replace(covered, varied=("group",)),
             counted(test.traces, "trace"),
             self.doubt,
             self.control.result if self.control else None,

@@ -11,6 +11,7 @@ from typing import Any
 from ladderlab.assessments.assessment import FindControl
 from ladderlab.assessments.calibration.placing import alignment_for, place
 from ladderlab.assessments.control import check_control, how_to_get_control, mismatch, probe_doubt
+from ladderlab.assessments.effort import MAX_TRACES
 from ladderlab.assessments.tvla import doubts, in_step
 from ladderlab.assessments.tvla.accumulate import check_order
 from ladderlab.assessments.tvla.checkpoint import Checkpoint
@@ -36,8 +37,6 @@ from ladderlab.rigs.settings import RigSettings
 from ladderlab.store import Capture
 from ladderlab.store.alignment import Alignment
 
-MAX_TRACES = 2**32 - 1
-"""The engine's sums are exact up to this many traces."""
 _RECORDING = ("target", "variant", "validate", "traces", "inputs", "steps", "cycles", "key", "point", "seed")
 
 _OpenControl = Callable[[tuple[int, int]], tuple[Setup, TraceSource, int] | str]

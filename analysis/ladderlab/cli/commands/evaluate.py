@@ -1,21 +1,15 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from ladderlab.cli.options import ClusterAddress, OwnCodeOptions, RigOptions, option
+from ladderlab.cli.options import ClusterAddress, FailOnLeak, KeyUse, Only, OwnCodeOptions, RigOptions, TestTraces, Waivers, option
 from ladderlab.cli.output import Output, printable
+from ladderlab.cli.summary import OUTCOME_STYLES
 
 if TYPE_CHECKING:
     from ladderlab.report.result import Evaluation
 
-_STYLES = {
-    "key recovered": "bold red",
-    "leaks": "yellow",
-    "nothing found": "cyan",
-    "refused": "green",
-    "not run": "dim",
-}
-# Twelve columns do not fit a terminal.
-_HALVES = (("Cost", "Tests", "Faults"), ("Attacks",))
+# All the columns do not fit a terminal.
+_PARTS = (("Cost", "Faults"), ("Tests",), ("Attacks",))
 
 
 def command(
@@ -40,7 +34,12 @@ def command(
     folder: Annotated[
         Path | None, option("--out", "DIR", "A new or empty folder. Default: a new one in reports/.")
     ] = None,
-    traces: Annotated[int | None, option("--traces", "N", "For each t-test.")] = None,
+    alone: Annotated[bool, option("--alone", None, "Only your own code, with no variant beside it.")] = False,
+    only: Only = None,
+    key_use: KeyUse = "static",
+    waivers: Waivers = None,
+    fail_on_leak: FailOnLeak = False,
+    traces: TestTraces = None,
     seed: Annotated[
         int | None,
         option("--seed", "N", "Makes the run repeatable. Default: drawn, and shown in the report."),
@@ -61,6 +60,10 @@ def command(
         validate=validate,
         quick=quick,
         all_targets=all_targets,
+        alone=alone,
+        only=only or None,
+        key_use=key_use,
+        waivers=waivers,
         from_folder=from_folder,
         out=folder,
         traces=traces,
@@ -75,6 +78,8 @@ def command(
     for warning in result.warnings:
         out.warn(warning)
     out.say(f"The evidence for each cell is in {result.report}", "bold")
+    if fail_on_leak:
+        out.exit_on_leak(result.unwaived_leaks)
 
 
 def _show(out: Output, result: "Evaluation") -> None:
@@ -82,15 +87,16 @@ def _show(out: Output, result: "Evaluation") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from ladderlab.assessments.assessment import all_assessments
     from ladderlab.report.matrix import by_target, models_of
 
     for target, rows in by_target(result.cells).items():
         out.say(f"{target}, {result.origin}", "bold")
         models = models_of(cell for cell in result.cells if cell.target == target)
         out.fields({"power model": ", ".join(models) or None})
-        for groups in _HALVES:
-            shown = [column for column in all_assessments() if column.group in groups]
+        for groups in _PARTS:
+            shown = [column for column in result._columns if column.group in groups]
+            if not shown:
+                continue
             table = Table(
                 "Variant", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
             )
@@ -102,8 +108,9 @@ def _show(out: Output, result: "Evaluation") -> None:
                 found = [cells[column.name] for column in shown]
                 texts = [
                     Text.assemble(
-                        (cell.text, _STYLES.get(cell.verdict, "")),
+                        (cell.text, OUTCOME_STYLES.get(cell.verdict, "")),
                         (f"\n{cell.detail}" if cell.detail else "", "dim"),
+                        (f"\n{cell.scope}" if cell.verdict in ("nothing found", "inconclusive") else "", "dim"),
                     )
                     for cell in found
                 ]

@@ -1,9 +1,8 @@
 """`cw timing`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from ladderlab.cli.options import FailOnLeak, FirmwareOptions, Jobs, PlotFile, Scope, Seed, Serial, option
+from ladderlab.cli.options import FailOnLeak, FirmwareOptions, Jobs, PlotFile, Scope, Seed, Serial, Waivers, option
 from ladderlab.cli.output import Output
 from ladderlab.cli.summary import firmware_text
 
@@ -21,9 +20,7 @@ def command(
     runs: Annotated[int, option("--runs", "N", "How many runs to count the cycles of. Default: 128.")] = 128,
     plot: PlotFile = None,
     fail_on_leak: FailOnLeak = False,
-    waivers: Annotated[
-        Path | None, option("--waivers", "FILE", "Reviewed findings, in TOML, that --fail-on-leak lets pass.")
-    ] = None,
+    waivers: Waivers = None,
     seed: Seed = None,
     scope: Scope = None,
     serial: Serial = None,

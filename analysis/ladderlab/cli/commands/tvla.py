@@ -11,6 +11,7 @@ from ladderlab.cli.options import (
     FailOnLeak,
     FirmwareOptions,
     PlotFile,
+    Waivers,
     option,
 )
 from ladderlab.cli.output import Output
@@ -46,9 +47,7 @@ def command(
     save: Annotated[Path | None, option("--save", "T.npy", "Save the t of every sample.")] = None,
     plot: PlotFile = None,
     fail_on_leak: FailOnLeak = False,
-    waivers: Annotated[
-        Path | None, option("--waivers", "FILE", "Reviewed findings, in TOML, that --fail-on-leak lets pass.")
-    ] = None,
+    waivers: Waivers = None,
     calibration: Annotated[
         Path | None,
         option("--calibration", "FILE", "The board's file from cw calibrate, for the source lines of leaks."),

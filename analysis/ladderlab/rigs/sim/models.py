@@ -16,7 +16,7 @@ from ladderlab.firmware.power_model import KeptReference, PowerModel, split_refe
 from ladderlab.firmware.target import Target
 from ladderlab.firmware.tomlfile import read_toml
 
-__all__ = ["FITTED_FILE", "ModelChoice", "PowerModel", "is_built_in", "load_model", "model_argument"]
+__all__ = ["FITTED_FILE", "ModelChoice", "PowerModel", "is_built_in", "load_model", "model_argument", "models_of_target"]
 
 FITTED_FILE = COMMON / "fitted.toml"
 _FITTED_CORE = "armv7em"
@@ -41,6 +41,12 @@ def load_model(choice: ModelChoice | None, target: Target) -> PowerModel:
     else:
         raise InputError(f"{option('model')} must be a model's name or a file's path, not {choice!r}")
     return replace(model, carried_over=model.name == FITTED and target.core.name != _FITTED_CORE)
+
+
+def models_of_target(target: Target) -> list[str]:
+    """The names of the models that a verdict on this target must hold under, with its default first."""
+    fitted = [FITTED] if target.core.name == _FITTED_CORE else []
+    return list(dict.fromkeys([target.model, *fitted, CLASSIC]))
 
 
 def is_built_in(model: PowerModel, target: Target) -> bool:
