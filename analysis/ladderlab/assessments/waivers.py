@@ -19,6 +19,7 @@ from ladderlab.core.arguments import PathLike, user_path
 from ladderlab.core.errors import warn
 from ladderlab.core.schema import Schema
 from ladderlab.core.wording import choices
+from ladderlab.firmware.elf import demangled
 from ladderlab.firmware.tomlfile import read_toml
 
 CHECKS = ("tvla", "timing")
@@ -71,7 +72,7 @@ class Waiver(Schema):
 
     def covers(self, place: Place) -> bool:
         return (
-            self.function in (None, place.function)
+            (self.function is None or place.function in (self.function, demangled(self.function)))
             and self.line in (None, place.line)
             and self.kind in (None, place.kind)
             and (self.file is None or _is_tail(self.file, place.file))

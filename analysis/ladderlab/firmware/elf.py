@@ -4,13 +4,15 @@ import io
 import os
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from elftools.elf.elffile import ELFFile
+from multi_demangle import DemangleOptions, demangle_symbol
 
 from ladderlab.core.errors import InputError
+from ladderlab.firmware.code import Code
 from ladderlab.firmware.cores import Core, all_cores, cores_of
 from ladderlab.firmware.lines import Span, read_spans
 
@@ -21,10 +23,21 @@ _EXECUTABLE = 0x4
 _LINE_SECTIONS = (".debug_line", ".debug_line_str", ".debug_str")
 
 
+@lru_cache(maxsize=4096)
+def demangled(symbol: str) -> str:
+    """A Rust or C++ symbol as its source names it. Any other stays as it is.
+
+    >>> demangled("_ZN5field3mulEPhi"), demangled("_ZN5field3mul17h0123456789abcdefE"), demangled("fe_mul")
+    ('field::mul(unsigned char*, int)', 'field::mul', 'fe_mul')
+    """
+    return str(demangle_symbol(symbol, options=DemangleOptions(return_type=False, parameters=True)))
+
+
 class Location(NamedTuple):
     """Where an instruction came from. What the image does not say is "?" or 0."""
 
     function: str
+    """The function's name, demangled."""
     file: str
     line: int
 
@@ -82,9 +95,21 @@ class Program:
     def locate(self, address: int) -> Location:
         """The function and source line of the instruction at `address`."""
         index = bisect_right(self._spans, address, key=lambda span: span.start) - 1
+        symbol = self._function_at(address)
+        function = demangled(symbol.name) if symbol else "?"
         if index < 0 or address >= self._spans[index].stop:
-            return Location(self._function_at(address), "?", 0)
-        return Location(self._function_at(address), self._spans[index].file, self._spans[index].line)
+            return Location(function, "?", 0)
+        return Location(function, self._spans[index].file, self._spans[index].line)
+
+    def function_start(self, address: int) -> int | None:
+        """Where the function that holds `address` starts, if a symbol says so."""
+        symbol = self._function_at(address)
+        return symbol.address if symbol else None
+
+    def code_around(self, address: int) -> Code:
+        """The segment that holds `address`. It is empty if none does."""
+        segments = (Code(*segment) for segment in self.segments)
+        return next((code for code in segments if code.holds(address)), Code(address, b""))
 
     def _find(self, name: str) -> Symbol:
         if name not in self._by_name:
@@ -149,13 +174,14 @@ class Program:
                 found.append(symbol)
         return [symbol.address for symbol in found], found
 
-    def _function_at(self, address: int) -> str:
+    def _function_at(self, address: int) -> Symbol | None:
         starts, functions = self._functions
         index = bisect_right(starts, address) - 1
-        is_loaded = any(start <= address < start + len(data) for start, data in self.segments)
-        if index < 0 or not (is_loaded or address < starts[index] + functions[index].size):
-            return "?"
-        return functions[index].name
+        if index < 0 or not (
+            address < starts[index] + functions[index].size or self.code_around(address).data
+        ):
+            return None
+        return functions[index]
 
     @cached_property
     def _spans(self) -> list[Span]:

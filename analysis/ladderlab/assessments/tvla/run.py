@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from ladderlab.assessments.assessment import FindControl
-from ladderlab.assessments.calibration.placing import alignment_for, place
+from ladderlab.assessments.calibration.placing import alignment_for
+from ladderlab.assessments.cause import Listing
 from ladderlab.assessments.control import check_control, how_to_get_control, mismatch, probe_doubt
 from ladderlab.assessments.tvla import doubts
 from ladderlab.assessments.tvla.accumulate import check_order
 from ladderlab.assessments.tvla.checkpoint import Checkpoint
 from ladderlab.assessments.tvla.evidence import Evidence
 from ladderlab.assessments.tvla.libraries import library_t
-from ladderlab.assessments.tvla.peaks import Listing, Peak, find_peaks
+from ladderlab.assessments.tvla.peaks import Peak, find_peaks
 from ladderlab.assessments.tvla.result import TvlaResult
 from ladderlab.assessments.tvla.sources import CaptureSource, RigSource, TraceSource
 from ladderlab.assessments.tvla.sums import RunningSums, TTest
@@ -247,15 +248,8 @@ def _listing(setup: Setup, alignment: Alignment | None) -> Listing | None:
     if setup.firmware is None or setup.rig is None or setup.window is None:
         return None
     try:
-        rig = (
-            setup.rig
-            if setup.sees_inside
-            else RigSettings(timing=alignment.cycles.timing if alignment else None)
-        )
         inputs, groups = setup.plan.inputs(0, 64)
-        run = inputs[groups.argsort(kind="stable")[:1]]
-        placement = place(setup, run, alignment) if alignment else None
-        return Listing(rig.simulator(setup.firmware), run, setup.window, placement)
+        return Listing.of(setup, inputs[groups.argsort(kind="stable")[:1]], alignment)
     except LadderlabError as error:
         warn(f"the peaks have no source lines: {error}")
         return None

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 
-from ladderlab.firmware.cores._base import Core, Image, Section
+from ladderlab.firmware.cores._base import Core, Flow, Image, Section
 
-__all__ = ["Core", "Image", "Section", "all_cores", "cores_of", "main_targets"]
+__all__ = ["Core", "Flow", "Image", "Section", "all_cores", "cores_of", "main_targets"]
 
 
 @cache

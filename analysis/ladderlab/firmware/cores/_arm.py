@@ -3,7 +3,8 @@
 import struct
 from typing import Any
 
-from ladderlab.firmware.cores._base import Core, DataLayout, Image, Section
+from ladderlab.firmware.code import Code
+from ladderlab.firmware.cores._base import Core, DataLayout, Flow, Image, Section
 
 # A section further than this from the ordinary variables is in another memory.
 _RAM_REACH = 1 << 20
@@ -15,6 +16,10 @@ _NOT_MODELLED = {
     17: "a Cortex-M33 (ARMv8-M)",
     21: "a Cortex-M55 or M85 (ARMv8.1-M)",
 }
+# A Thumb instruction whose first halfword is this or more has a second.
+_WIDE = 0xE800
+# The last of the four instructions that an `it` governs starts at most so many bytes after it.
+_IT_REACH = 14
 
 
 class CortexM(Core):
@@ -46,6 +51,38 @@ class CortexM(Core):
         start = min((it.start for it in variables), default=ram_start) & ~3
         occupied = [it for it in sections if 0 <= it.start - start < 2 * _RAM_REACH]
         return DataLayout(range(start, 1 << 32), variables, occupied)
+
+    def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
+        first, second = words[:2]
+        if first < _WIDE:
+            if first & 0xFF87 == 0x4780:  # blx
+                return "call", 2
+            # These are bx, pop with pc, and mov to pc.
+            is_indirect = first & 0xFF87 in (0x4700, 0x4687) or first >> 8 == 0xBD
+            return "indirect" if is_indirect else "plain", 2
+        if first >> 11 == 0x1E and second & 0xD000 == 0xD000:  # bl
+            return "call", 4
+        loads_many = first & 0xFFD0 in (0xE890, 0xE910) and second >> 15 == 1
+        loads_one = first & 0xFF70 == 0xF850 and second >> 12 == 15
+        return "indirect" if loads_many or loads_one else "plain", 4
+
+    def disassemble(self, code: Code, address: int) -> str:
+        """Capstone starts at the `it` before the instruction, if there is one, to learn its condition."""
+        import capstone
+
+        reader = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
+        earlier = range(address - 2, address - _IT_REACH - 2, -2)
+        for start in (*(at for at in earlier if _is_it(code, at)), address):
+            for at, _, name, operands in reader.disasm_lite(code.read(start, address + 4 - start), start):
+                if at == address:
+                    return f"{name} {operands}".strip()
+        return super().disassemble(code, address)
+
+
+def _is_it(code: Code, address: int) -> bool:
+    """Whether an `it` starts here. The second half of a wide branch can look like one."""
+    word = int.from_bytes(code.read(address, 2), "little")
+    return word >> 8 == 0xBF and word & 15 != 0 and code.words(address - 2)[0] >> 11 != 0x1E
 
 
 def attributes(image: Image) -> dict[str, Any]:

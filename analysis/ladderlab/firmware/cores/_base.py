@@ -3,9 +3,14 @@
 import re
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from elftools.elf.elffile import ELFFile
+
+from ladderlab.firmware.code import Code
+
+Flow = Literal["call", "indirect", "plain"]
+"""A call; a return or another jump to an address that was computed; or any other instruction."""
 
 
 class Image(NamedTuple):
@@ -116,6 +121,18 @@ class Core(ABC):
     @abstractmethod
     def jump(self, source: int, destination: int) -> bytes:
         """Instructions at `source` that hand a call on to `destination`, with its arguments."""
+
+    def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
+        """What kind of instruction these words start with, and its size in bytes.
+
+        A core that does not say gets its call stacks from the jumps between functions, without recursion.
+        """
+        return "plain", 2
+
+    def disassemble(self, code: Code, address: int) -> str:
+        """The instruction at `address` as text. The default gives its words."""
+        words = code.words(address)
+        return ".word " + ", ".join(f"{word:#06x}" for word in words[: self.flow(words)[1] // 2])
 
 
 def data_within(space: range, sections: list[Section]) -> DataLayout:

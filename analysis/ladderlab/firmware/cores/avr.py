@@ -2,7 +2,7 @@
 
 import struct
 
-from ladderlab.firmware.cores._base import Core, DataLayout, Image, Section, data_within
+from ladderlab.firmware.cores._base import Core, DataLayout, Flow, Image, Section, data_within
 
 _DATA_SPACE = 0x10000
 # These are the XMEGAs whose return addresses take three bytes, as e_flags numbers them.
@@ -48,6 +48,14 @@ class Avr(Core):
         """The instruction `jmp`, whose address counts words."""
         first = 0x940C | destination >> 18 << 4 | destination >> 17 & 1
         return struct.pack("<2H", first, destination >> 1 & 0xFFFF)
+
+    def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
+        word = words[0]
+        # These are jmp and call, and lds and sts.
+        size = 4 if word & 0xFE0C == 0x940C or word & 0xFC0F == 0x9000 else 2
+        if word >> 12 == 0xD or word & 0xFE0E == 0x940E or word & 0xFFEF == 0x9509:  # rcall, call, icall
+            return "call", size
+        return "indirect" if word & 0xFFEF in (0x9508, 0x9409) else "plain", size  # ret, ijmp
 
 
 def _family(image: Image) -> int:

@@ -4,7 +4,7 @@ import re
 import struct
 
 from ladderlab.core.errors import InputError
-from ladderlab.firmware.cores._base import Core, DataLayout, Image, Section, data_within
+from ladderlab.firmware.cores._base import Core, DataLayout, Flow, Image, Section, data_within
 
 _ATTRIBUTES = re.compile(rb"mspabi\x00\x01.{4}((?:..)*)", re.DOTALL)
 _MAX_ATTRIBUTE_BYTES = 1 << 20
@@ -47,6 +47,32 @@ class Msp430x(Core):
     def jump(self, source: int, destination: int) -> bytes:
         """The instruction `br #destination`."""
         return struct.pack("<2H", 0x4030, destination & 0xFFFF)
+
+    def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
+        extended = words[0] >> 11 == 3
+        word = words[extended]
+        size = 2 * (1 + extended + _operand_words(word))
+        if 0x1280 <= word < 0x12C0 or 0x1340 <= word < 0x13C0:  # call, calla
+            return "call", size
+        # `ret` and `br` are moves to the program counter. So is `br #address`, which computes nothing.
+        moves_to_pc = word & 0xF08F == 0x4000 and word != 0x4030
+        return "indirect" if moves_to_pc or word in (0x0110, 0x1300) else "plain", size  # reta, reti
+
+
+def _operand_words(word: int) -> int:
+    """How many words of addresses and numbers follow an instruction's own."""
+
+    def source(register: int) -> bool:
+        mode = word >> 4 & 3
+        return (mode == 1 and register != 3) or (mode == 3 and register == 0)
+
+    if word >= 0x4000:
+        return source(word >> 8 & 15) + (word >> 7 & 1)
+    if word < 0x1000:
+        return word >> 4 & 15 in (2, 3, 6, 7, 8, 9, 10, 11)
+    if word < 0x1300:
+        return source(word & 15)
+    return word >> 4 in (0x135, 0x138, 0x139, 0x13B)
 
 
 CORE = Msp430x()

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab import _engine
+from ladderlab.core.arrays import Indices
 from ladderlab.core.errors import InputError, RigError
 from ladderlab.core.window import Window
 from ladderlab.firmware.image import Firmware
@@ -69,16 +70,36 @@ class SimulatedRig(Rig):
 
     def program_counters(self, inputs: Inputs, window: Window) -> NDArray[np.uint32]:
         """The instruction behind each sample of the first input's trace; with jitter, on average."""
-        probe, skip, cycles = self._span(window)
+        _, skip, cycles = self._span(window)
         counters = self._simulator.program_counters(self._simulator.job(inputs[:1], window), skip, cycles)
         counters = np.pad(counters, (0, cycles - len(counters)), "edge" if len(counters) else "constant")
+        if self.samples(window) == cycles:
+            return counters
+        return counters[self.cycles_behind(np.arange(self.samples(window)), window) - skip]
+
+    @property
+    def simulator(self) -> Simulator:
+        return self._simulator
+
+    @property
+    def reach(self) -> int:
+        """For how many cycles after its own an instruction can show in the samples."""
+        return len(self._probe.taps) - 1 + max((term.offset for term in self._probe.terms), default=0)
+
+    def cycles(self, window: Window) -> range:
+        """The cycles that a trace covers, counted from the trigger's rise."""
+        _, skip, cycles = self._span(window)
+        return range(skip, skip + cycles)
+
+    def cycles_behind(self, samples: Indices, window: Window) -> Indices:
+        """The one of `cycles` in which each of these samples is taken; with jitter, on average."""
+        probe, skip, cycles = self._span(window)
         width = self._settings["samples_per_cycle"]
-        if not probe.jitter:
-            return np.repeat(counters, int(width))
-        period = probe.jitter_period
-        position = np.arange(self.samples(window)) - probe.jitter / 2
-        cycle = position * period / (period * width + probe.jitter / 2)
-        return counters[cycle.clip(0, cycles - 1).astype(np.intp)]
+        if probe.jitter:
+            period = probe.jitter_period
+            cycle = (samples - probe.jitter / 2) * period / (period * width + probe.jitter / 2)
+            return skip + cycle.clip(0, cycles - 1).astype(np.intp)
+        return skip + (samples // int(width)).clip(0, cycles - 1)
 
     def _record(
         self,

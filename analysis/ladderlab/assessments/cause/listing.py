@@ -1,0 +1,96 @@
+"""From the samples of a trace to the instructions behind them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ladderlab.assessments.calibration.placing import Placement, place
+from ladderlab.assessments.cause.frames import caller_in, frames_at
+from ladderlab.assessments.cause.path import RunPath
+from ladderlab.assessments.place import Cause, Place
+from ladderlab.campaign.setup import Setup
+from ladderlab.core.arrays import Indices
+from ladderlab.core.errors import InputError
+from ladderlab.core.window import Window
+from ladderlab.firmware.leakage import MAX_OFFSET
+from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.settings import RigSettings
+from ladderlab.rigs.sim.rig import SimulatedRig
+from ladderlab.store.alignment import Alignment
+
+Samples = Sequence[int] | Indices
+
+
+class Listing:
+    """What ran at each sample of a window, learnt from one simulated run.
+
+    Without a `placement`, a board's samples are mapped to cycles by their share of the window.
+    """
+
+    def __init__(
+        self, rig: SimulatedRig, inputs: Inputs, window: Window, placement: Placement | None = None
+    ) -> None:
+        self.rig, self.placement, self._run = rig, placement, inputs[:1]
+        self.window = placement.window if placement else window
+        cycles = rig.cycles(self.window)
+        # An instruction just outside the window may leak into it.
+        self._cycles = range(max(cycles.start - rig.reach, 0), cycles.stop + MAX_OFFSET)
+        self.path = RunPath(rig.simulator, self._run, self.window, self._cycles)
+
+    @classmethod
+    def of(cls, setup: Setup, run: Inputs, alignment: Alignment | None = None) -> Listing:
+        """The listing of one run under `setup`. An `alignment` places the samples of a board."""
+        if setup.rig is None or setup.window is None:
+            raise InputError("only traces of a known firmware and window can be placed in its code")
+        timing = alignment.cycles.timing if alignment else None
+        rig = setup.rig if setup.sees_inside else RigSettings(timing=timing)
+        placement = place(setup, run, alignment) if alignment else None
+        return cls(rig.simulator(setup.image, 1), run, setup.window, placement)
+
+    @cached_property
+    def same_for_all_keys(self) -> bool:
+        # Every swap bit but the first is the opposite under this key.
+        other, simulator = replace(self._run, keys=self._run.keys ^ np.uint8(0x55)), self.rig.simulator
+        job = simulator.job(other, self.window)
+        theirs = simulator.program_counters(job, self._cycles.start, len(self._cycles))
+        return np.array_equal(self.path.counters, theirs)
+
+    def cycles(self, samples: Samples, length: int | None = None) -> Indices:
+        """The cycle behind each sample, from the trigger's rise. `length` is that of a board's trace."""
+        samples = np.asarray(samples, np.intp)
+        if self.placement:
+            return self.rig.cycles(self.window).start + self.placement.cycles(samples)
+        if length is not None:
+            samples = samples * self.rig.samples(self.window) // length
+        return self.rig.cycles_behind(samples, self.window)
+
+    def causes(self, samples: Samples, length: int | None = None) -> list[Cause]:
+        return self.path.causes(self.cycles(samples, length))
+
+    def places(self, samples: Samples, length: int | None = None) -> tuple[Indices, list[Place]]:
+        """For each sample, its index into a list of distinct source lines, each with its caller."""
+        firmware, cycles = self.path.firmware, self.cycles(samples, length)
+        keys = self.path.stacks(cycles).astype(np.int64) << 32 | self.path.addresses(cycles)
+        pairs = np.unique(keys)
+        callers: dict[int, str | None] = {}
+        lines: dict[int, Place] = {}
+        numbers: dict[Place, int] = {}
+        indices = np.empty(len(pairs), np.intp)
+        for row, (stack, address) in enumerate(divmod(pair, 1 << 32) for pair in pairs.tolist()):
+            if stack not in callers:
+                callers[stack] = caller_in([frames_at(firmware, site)[0] for site in self.path.sites(stack)])
+            if address not in lines:
+                lines[address] = Place.at(firmware.program.locate(address))
+            indices[row] = numbers.setdefault(lines[address]._replace(caller=callers[stack]), len(numbers))
+        return indices[np.searchsorted(pairs, keys)], list(numbers)
+
+
+def causes_at(setup: Setup, run: Inputs, samples: Samples) -> list[Cause]:
+    """The instruction and the call stack at each of these samples of one run's trace in `setup.window`."""
+    if not len(samples):
+        return []
+    return Listing.of(setup, run).causes(samples, None if setup.sees_inside else setup.samples)
