@@ -15,7 +15,9 @@ def combined(results: Sequence[Result]) -> Result:
     If one leaks and another is inconclusive, the whole keeps that doubt: waiving the leak must not pass it.
     """
     chosen = worst(sorted(results, key=lambda result: result.outcome != "key recovered"))
-    doubts = [result.doubt or result.reason for result in results if result.leaks is None and not result.no_control]
+    doubts = [
+        result.doubt or result.reason for result in results if result.leaks is None and not result.no_control
+    ]
     doubts += [result.doubt for result in results if result.leaks and result.doubt]
     effects = [result.covered.smallest_effect for result in results]
     covered = replace(

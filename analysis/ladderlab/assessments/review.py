@@ -83,7 +83,11 @@ class Review:
         used: set[Waiver] = set()
         for sighting in _sightings(result):
             own = own_place(sighting.cause, sighting.place.kind) if sighting.cause else sighting.place
-            covering = [] if sighting.harmless else [it for it in waivers if it.covers(sighting.place) or it.covers(own)]
+            covering = (
+                []
+                if sighting.harmless
+                else [it for it in waivers if it.covers(sighting.place) or it.covers(own)]
+            )
             used.update(covering)
             key = (own[:3], sighting.harmless, covering[0].reason if covering else None)
             lines.setdefault(key, []).append(sighting)

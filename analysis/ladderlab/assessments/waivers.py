@@ -20,6 +20,7 @@ from ladderlab.core.arguments import PathLike, user_path
 from ladderlab.core.errors import warn
 from ladderlab.core.schema import Schema
 from ladderlab.core.wording import choices
+from ladderlab.firmware.elf import demangled
 from ladderlab.firmware.tomlfile import read_toml
 
 _RELEASED = ("tvla", "timing")
@@ -80,7 +81,7 @@ class Waiver(Schema):
 
     def covers(self, place: Place) -> bool:
         return (
-            self.function in (None, place.function)
+            (self.function is None or place.function in (self.function, demangled(self.function)))
             and self.line in (None, place.line)
             and self.kind in (None, place.kind)
             and (self.file is None or _is_tail(self.file, place.file))
@@ -108,7 +109,9 @@ def load_waivers(path: PathLike | None, check: str | None = None) -> list[Waiver
     if path is None:
         return []
     file = user_path(path)
-    return [waiver for waiver in _WaiverFile.parse(read_toml(file), file).waiver if check in (None, waiver.check)]
+    return [
+        waiver for waiver in _WaiverFile.parse(read_toml(file), file).waiver if check in (None, waiver.check)
+    ]
 
 
 def reasons(waivers: list[Waiver], places: Iterable[Place]) -> list[str | None]:

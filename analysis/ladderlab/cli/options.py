@@ -35,7 +35,8 @@ ClusterAddress = Annotated[
     str | None, option("--cluster", "ADDRESS", "Simulate on Dask: a scheduler's HOST:PORT, or local.")
 ]
 Waivers = Annotated[
-    Path | None, option("--waivers", "FILE", "Reviewed findings, in TOML, that do not change the exit status.")
+    Path | None,
+    option("--waivers", "FILE", "Reviewed findings, in TOML, that do not change the exit status."),
 ]
 KeyUse = Annotated[
     str,

@@ -33,7 +33,10 @@ class Assessor(ABC):
         base = self.bases[row]
         if not (self.each_model and assessment.reads_power and base.model) or self.excuse(base, assessment):
             return [base]
-        return [base, *(base.under(name) for name in models_of_target(base.image.target) if name != base.model.name)]
+        return [
+            base,
+            *(base.under(name) for name in models_of_target(base.image.target) if name != base.model.name),
+        ]
 
     def result(self, row: Row, assessment: Assessment, base: Setup) -> Result:
         """The result under one of the conditions that `under` gives."""

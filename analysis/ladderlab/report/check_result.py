@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated
 
-from pydantic import Field, computed_field
+from pydantic import computed_field
 
 from ladderlab.assessments.assessment import judging_assessments
 from ladderlab.assessments.result import T_TEST_UNIT, Coverage, Outcome
@@ -135,7 +134,11 @@ class CheckResult(AboutFirmware):
     @property
     def covered(self) -> Coverage:
         """The windows, inputs and models of the assessments that count. Each has a smallest effect of its own."""
-        parts = [each.covered for each in self.results if each.standing != "not covered" and each.outcome not in ("refused", "not run")]
+        parts = [
+            each.covered
+            for each in self.results
+            if each.standing != "not covered" and each.outcome not in ("refused", "not run")
+        ]
         return Coverage(
             listed(dict.fromkeys(part.window for part in parts)) or "nothing",
             tuple(dict.fromkeys(name for part in parts for name in part.varied)),

@@ -48,7 +48,10 @@ class Recorder(Assessor):
     def tidy(self, row: Row) -> None:
         """Delete a finished row's captures, if they can be made again and the folder is large."""
         folder = self.kept[row]
-        if self.bases[row].repeatable and sum(it.stat().st_size for it in folder.parent.rglob("*")) > KEPT_BYTES:
+        if (
+            self.bases[row].repeatable
+            and sum(it.stat().st_size for it in folder.parent.rglob("*")) > KEPT_BYTES
+        ):
             for capture in list(folder.glob(f"*/{manifest.NAME}")):
                 shutil.rmtree(capture.parent, ignore_errors=True)
 

@@ -86,7 +86,9 @@ class Reuser(Assessor):
 
     def under(self, row: Row, assessment: Assessment) -> list[Setup]:
         """Traces come under whichever models the folder has, and `on_traces` goes through those."""
-        return [self.bases[row]] if isinstance(assessment, TraceAssessment) else super().under(row, assessment)
+        return (
+            [self.bases[row]] if isinstance(assessment, TraceAssessment) else super().under(row, assessment)
+        )
 
     def on_traces(self, row: Row, assessment: TraceAssessment, base: Setup) -> Result:
         found = [self._on_stock(row, assessment, stock) for stock in self.stocks[row].by_model()]

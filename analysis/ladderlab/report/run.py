@@ -157,7 +157,9 @@ def _fill(
     cells = {place: cell for place, cell in kept.items() if cell is not None}
     reused = len(cells)
     with advising(
-        lambda: f"{len(cells)} of {len(kept)} cells are in {folder.path}. The same command goes on from there."
+        lambda: (
+            f"{len(cells)} of {len(kept)} cells are in {folder.path}. The same command goes on from there."
+        )
     ):
         for row in own_first(names):
             progress = partial(assessor.workers.progress, f"{row.label} on {row.target}")

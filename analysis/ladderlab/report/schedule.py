@@ -34,7 +34,9 @@ class _StoppedError(Exception):
     """Ends an assessment whose result nobody waits for."""
 
 
-def assess(assessor: Assessor, row: Row, assessments: Sequence[Assessment]) -> Generator[Finished, None, None]:
+def assess(
+    assessor: Assessor, row: Row, assessments: Sequence[Assessment]
+) -> Generator[Finished, None, None]:
     """Each assessment's result under all the row's power models, in their order. Close it to stop the rest."""
     stopped = threading.Event()
 

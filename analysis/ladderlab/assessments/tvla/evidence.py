@@ -36,6 +36,8 @@ class Evidence:
     doubt: str | None = None
     """Why finding nothing would mean nothing, whatever the control says."""
     control: "Evidence | None" = None
+    public: tuple[Peak, ...] = ()
+    """The places that leak nothing but the public point, where those are set aside."""
 
     @cached_property
     def result(self) -> Result:
@@ -65,26 +67,27 @@ class Evidence:
         if leaks is None:
             why = self.doubt or "the control found none either: take more traces, or check the rig"
             return f"Inconclusive: nothing found in {traces} {covered}, but {why}."
-        leak = "leak" if self.test.order == 1 else "second-order (univariate) leak"
+        second = "second-order (univariate) leak" if leaks else "first- or second-order (univariate) leak"
+        leak = "leak" if self.test.order == 1 else second
         window = self.setup.window
-        where = f" of {window}" if window and window.unit == "cycles" else ""
+        where = f" of {window}" if window and window.unit == "cycles" and not self.setup.spans_run else ""
         return f"{'A' if leaks else 'No'} {leak} found in {traces}{where} {covered}."
 
     @property
     def left_out(self) -> str | None:
-        """A sentence for a test that leaves out the key, or a part of the run."""
+        """A sentence for a test that leaves out a part of the run."""
         setup, limits = self.setup, []
         if setup.firmware is None or setup.window is None:
+            return None
+        if setup.spans_run:
             return None
         if "key" not in self.result.covered.varied:
             limits.append("leaves the key fixed")
         if setup.window.steps is not None:
             steps = f"{len(setup.window.steps)} of {setup.firmware.variant.steps} steps"
             limits.append(f"covers {steps}, without the set-up and the inversion")
-        elif not setup.spans_run:
+        else:
             limits.append("covers a part of the run")
-        if not limits:
-            return None
         return (
             f"This test {' and '.join(limits)}: `cw check` varies the key and the point over the whole run."
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -54,6 +54,13 @@ class TTest:
     @property
     def traces(self) -> int:
         return sum(self.sizes)
+
+    @cached_property
+    def public(self) -> TTest | None:
+        """The test of the samples that were set aside."""
+        return (
+            None if self.public_t is None else replace(self, t=self.public_t, confirmed=None, public_t=None)
+        )
 
     @cached_property
     def max_t(self) -> float:

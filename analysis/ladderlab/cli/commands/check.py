@@ -3,7 +3,17 @@
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
-from ladderlab.cli.options import ClusterAddress, FirmwareOptions, Jobs, KeyUse, Noise, Only, TestTraces, Waivers, option
+from ladderlab.cli.options import (
+    ClusterAddress,
+    FirmwareOptions,
+    Jobs,
+    KeyUse,
+    Noise,
+    Only,
+    TestTraces,
+    Waivers,
+    option,
+)
 from ladderlab.cli.output import Output, printable
 from ladderlab.cli.summary import OUTCOME_STYLES, firmware_text
 from ladderlab.core.wording import counted
@@ -20,17 +30,24 @@ _STYLES = {True: "bold red", False: "bold green", None: "bold yellow"}
 def command(
     firmware: FirmwareOptions,
     out: Output,
-    quick: Annotated[bool, option("--quick", None, "Fewer traces and faults, over the same whole run.")] = False,
+    quick: Annotated[
+        bool, option("--quick", None, "Fewer traces and faults, over the same whole run.")
+    ] = False,
     only: Only = None,
     key_use: KeyUse = "static",
     waivers: Waivers = None,
     traces: TestTraces = None,
-    seed: Annotated[int | None, option("--seed", "N", "Makes the run repeatable. Default: drawn, and shown.")] = None,
+    seed: Annotated[
+        int | None, option("--seed", "N", "Makes the run repeatable. Default: drawn, and shown.")
+    ] = None,
     model: Annotated[
-        str | None, option("--model", "NAME|FILE", "Only this power model. Default: each that the target has.")
+        str | None,
+        option("--model", "NAME|FILE", "Only this power model. Default: each that the target has."),
     ] = None,
     noise: Noise = None,
-    scope: Annotated[str, option("--scope", "WHICH", "A check runs on the simulator, whatever is attached.")] = "sim",
+    scope: Annotated[
+        str, option("--scope", "WHICH", "A check runs on the simulator, whatever is attached.")
+    ] = "sim",
     fail_on_leak: Annotated[bool, option("--fail-on-leak", None, "A check always does this.")] = False,
     jobs: Jobs = None,
     cluster: ClusterAddress = None,

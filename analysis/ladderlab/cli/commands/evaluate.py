@@ -1,7 +1,17 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from ladderlab.cli.options import ClusterAddress, FailOnLeak, KeyUse, Only, OwnCodeOptions, RigOptions, TestTraces, Waivers, option
+from ladderlab.cli.options import (
+    ClusterAddress,
+    FailOnLeak,
+    KeyUse,
+    Only,
+    OwnCodeOptions,
+    RigOptions,
+    TestTraces,
+    Waivers,
+    option,
+)
 from ladderlab.cli.output import Output, printable
 from ladderlab.cli.summary import OUTCOME_STYLES
 
@@ -110,7 +120,10 @@ def _show(out: Output, result: "Evaluation") -> None:
                     Text.assemble(
                         (cell.text, OUTCOME_STYLES.get(cell.verdict, "")),
                         (f"\n{cell.detail}" if cell.detail else "", "dim"),
-                        (f"\n{cell.scope}" if cell.verdict in ("nothing found", "inconclusive") else "", "dim"),
+                        (
+                            f"\n{cell.scope}" if cell.verdict in ("nothing found", "inconclusive") else "",
+                            "dim",
+                        ),
                     )
                     for cell in found
                 ]

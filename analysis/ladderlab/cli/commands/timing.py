@@ -2,7 +2,17 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from ladderlab.cli.options import FailOnLeak, FirmwareOptions, Jobs, PlotFile, Scope, Seed, Serial, Waivers, option
+from ladderlab.cli.options import (
+    FailOnLeak,
+    FirmwareOptions,
+    Jobs,
+    PlotFile,
+    Scope,
+    Seed,
+    Serial,
+    Waivers,
+    option,
+)
 from ladderlab.cli.output import Output
 from ladderlab.cli.summary import firmware_text
 

@@ -16,7 +16,15 @@ from ladderlab.firmware.power_model import KeptReference, PowerModel, split_refe
 from ladderlab.firmware.target import Target
 from ladderlab.firmware.tomlfile import read_toml
 
-__all__ = ["FITTED_FILE", "ModelChoice", "PowerModel", "is_built_in", "load_model", "model_argument", "models_of_target"]
+__all__ = [
+    "FITTED_FILE",
+    "ModelChoice",
+    "PowerModel",
+    "is_built_in",
+    "load_model",
+    "model_argument",
+    "models_of_target",
+]
 
 FITTED_FILE = COMMON / "fitted.toml"
 _FITTED_CORE = "armv7em"
