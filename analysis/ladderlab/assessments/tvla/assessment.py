@@ -1,13 +1,20 @@
-"""The two t-tests of a report: one varies the point, and one the key. Each covers orders 1 and 2."""
+"""The two t-tests of a check: one varies the point, and one the key. Each covers orders 1 and 2.
+
+On the simulator they cover the whole run. A board would take hours for that, and gets a few steps.
+"""
 
 from dataclasses import replace
 from pathlib import Path
 
 from ladderlab.assessments.assessment import FindControl, SumsAssessment
+from ladderlab.assessments.combine import combined
 from ladderlab.assessments.effort import Effort
 from ladderlab.assessments.place import Sighting
-from ladderlab.assessments.result import Result, worst
+from ladderlab.assessments.result import Result
 from ladderlab.assessments.tvla.checkpoint import Checkpoint
+from ladderlab.assessments.tvla.drawing import size_text
+from ladderlab.assessments.tvla.evidence import Evidence
+from ladderlab.assessments.tvla.in_step import is_out_of_step
 from ladderlab.assessments.tvla.result import TvlaResult
 from ladderlab.assessments.tvla.run import Tvla
 from ladderlab.campaign.setup import Setup
@@ -15,17 +22,37 @@ from ladderlab.campaign.workers import Workers
 from ladderlab.core.wording import command, sentences
 from ladderlab.store import Capture
 
-_BOTH_ORDERS = Tvla(order=2)
+_BOTH_ORDERS = Tvla(order=2, sets_public_aside=True)
+
+
+_OUT_OF_STEP_SHARE = 8
+"""Runs that are out of step are simulated one by one, so a test takes this many times fewer of them."""
+_FEWEST_TRACES = 400
+"""Order 2 needs a hundred traces in each group, and its control some more."""
 
 
 class FixedVersusRandom(SumsAssessment):
+    wants_whole_run = True
+
     def __init__(self, varied: str, rank: int) -> None:
         self.name, self.title, self.rank = f"tvla-{varied}", f"TVLA, {varied}", rank
         self._inputs = f"fixed-vs-random-{varied}"
+        # What the point test finds is the lever of DPA. The key test sees the shared secret too.
+        self.needs_static_key = varied == "point"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, "tvla")
 
     def setup_at(self, base: Setup, effort: Effort) -> Setup:
-        steps = None if base.image.own else effort.tvla_steps
-        return base.changed(inputs=self._inputs, traces=effort.tvla_traces, steps=steps)
+        if not base.repeatable:
+            steps = None if base.image.own else effort.tvla_steps
+            return base.changed(inputs=self._inputs, traces=effort.tvla_traces, steps=steps)
+        traces = effort.whole_run_traces
+        setup = base.changed(inputs=self._inputs, traces=traces, cycles="all")
+        if effort.traces is None and is_out_of_step(setup):
+            return replace(setup, traces=min(traces, max(traces // _OUT_OF_STEP_SHARE, _FEWEST_TRACES)))
+        return setup
 
     def merit(self, capture: Capture) -> tuple[int, ...] | None:
         # An import does not say what its groups differ in, and is taken for the usual test.
@@ -33,7 +60,12 @@ class FixedVersusRandom(SumsAssessment):
         return (len(capture),) if kind == self._inputs and capture.groups is not None else None
 
     def command(self, setup: Setup) -> str:
-        return setup.command("tvla", order=2)
+        if not (setup.spans_run and setup.repeatable):
+            return setup.command("tvla", order=2)
+        return (
+            setup.command("check", only=("traces", "seed", "timing", "model", "noise"))
+            + f" --only {self.name}"
+        )
 
     def run(self, setup: Setup, workers: Workers, checkpoint: Path | None = None) -> Result:
         found = _BOTH_ORDERS.on_rig(setup, workers, Checkpoint(checkpoint) if checkpoint else None)
@@ -49,25 +81,37 @@ class FixedVersusRandom(SumsAssessment):
 
 
 def _summary(both: TvlaResult) -> Result:
-    """The first order that leaks is shown. If neither does, both are."""
+    """Both orders as one result. It shows the first order that leaks, or else both."""
     orders = [both.at_order(1), both]
     shown = next(([each] for each in orders if each.leaks), orders)
-    results, first = [each._evidence.result for each in shown], shown[0]
-    result = worst(results)
-    controls = sentences(*(each.control.reason if each.control else None for each in results))
-    reasons = [f"{it.verdict} Largest |t| {it.max_t:,.1f}, threshold {it.threshold:.2f}." for it in shown]
+    first = shown[0]
+    result = combined([replace(each._evidence.result, places=_sightings(each._evidence)) for each in orders])
+    controls = [each._evidence.control.result.reason for each in shown if each._evidence.control]
+    sizes = [
+        f"At order {it.order} the largest |t| is {it.max_t:,.1f}, against {it.threshold:.2f}." for it in shown
+    ]
+    deciding = first if first.leaks else both
     size = f"|t| = {first.max_t:,.0f}" + (", order 2" if first.order == 2 else "")
     return replace(
         result,
-        reason=sentences(*reasons),
-        control=replace(result.control, reason=controls) if result.control else None,
-        places=[
-            Sighting(it.place(first.order), f"|t| = {abs(it.t):,.1f} at sample {it.sample:,}")
-            for it in first.peaks
-        ],
+        reason=sentences(deciding.verdict.replace(deciding.covered.phrase, result.covered.phrase), *sizes),
+        control=replace(result.control, reason=sentences(*controls)) if result.control else None,
         detail=size if first.leaks else "",
-        plots=[(f"Welch's t at order {each.order}", each) for each in shown],
+        plots=[
+            (sentences(f"Welch's t at order {each.order}", *(f"({it})" for it in each.covered.models)), each)
+            for each in shown
+        ],
     )
+
+
+def _sightings(evidence: Evidence) -> list[Sighting]:
+    order = evidence.test.order
+    at_order = ", at order 2" if order == 2 else ""
+    return [
+        Sighting(peak.place(order), f"|t| = {size_text(abs(peak.t))}{at_order}", peak.cause, harmless)
+        for peaks, harmless in ((evidence.peaks, None), (evidence.public, "public"))
+        for peak in peaks
+    ]
 
 
 ASSESSMENTS = (FixedVersusRandom("point", rank=20), FixedVersusRandom("key", rank=30))

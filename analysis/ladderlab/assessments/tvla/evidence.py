@@ -1,10 +1,10 @@
 """All that one t-test found at one order, and what follows from it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import sqrt
 
-from ladderlab.assessments.result import Coverage, Result
+from ladderlab.assessments.result import T_TEST_UNIT, Coverage, Result
 from ladderlab.assessments.tvla.peaks import Peak
 from ladderlab.assessments.tvla.sums import Snapshot, TTest
 from ladderlab.campaign.setup import Setup
@@ -36,6 +36,8 @@ class Evidence:
     doubt: str | None = None
     """Why finding nothing would mean nothing, whatever the control says."""
     control: "Evidence | None" = None
+    public: tuple[Peak, ...] = ()
+    """The places that leak nothing but the public point, where those are set aside."""
 
     @cached_property
     def result(self) -> Result:
@@ -44,12 +46,14 @@ class Evidence:
         effect = (
             (test.threshold + _POWER) * sqrt(sum(1 / size for size in test.sizes)) if test.decidable else None
         )
+        covered = Coverage.of_traces(self.setup, effect, T_TEST_UNIT)
         return Result(
             self.setup,
             "leaks" if test.fires else None,
             f"At order {test.order}, |t| reached {test.max_t:,.1f} in {counted(test.traces, 'trace')}, "
             f"against a threshold of {test.threshold:.2f}.",
-            Coverage.of_traces(self.setup, effect, "standard deviations"),
+            # An import does not say what its groups differ in.
+            covered if self.setup.inputs.kind else replace(covered, varied=("group",)),
             counted(test.traces, "trace"),
             self.doubt,
             self.control.result if self.control else None,
@@ -63,26 +67,27 @@ class Evidence:
         if leaks is None:
             why = self.doubt or "the control found none either: take more traces, or check the rig"
             return f"Inconclusive: nothing found in {traces} {covered}, but {why}."
-        leak = "leak" if self.test.order == 1 else "second-order (univariate) leak"
+        second = "second-order (univariate) leak" if leaks else "first- or second-order (univariate) leak"
+        leak = "leak" if self.test.order == 1 else second
         window = self.setup.window
-        where = f" of {window}" if window and window.unit == "cycles" else ""
+        where = f" of {window}" if window and window.unit == "cycles" and not self.setup.spans_run else ""
         return f"{'A' if leaks else 'No'} {leak} found in {traces}{where} {covered}."
 
     @property
     def left_out(self) -> str | None:
-        """A sentence for a test that leaves out the key, or a part of the run."""
+        """A sentence for a test that leaves out a part of the run."""
         setup, limits = self.setup, []
         if setup.firmware is None or setup.window is None:
+            return None
+        if setup.spans_run:
             return None
         if "key" not in self.result.covered.varied:
             limits.append("leaves the key fixed")
         if setup.window.steps is not None:
             steps = f"{len(setup.window.steps)} of {setup.firmware.variant.steps} steps"
             limits.append(f"covers {steps}, without the set-up and the inversion")
-        elif not setup.spans_run:
+        else:
             limits.append("covers a part of the run")
-        if not limits:
-            return None
         return (
             f"This test {' and '.join(limits)}: `cw check` varies the key and the point over the whole run."
         )

@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from ladderlab.assessments.assessment import FindControl
-from ladderlab.assessments.calibration.placing import alignment_for, place
+from ladderlab.assessments.calibration.placing import alignment_for
+from ladderlab.assessments.cause import Listing
+from ladderlab.assessments.cause.aligned import AlignedListing
 from ladderlab.assessments.control import check_control, how_to_get_control, mismatch, probe_doubt
+from ladderlab.assessments.effort import MAX_TRACES
 from ladderlab.assessments.tvla import doubts, in_step
 from ladderlab.assessments.tvla.accumulate import check_order
 from ladderlab.assessments.tvla.checkpoint import Checkpoint
 from ladderlab.assessments.tvla.evidence import Evidence
 from ladderlab.assessments.tvla.libraries import library_t
-from ladderlab.assessments.tvla.peaks import Listing, Peak, find_peaks
+from ladderlab.assessments.tvla.peaks import Peak, find_peaks
 from ladderlab.assessments.tvla.public import public_samples
 from ladderlab.assessments.tvla.result import TvlaResult
 from ladderlab.assessments.tvla.sources import CaptureSource, RigSource, TraceSource
@@ -33,11 +36,10 @@ from ladderlab.core.wording import option
 from ladderlab.firmware.leakage import Cycles
 from ladderlab.rigs.scopes import chosen_scope
 from ladderlab.rigs.settings import RigSettings
+from ladderlab.rigs.sim.aligned import Lineup
 from ladderlab.store import Capture
 from ladderlab.store.alignment import Alignment
 
-MAX_TRACES = 2**32 - 1
-"""The engine's sums are exact up to this many traces."""
 _RECORDING = ("target", "variant", "validate", "traces", "inputs", "steps", "cycles", "key", "point", "seed")
 
 _OpenControl = Callable[[tuple[int, int]], tuple[Setup, TraceSource, int] | str]
@@ -212,14 +214,22 @@ class Tvla:
                 doubt |= dict.fromkeys(quiet, opened)
             else:
                 controls = _run_control(*opened, quiet, workers, public)
-        listing = _listing(setup, alignment) if leaking else None
+        aside = [test.public for test in tests if test.public and test.public.fires]
+        listing = _listing(setup, alignment, steady.lineup) if leaking or aside else None
         is_placed = setup.sees_inside and not setup.reported.get("jitter")
         exact = is_placed and (listing is None or listing.same_for_all_keys)
         peaks = self._waived({test.order: find_peaks(test, listing, setup.window) for test in tests})
         if self.waivers and listing is not None and not exact:
             warn("the waivers were matched against source lines that may be some samples off")
         orders = {
-            test.order: Evidence(setup, test, peaks[test.order], doubt[test.order], controls.get(test.order))
+            test.order: Evidence(
+                setup,
+                test,
+                peaks[test.order],
+                doubt[test.order],
+                controls.get(test.order),
+                tuple(find_peaks(test.public, listing, setup.window) if test.public else ()),
+            )
             for test in tests
         }
         calibrated = listing is not None and listing.placement is not None
@@ -263,23 +273,20 @@ def _run_control(
     return {order: Evidence(twin, fired.get(order) or sums.test(order)) for order in orders}
 
 
-def _listing(setup: Setup, alignment: Alignment | None) -> Listing | None:
+def _listing(
+    setup: Setup, alignment: Alignment | None, lineup: Lineup | None
+) -> Listing | AlignedListing | None:
     """What ran at each sample, if the firmware is known.
 
     A leak is still one if the simulator cannot place it.
     """
     if setup.firmware is None or setup.rig is None or setup.window is None:
         return None
+    if lineup is not None:
+        return AlignedListing(setup.rig.simulator(setup.firmware), lineup)
     try:
-        rig = (
-            setup.rig
-            if setup.sees_inside
-            else RigSettings(timing=alignment.cycles.timing if alignment else None)
-        )
         inputs, groups = setup.plan.inputs(0, 64)
-        run = inputs[groups.argsort(kind="stable")[:1]]
-        placement = place(setup, run, alignment) if alignment else None
-        return Listing(rig.simulator(setup.firmware), run, setup.window, placement)
+        return Listing.of(setup, inputs[groups.argsort(kind="stable")[:1]], alignment)
     except LadderlabError as error:
         warn(f"the peaks have no source lines: {error}")
         return None
