@@ -33,12 +33,14 @@ def attack(
     """Run an attack on a capture, using at most `traces` of its traces.
 
     `clone` is "sim" or "hardware"; by default it is of the capture's kind. `control` is a capture with frozen
-    randomness, without which a failed attack is inconclusive. The firmware arguments say what an imported
-    capture ran. `engine` may be "scared" or "lascar" for CPA. A clone has the capture's power model. For a
+    randomness or, for an attack that predicts nothing, of the same firmware with the plain swap. Without one,
+    a failed attack is inconclusive. The firmware arguments say what an imported capture ran.
+    `engine` may be "scared" or "lascar" for CPA. A clone has the capture's power model. For a
     capture that has none, such as a measured one, `model` chooses that of a simulated clone.
 
     Without a capture, this records one that suits the attack, and its control if one is needed, and keeps
-    neither. `recording` then takes the keyword arguments of `ladderlab.capture`.
+    neither. `recording` then takes the keyword arguments of `ladderlab.capture`. On the simulator, and unless
+    `traces` is given, a failed attack is repeated on fresh keys until 60% of right bits would show.
     """
     options = {
         "firmware": firmware,
@@ -48,8 +50,8 @@ def attack(
         "traces": traces,
     }
     judge = Judge(load_attack(name, engine), progress or no_progress, clone=clone, step_samples=step_samples)
-    attacked, frozen = (None if each is None else open_capture(each) for each in (capture, control))
-    return assess(judge, attacked, frozen, options, recording)
+    attacked, twin = (None if each is None else open_capture(each) for each in (capture, control))
+    return assess(judge, attacked, twin, options, recording)
 
 
 def attack_sweep(

@@ -76,6 +76,14 @@ class TraceAssessment(Assessment):
         """The kind of control that it wants under these conditions."""
         return "frozen"
 
+    def twin_given(self, setup: Setup, control: Setup) -> Twin:
+        """The kind of control that it would take a stored capture for."""
+        return "frozen"
+
+    def recording(self, setup: Setup, effort: Effort) -> TraceAssessment:
+        """This assessment where `run_on` may record further traces like those of `setup`, at this effort."""
+        return self
+
     @abstractmethod
     def merit(self, capture: Capture) -> tuple[int, ...] | None:
         """How well `capture` suits it, the greatest being the best. It is None for one that will not do."""

@@ -8,10 +8,12 @@ import numpy as np
 
 from ladderlab.campaign.setup import Setup, condition_name
 from ladderlab.core.errors import BuildError, InputError
+from ladderlab.core.window import Window
 from ladderlab.core.wording import flag, option
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import VARIANTS, variant_names
 from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.parts import part_files
 from ladderlab.firmware.variant import Variant
 from ladderlab.rigs.sim.models import model_argument
 from ladderlab.store import Capture
@@ -25,7 +27,11 @@ same runs.
 TWIN_WORDS: dict[Twin, str] = {"frozen": "With the randomness frozen", "plain swap": "With the plain swap"}
 """How a sentence about a control begins."""
 
+NO_PLAIN_BUILD = "the firmware does not build with the plain swap in place of its own"
+
 _PLAIN_SWAP = VARIANTS / "swap_mask.c"
+_BY_LENGTH = ("bits", "streamed", "stitched")
+"""A scope chooses these settings by the length of a trace, which differs between two builds."""
 
 _ALIKE = 0.5
 """Mean traces of one program on one live probe correlate at nearly 1, and those of a dead probe at 0."""
@@ -36,7 +42,10 @@ _COMPARED = np.s_[:64, :100_000]
 def twin_of(setup: Setup, twin: Twin) -> Setup:
     """The conditions that a control of `setup` must have."""
     if twin == "unprotected":
-        return replace(setup, firmware=build_firmware(setup.image.target, "base"))
+        base, window = build_firmware(setup.image.target, "base"), setup.window
+        if window and window.steps and (beyond := window.stop - base.variant.steps) > 0:
+            window = Window(max(0, window.start - beyond), base.variant.steps)
+        return replace(setup, firmware=base, window=window, samples=None)
     if twin == "plain swap":
         return replace(setup, firmware=_with_plain_swap(setup.image), samples=None)
     return setup.frozen() if twin == "frozen" else setup
@@ -77,13 +86,26 @@ def why_no_twin(setup: Setup, twin: Twin) -> str | None:
     try:
         _with_plain_swap(setup.firmware)
     except BuildError:
-        return "the firmware does not build with the plain swap in place of its own"
+        return NO_PLAIN_BUILD
     return None
 
 
 def mismatch(test: Setup, control: Setup, twin: Twin = "frozen") -> str | None:
     """Why `control` cannot vouch for `test`, if it cannot. This is the only comparison of the two."""
-    for name, wanted, found in twin_of(test, twin).differences(control):
+    if twin == "plain swap":
+        if why := _why_not_plain_swap_of(test.image, control.image):
+            return why
+        twinned = replace(test, firmware=control.firmware, samples=None)
+    else:
+        twinned = twin_of(test, twin)
+    if twin in ("plain swap", "unprotected"):
+        twinned, control = (
+            replace(
+                each, reported={key: value for key, value in each.reported.items() if key not in _BY_LENGTH}
+            )
+            for each in (twinned, control)
+        )
+    for name, wanted, found in twinned.differences(control):
         if name == "frozen_rng" and twin == "frozen":
             return f"it was not captured with {option('frozen_rng', True)}"
         if name == "key":
@@ -92,16 +114,41 @@ def mismatch(test: Setup, control: Setup, twin: Twin = "frozen") -> str | None:
     return None
 
 
-def check_control(test: Setup, control: Capture, tested: Capture | None = None) -> None:
-    """Refuse a capture that cannot be the frozen twin of `test`. `tested` has the test's stored traces."""
+def _why_not_plain_swap_of(firmware: Firmware, other: Firmware) -> str | None:
+    """The two images are compared, so the twin may have any name, and neither needs its sources."""
+    if firmware.own or other.own:
+        return "only one of our variants has a twin with the plain swap"
+    wanted, found = (
+        {name: each.describe()[name] for name in ("target", "field", "validate", "steps", "scalar")}
+        | {f"{part} part": file for part, file in part_files(each).items()}
+        for each in (firmware, other)
+    )
+    wanted["swap part"] = f"{VARIANTS.name}/{_PLAIN_SWAP.name}"
+    for name, value in wanted.items():
+        if found[name] != value:
+            return (
+                f"its firmware is {other.identity}, which is neither {firmware.identity} nor that with the "
+                f"plain swap: its {name} is {found[name]}, not {value}"
+            )
+    return None
+
+
+def check_control(
+    test: Setup, control: Capture, tested: Capture | None = None, twin: Twin = "frozen"
+) -> None:
+    """Refuse a capture that cannot be that twin of `test`. `tested` has the test's stored traces."""
     if tested is not None and control.path.resolve() == tested.path.resolve():
         frozen = (
             "" if control.frozen_rng else f": that is another capture, made with {option('frozen_rng', True)}"
         )
         raise InputError(f"{control.path} cannot be its own control{frozen}")
-    if why := mismatch(test, Setup.of(control)):
+    if why := mismatch(test, Setup.of(control), twin):
         remedy, its = "", control.model
-        if test.stored and test.firmware:
+        if twin == "plain swap":
+            remedy = (
+                f'. Record one alike, of a variant that extends this one with swap = "{_PLAIN_SWAP.name}"'
+            )
+        elif test.stored and test.firmware:
             remedy = f". This records one: {test.frozen().command('capture')}"
         elif test.firmware and test.model and its and not mismatch(test.under(its), Setup.of(control)):
             remedy = (

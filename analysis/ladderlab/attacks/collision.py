@@ -171,4 +171,10 @@ def run(view: View) -> Guess:
     )
 
 
-ATTACK = Attack("collision", "Matches each step's results with the next step's operands.", run, rank=50)
+ATTACK = Attack(
+    "collision",
+    "Matches each step's results with the next step's operands.",
+    run,
+    control="plain swap",
+    rank=50,
+)

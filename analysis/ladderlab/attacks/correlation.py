@@ -90,7 +90,8 @@ def _learn(ladder: Ladder, steps: Sequence[StepValues], bits: int, rows: Floats)
     return _Positions(ladder, bits, mean, scale, sparse.csr_array(sparse.vstack(parts)))
 
 
-def run(view: View) -> Guess:
+def _profile(view: View) -> tuple[profile.Profile, Predictor, _Positions, Floats]:
+    """The clone's profile, the predictor that fits it, where the features leak, and some unrelated steps."""
     count = int(np.clip(_PROFILED_SAMPLES // view.steps.length, *_PROFILED_STEPS))
     clone = profile.record_profile(view, count)
     profiled = standardized(clone.rows)
@@ -100,7 +101,11 @@ def run(view: View) -> Guess:
         choices, key=lambda choice: _clearness(view.ladder, values[choice[0]], choice[1], profiled)
     )
     positions = _learn(view.ladder, values[model], bits, profiled)
+    return clone, model, positions, positions.predict(values[model][: profile.CHANCE_STEPS])
 
+
+def run(view: View) -> Guess:
+    clone, model, positions, unrelated = view.learnt(_profile)
     target = profile.victim_of(view, clone.left_out)
     used = np.diff(positions.correlations.indptr) > 0
     # The spread is a median, since the first step's zeros are far from every other step's values.
@@ -108,7 +113,6 @@ def run(view: View) -> Guess:
     rows = profile.unit_rows(
         target.rows * used / (scale + np.mean(scale) / _FLOOR_PARTS + np.float32(EPSILON))
     )
-    unrelated = positions.predict(values[model][: profile.CHANCE_STEPS])
     spread = profile.chance_spread(rows, profile.unit_rows(unrelated))
 
     def judge(step: int, prefixes: Sequence[tuple[str, LadderState]]) -> Iterable[tuple[float, LadderState]]:
@@ -128,5 +132,6 @@ ATTACK = Attack(
     needs_points=True,
     needs_clone=True,
     from_first_step=True,
+    predicts_values=True,
     rank=30,
 )

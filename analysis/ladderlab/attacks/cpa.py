@@ -220,6 +220,7 @@ ATTACK = Attack(
     traces=100,
     needs_points=True,
     from_first_step=True,
+    predicts_values=True,
     title="CPA",
     rank=10,
 )

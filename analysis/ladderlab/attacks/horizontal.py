@@ -48,4 +48,12 @@ def run(view: View) -> Guess:
     return guess
 
 
-ATTACK = Attack("horizontal", "Clusters the swaps of one trace.", run, rank=40, on_outside_code=True)
+ATTACK = Attack(
+    "horizontal",
+    "Clusters the swaps of one trace.",
+    run,
+    control="plain swap",
+    reads_values=False,
+    rank=40,
+    on_outside_code=True,
+)

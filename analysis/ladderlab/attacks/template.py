@@ -42,9 +42,13 @@ def _weights_and_repeats(view: View, clone: profile.Profile) -> tuple[Floats, in
     return weights.astype(np.float32), int(np.clip(repeats, 1, _MOST_REPEATS))
 
 
-def run(view: View) -> Guess:
+def _profile(view: View) -> tuple[profile.Profile, Floats, int]:
     clone = profile.record_profile(view, _PROFILED_STEPS)
-    weights, repeats = _weights_and_repeats(view, clone)
+    return clone, *_weights_and_repeats(view, clone)
+
+
+def run(view: View) -> Guess:
+    clone, weights, repeats = view.learnt(_profile)
     target = profile.victim_of(view, clone.left_out)
     rows = profile.unit_rows(target.rows * weights)
     spread = profile.chance_spread(rows, profile.unit_rows(clone.rows * weights))

@@ -42,7 +42,8 @@ class Recorder(Assessor):
         def control() -> Capture | None:
             return None if why_no_twin(setup, twin) else self._capture(twin_of(setup, twin), beside)
 
-        result = assessment.run_on(self._capture(setup, path), control, self.workers)
+        recording = assessment.recording(setup, self.effort(base))
+        result = recording.run_on(self._capture(setup, path), control, self.workers)
         return replace(result, command=assessment.command(setup))
 
     def tidy(self, row: Row) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -30,10 +31,12 @@ class Stock:
 
     captures: dict[Capture, Setup] = field(default_factory=dict)
     sums: list[kept_sums.KeptSums] = field(default_factory=list)
+    others: dict[Capture, Setup] = field(default_factory=dict)
+    """All the folder's captures. A control may be of another build."""
 
     def by_model(self) -> list[Stock]:
         """A stock for each power model, and one for the traces that have none."""
-        parts: dict[str | None, Stock] = defaultdict(Stock)
+        parts: dict[str | None, Stock] = defaultdict(lambda: Stock(others=self.others))
         for sums in self.sums:
             parts[sums.setup.model and sums.setup.model.hash].sums.append(sums)
         for capture, setup in self.captures.items():
@@ -41,13 +44,22 @@ class Stock:
         return list(parts.values())
 
     def control_of(self, capture: Capture, assessment: TraceAssessment) -> Capture | None:
-        """The largest capture that is its frozen twin."""
-        twins = [
-            other
-            for other, setup in self.captures.items()
-            if other.frozen_rng and assessment.merit(other) and not mismatch(self.captures[capture], setup)
-        ]
-        return max(twins, key=len, default=None)
+        """The largest capture that is its twin, of the kind that the assessment wants if there is one."""
+        tested, twins = self.captures[capture], {}
+        for other, setup in self.others.items():
+            twin = assessment.twin_given(tested, setup)
+            is_candidate = (
+                other.frozen_rng and other in self.captures if twin == "frozen" else other is not capture
+            )
+            if is_candidate and assessment.merit(other) and not mismatch(tested, setup, twin):
+                twins[other] = (twin == assessment.twin(tested), twin != "frozen", len(other))
+        return max(twins, key=twins.__getitem__, default=None)
+
+
+def _is_kept_control(path: Path) -> bool:
+    """Whether a report recorded this capture of another build only as the control of the one beside it."""
+    tested = re.sub("-(plain-swap|unprotected)$", "", path.name)
+    return tested != path.name and (path.parent / tested / manifest.NAME).is_file()
 
 
 def find_stock(folder: Path) -> dict[Row, Stock]:
@@ -56,7 +68,8 @@ def find_stock(folder: Path) -> dict[Row, Stock]:
     if not folder.is_dir():
         raise InputError(f"{where}: there is no such folder")
     rows: dict[str, Row] = {}
-    stocks: dict[str, Stock] = defaultdict(Stock)
+    captures: dict[Capture, Setup] = {}
+    stocks: dict[str, Stock] = defaultdict(lambda: Stock(others=captures))
     for seen, (name, below, names) in enumerate(os.walk(folder)):
         if seen == MOST_FOLDERS:
             raise InputError(
@@ -68,6 +81,10 @@ def find_stock(folder: Path) -> dict[Row, Stock]:
         below.clear()
         found = open_capture(name) if manifest.NAME in names else kept_sums.open_sums(Path(name))
         setup = Setup.of(found) if isinstance(found, Capture) else found.setup
+        if isinstance(found, Capture):
+            captures[found] = setup
+            if _is_kept_control(Path(name)):
+                continue
         key = setup.firmware.identity if setup.firmware else name
         imported = Row("imported", os.path.relpath(name, folder.parent))
         rows.setdefault(key, row_of(setup.firmware) if setup.firmware else imported)

@@ -127,6 +127,11 @@ class Steps:
                 row[missing] = self.mean[missing] + offset
         return rows
 
+    def samples_of(self, step: int, columns: Indices) -> Indices:
+        """Where these columns of one step lie in the trace."""
+        moved = 0 if self.shifts is None else self.shifts[step][columns // BLOCK]
+        return int(self.starts[step]) + columns + moved
+
     def residuals(self, rows: Floats, keep: Mask | None = None) -> Floats:
         """`rows` less the average step, each with its own offset, gain and drift taken out.
 

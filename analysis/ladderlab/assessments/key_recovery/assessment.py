@@ -3,9 +3,12 @@
 from dataclasses import replace
 
 from ladderlab.assessments.assessment import Excuse, FindControl, TraceAssessment
-from ladderlab.assessments.effort import Effort
+from ladderlab.assessments.control import Twin
+from ladderlab.assessments.effort import Effort, effort_for
+from ladderlab.assessments.key_recovery.further import Allowance
 from ladderlab.assessments.key_recovery.judge import Judge
 from ladderlab.assessments.key_recovery.make_view import ladder_of, wanted_options
+from ladderlab.assessments.key_recovery.twins import twin_given, wanted_twin
 from ladderlab.assessments.result import Result
 from ladderlab.attacks import attack_names, load_attack
 from ladderlab.attacks.common.attack import PATIENCE, Attack
@@ -13,15 +16,38 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.plotting import Drawable
 from ladderlab.core.wording import command, sentences
+from ladderlab.firmware.image import Firmware
 from ladderlab.store import Capture
+
+_FURTHER_SAMPLES, _QUICK_FURTHER_SAMPLES = 5_000_000, 1_200_000
+"""On the Cortex-M4, the first reaches the pool's aim on every built-in variant, and the second on `rand`."""
+_FULL_TRACES = 2000
+"""A user who asks for t-tests of fewer traces than this gets fewer further attempts too, in proportion."""
+_CONTROL_STEPS = PATIENCE + 8
+"""A control has fired once it gets past the step at which the attack gives up."""
 
 
 class KeyRecovery(TraceAssessment):
     group = "Attacks"
 
-    def __init__(self, attack: Attack) -> None:
+    def __init__(self, attack: Attack, effort: Effort | None = None, built: Firmware | None = None) -> None:
+        """Without an `effort`, `run_on` keeps to the traces that it is given. `built` has the sources."""
         self.name, self.title, self.rank = attack.name, attack.title or attack.name.capitalize(), attack.rank
-        self._attack = attack
+        self.needs_static_key = attack.traces > 1
+        self._attack, self._effort, self._built = attack, effort, built
+
+    def recording(self, setup: Setup, effort: Effort) -> "KeyRecovery":
+        return KeyRecovery(self._attack, effort, setup.image)
+
+    def twin(self, setup: Setup) -> Twin:
+        return wanted_twin(self._attack, setup)
+
+    def twin_given(self, setup: Setup, control: Setup) -> Twin:
+        return twin_given(self._attack, setup, control)
+
+    def run(self, setup: Setup, workers: Workers) -> Result:
+        effort = self._effort or effort_for(setup, quick=False, traces=None)
+        return TraceAssessment.run(self.recording(setup, effort), setup, workers)
 
     def why_not(self, base: Setup) -> Excuse | None:
         if base.image.ladder is None:
@@ -65,24 +91,25 @@ class KeyRecovery(TraceAssessment):
 
     def refusal(self, setup: Setup) -> Result | None:
         refused = Judge(self._attack).refusal(setup)
-        return replace(refused._result, command=self.command(setup)) if refused else None
+        return refused and replace(refused._result, reason=refused.reason, command=self.command(setup))
 
     def run_on(self, capture: Capture, control: FindControl, workers: Workers) -> Result:
-        found = Judge(self._attack, workers.progress).with_control(capture, control)
-        result, frozen, window = found._result, found._control, capture.window
+        judge = Judge(self._attack, workers.progress, self._built, allowance=self._allowance(workers))
+        found = judge.with_control(capture, control)
+        result, twin, window = found._result, found._control, capture.window
         details = []
         if found.key is not None:
             details.append(f"from {result.effort}")
         elif found.leaks and found.bits_right is not None:
-            details.append(f"{found.bits_scored - len(found.wrong_steps)} of {found.bits_scored} bits")
-        elif frozen is not None and not frozen.leaks:
+            details.append(f"{round(found.bits_right * found.bits_scored)} of {found.bits_scored} bits")
+        elif twin is not None and not twin.leaks:
             details.append("its control fails too")
         if capture.firmware and window and window.unit == "steps" and not result.setup.spans_ladder:
             details.append(str(window))
         plots: list[tuple[str, Drawable]] = [("The attack", found)]
-        if frozen is not None:
-            plots.append(("Its control, with the randomness frozen", frozen))
-        used = control() if frozen else None
+        if twin is not None:
+            plots.append((f"Its control, {found._on_twin}", twin))
+        used = control() if twin else None
         return replace(
             result,
             reason=sentences(found.reason, *(f"Warning: {each.rstrip('.')}." for each in found.warnings)),
@@ -90,6 +117,15 @@ class KeyRecovery(TraceAssessment):
             plots=plots,
             command=command(f"attack {self.name}", capture.path, control=used.path if used else None),
         )
+
+    def _allowance(self, workers: Workers) -> Allowance:
+        effort = self._effort
+        if effort is None:
+            return Allowance(_FURTHER_SAMPLES, None, _CONTROL_STEPS)
+        samples = _QUICK_FURTHER_SAMPLES if effort.quick else _FURTHER_SAMPLES
+        if effort.traces is not None:
+            samples = min(samples, samples * effort.traces // _FULL_TRACES)
+        return Allowance(samples, workers, _CONTROL_STEPS)
 
 
 ASSESSMENTS = [KeyRecovery(load_attack(name)) for name in attack_names()]

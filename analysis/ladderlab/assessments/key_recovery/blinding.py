@@ -37,6 +37,11 @@ def _trial(firmware: Firmware) -> tuple[Inputs, Mask | None]:
     return inputs, swaps_of(firmware, inputs)
 
 
+def shows_swaps(firmware: Firmware) -> bool:
+    """Whether the swaps of one of our variants can be read from its image."""
+    return _trial(firmware)[1] is not None
+
+
 def modelled_ladder(firmware: Firmware) -> Ladder | None:
     """The firmware's ladder with the form of blinding that its image has. None if we model no such form."""
     ladder = firmware.ladder

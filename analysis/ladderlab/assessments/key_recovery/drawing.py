@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ladderlab.assessments.key_recovery.score import Score
-from ladderlab.attacks.common.attack import Guess
-from ladderlab.core.arrays import Floats
+from ladderlab.assessments.key_recovery.attempt import Attempt
 from ladderlab.core.plotting import BLUE, GREEN, GREY, ORANGE, RED, literal, new_figure, plot_trace
 
 if TYPE_CHECKING:
@@ -16,23 +14,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class AttackPicture(NamedTuple):
-    """What the plot of an attack shows."""
-
-    guess: Guess
-    mean_step: Floats
-    first_step: int | None
-    score: Score | None
-
-
-def draw(title: str, origin: str, models: tuple[str, ...], picture: AttackPicture | str) -> Figure:
+def draw(title: str, origin: str, models: tuple[str, ...], picture: Attempt | str) -> Figure:
     """An attack that never ran has only a sentence to show."""
     if isinstance(picture, str):
         figure, (axes,) = new_figure(title, origin, size=(10, 1.5))
         axes.axis("off")
         axes.text(0, 0.5, literal(picture), wrap=True)
         return figure
-    guess, mean_step = picture.guess, picture.mean_step
+    guess, mean_step = picture.guess, picture.steps.mean
     heights = (1, 2) if guess.evidence is None else (1, 1, 2)
     figure, (*steps, bits) = new_figure(
         title, origin, models=models, rows=len(heights), heights=heights, size=(10, 7)
@@ -58,7 +47,7 @@ def draw(title: str, origin: str, models: tuple[str, ...], picture: AttackPictur
     return figure
 
 
-def _draw_bits(axes: Axes, picture: AttackPicture) -> None:
+def _draw_bits(axes: Axes, picture: Attempt) -> None:
     from matplotlib.ticker import MaxNLocator
 
     log_odds, score = picture.guess.log_odds, picture.score

@@ -2,28 +2,39 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import special
 
 from ladderlab.assessments.assessment import FindControl
 from ladderlab.assessments.control import probe_doubt, why_no_frozen_twin
-from ladderlab.assessments.key_recovery.drawing import AttackPicture
+from ladderlab.assessments.key_recovery.attempt import (
+    Attempt,
+    why_no_key,
+    with_key,
+    with_mean_evidence,
+    without_key,
+)
+from ladderlab.assessments.key_recovery.blinding import varying_steps
+from ladderlab.assessments.key_recovery.further import Allowance, further_traces
 from ladderlab.assessments.key_recovery.make_view import blind_view, clone_on, ladder_of, usable_traces
+from ladderlab.assessments.key_recovery.pool import Pool, Tally
 from ladderlab.assessments.key_recovery.result import AttackResult
-from ladderlab.assessments.key_recovery.score import LEAK_LEVEL, Score, best_score, score, true_swaps
-from ladderlab.assessments.result import Finding
+from ladderlab.assessments.key_recovery.score import best_score, score, true_swaps
+from ladderlab.assessments.key_recovery.sightings import sightings_of
+from ladderlab.assessments.key_recovery.twins import probe_doubt_by_steps, twin_given, why_no_control
 from ladderlab.attacks.common import search
-from ladderlab.attacks.common.attack import PATIENCE, Attack, Guess
-from ladderlab.attacks.common.view import View
+from ladderlab.attacks.common.attack import Attack
+from ladderlab.attacks.common.view import Lessons, View
 from ladderlab.campaign.run import run_once
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arguments import one_of, whole_number
+from ladderlab.core.arrays import Indices
 from ladderlab.core.errors import InputError
 from ladderlab.core.progress import Progress, no_progress
-from ladderlab.core.wording import counted, option, sentences
+from ladderlab.core.wording import option, sentences
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Rig
 from ladderlab.rigs.settings import RigSettings
@@ -40,7 +51,7 @@ class Judge:
     attack: Attack
     progress: Progress = no_progress
     firmware: Firmware | None = None
-    """What an imported capture ran."""
+    """What an imported capture ran, or the capture's own firmware with its sources."""
     clone: str | None = None
     """The clone's scope. By default it is of the capture's kind."""
     serial: str | None = None
@@ -48,6 +59,9 @@ class Judge:
     step_samples: int | None = None
     model: ModelChoice | None = None
     """The power model of a simulated clone, for a capture that has none."""
+    allowance: Allowance = field(default_factory=Allowance)
+    lessons: Lessons | None = None
+    """What each attempt hands on to the next, and to the control. Without it, each starts afresh."""
 
     def __post_init__(self) -> None:
         if self.step_samples is not None:
@@ -63,67 +77,66 @@ class Judge:
         return AttackResult(self.attack.name, setup, "refused", reason, setup.image.subject)
 
     def with_control(self, capture: Capture, control: FindControl, traces: int | None = None) -> AttackResult:
-        """Attack a capture. If that finds nothing, attack its control too, with no more traces."""
-        result = self.run(capture, traces)
-        if result.leaks or (frozen := control()) is None:
+        """Attack a capture. If that fails, try further traces, and then its control."""
+        # Only an attack that starts at step 0 knows that its next trace starts at the same column.
+        keeps = (
+            self.attack.from_first_step and capture.window is not None and capture.window.steps is not None
+        )
+        judge = replace(self, lessons=Lessons() if keeps else None)
+        result = judge.run(capture, traces)
+        if not result.leaks:
+            result = judge._pooled(result, capture, traces)
+        if result.leaks and (firmware := capture.firmware or self.firmware):
+            assert result._attempt is not None
+            return replace(
+                result, _places=tuple(sightings_of(self.attack, capture, firmware, result._attempt))
+            )
+        if not result.leaks and (twin := control()) is not None:
+            result = judge._controlled(result, capture, twin)
+        if result.leaks is not None:
             return result
-        doubt = why_no_frozen_twin(result._setup) or probe_doubt(result._setup, capture, frozen)
-        return replace(result, _control=self.run(frozen, result.traces), _doubt=doubt)
+        built = replace(result._setup, firmware=capture.firmware and (self.firmware or capture.firmware))
+        return replace(result, no_control=why_no_control(self.attack, built))
 
-    def run(self, capture: Capture, traces: int | None = None) -> AttackResult:
-        """Attack at most so many of a capture's traces, with no control."""
-        attack, firmware = self.attack, capture.firmware or self.firmware
-        chosen = usable_traces(capture, attack, ladder_of(capture, firmware), traces)
-        view = blind_view(capture, attack, chosen, firmware, self.step_samples, self.progress)
-        with ExitStack() as stack:
-            if attack.needs_clone:
-                view = replace(view, clone=clone_on(stack.enter_context(self._open_clone(capture, firmware))))
-            guess = attack.run(view)
-
-        first_step = None if view.window is None else view.window.start
-        if first_step is None and attack.from_first_step:
-            first_step = 0
-        found = None
+    def run(self, capture: Capture, traces: int | None = None, steps: int | None = None) -> AttackResult:
+        """Attack at most so many of a capture's traces and steps, once and with no control."""
+        firmware = capture.firmware or self.firmware
+        view, attempt = self._attempt(capture, self._usable(capture, traces), steps)
+        guess, found = attempt.guess, None
         if view.public_key is not None:
             point = None if view.points is None else view.points[0].tobytes()
             found = search.find_key(
                 guess,
                 view.ladder,
                 view.public_key,
-                first_step=first_step,
+                first_step=attempt.first_step,
                 point=point,
                 progress=self.progress,
             )
-
-        scored: Score | None = None
         if found is not None:
             # What made the guess doubtful is settled now.
             guess = replace(guess, log_odds=found.log_odds, polarity_known=True, warnings=())
-            first_step = found.first_step
-            scored = score(found.log_odds, found.bits, 0, either_polarity=False)
+            right = score(found.log_odds, found.bits, 0, either_polarity=False)
+            tally = right and Tally(right.scored - len(right.wrong), right.scored)
+            attempt = replace(attempt, guess=guess, first_step=found.first_step, score=right, tally=tally)
             bits = found.bits ^ np.append(False, found.bits[:-1]) if found.are_key_bits else found.bits
         else:
             bits = guess.log_odds > 0
-            if (truth := true_swaps(capture, int(chosen[0]), view.ladder)) is not None:
-                firsts = search.possible_firsts(len(bits), view.ladder, first_step)
-                either, is_outside = not guess.polarity_known, view.ladder.variant is None
-                scored = best_score(
-                    guess.log_odds, truth, firsts, either_polarity=either, or_key_bits=is_outside
-                )
             for step, bit in view.fixed_bits.items():
                 if view.window is not None and 0 <= step - view.window.start < len(bits):
                     bits[step - view.window.start] = bit
 
-        finding, reason = _recovered(found, scored) if found else _without_key(view, guess, scored)
+        scored = attempt.score
+        finding, reason = with_key(found, scored) if found else without_key([attempt])
         return AttackResult(
-            attack.name,
+            self.attack.name,
             Setup.of(capture),
             finding,
             sentences(reason, stitching_note(capture.settings)),
             "" if firmware is None else firmware.subject,
             key=None if found is None else found.key,
             swap_bits=search.as_text(bits),
-            first_step=first_step,
+            first_step=attempt.first_step,
             confidence=tuple(special.expit(np.abs(guess.log_odds)).tolist()),
             polarity_known=guess.polarity_known,
             bits_right=None if scored is None else scored.share,
@@ -132,10 +145,95 @@ class Judge:
             wrong_steps=() if scored is None else scored.wrong,
             gave_up=bool(guess.gave_up),
             traces=int(guess.traces),
+            attempts=1,
             step_samples=view.steps.length,
             warnings=tuple(guess.warnings),
-            _picture=AttackPicture(guess, view.steps.mean, first_step, scored),
+            _attempt=attempt,
+            _pool=Pool().plus(attempt.tally),
         )
+
+    def _usable(self, capture: Capture, traces: int | None) -> Indices:
+        return usable_traces(
+            capture, self.attack, ladder_of(capture, capture.firmware or self.firmware), traces
+        )
+
+    def _attempt(self, capture: Capture, chosen: Indices, steps: int | None = None) -> tuple[View, Attempt]:
+        """Run the attack on these traces, and then score its guess."""
+        attack, firmware = self.attack, capture.firmware or self.firmware
+        lessons = self.lessons or Lessons()
+        view = blind_view(capture, attack, chosen, firmware, self.step_samples, self.progress, lessons, steps)
+        with ExitStack() as stack:
+            if attack.needs_clone:
+                view = replace(view, clone=clone_on(stack.enter_context(self._open_clone(capture, firmware))))
+            guess = attack.run(view)
+
+        first_step = None if view.window is None else view.window.start
+        if first_step is None and attack.from_first_step:
+            first_step = 0
+        scored = tally = None
+        if (truth := true_swaps(capture, int(chosen[0]), view.ladder)) is not None:
+            firsts = search.possible_firsts(len(guess.log_odds), view.ladder, first_step)
+            known, is_outside = guess.polarity_known, view.ladder.variant is None
+            scored = best_score(
+                guess.log_odds, truth, firsts, either_polarity=not known, or_key_bits=is_outside
+            )
+            tally = scored and scored.tally(varying_steps(firmware, view.ladder), polarity_known=known)
+        no_key = why_no_key(view, is_shortened=view.samples < capture.traces.shape[1])
+        return view, Attempt(guess, view.steps, int(chosen[0]), first_step, scored, tally, no_key)
+
+    def _pooled(self, result: AttackResult, capture: Capture, traces: int | None) -> AttackResult:
+        """The result of a failed attack, after as many further attempts as it needs and can afford.
+
+        The attempts are tested once, together. Their number does not depend on their scores.
+        """
+        first, setup = result._attempt, result._setup
+        assert first is not None
+        if result._pool.is_enough:
+            return result
+        # The bits of a key that the user chose need not be random, so a pool cannot count them.
+        is_random = setup.inputs.key.drawn or ladder_of(capture, capture.firmware).blinded
+        attempts, pool, has_new_keys = [first], result._pool if is_random else Pool(), False
+        steps = len(first.guess.log_odds) if self.attack.from_first_step else None
+        further = further_traces(self.attack, capture, self._usable(capture, traces), first, self.allowance)
+        with closing(further):
+            for other, chosen in further:
+                _, attempt = self._attempt(
+                    other, self._usable(other, None) if chosen is None else chosen, steps
+                )
+                attempts.append(attempt)
+                pool, has_new_keys = pool.plus(attempt.tally), has_new_keys or other is not capture
+                if attempt.guess.proven or pool.is_enough:
+                    break
+        if len(attempts) == 1 or not pool.scored:
+            return result
+        finding, reason = without_key(attempts, pool)
+        return replace(
+            result,
+            _finding=finding,
+            _grounds=sentences(reason, stitching_note(capture.settings)),
+            bits_right=pool.right / pool.scored,
+            bits_scored=pool.scored,
+            p_value=pool.p_value,
+            traces=sum(int(each.guess.traces) for each in attempts),
+            attempts=len(attempts),
+            _attempt=with_mean_evidence(attempts) if setup.window and setup.window.steps else first,
+            _pool=pool,
+            _has_new_keys=has_new_keys,
+        )
+
+    def _controlled(self, result: AttackResult, capture: Capture, control: Capture) -> AttackResult:
+        """The result beside the same attack on `control`, which gets no more traces than one attempt had."""
+        setup, first = result._setup, result._attempt
+        assert first is not None
+        twin = twin_given(self.attack, setup, Setup.of(control))
+        steps = self.allowance.control_steps if self.attack.from_first_step else None
+        theirs = self.run(control, int(first.guess.traces), steps)
+        assert theirs._attempt is not None
+        if twin == "frozen":
+            doubt = why_no_frozen_twin(setup) or probe_doubt(setup, capture, control)
+        else:
+            doubt = None if setup.repeatable else probe_doubt_by_steps(first, theirs._attempt)
+        return replace(result, _control=theirs, _twin=twin, _doubt=doubt)
 
     def _open_clone(self, capture: Capture, firmware: Firmware | None) -> Rig:
         if firmware is None:
@@ -153,40 +251,3 @@ class Judge:
             model = unnamed_model(capture.settings.get("source_origin"))
         options = moved.options() | {"serial": serial, "model": model}
         return RigSettings.choose(options, firmware).open(firmware)
-
-
-def _recovered(found: search.Found, scored: Score | None) -> tuple[Finding, str]:
-    return "key recovered", sentences(
-        "The key matches the public key.",
-        f"The search corrected {counted(len(scored.wrong), 'bit')}." if scored and scored.wrong else None,
-        "The traces show key bits, not swap bits." if found.are_key_bits else None,
-    )
-
-
-def _without_key(view: View, guess: Guess, scored: Score | None) -> tuple[Finding | None, str]:
-    if view.public_key is None:
-        no_key = "The capture has no public key to check a key against."
-    elif len(view.steps) < view.ladder.steps - search.DEPTH:
-        no_key = (
-            f"The capture has {len(view.steps)} of the ladder's {view.ladder.steps} steps: too few for a key."
-        )
-    else:
-        no_key = "No key matches the public key."
-    if scored is not None:
-        right = f"{scored.scored - len(scored.wrong)} of {scored.scored} swap bits are right"
-        right += "" if guess.polarity_known else ", up to polarity"
-        if scored.p_value < LEAK_LEVEL:
-            return "leaks", f"{right}: not by chance (p = {scored.p_value:.0e}). {no_key}"
-    if guess.proven:
-        return "leaks", f"The samples follow the values predicted from these bits. {no_key}"
-    ending = None
-    if guess.gave_up:
-        ending = f"Gave up after {PATIENCE} steps at chance."
-    elif guess.at_chance:
-        ending = "Nothing in the samples stood out from chance."
-    if scored is None:
-        ending = ending or "The steps fall into two clear groups, which may be the key's."
-        return None, f"{ending} {no_key} Without secret/ the bits cannot be scored."
-    return None, sentences(
-        ending, f"{right}, which does not rule out guessing (p = {scored.p_value:.2g}).", no_key
-    )

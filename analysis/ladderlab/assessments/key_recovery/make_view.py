@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ladderlab.assessments.key_recovery.blinding import modelled_ladder
 from ladderlab.attacks.common.attack import Attack
 from ladderlab.attacks.common.clone import Clone
-from ladderlab.attacks.common.view import Reader, View
+from ladderlab.attacks.common.view import Lessons, Reader, View
 from ladderlab.campaign.checks import require_accepted
 from ladderlab.campaign.plan import FROZEN_SEED
 from ladderlab.core.arrays import Indices, Rows
@@ -65,9 +65,9 @@ def usable_traces(capture: Capture, attack: Attack, ladder: Ladder, limit: int |
     return chosen[:limit]
 
 
-def _reader(capture: Capture, chosen: Indices) -> Reader:
+def _reader(capture: Capture, chosen: Indices, samples: int) -> Reader:
     traces = capture.traces
-    return lambda index, part: traces[int(chosen[index]), part]
+    return lambda index, part: traces[int(chosen[index]), slice(*part.indices(samples))]
 
 
 def _joined_reader(capture: Capture) -> Reader:
@@ -82,15 +82,20 @@ def blind_view(
     firmware: Firmware | None,
     step_samples: int | None,
     progress: Progress,
+    lessons: Lessons,
+    most_steps: int | None = None,
 ) -> View:
-    """The view of the traces `chosen`. It has no clone yet."""
+    """The view of the traces `chosen`. It has no clone yet. `most_steps` shortens a window of steps."""
     count, samples = len(chosen), capture.traces.shape[1]
     window, ladder = capture.window, ladder_of(capture, firmware)
     one_step_each = step_samples == samples and window is None and count > 1
     if samples * (len(capture) if one_step_each else 1) > MOST_SAMPLES:
         raise InputError(f"an attack takes traces of up to {MOST_SAMPLES:,} samples: record fewer steps")
+    steps = window.steps if window else None
+    if steps and most_steps and most_steps < len(steps):
+        samples, steps = samples * most_steps // len(steps), steps[:most_steps]
     view = View(
-        _joined_reader(capture) if one_step_each else _reader(capture, chosen),
+        _joined_reader(capture) if one_step_each else _reader(capture, chosen, samples),
         count=1 if one_step_each else count,
         samples=samples * len(capture) if one_step_each else samples,
         operation=capture.operation,
@@ -98,12 +103,13 @@ def blind_view(
         points=None if capture.points is None else capture.points[chosen],
         outputs=capture.outputs[chosen],
         public_key=capture.public_key,
-        window=window.steps if window else None,
+        window=steps,
         step_samples=step_samples,
         samples_per_cycle=max(1, round(capture.settings.get("samples_per_cycle") or 1)),
         public_seed=FROZEN_SEED if capture.frozen_rng else None,
         remedy=command("capture", *(firmware.flags if firmware else ()), **wanted_options(attack, ladder)),
         progress=progress,
+        lessons=lessons,
     )
     if not count:
         view.unsuitable("the capture has no trace of the fixed key")

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import sqrt
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import PlainSerializer, computed_field
-from scipy.special import ndtri
 
-from ladderlab.assessments.key_recovery.drawing import AttackPicture, draw
-from ladderlab.assessments.key_recovery.score import LEAK_LEVEL
+from ladderlab.assessments.control import TWIN_WORDS, Twin
+from ladderlab.assessments.key_recovery.attempt import Attempt
+from ladderlab.assessments.key_recovery.drawing import draw
+from ladderlab.assessments.key_recovery.pool import Pool
+from ladderlab.assessments.key_recovery.sightings import Evidence
+from ladderlab.assessments.place import Sighting
 from ladderlab.assessments.result import NOTHING, Assessed, Coverage, Finding, Outcome, Result
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.schema import Hex, Hidden
@@ -37,7 +40,7 @@ class AttackResult(Assessed):
     key: Hex | None = None
     """The clamped key. It is None unless one was found that matches the public key."""
     swap_bits: str = ""
-    """The swap bits from `first_step` on. With a key they are the corrected ones."""
+    """The swap bits of the first attempt, from `first_step` on. With a key they are the corrected ones."""
     first_step: int | None = None
     """The step of the first bit. It is None where the capture does not say, and no key shows it."""
     confidence: tuple[_Rounded, ...] = ()
@@ -45,7 +48,7 @@ class AttackResult(Assessed):
     polarity_known: bool = True
     """False if all of `swap_bits` may be inverted."""
     bits_right: float | None = None
-    """The share of guessed bits that were right before the search. It needs `secret/`, or the key."""
+    """The share of right bits in all attempts, before the search. It needs `secret/`, or the key."""
     bits_scored: int = 0
     p_value: float | None = None
     """How often guessing does as well."""
@@ -55,28 +58,49 @@ class AttackResult(Assessed):
     traces: int = 0
     step_samples: int | None = None
     warnings: tuple[str, ...] = ()
-    _picture: Hidden[AttackPicture | None] = field(default=None, compare=False)
+    attempts: int = 0
+    """How often the attack was run, each time on other swap bits."""
+    no_control: str | None = None
+    """Why an inconclusive attack can have no control on this firmware, if it can have none."""
+    _attempt: Hidden[Attempt | None] = field(default=None, compare=False)
+    _pool: Hidden[Pool] = field(default_factory=Pool)
+    _has_new_keys: Hidden[bool] = False
+    _places: Hidden[tuple[Sighting, ...]] = ()
     _control: Hidden[AttackResult | None] = None
-    """The same attack with the randomness frozen, if it was needed and there is one."""
+    """The same attack on the twin, if that was needed and there is one."""
+    _twin: Hidden[Twin] = "frozen"
     _doubt: Hidden[str | None] = None
     """Why that control does not count."""
 
     @cached_property
     def _result(self) -> Result:
-        # With fewer right than this share, guessing does as well too often for the bits to count as a leak.
-        share = 0.5 - ndtri(LEAK_LEVEL / 2) / (2 * sqrt(self.bits_scored)) if self.bits_scored else None
-        covered = Coverage.of_traces(
-            self._setup, share if share and share <= 1 else None, "share of swap bits right"
-        )
+        covered = Coverage.of_traces(self._setup, self._pool.smallest_share, "share of swap bits right")
+        if self._has_new_keys and "key" not in covered.varied:
+            covered = replace(covered, varied=("key", *covered.varied))
+        doubt = self._doubt
+        if self._finding is None and self.bits_right is None:
+            doubt = doubt or "its bits cannot be scored"
+        elif self._finding is None and covered.smallest_effect is None:
+            doubt = doubt or "its bits are too few to tell any attack from guessing"
         return Result(
             self._setup,
             self._finding,
             self._grounds,
             NOTHING if self._finding == "refused" else covered,
             counted(self.traces, "trace"),
-            self._doubt or ("its bits cannot be scored" if self.bits_right is None else None),
+            doubt,
             self._control._result if self._control else None,
+            self._twin,
+            self._places,
+            self.no_control,
         )
+
+    @property
+    def _on_twin(self) -> str:
+        """The control in a few words, such as "with the plain swap"."""
+        assert self._control is not None
+        words = TWIN_WORDS.get(self._twin)
+        return words.lower() if words else f"on {self._control._setup.image.label}"
 
     @computed_field
     @property
@@ -92,19 +116,28 @@ class AttackResult(Assessed):
     @computed_field
     @property
     def reason(self) -> str:
-        """The verdict's grounds, in a sentence or two."""
-        control = self._control
+        """The verdict's grounds. The first sentence ends in what was covered."""
+        control, parts = self._control, list[str | None]([self._grounds])
         if control is not None and not control.leaks:
-            return f"{self._grounds} The attack fails with the randomness frozen too."
-        if control is None or self.outcome != "nothing found":
-            return sentences(
-                self._grounds, self._doubt and f"The control does not count, since {self._doubt}."
-            )
-        return (
-            f"Nothing found in {self._result.effort}. {self._grounds} "
-            "With the randomness frozen the attack "
-            f"{'recovers the key' if control.key else 'finds the leak'}."
-        )
+            parts.append(f"The attack fails {self._on_twin} too.")
+        elif control is not None and self.outcome == "nothing found":
+            success = "recovers the key" if control.key else "finds the leak"
+            parts = [
+                f"Nothing found in {self._result.effort}.",
+                *parts,
+                f"{self._on_twin.capitalize()} the attack {success}.",
+            ]
+        elif control is not None:
+            parts.append(f"The control does not count, since {self._result.doubt}.")
+        if self.no_control:
+            parts.append(f"This firmware is not covered: {self.no_control}.")
+        return re.sub(r"\.(?= |$)", lambda _: f" {self.covered.phrase}.", sentences(*parts), count=1)
+
+    @computed_field
+    @property
+    def evidence(self) -> tuple[Evidence, ...]:
+        """Where in the firmware an attack that succeeded found its evidence, strongest first."""
+        return tuple(map(Evidence.of, self._places))
 
     @computed_field
     @property
@@ -122,7 +155,7 @@ class AttackResult(Assessed):
         """The average step, where in it the attack found its evidence, and each bit's log odds."""
         title = f"{self.attack}{self.subject and ' on ' + self.subject}: {self.verdict}"
         title += f" (stitched from {self.stitched:,} runs)" if self.stitched else ""
-        return draw(title, self.origin, self._setup.models, self._picture or self.reason)
+        return draw(title, self.origin, self._setup.models, self._attempt or self.reason)
 
     def __repr__(self) -> str:
         return f"<{self.attack} on {self.subject or 'imported traces'}: {self.verdict}. {self.reason}>"

@@ -7,9 +7,11 @@ from typing import Any
 
 from ladderlab.assessments.assessment import recorded
 from ladderlab.assessments.control import check_control
+from ladderlab.assessments.key_recovery.further import Allowance
 from ladderlab.assessments.key_recovery.judge import Judge
 from ladderlab.assessments.key_recovery.make_view import wanted_options
 from ladderlab.assessments.key_recovery.result import AttackResult
+from ladderlab.assessments.key_recovery.twins import twin_given, wanted_twin
 from ladderlab.attacks.common.attack import Attack
 from ladderlab.campaign.choose import choose_firmware, named_firmware
 from ladderlab.campaign.cluster import scope_for
@@ -49,7 +51,13 @@ def assess(
             workers = stack.enter_context(
                 open_workers(recording.get("jobs"), recording.get("cluster"), judge.progress)
             )
-            return judge.refusal(setup) or judge.with_control(*recorded(setup, workers, stack))
+            # A user who names the number of traces gets no more than those.
+            allowance = Allowance(recorder=workers if traces is None else None)
+            judge, twin = (
+                replace(judge, firmware=setup.image, allowance=allowance),
+                wanted_twin(judge.attack, setup),
+            )
+            return judge.refusal(setup) or judge.with_control(*recorded(setup, workers, stack, twin))
     # A serial number names the clone's scope. A clone can be given a model where the capture has none.
     of_clone = ["serial"]
     if judge.attack.needs_clone and capture.model is None:
@@ -61,5 +69,6 @@ def assess(
     if firmware and capture.firmware and firmware.build_hash != capture.firmware.build_hash:
         raise InputError(f"the capture has its own firmware ({capture.firmware.subject}): name no other")
     if control is not None:
-        check_control(Setup.of(capture), control, capture)
+        tested = Setup.of(capture)
+        check_control(tested, control, capture, twin_given(judge.attack, tested, Setup.of(control)))
     return replace(judge, firmware=firmware).with_control(capture, lambda: control, traces)

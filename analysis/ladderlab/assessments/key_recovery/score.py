@@ -8,6 +8,7 @@ import numpy as np
 from scipy import stats
 
 from ladderlab.assessments.key_recovery.blinding import swaps_of
+from ladderlab.assessments.key_recovery.pool import Tally
 from ladderlab.attacks.common.attack import LogOdds
 from ladderlab.attacks.common.search import Bits
 from ladderlab.campaign.plan import plan_of
@@ -17,16 +18,26 @@ from ladderlab.core.operation import SEED_BYTES
 from ladderlab.store import Capture
 from ladderlab.store.secrets import load_secrets
 
-LEAK_LEVEL = 1e-3
-"""Bits count as better than chance if guessing would do as well less often than this."""
-
 
 @dataclass(frozen=True)
 class Score:
     wrong: tuple[int, ...]
     """The places in the guess of the bits that are wrong."""
-    scored: int
+    guessed: tuple[int, ...]
+    """The places in the guess of all bits that were scored."""
     p_value: float
+    first_step: int
+    readings: int = 1
+    """How many readings of the guess this is the best of."""
+
+    @property
+    def scored(self) -> int:
+        return len(self.guessed)
+
+    def tally(self, varying: Bits, *, polarity_known: bool) -> Tally:
+        """The count for a pool, which leaves out the steps that are not `varying`."""
+        counted = {place for place in self.guessed if varying[place + self.first_step]}
+        return Tally(len(counted - set(self.wrong)), len(counted), polarity_known, self.readings)
 
     @property
     def share(self) -> float:
@@ -63,7 +74,8 @@ def score(log_odds: LogOdds, truth: Bits, first_step: int, *, either_polarity: b
     # Fisher's test, since a guess of mostly zeros is no feat against a key of mostly zeros. It has two sides:
     # bits that are reliably wrong give the key away too.
     table = np.bincount(2 * bits + real, minlength=4).reshape(2, 2)
-    return Score(tuple(guessed[wrong].tolist()), len(guessed), float(stats.fisher_exact(table)[1]))
+    p_value = float(stats.fisher_exact(table)[1])
+    return Score(tuple(guessed[wrong].tolist()), tuple(guessed.tolist()), p_value, first_step)
 
 
 def best_score(
@@ -75,4 +87,4 @@ def best_score(
         score(log_odds, truth, first, either_polarity=either_polarity) for truth in truths for first in firsts
     ]
     best = min(filter(None, tried), key=lambda each: each.p_value, default=None)
-    return best and replace(best, p_value=min(1.0, best.p_value * len(tried)))
+    return best and replace(best, p_value=min(1.0, best.p_value * len(tried)), readings=len(tried))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +63,12 @@ class Attack:
     needs_clone: bool = False
     from_first_step: bool = False
     """Whether it needs every earlier bit to guess the next."""
+    predicts_values: bool = False
+    """Whether it computes a step's values itself, and so needs a model of the firmware's countermeasures."""
+    control: Literal["frozen", "plain swap", "unprotected"] = "frozen"
+    """The twin on which it must succeed. Frozen randomness helps only an attack that predicts values."""
+    reads_values: bool = True
+    """Whether its evidence is of the values that a step handles, and not of what the swap bit changes."""
     title: str = ""
     """Its heading in a report. By default that is its name, with a capital."""
     rank: int = 100

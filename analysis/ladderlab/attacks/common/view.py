@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NoReturn
+from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,16 @@ from ladderlab.signal.segment import locate_steps
 from ladderlab.signal.steps import Steps, Trace
 
 Reader = Callable[[int, slice], NDArray[np.int16]]
+T = TypeVar("T")
+
+
+@dataclass
+class Lessons:
+    """What an attacker keeps from one run of a firmware to the next."""
+
+    steps: Steps | None = None
+    found: dict[object, Any] = field(default_factory=dict)
+    """The results of `View.learnt`. They refer to the columns of `steps`."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +74,7 @@ class View:
     remedy: str = ""
     """The command that makes a capture that suits this attack."""
     progress: Progress = no_progress
+    lessons: Lessons = field(default_factory=Lessons, repr=False)
     _found: dict[int, Steps] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -95,11 +106,20 @@ class View:
     def steps(self) -> Steps:
         """The steps of the first trace. The other traces, and the clone's, are cut onto the same columns."""
         count = None if self.window is None else len(self.window)
+        if self.lessons.steps is not None:
+            return self.lessons.steps.follow(self.trace(), count)
         # An attacker knows the length of the plain ladder, whatever a countermeasure adds to it.
         plain = self.operation.ladder or self.ladder
-        return locate_steps(
+        self.lessons.steps = locate_steps(
             self.trace(), count=count, step_samples=self.step_samples, expected_steps=plain.steps
         )
+        return self.lessons.steps
+
+    def learnt(self, learn: Callable[[View], T]) -> T:
+        """The result of `learn`, which holds for every run of this firmware and so is worked out once."""
+        if learn not in self.lessons.found:
+            self.lessons.found[learn] = learn(self)
+        return cast(T, self.lessons.found[learn])
 
     def steps_of(self, index: int) -> Steps:
         if index and index not in self._found:

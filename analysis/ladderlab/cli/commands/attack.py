@@ -28,7 +28,9 @@ class AttackOptions(OptionGroup):
     ] = None
     control: Annotated[
         Path | None,
-        option("--control", "DIR", "A --frozen-rng capture, without which a failure is inconclusive."),
+        option(
+            "--control", "DIR", "A capture with --frozen-rng, or with the plain swap. A failure needs one."
+        ),
     ] = None
     step_samples: Annotated[
         int | None, option("--step-samples", "N", "The length of a step, for a trace that starts with one.")
@@ -121,6 +123,7 @@ def _print_result(out: Output, result: "AttackResult", plot: Path | None) -> Non
         {
             "key": result.key and result.key.hex(),
             "traces": f"{result.traces:,}",
+            "attempts": f"{result.attempts}, of which the first is shown" if result.attempts > 1 else None,
             "power model": ", ".join(result.covered.models) or None,
             "steps": f"{len(result.swap_bits)}{start}, {result.step_samples:,} samples each",
             "bits right": None if result.bits_right is None else f"{result.bits_right:.1%} before the search",
@@ -128,6 +131,16 @@ def _print_result(out: Output, result: "AttackResult", plot: Path | None) -> Non
             "plot": plot,
         }
     )
+    if result.evidence:
+        out.say("\nThe evidence, strongest first:")
+    for each in result.evidence:
+        out.say(f"  {each.place}: {each.text}")
+        if each.address is not None:
+            out.say(f"    {each.address:#x}  {each.instruction or ''}".rstrip())
+        if each.term:
+            out.say(f"    {each.term}: {each.explanation}")
+        if len(each.stack) > 1:
+            out.say(f"    in {' < '.join(map(str, each.stack))}")
     out.say("\nSwap bits. Under each is its confidence, in nines: 0 is below 90%, 2 is 99%, 9 is certain.")
     nines = [str(sum(value >= 1 - 0.1**n for n in range(1, 10))) for value in result.confidence]
     for at in range(0, len(nines), _BITS_IN_A_LINE):
