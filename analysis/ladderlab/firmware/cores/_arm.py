@@ -1,6 +1,7 @@
 """What the Cortex-M cores share."""
 
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 from ladderlab.firmware.code import Code
@@ -51,6 +52,9 @@ class CortexM(Core):
         start = min((it.start for it in variables), default=ram_start) & ~3
         occupied = [it for it in sections if 0 <= it.start - start < 2 * _RAM_REACH]
         return DataLayout(range(start, 1 << 32), variables, occupied)
+
+    def entry_registers(self, arguments: Sequence[int], stack_top: int) -> dict[str, int]:
+        return {"sp": stack_top & ~7} | {f"r{index}": value for index, value in enumerate(arguments)}
 
     def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
         first, second = words[:2]

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -121,6 +122,10 @@ class Core(ABC):
     @abstractmethod
     def jump(self, source: int, destination: int) -> bytes:
         """Instructions at `source` that hand a call on to `destination`, with its arguments."""
+
+    def entry_registers(self, arguments: Sequence[int], stack_top: int) -> dict[str, int]:
+        """The registers with which the engine starts a call. They let a leak name its register."""
+        return {}
 
     def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
         """What kind of instruction these words start with, and its size in bytes.

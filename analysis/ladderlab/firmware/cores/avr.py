@@ -1,6 +1,7 @@
 """The AVR of an XMEGA."""
 
 import struct
+from collections.abc import Sequence
 
 from ladderlab.firmware.cores._base import Core, DataLayout, Flow, Image, Section, data_within
 
@@ -48,6 +49,14 @@ class Avr(Core):
         """The instruction `jmp`, whose address counts words."""
         first = 0x940C | destination >> 18 << 4 | destination >> 17 & 1
         return struct.pack("<2H", first, destination >> 1 & 0xFFFF)
+
+    def entry_registers(self, arguments: Sequence[int], stack_top: int) -> dict[str, int]:
+        halves = {
+            f"r{24 - 2 * index + half}": value >> 8 * half
+            for index, value in enumerate(arguments)
+            for half in (0, 1)
+        }
+        return {"r1": 0, "sp": stack_top - 4} | halves
 
     def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
         word = words[0]

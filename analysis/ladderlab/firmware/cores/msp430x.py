@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Sequence
 
 from ladderlab.core.errors import InputError
 from ladderlab.firmware.cores._base import Core, DataLayout, Flow, Image, Section, data_within
@@ -47,6 +48,11 @@ class Msp430x(Core):
     def jump(self, source: int, destination: int) -> bytes:
         """The instruction `br #destination`."""
         return struct.pack("<2H", 0x4030, destination & 0xFFFF)
+
+    def entry_registers(self, arguments: Sequence[int], stack_top: int) -> dict[str, int]:
+        return {"sp": (stack_top - 2) & ~1} | {
+            f"r{index}": value for index, value in enumerate(arguments, 12)
+        }
 
     def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
         extended = words[0] >> 11 == 3

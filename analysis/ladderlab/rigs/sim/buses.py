@@ -1,14 +1,21 @@
 """What the buses carry, and what each cycle does, as bare numbers."""
 
+from collections.abc import Sequence
+from itertools import repeat
+
 import numpy as np
 from numpy.typing import NDArray
 
+from ladderlab.core.arrays import Indices
 from ladderlab.core.window import Window
-from ladderlab.firmware.leakage import TERMS, Term
+from ladderlab.firmware.leakage import CLASSES, TERMS, Term
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.engine import Recording
 from ladderlab.rigs.sim.probe import CLASS_PROBE, Probe
 from ladderlab.rigs.sim.simulator import Simulator
+
+_COUNTS = 65
+"""A count is less than this: a cycle overwrites at most two registers of 32 bits."""
 
 
 class Buses:
@@ -32,6 +39,17 @@ class Buses:
     def counts(self, term: str, cycles: range) -> NDArray[np.uint8]:
         """The bits that one of `TERMS` counts."""
         return self._record(Probe([Term(term, 0, 1.0)]), cycles).astype(np.uint8)
+
+    def pair_at(self, terms: Sequence[str], cycles: Indices) -> tuple[NDArray[np.int16], NDArray[np.uint8]]:
+        """The classes, and the counts of one or two terms, in a table of cycles, from one recording.
+
+        Each is a digit of the same sample. The counts are terms x runs x the table's shape.
+        """
+        weights = [len(CLASSES) * _COUNTS**digit for digit in range(len(terms))]
+        probe = CLASS_PROBE._replace(terms=[Term(*each) for each in zip(terms, repeat(0), weights)])
+        start = int(cycles.min())
+        samples = self._record(probe, range(start, int(cycles.max()) + 1))[:, cycles - start]
+        return samples % len(CLASSES), np.array([samples // weight % _COUNTS for weight in weights], np.uint8)
 
     def varies(self, cycles: range) -> NDArray[np.bool_]:
         """For each cycle, whether the buses carry more bits in some runs than in others."""

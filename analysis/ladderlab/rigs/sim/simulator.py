@@ -119,6 +119,24 @@ class Simulator:
         """A booted machine of its own, which keeps its state from one `exchange` to the next."""
         return self._engine.live()
 
+    def at_entry(self, inputs: Inputs) -> _engine.Live:
+        """A machine of its own that is about to enter the function under test, with the first input."""
+        machine, start = self.live(), self.job(inputs[:1]).start
+        if isinstance(start, Call):
+            for address, rows in start.memory:
+                machine.write(address, rows[0].tobytes())
+            values = self.firmware.target.core.entry_registers(start.arguments, start.stack_top)
+            held = zip(self.registers, machine.registers, strict=True)
+            machine.registers = [values.get(name, value) for (name, _), value in held]
+            machine.pc = start.function
+            return machine
+        machine.exchange(start[0].tobytes(), 1)
+        entry, last = self.firmware.program.symbol(self.firmware.function), machine.cycles + BOOT_CYCLES
+        with self._explained():
+            while machine.pc != entry and machine.cycles < last:
+                machine.step()
+        return machine
+
     def job(self, inputs: Inputs, window: Window | None = None, *, finish: bool = True) -> Job:
         """A run on each input, with the trigger high for a window of steps, or else throughout."""
         if self._is_called:
