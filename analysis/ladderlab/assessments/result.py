@@ -47,7 +47,7 @@ class Coverage(Document):
         varied = [] if inputs.kind in (None, "fixed") else [str(inputs.kind).rpartition("-")[2]]
         if firmware is not None and firmware.variant.randomized and not inputs.frozen_rng:
             varied.append("seed")
-        window = str(setup.window or "the imported samples")
+        window = WHOLE_RUN if setup.spans_run else str(setup.window or "the imported samples")
         return cls(window, tuple(varied), setup.models, smallest_effect, unit)
 
     @property
@@ -57,7 +57,7 @@ class Coverage(Document):
         >>> Coverage("steps 0:8", ("point", "seed"), ("classic",), 0.276, "standard deviations").phrase
         '(steps 0:8; point and seed varied; model classic; smallest effect 0.276 standard deviations)'
         """
-        parts = [self.window, f"{listed(self.varied) or 'nothing'} varied"]
+        parts = [self.window, f"{listed(self.varied)} varied" if self.varied else "no input known to vary"]
         if self.models:
             parts.append(f"{'model' if len(self.models) == 1 else 'models'} {listed(self.models)}")
         if self.smallest_effect is None:
@@ -68,6 +68,7 @@ class Coverage(Document):
 
 
 WHOLE_RUN = "whole run"
+T_TEST_UNIT = "standard deviations"
 NOTHING = Coverage("nothing")
 
 

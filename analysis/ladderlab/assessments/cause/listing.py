@@ -32,11 +32,17 @@ class Listing:
     """
 
     def __init__(
-        self, rig: SimulatedRig, inputs: Inputs, window: Window, placement: Placement | None = None
+        self,
+        rig: SimulatedRig,
+        inputs: Inputs,
+        window: Window,
+        placement: Placement | None = None,
+        cycles: range | None = None,
     ) -> None:
+        """`cycles` are those to list, from the trigger's rise, if they are not the window's usual ones."""
         self.rig, self.placement, self._run = rig, placement, inputs[:1]
         self.window = placement.window if placement else window
-        cycles = rig.cycles(self.window)
+        cycles = cycles or rig.cycles(self.window)
         # An instruction just outside the window may leak into it.
         self._cycles = range(max(cycles.start - rig.reach, 0), cycles.stop + MAX_OFFSET)
         self.path = RunPath(rig.simulator, self._run, self.window, self._cycles)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ladderlab.assessments.cause import Listing
+from ladderlab.assessments.cause.aligned import AlignedListing
 from ladderlab.assessments.place import Cause, Frame, Place
 from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.core.schema import Document, Named
@@ -58,7 +59,7 @@ class Peak(Document):
         return Place(self.function, self.file, self.line, f"order-{order}", self.caller)
 
 
-def find_peaks(test: TTest, listing: Listing | None, window: Window | None) -> list[Peak]:
+def find_peaks(test: TTest, listing: Listing | AlignedListing | None, window: Window | None) -> list[Peak]:
     """Every place that leaks, strongest first."""
     if not test.fires:
         return []
