@@ -29,7 +29,7 @@ class Effort:
 
     @property
     def whole_run_traces(self) -> int:
-        """The traces of a t-test of the whole run, which has some thirty times the samples of `tvla_steps`."""
+        """The traces of a t-test of the whole run, which has many times the samples of `tvla_steps`."""
         return self.traces or self.tvla_traces // 5
 
     def asked(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Decides what each result means for a firmware: whether it passes, given the waivers and the use of its key."""
+"""Decides whether each result lets a firmware pass, given the waivers and the use of its key."""
 
 from __future__ import annotations
 
@@ -141,7 +141,7 @@ def _standing(assessment: Assessment, result: Result, findings: Iterable[SourceF
 
 
 def unwaived_leaks(standings: Iterable[Standing]) -> bool | None:
-    """What the exit status goes by. It is None where nothing fails, but something is open or nothing is covered."""
+    """What the exit status goes by. It is None if none fails, but one is open or none is covered."""
     found = set(standings)
     if "fails" in found:
         return True

@@ -91,7 +91,7 @@ class CheckResult(AboutFirmware):
     @computed_field
     @property
     def public(self) -> tuple[SourceFinding, ...]:
-        """The lines that show only the public point, and those at which the firmware declares a value public."""
+        """The lines that show only the public point, and those that declare a value public."""
         return tuple(finding for each in self._reviewed for finding in each.findings if finding.harmless)
 
     @computed_field
@@ -110,7 +110,7 @@ class CheckResult(AboutFirmware):
     @computed_field
     @property
     def unwaived_leaks(self) -> bool | None:
-        """True if a finding fails the firmware, and None if it is inconclusive. It decides the exit status."""
+        """True if a finding fails the firmware, and None if that is open. It decides the exit status."""
         return unwaived_leaks(each.standing for each in self.results)
 
     @computed_field
@@ -121,7 +121,7 @@ class CheckResult(AboutFirmware):
     @computed_field
     @property
     def outcome(self) -> Outcome:
-        """The worst outcome. A waived leak is still a leak, and so is one that spares a key that is used once."""
+        """The worst outcome. A waived leak is still a leak, and so is one that is only listed."""
         outcomes = {each.outcome for each in self.results}
         if "key recovered" in outcomes:
             return "key recovered"
@@ -133,7 +133,7 @@ class CheckResult(AboutFirmware):
     @computed_field
     @property
     def covered(self) -> Coverage:
-        """The windows, inputs and models of the assessments that count. Each has a smallest effect of its own."""
+        """The windows, inputs and models of all the assessments that count, taken together."""
         parts = [
             each.covered
             for each in self.results
@@ -159,7 +159,8 @@ class CheckResult(AboutFirmware):
         elif not self.passed:
             first = "Inconclusive: no assessment that was run covers this firmware."
         else:
-            first = f"Passes for {'a static key' if self.key_use == 'static' else 'a key that is used once'} {covered}."
+            key = "a static key" if self.key_use == "static" else "a key that is used once"
+            first = f"Passes for {key} {covered}."
         notes = {
             "Inconclusive": still_open if fails else [],
             "Waived": self._named("waived"),

@@ -37,7 +37,7 @@ class _StoppedError(Exception):
 def assess(
     assessor: Assessor, row: Row, assessments: Sequence[Assessment]
 ) -> Generator[Finished, None, None]:
-    """Each assessment's result under all the row's power models, in their order. Close it to stop the rest."""
+    """Each assessment's result under all the row's models, in their order. Close it to stop the rest."""
     stopped = threading.Event()
 
     def heed(*_: object) -> None:

@@ -85,7 +85,7 @@ def _summary(both: TvlaResult) -> Result:
     orders = [both.at_order(1), both]
     shown = next(([each] for each in orders if each.leaks), orders)
     first = shown[0]
-    result = combined([replace(each._evidence.result, places=_sightings(each._evidence)) for each in orders])
+    result = combined([each._evidence.result for each in orders])
     controls = [each._evidence.control.result.reason for each in shown if each._evidence.control]
     sizes = [
         f"At order {it.order} the largest |t| is {it.max_t:,.1f}, against {it.threshold:.2f}." for it in shown
@@ -96,6 +96,7 @@ def _summary(both: TvlaResult) -> Result:
         result,
         reason=sentences(deciding.verdict.replace(deciding.covered.phrase, result.covered.phrase), *sizes),
         control=replace(result.control, reason=sentences(*controls)) if result.control else None,
+        places=[sighting for each in orders for sighting in _sightings(each._evidence)],
         detail=size if first.leaks else "",
         plots=[
             (sentences(f"Welch's t at order {each.order}", *(f"({it})" for it in each.covered.models)), each)

@@ -67,10 +67,11 @@ class Evidence:
         if leaks is None:
             why = self.doubt or "the control found none either: take more traces, or check the rig"
             return f"Inconclusive: nothing found in {traces} {covered}, but {why}."
-        second = "second-order (univariate) leak" if leaks else "first- or second-order (univariate) leak"
-        leak = "leak" if self.test.order == 1 else second
+        leak = "leak" if self.test.order == 1 else "second-order (univariate) leak"
         window = self.setup.window
         where = f" of {window}" if window and window.unit == "cycles" and not self.setup.spans_run else ""
+        if self.test.order == 2 and not leaks:
+            where += ", nor one of first order"
         return f"{'A' if leaks else 'No'} {leak} found in {traces}{where} {covered}."
 
     @property

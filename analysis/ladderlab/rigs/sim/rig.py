@@ -119,10 +119,6 @@ class SimulatedRig(Rig):
         rig._probe = Probe(terms, self._probe.levels, pulse=self._probe.pulse)
         return rig
 
-    @property
-    def simulator(self) -> Simulator:
-        return self._simulator
-
     def _record(
         self,
         inputs: Inputs,
