@@ -65,6 +65,7 @@ class _Traces:
             )
             for rows, index in zip(self._rows, self.chosen, strict=True):
                 rows[:] = steps.residuals(self.view.rows(int(index), step, stop), ~self.left_out)
+                self.view.progress("Reading steps", step, steps_to_walk(self.view))
         return self._rows[:, step - self._first]
 
     def scores(self, predictions: Floats, samples: Floats) -> Floats:
@@ -174,9 +175,15 @@ def _attempt(traces: _Traces, model: Predictor) -> Guess:
     return replace(guess, log_odds=found.log_odds, at_chance=False, gave_up=found.gave_up, proven=True)
 
 
-def _swap(view: View, chosen: Indices) -> Mask:
+def _distinct(view: View) -> Indices:
+    """The first trace of each point. A point that comes again would count its chance correlations twice."""
+    assert view.points is not None
+    return np.sort(np.unique(view.points, axis=0, return_index=True)[1])
+
+
+def _swap(view: View) -> Mask:
     """The swap's samples: those that differ from step to step, but not from point to point."""
-    stop = min(len(view.steps), FIRST_STEP + PATIENCE)
+    chosen, stop = _distinct(view)[:_SWAP_TRACES], min(len(view.steps), FIRST_STEP + PATIENCE)
     first = int(np.clip(stop - _SWAP_STEPS, min(stop - 1, 1), FIRST_STEP))
     rows = np.concatenate([view.rows(int(index), first, stop) for index in chosen])
     data = clusters.standardized(view.steps.residuals(rows))
@@ -186,16 +193,14 @@ def _swap(view: View, chosen: Indices) -> Mask:
 
 
 def run(view: View, engine: str = "native") -> Guess:
-    assert view.points is not None
-    # A point that comes again would count its chance correlations twice.
-    distinct = np.sort(np.unique(view.points, axis=0, return_index=True)[1])
+    distinct = _distinct(view)
     if len(distinct) < FEWEST_TRACES:
         view.unsuitable(
             f"cpa needs at least {FEWEST_TRACES} different points under one key, and has {len(distinct)}"
         )
     most = min(len(distinct), max(_MOST_SAMPLES // view.steps.length, _FIRST_TRY))
     models = view.ladder.predictors(seed_is_known=view.public_seed is not None)
-    left_out, count = _swap(view, distinct[:_SWAP_TRACES]), _FIRST_TRY
+    left_out, count = view.learnt(_swap), _FIRST_TRY
     while True:
         count = most if 2 * count > most else count
         traces = _Traces(view, distinct[:count], left_out, engine)

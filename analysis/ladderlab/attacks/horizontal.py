@@ -36,7 +36,7 @@ def run(view: View) -> Guess:
     view.require_steps(clusters.FEWEST_STEPS + odd)
     residuals = view.steps.residuals(view.mean_rows()[odd:])
     rows = clusters.standardized(residuals.copy())
-    splits = clusters.find_splits(rows, from_start=view.window is not None)
+    splits = clusters.find_splits(rows, from_start=view.window is not None, progress=view.progress)
     if not splits:
         return guess_from_splits(view, rows, splits)
     best = splits[0]

@@ -17,6 +17,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
 from ladderlab.core.arrays import Floats, Indices, Mask
+from ladderlab.core.progress import Progress, no_progress
 from ladderlab.signal import mixture
 from ladderlab.signal.floors import EPSILON, TINY
 from ladderlab.signal.mixture import Values
@@ -288,7 +289,7 @@ def _without_smooth_components(rows: Floats) -> Floats | None:
     return standardized(rows - smooth @ (smooth.T @ rows)) if smooth.size else None
 
 
-def find_splits(rows: Floats, *, from_start: bool = False) -> list[Split]:
+def find_splits(rows: Floats, *, from_start: bool = False, progress: Progress = no_progress) -> list[Split]:
     """The two-valued signals in standardized `rows`, the most key-like first.
 
     `from_start` says that the wanted signal shows at the start of each row, so that a later one ranks lower.
@@ -297,7 +298,10 @@ def find_splits(rows: Floats, *, from_start: bool = False) -> list[Split]:
     cleaned = _without_smooth_components(rows) if len(rows) >= _FEWEST_TO_CLEAN else None
     for data in (rows,) if cleaned is None else (rows, cleaned):
         tried: set[bytes] = set()
-        found += [split for labels in _starts(data) if (split := refine(data, labels, tried))]
+        for done, labels in enumerate(_starts(data)):
+            progress("Clustering the steps", done, 2 * _STARTS)
+            if split := refine(data, labels, tried):
+                found.append(split)
     kept: list[Split] = []
     for split in sorted(found, key=lambda split: -split.merit(from_start)):
         close = _SAME_SHARE * min(split.labels.mean(), 1 - split.labels.mean())

@@ -19,8 +19,8 @@ from ladderlab.core.wording import command, sentences
 from ladderlab.firmware.image import Firmware
 from ladderlab.store import Capture
 
-_FURTHER_SAMPLES, _QUICK_FURTHER_SAMPLES = 5_000_000, 1_200_000
-"""On the Cortex-M4, the first reaches the pool's aim on every built-in variant, and the second on `rand`."""
+_FURTHER_SAMPLES, _QUICK_FURTHER_SAMPLES = 5_000_000, 100_000
+"""On the Cortex-M4 the first reaches the pool's aim on each of our variants. The second is 40 steps."""
 _FULL_TRACES = 2000
 """A user who asks for t-tests of fewer traces than this gets fewer further attempts too, in proportion."""
 _CONTROL_STEPS = PATIENCE + 8

@@ -60,11 +60,11 @@ def with_key(found: search.Found, scored: Score | None) -> tuple[Finding, str]:
 
 
 def without_key(attempts: list[Attempt], pool: Pool | None = None) -> tuple[Finding | None, str]:
-    """The finding and its grounds. `pool` has the scores of the attempts, if they are several."""
+    """The finding and its grounds. Without a `pool`, they come from the score of the first attempt."""
     guess, scored, no_key = attempts[0].guess, attempts[0].score, attempts[0].no_key
     right, p_value = None, 1.0
     if pool is not None:
-        right = f"{pool.right} of {pool.scored} swap bits are right in {len(attempts)} attempts"
+        right = f"{pool.right} of {pool.scored} swap bits are right in {counted(len(attempts), 'attempt')}"
         p_value = pool.p_value
     elif scored is not None:
         right, p_value = (

@@ -20,7 +20,7 @@ from ladderlab.assessments.key_recovery.attempt import (
 from ladderlab.assessments.key_recovery.blinding import varying_steps
 from ladderlab.assessments.key_recovery.further import Allowance, further_traces
 from ladderlab.assessments.key_recovery.make_view import blind_view, clone_on, ladder_of, usable_traces
-from ladderlab.assessments.key_recovery.pool import Pool, Tally
+from ladderlab.assessments.key_recovery.pool import LEAK_LEVEL, Pool, Tally
 from ladderlab.assessments.key_recovery.result import AttackResult
 from ladderlab.assessments.key_recovery.score import best_score, score, true_swaps
 from ladderlab.assessments.key_recovery.sightings import sightings_of
@@ -188,15 +188,13 @@ class Judge:
         """
         first, setup = result._attempt, result._setup
         assert first is not None
-        if result._pool.is_enough:
-            return result
         # The bits of a key that the user chose need not be random, so a pool cannot count them.
         is_random = setup.inputs.key.drawn or ladder_of(capture, capture.firmware).blinded
         attempts, pool, has_new_keys = [first], result._pool if is_random else Pool(), False
         steps = len(first.guess.log_odds) if self.attack.from_first_step else None
         further = further_traces(self.attack, capture, self._usable(capture, traces), first, self.allowance)
         with closing(further):
-            for other, chosen in further:
+            for other, chosen in () if result._pool.is_enough else further:
                 _, attempt = self._attempt(
                     other, self._usable(other, None) if chosen is None else chosen, steps
                 )
@@ -204,7 +202,7 @@ class Judge:
                 pool, has_new_keys = pool.plus(attempt.tally), has_new_keys or other is not capture
                 if attempt.guess.proven or pool.is_enough:
                     break
-        if len(attempts) == 1 or not pool.scored:
+        if not pool.scored or (len(attempts) == 1 and pool.p_value >= LEAK_LEVEL):
             return result
         finding, reason = without_key(attempts, pool)
         return replace(

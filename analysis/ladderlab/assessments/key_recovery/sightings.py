@@ -98,7 +98,7 @@ def _contrast(attack: Attack, setup: Setup, run: Inputs, step: int | None) -> tu
     """Runs that start with `run`, in two groups that differ in what the attack reads, and at which order."""
     drawn = setup.plan.inputs(0, _RUNS)[0]
     keys = setup.image.operation.draw("secret", setup.plan.random("contrast", 0, _RUNS))
-    inputs = Inputs(keys, np.repeat(run.points, _RUNS, axis=0), drawn.seeds, drawn.noise)
+    inputs = replace(drawn, keys=keys, points=np.repeat(run.points, _RUNS, axis=0))
     inputs.keys[0], inputs.seeds[0] = run.keys[0], run.seeds[0]
     swaps = None if attack.reads_values or step is None else swaps_of(setup.image, inputs)
     if swaps is not None and (swaps[:, step] != swaps[0, step]).any():

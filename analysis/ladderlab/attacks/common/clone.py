@@ -29,4 +29,9 @@ class Clone:
     ) -> Floats:
         """Record steps `first` to `stop`, and cut them onto the columns of `like`: runs x steps x samples."""
         traces = self.record(keys, points, first, stop, seeds)
+        if not (self.jitters or like.reach):
+            # The steps lie alike in all runs, so they are sought once, in the mean.
+            steps = like.follow(traces.mean(axis=0, dtype=np.float32), stop - first)
+            if not steps.reach:
+                return np.stack([steps.cut(each) for each in traces])
         return np.stack([like.follow(each, stop - first, jitters=self.jitters).cut(each) for each in traces])

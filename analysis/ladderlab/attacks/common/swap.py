@@ -28,7 +28,7 @@ def swap_samples(view: View, rows: Floats, swaps: Mask | None = None) -> Mask:
     """
     data = clusters.standardized(view.steps.residuals(rows))
     if swaps is None:
-        splits = clusters.find_splits(data, from_start=view.window is not None)
+        splits = clusters.find_splits(data, from_start=view.window is not None, progress=view.progress)
         swaps = splits[0].labels if splits and splits[0].is_distinct else None
     shown = np.zeros(data.shape[1], bool)
     if swaps is not None:

@@ -22,7 +22,7 @@ from ladderlab.core.ladder import Ladder
 from ladderlab.core.operation import Operation
 from ladderlab.core.progress import Progress, no_progress
 from ladderlab.signal.segment import locate_steps
-from ladderlab.signal.steps import Steps, Trace
+from ladderlab.signal.steps import Steps
 
 Reader = Callable[[int, slice], NDArray[np.int16]]
 T = TypeVar("T")
@@ -37,17 +37,26 @@ class Lessons:
     """The results of `View.learnt`. They refer to the columns of `steps`."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class _OnDemand:
+    """A trace that is read in stretches. Each read has a cost of its own, so a stretch is kept."""
+
     read: Reader
     index: int
     samples: int
+    ahead: int = 0
+    """A stretch reaches at least to this sample."""
+    _start: int = 0
+    _stretch: NDArray[np.int16] = field(default_factory=lambda: np.empty(0, np.int16))
 
     def __len__(self) -> int:
         return self.samples
 
     def __getitem__(self, part: slice) -> NDArray[np.int16]:
-        return self.read(self.index, part)
+        start, stop, _ = part.indices(self.samples)
+        if not self._start <= start <= stop <= self._start + len(self._stretch):
+            self._start, self._stretch = start, self.read(self.index, slice(start, max(stop, self.ahead)))
+        return self._stretch[start - self._start : stop - self._start]
 
 
 @dataclass(frozen=True)
@@ -124,15 +133,15 @@ class View:
     def steps_of(self, index: int) -> Steps:
         if index and index not in self._found:
             # Equally long steps are found again from a few of them, so the trace need not be read whole.
-            self._found[index] = self.steps.follow(self._samples(index, whole=self.steps.reach > 0))
+            ahead = self.samples if self.steps.reach else 0
+            self._found[index] = self.steps.follow(_OnDemand(self.read, index, self.samples, ahead))
         return self._found[index] if index else self.steps
 
     def rows(self, index: int = 0, first: int = 0, stop: int | None = None) -> Floats:
         """Steps `first` to `stop` of one trace, counted from the capture's first, as aligned rows."""
-        return self.steps_of(index).cut(self._samples(index, whole=first == 0 and stop is None), first, stop)
-
-    def _samples(self, index: int, *, whole: bool) -> Trace:
-        return self.trace(index) if whole else _OnDemand(self.read, index, self.samples)
+        steps = self.steps_of(index)
+        end = int(steps.starts[:stop].max(initial=0)) + steps.length + steps.margin
+        return steps.cut(_OnDemand(self.read, index, self.samples, end), first, stop)
 
     @property
     def repeats(self) -> int:
