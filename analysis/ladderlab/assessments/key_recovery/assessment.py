@@ -19,9 +19,9 @@ from ladderlab.core.wording import command, sentences
 from ladderlab.firmware.image import Firmware
 from ladderlab.store import Capture
 
-_FURTHER_SAMPLES, _QUICK_FURTHER_SAMPLES = 5_000_000, 100_000
-"""On the Cortex-M4 the first reaches the pool's aim on each of our variants. The second is 40 steps."""
-_FULL_TRACES = 2000
+_FURTHER_SAMPLES = 5_000_000
+"""On the Cortex-M4, this reaches the pool's aim on each of our variants. A quick check repeats no attack."""
+_FULL_TRACES = 20_000
 """A user who asks for t-tests of fewer traces than this gets fewer further attempts too, in proportion."""
 _CONTROL_STEPS = PATIENCE + 8
 """A control has fired once it gets past the step at which the attack gives up."""
@@ -122,7 +122,7 @@ class KeyRecovery(TraceAssessment):
         effort = self._effort
         if effort is None:
             return Allowance(_FURTHER_SAMPLES, None, _CONTROL_STEPS)
-        samples = _QUICK_FURTHER_SAMPLES if effort.quick else _FURTHER_SAMPLES
+        samples = 0 if effort.quick else _FURTHER_SAMPLES
         if effort.traces is not None:
             samples = min(samples, samples * effort.traces // _FULL_TRACES)
         return Allowance(samples, workers, _CONTROL_STEPS)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ladderlab.assessments.cause import cause_of, causes_at, explain, own_place, place_of
+from ladderlab.assessments.cause import Listing, cause_of, explain, own_place, place_of
 from ladderlab.assessments.key_recovery.attempt import Attempt
 from ladderlab.assessments.key_recovery.blinding import swaps_of
 from ladderlab.assessments.place import Cause, Frame, Place, Sighting
@@ -23,13 +23,13 @@ from ladderlab.rigs.base import Inputs
 from ladderlab.store import Capture
 
 _MOST_SAMPLES, _MOST_PLACES = 64, 8
-"""This many of the strongest samples are looked up, and this many lines are listed."""
+"""This many of the strongest samples are looked up, and the strongest of this many lines are explained."""
 _LEAST_SHARE = 0.5
 """A sample counts as evidence if it is at least half as strong as the strongest."""
 _STEP = 6
 """The evidence is looked up in this step of the capture: past the small first ones, and quick to reach."""
-_RUNS = 128
-"""The runs from which the leaking term is learnt. They have no noise, so few are needed."""
+_RUNS = 512
+"""The most runs from which the leaking term is learnt. A difference in variance takes them all."""
 
 
 @dataclass(frozen=True)
@@ -68,16 +68,17 @@ def sightings_of(attack: Attack, capture: Capture, firmware: Firmware, attempt: 
         columns = np.argsort(-strength, kind="stable")[:_MOST_SAMPLES]
         columns = columns[strength[columns] >= _LEAST_SHARE * strength.max()]
         with suppress(LadderlabError):  # a board can run code that the simulator cannot
-            for column, cause in zip(columns, _causes(attack, capture, attempt, columns), strict=True):
+            for column, cause in _causes(attack, capture, attempt, columns):
                 text = f"{guess.evidence_label}: {strength[column]:.3g} at sample {column:,} of a step"
                 found.setdefault(own_place(cause), Sighting(place_of(cause), text, cause))
     if found:
-        return list(found.values())[:_MOST_PLACES]
+        return list(found.values())
     entry = cause_of(firmware, firmware.program.symbol(firmware.function))
     return [Sighting(place_of(entry), "somewhere in this function: the samples cannot be placed", entry)]
 
 
-def _causes(attack: Attack, capture: Capture, attempt: Attempt, columns: Indices) -> list[Cause]:
+def _causes(attack: Attack, capture: Capture, attempt: Attempt, columns: Indices) -> list[tuple[int, Cause]]:
+    """The first of `columns` at each source line, with its cause."""
     setup, steps = Setup.of(capture), attempt.steps
     window, step = setup.window, min(_STEP, len(steps) // 2)
     assert window is not None
@@ -85,13 +86,17 @@ def _causes(attack: Attack, capture: Capture, attempt: Attempt, columns: Indices
     samples = np.clip(steps.samples_of(step, columns), 0, setup.samples - 1)
     # Without `secret/` another run stands in, which does the same in each cycle if the code is constant-time.
     run = (plan_of(capture) or setup.plan).inputs(attempt.trace, attempt.trace + 1)[0]
-    if not setup.sees_inside:
-        return causes_at(setup, run, samples)
-    share = (int(samples.max()) + 1) / setup.samples
-    needed = step + 2 if window.steps else int(share * (window.stop - window.start)) + 2 * MAX_OFFSET + 1
-    setup = replace(setup, window=window._replace(stop=min(window.stop, window.start + needed)), samples=None)
+    if setup.sees_inside:
+        # The simulator need not go on past the samples.
+        share = (int(samples.max()) + 1) / setup.samples
+        needed = step + 2 if window.steps else int(share * (window.stop - window.start)) + 2 * MAX_OFFSET + 1
+        setup = replace(setup, window=window._replace(stop=min(window.stop, window.start + needed)), samples=None)
+    listing = Listing.of(setup, run)
+    lines = [own_place(cause) for cause in listing.causes(samples, setup.samples)]
+    kept = [lines.index(line) for line in dict.fromkeys(lines)][:_MOST_PLACES]
     inputs, groups, order = _contrast(attack, setup, run, window.start + step if window.steps else None)
-    return explain(setup, inputs, groups, samples, order)
+    causes = explain(setup, inputs, groups, samples[kept], order, listing=listing)
+    return list(zip(columns[kept].tolist(), causes, strict=True))
 
 
 def _contrast(attack: Attack, setup: Setup, run: Inputs, step: int | None) -> tuple[Inputs, Mask, int]:

@@ -133,8 +133,8 @@ def find_key(
     """
     readings = list(_readings(guess, ladder, first_step))
     for done, (count, depth) in enumerate(_ROUNDS):
-        progress("Searching for the key", done, len(_ROUNDS))
         for reading in readings[:count]:
+            progress("Searching for the key", done, len(_ROUNDS))
             if found := _solve(reading, depth, point, public_key):
                 return found
     return None
