@@ -115,9 +115,10 @@ def test_a_window_without_the_key_is_inconclusive_although_its_control_would_fir
     assert "depends on the key" in result.verdict
 
 
-def test_runs_that_fall_out_of_step_are_inconclusive():
+@pytest.mark.slow
+def test_runs_that_fall_out_of_step_are_aligned():
     result = tvla(randomized("BRANCHES_ON_RANDOM"))
-    assert result.leaks is None
+    assert (result.leaks, result.aligned) == (False, "program counter")
     assert "out of step" in result.verdict
 
 

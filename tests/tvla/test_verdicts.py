@@ -89,7 +89,9 @@ def test_no_leak_needs_a_control_that_fires(made):
     assert ladderlab.tvla(quiet, control=made("dead")).leaks is None
     vouched = ladderlab.tvla(quiet, control=made("live", leak=30))
     assert (vouched.leaks, vouched.control.leaks) == (False, True)
-    assert vouched.verdict == "No leak found in 400 imported traces."
+    assert vouched.verdict.startswith(
+        "No leak found in 400 imported traces (the imported samples; group varied; "
+    )
 
 
 def test_a_control_gets_no_more_traces_of_either_group_than_the_test(made):

@@ -9,6 +9,13 @@ from ladderlab.core.arguments import whole_number
 MAX_TRACES = 2**32 - 1
 """The engine's sums are exact up to this many traces."""
 
+_WHOLE_RUN_CYCLES = 50_000_000_000
+"""A t-test of the whole run simulates at most this many cycles, which takes some minutes of one core."""
+_OUT_OF_STEP_COST = 10
+"""Runs that are out of step are simulated one by one and then lined up, which is about this much slower."""
+_FEWEST_TRACES = 300
+"""Order 2 needs a hundred traces in each group, and the groups are drawn at random."""
+
 
 @dataclass(frozen=True)
 class Effort:
@@ -27,10 +34,13 @@ class Effort:
     traces: int | None = None
     """The traces that the user asked for in each t-test."""
 
-    @property
-    def whole_run_traces(self) -> int:
-        """The traces of a t-test of the whole run, which has many times the samples of `tvla_steps`."""
-        return self.traces or self.tvla_traces // 5
+    def whole_run_traces(self, cycles: int, *, in_step: bool) -> int:
+        """The traces of a t-test of a whole run of so many cycles."""
+        if self.traces is not None:
+            return self.traces
+        usual = self.tvla_traces // 5
+        affordable = min(usual, _WHOLE_RUN_CYCLES // (5 if self.quick else 1) // max(cycles, 1))
+        return min(usual, max(affordable // (1 if in_step else _OUT_OF_STEP_COST), _FEWEST_TRACES))
 
     def asked(self) -> dict[str, Any]:
         """What an unfinished report must repeat. The last two fields show in the others."""

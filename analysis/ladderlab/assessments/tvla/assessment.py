@@ -25,12 +25,6 @@ from ladderlab.store import Capture
 _BOTH_ORDERS = Tvla(order=2, sets_public_aside=True)
 
 
-_OUT_OF_STEP_SHARE = 8
-"""Runs that are out of step are simulated one by one, so a test takes this many times fewer of them."""
-_FEWEST_TRACES = 400
-"""Order 2 needs a hundred traces in each group, and its control some more."""
-
-
 class FixedVersusRandom(SumsAssessment):
     wants_whole_run = True
 
@@ -48,11 +42,9 @@ class FixedVersusRandom(SumsAssessment):
         if not base.repeatable:
             steps = None if base.image.own else effort.tvla_steps
             return base.changed(inputs=self._inputs, traces=effort.tvla_traces, steps=steps)
-        traces = effort.whole_run_traces
-        setup = base.changed(inputs=self._inputs, traces=traces, cycles="all")
-        if effort.traces is None and is_out_of_step(setup):
-            return replace(setup, traces=min(traces, max(traces // _OUT_OF_STEP_SHARE, _FEWEST_TRACES)))
-        return setup
+        setup = base.changed(inputs=self._inputs, cycles="all")
+        traces = effort.whole_run_traces(setup.run_cycles, in_step=not is_out_of_step(setup))
+        return replace(setup, traces=traces)
 
     def merit(self, capture: Capture) -> tuple[int, ...] | None:
         # An import does not say what its groups differ in, and is taken for the usual test.

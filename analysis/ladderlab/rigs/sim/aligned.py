@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ladderlab.core.arrays import Indices
 from ladderlab.core.window import Window
 from ladderlab.rigs.base import SIMULATOR, Inputs, Replies, Rig
 from ladderlab.rigs.sim import columns
@@ -18,11 +20,22 @@ from ladderlab.rigs.sim.simulator import Simulator
 
 _ROOM = 1.25
 """A run is followed this many times as far as the slowest probe run went."""
+_PROBE_CYCLES = 32_000_000
+"""The probe runs take about this many cycles in all, which is a second's work and fits in memory."""
+_FEWEST_PROBES = 8
 
 
 def counters_of(simulator: Simulator, run: Inputs, window: Window, most: int) -> Counters:
     """The instruction behind each cycle of one run, from the rise of the window's trigger until its fall."""
     return simulator.program_counters(simulator.job(run, window, finish=False), 0, most)
+
+
+def _unlike_first(cycles: NDArray[np.int64]) -> Indices:
+    """An order of runs: the first two, the longest, one of each other length, and then the rest."""
+    one_of_each = np.unique(cycles, return_index=True)[1]
+    return np.array(
+        list(dict.fromkeys([0, 1, int(cycles.argmax()), *sorted(one_of_each), *range(len(cycles))]))
+    )
 
 
 @dataclass(frozen=True)
@@ -42,8 +55,18 @@ class Lineup:
         simulator, segments = rig.simulator, rig.firmware.program.segments
         code = range(segments[0][0], max(start + len(data) for start, data in segments))
         stop = columns.MOST_CYCLES if to_the_end else window.stop
+        cycles = simulator.run(simulator.job(probes, window, finish=False)).cycles
+        if cycles.max() > columns.MOST_CYCLES:
+            return Astray(f"they take more than {columns.MOST_CYCLES:,} cycles", code.start)
+        affordable = _PROBE_CYCLES // max(int(cycles.max()), 1)
+        probes = probes[_unlike_first(cycles)[: max(affordable, _FEWEST_PROBES)]]
+
+        @lru_cache(maxsize=len(probes) if affordable >= _FEWEST_PROBES else 1)
+        def counters(run: int) -> Counters:
+            return counters_of(simulator, probes[run : run + 1], window, columns.MOST_CYCLES)
+
         found = columns.fit(
-            lambda run: counters_of(simulator, probes[run : run + 1], window, columns.MOST_CYCLES),
+            counters,
             len(probes),
             code,
             None if window.unit == "steps" else range(window.start, stop),
