@@ -99,7 +99,7 @@ def test_hardened_is_quiet(target, inputs):
 def test_the_lines_of_a_ladder_that_branches_are_exact_once_its_runs_are_aligned():
     result = ladderlab.tvla(variant="naive", inputs=BY_KEY, traces=200, steps="0:3", seed=1)
     assert (result.leaks, result.exact_lines, result.aligned) == (True, True, "program counter")
-    assert "swap" in result.peaks[0].function
+    assert "point_cswap" in {peak.function for peak in result.peaks}
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,13 @@ from ladderlab.assessments.tvla.result import TvlaResult
 from ladderlab.assessments.tvla.run import Tvla
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
-from ladderlab.core.wording import command, sentences
+from ladderlab.core.errors import InputError
+from ladderlab.core.wording import command, flag, sentences
 from ladderlab.store import Capture
 
 _BOTH_ORDERS = Tvla(order=2, sets_public_aside=True)
+_LONGEST_RUN = 50_000_000
+"""The sums and the t of a run of so many cycles take about 8 GB."""
 
 
 class FixedVersusRandom(SumsAssessment):
@@ -42,6 +45,11 @@ class FixedVersusRandom(SumsAssessment):
         if not base.repeatable:
             steps = None if base.image.own else effort.tvla_steps
             return base.changed(inputs=self._inputs, traces=effort.tvla_traces, steps=steps)
+        if base.run_cycles > _LONGEST_RUN:
+            raise InputError(
+                f"a t-test of the whole run holds at most {_LONGEST_RUN:,} cycles in memory, and this run takes "
+                f"{base.run_cycles:,}: test its parts with `cw tvla {flag('cycles')} A:B`"
+            )
         setup = base.changed(inputs=self._inputs, cycles="all")
         traces = effort.whole_run_traces(setup.run_cycles, in_step=not is_out_of_step(setup))
         return replace(setup, traces=traces)
