@@ -156,7 +156,7 @@ result
 
 # %%
 for name, variant, window in (("collision", "rand", "all"), ("horizontal", "hardened", "136:200")):
-    found = ladderlab.attack(name, variant=variant, steps=window, scope="sim", seed=6)
+    found = ladderlab.attack(name, variant=variant, traces=1, steps=window, scope="sim", seed=6)
     print(f"{name} on {variant}: {found.verdict} ({found.bits_right:.0%} of {found.bits_scored} bits right)")
 
 cycles = {
@@ -167,11 +167,11 @@ print(f"hardened takes {cycles['hardened'] / cycles['rand']:.1f} times as long a
 
 # %% [markdown]
 # **Discuss.** *Scalar blinding* adds a new random multiple of the group's order to the key in each run, so
-# the swap bits differ every time. Would that alone stop your attack? And why is "inconclusive" not "nothing
-# found"?
+# the swap bits differ every time. Would that alone stop your attack? And why is "nothing found" not
+# "secure"?
 #
 # BEGIN SOLUTION
 # No. One trace gives all the bits of the blinded scalar, which works as well as the key. Blinding only stops
-# the attacker from averaging several traces. An attack is inconclusive if it also fails with the randomness
-# frozen: then nothing shows that it could have worked on this firmware at all, and a better one might.
+# the attacker from averaging several traces. "Nothing found" says that this attack fails here, and succeeds
+# on the same firmware with the plain swap. A better attack might combine the two shares.
 # END SOLUTION

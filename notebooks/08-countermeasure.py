@@ -190,7 +190,7 @@ lab.check(4, stopped, results)
 
 # %% [markdown]
 # **Discuss.** Your swap passed the t-test. Why does one trace still give its bits away? And would you trust
-# it against an attack that was inconclusive?
+# it against all clustering, since `horizontal` found nothing?
 #
 # BEGIN SOLUTION
 # The points come out of the two swaps with the values that went in, so a collision shows where they went.

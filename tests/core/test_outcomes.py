@@ -65,8 +65,7 @@ def test_a_first_order_leak_is_the_outcome_at_order_two(tmp_path):
     assert (result.leaks, result.outcome) == (None, "leaks")
 
 
-def test_an_attack_s_smallest_effect_is_where_guessing_stops_explaining_its_bits():
-    result = ladderlab.attack("horizontal", variant="rand", steps="0:100", seed=1)
-    right = round(result.covered.smallest_effect * result.bits_scored)
-    below, above = (stats.binomtest(right + more, result.bits_scored).pvalue for more in (-1, 2))
-    assert below > 1e-3 > above
+def test_an_attack_s_smallest_effect_is_the_share_that_would_be_reported_four_times_in_five():
+    result = ladderlab.attack("horizontal", variant="rand", steps="1:101", seed=1)
+    needed = next(right for right in range(50, 101) if stats.binomtest(right, 100).pvalue < 1e-3)
+    assert stats.binom.sf(needed - 1, 100, result.covered.smallest_effect) == pytest.approx(0.8, abs=0.005)

@@ -135,7 +135,10 @@ class Reuser(Assessor):
 
     def _on_best(self, assessment: TraceAssessment, stock: Stock, ranked: list[Capture]) -> Result:
         def run_on(capture: Capture) -> Result:
-            return assessment.run_on(capture, lambda: stock.control_of(capture, assessment), self.workers)
+            setup = stock.captures[capture]
+            # A simulated capture is assessed as when it was recorded, with whatever further traces that took.
+            ready = assessment.recording(setup, self.effort(setup)) if setup.repeatable else assessment
+            return ready.run_on(capture, lambda: stock.control_of(capture, assessment), self.workers)
 
         result = run_on(ranked[0])
         if result.outcome != "inconclusive":

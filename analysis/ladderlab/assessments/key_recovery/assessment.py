@@ -87,7 +87,9 @@ class KeyRecovery(TraceAssessment):
         )
 
     def command(self, setup: Setup) -> str:
-        return setup.command(f"attack {self.name}")
+        # The command repeats a failed attack only if it is not told how many traces to take.
+        is_usual = setup.traces == self._attack.traces
+        return setup.command(f"attack {self.name}", traces=None if is_usual else setup.traces)
 
     def refusal(self, setup: Setup) -> Result | None:
         refused = Judge(self._attack).refusal(setup)

@@ -90,7 +90,9 @@ def _causes(attack: Attack, capture: Capture, attempt: Attempt, columns: Indices
         # The simulator need not go on past the samples.
         share = (int(samples.max()) + 1) / setup.samples
         needed = step + 2 if window.steps else int(share * (window.stop - window.start)) + 2 * MAX_OFFSET + 1
-        setup = replace(setup, window=window._replace(stop=min(window.stop, window.start + needed)), samples=None)
+        setup = replace(
+            setup, window=window._replace(stop=min(window.stop, window.start + needed)), samples=None
+        )
     listing = Listing.of(setup, run)
     lines = [own_place(cause) for cause in listing.causes(samples, setup.samples)]
     kept = [lines.index(line) for line in dict.fromkeys(lines)][:_MOST_PLACES]
