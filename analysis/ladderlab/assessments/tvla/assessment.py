@@ -47,8 +47,8 @@ class FixedVersusRandom(SumsAssessment):
             return base.changed(inputs=self._inputs, traces=effort.tvla_traces, steps=steps)
         if base.run_cycles > _LONGEST_RUN:
             raise InputError(
-                f"a t-test of the whole run holds at most {_LONGEST_RUN:,} cycles in memory, and this run takes "
-                f"{base.run_cycles:,}: test its parts with `cw tvla {flag('cycles')} A:B`"
+                f"a t-test of the whole run holds at most {_LONGEST_RUN:,} cycles in memory, and this run "
+                f"takes {base.run_cycles:,}: test its parts with `cw tvla {flag('cycles')} A:B`"
             )
         setup = base.changed(inputs=self._inputs, cycles="all")
         traces = effort.whole_run_traces(setup.run_cycles, in_step=not is_out_of_step(setup))
