@@ -9,7 +9,8 @@ from scipy import stats
 import ladderlab
 from ladderlab.assessments.key_recovery.further import Allowance
 from ladderlab.assessments.key_recovery.judge import Judge
-from ladderlab.assessments.key_recovery.pool import LEAK_LEVEL, Pool, Tally
+from ladderlab.assessments.key_recovery.pool import Pool
+from ladderlab.assessments.key_recovery.score import LEAK_LEVEL, Tally
 from ladderlab.attacks.common.attack import Attack, Guess
 from ladderlab.campaign.workers import Workers
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ladderlab.assessments.key_recovery.pool import LEAK_LEVEL, Pool, Tally
-from ladderlab.assessments.key_recovery.score import Score
+from ladderlab.assessments.key_recovery.pool import Pool
+from ladderlab.assessments.key_recovery.score import LEAK_LEVEL, Score, Tally
 from ladderlab.assessments.result import Finding
 from ladderlab.attacks.common import search
 from ladderlab.attacks.common.attack import PATIENCE, Guess

@@ -20,9 +20,9 @@ from ladderlab.assessments.key_recovery.attempt import (
 from ladderlab.assessments.key_recovery.blinding import varying_steps
 from ladderlab.assessments.key_recovery.further import Allowance, further_traces
 from ladderlab.assessments.key_recovery.make_view import blind_view, clone_on, ladder_of, usable_traces
-from ladderlab.assessments.key_recovery.pool import LEAK_LEVEL, Pool, Tally
+from ladderlab.assessments.key_recovery.pool import Pool
 from ladderlab.assessments.key_recovery.result import AttackResult
-from ladderlab.assessments.key_recovery.score import best_score, score, true_swaps
+from ladderlab.assessments.key_recovery.score import LEAK_LEVEL, Tally, best_score, score, true_swaps
 from ladderlab.assessments.key_recovery.sightings import sightings_of
 from ladderlab.assessments.key_recovery.twins import probe_doubt_by_steps, twin_given, why_no_control
 from ladderlab.attacks.common import search

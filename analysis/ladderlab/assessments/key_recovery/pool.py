@@ -8,29 +8,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, stats
 
+from ladderlab.assessments.key_recovery.score import LEAK_LEVEL, Tally
 from ladderlab.core.arrays import Doubles
 
-LEAK_LEVEL = 1e-3
-"""Bits count as better than chance if guessing would do as well less often than this."""
 POWER = 0.8
 """An effect counts as covered if it would be reported this often."""
 AIM = 0.6
 """A failed attack is repeated until this share of right bits is covered."""
-
-
-class Tally(NamedTuple):
-    """How one attempt did on the bits that differ from run to run."""
-
-    right: int
-    scored: int
-    polarity_known: bool = True
-    readings: int = 1
-    """How many ways to lay the guess on the ladder were tried, of which this is the best."""
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 
 from ladderlab.assessments.key_recovery.blinding import swaps_of
-from ladderlab.assessments.key_recovery.pool import Tally
 from ladderlab.attacks.common.attack import LogOdds
 from ladderlab.attacks.common.search import Bits
 from ladderlab.campaign.plan import plan_of
@@ -17,6 +17,19 @@ from ladderlab.core.ladder import Ladder
 from ladderlab.core.operation import SEED_BYTES
 from ladderlab.store import Capture
 from ladderlab.store.secrets import load_secrets
+
+LEAK_LEVEL = 1e-3
+"""Bits count as better than chance if guessing would do as well less often than this."""
+
+
+class Tally(NamedTuple):
+    """How one attempt did on the bits that differ from run to run."""
+
+    right: int
+    scored: int
+    polarity_known: bool = True
+    readings: int = 1
+    """How many ways to lay the guess on the ladder were tried, of which this is the best."""
 
 
 @dataclass(frozen=True)
