@@ -131,3 +131,11 @@ def test_attacks_recover_the_key_from_inverted_and_coarse_samples(attach, model,
     attach(model)
     result = ladderlab.attack(attack, variant=variant, seed=1)
     assert (result.origin, result.verdict) == ("measured", "key recovered")
+
+
+@pytest.mark.slow
+def test_a_board_is_given_the_plain_swap_as_the_control_of_an_attack(attach):
+    attach("Husky")
+    result = ladderlab.attack("horizontal", variant="hardened", steps="0:32", seed=1)
+    assert (result.origin, result.outcome, result.attempts) == ("measured", "nothing found", 1)
+    assert "With the plain swap" in result.reason

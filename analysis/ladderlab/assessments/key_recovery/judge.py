@@ -160,8 +160,9 @@ class Judge:
     def _attempt(self, capture: Capture, chosen: Indices, steps: int | None = None) -> tuple[View, Attempt]:
         """Run the attack on these traces, and then score its guess."""
         attack, firmware = self.attack, capture.firmware or self.firmware
-        lessons = self.lessons or Lessons()
-        view = blind_view(capture, attack, chosen, firmware, self.step_samples, self.progress, lessons, steps)
+        view = blind_view(
+            capture, attack, chosen, firmware, self.step_samples, self.progress, self.lessons, steps
+        )
         with ExitStack() as stack:
             if attack.needs_clone:
                 view = replace(view, clone=clone_on(stack.enter_context(self._open_clone(capture, firmware))))

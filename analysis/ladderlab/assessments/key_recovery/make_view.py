@@ -82,7 +82,7 @@ def blind_view(
     firmware: Firmware | None,
     step_samples: int | None,
     progress: Progress,
-    lessons: Lessons,
+    lessons: Lessons | None = None,
     most_steps: int | None = None,
 ) -> View:
     """The view of the traces `chosen`. It has no clone yet. `most_steps` shortens a window of steps."""
@@ -109,7 +109,7 @@ def blind_view(
         public_seed=FROZEN_SEED if capture.frozen_rng else None,
         remedy=command("capture", *(firmware.flags if firmware else ()), **wanted_options(attack, ladder)),
         progress=progress,
-        lessons=lessons,
+        lessons=lessons or Lessons(),
     )
     if not count:
         view.unsuitable("the capture has no trace of the fixed key")
