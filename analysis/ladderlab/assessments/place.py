@@ -40,6 +40,10 @@ class Frame(NamedTuple):
     file: str | None
     line: int | None
 
+    def __str__(self) -> str:
+        name = self.function or "?"
+        return f"{name} ({self.file}:{self.line})" if self.file else name
+
 
 @dataclass(frozen=True)
 class Cause(Document):

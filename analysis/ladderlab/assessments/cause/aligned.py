@@ -48,6 +48,12 @@ class AlignedListing:
             indices[rows] = np.array([numbers.setdefault(place, len(numbers)) for place in places])[owners]
         return indices, list(numbers)
 
+    def in_first_probe(self, samples: Samples) -> tuple[Indices, Listing, Indices]:
+        """Which of the samples the first probe run has, its listing, and their samples in that."""
+        none = np.empty(0, np.intp)
+        rows, probe, cycles = next(self._by_probe(samples))
+        return (rows, probe, cycles) if probe is self._probe(0) else (none, probe, none)
+
     def _by_probe(self, samples: Samples) -> Iterator[tuple[Indices, Listing, Indices]]:
         columns = self._lineup.columns
         wanted = np.asarray(samples, np.intp) // self._lineup.usual.shape[1]

@@ -24,7 +24,7 @@ BEFORE = 48
 """So many cycles before an instruction show whether the runs are in step, and what a bus last carried."""
 _RECORDED = 6
 """A cycle that is recorded takes about as long as so many more that are only run."""
-_START = 50_000
+START = 50_000
 """A run's cycles before its trigger: the request on the serial line, and in a window of steps the set-up."""
 _MAX_COUNTS = 1 << 25
 """A stretch of so many 16-bit counts takes 64 MB."""
@@ -34,7 +34,7 @@ def _stretches(cycles: Sequence[int], behind: int, runs: int) -> list[list[int]]
     """The cycles in order, split wherever it is cheaper to start again than to record the gap."""
     stretches: list[list[int]] = []
     for cycle in sorted(cycles):
-        is_near = stretches and _RECORDED * (cycle - behind - stretches[-1][-1]) < _START + stretches[-1][-1]
+        is_near = stretches and _RECORDED * (cycle - behind - stretches[-1][-1]) < START + stretches[-1][-1]
         if is_near and (cycle - stretches[-1][0]) * runs < _MAX_COUNTS:
             stretches[-1].append(cycle)
         else:
@@ -45,7 +45,7 @@ def _stretches(cycles: Sequence[int], behind: int, runs: int) -> list[list[int]]
 def cost(cycles: Sequence[int], behind: int, terms: int, runs: int) -> int:
     """The work of `count_around`, in cycles that one set of lanes runs without recording."""
     each = sum(
-        _START + stretch[-1] + _RECORDED * (stretch[-1] - stretch[0] + behind)
+        START + stretch[-1] + _RECORDED * (stretch[-1] - stretch[0] + behind)
         for stretch in _stretches(cycles, behind, runs)
     )
     return each * -(-terms // 2) * -(-runs // SIMULATOR.lanes)

@@ -80,7 +80,7 @@ class Listing:
     def places(self, samples: Samples, length: int | None = None) -> tuple[Indices, list[Place]]:
         """For each sample, its index into a list of distinct source lines, each with its caller."""
         firmware, cycles = self.path.firmware, self.cycles(samples, length)
-        keys = self.path.stacks(cycles).astype(np.int64) << 32 | self.path.addresses(cycles)
+        keys = self.path.keys(cycles)
         pairs = np.unique(keys)
         callers: dict[int, str | None] = {}
         lines: dict[int, Place] = {}

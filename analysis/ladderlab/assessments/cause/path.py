@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ladderlab.assessments.cause.calls import CallTree, Counters
 from ladderlab.assessments.cause.frames import cause_of
@@ -54,6 +55,17 @@ class RunPath:
     def stacks(self, cycles: Indices) -> Indices:
         """A number for the call stack of each cycle."""
         return self._tree.stacks_at(self._lead + self._rows(cycles))
+
+    def keys(self, cycles: Indices) -> NDArray[np.int64]:
+        """A number for each cycle's stack and instruction together: the address is its low 32 bits."""
+        return self.stacks(cycles).astype(np.int64) << 32 | self.addresses(cycles)
+
+    def start_of(self, cycle: int) -> int:
+        """The cycle in which the instruction of this one began."""
+        row = int(self._rows(np.array(cycle)))
+        while row and self.counters[row - 1] == self.counters[row]:
+            row -= 1
+        return self._first + row
 
     def sites(self, stack: int) -> list[int]:
         """The address of each call in one of `stacks`, innermost first, the harness's included."""

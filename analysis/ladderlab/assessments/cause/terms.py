@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ladderlab.assessments.cause.counting import BEFORE, Counts, affordable, cost, count_around
-from ladderlab.assessments.cause.listing import Listing, Samples, causes_at
+from ladderlab.assessments.cause.listing import Listing, Samples
 from ladderlab.assessments.cause.watching import Watched, watch
 from ladderlab.assessments.cause.words import explanation, weight_term
 from ladderlab.assessments.place import Cause
@@ -27,6 +27,8 @@ BUDGET = 110_000_000
 """The most `counting.cost` for one call. It is enough for a first look at all of a run of `hardened`."""
 _FIRST_RUNS, _GROWTH = 32, 4
 """One set of the simulator's lanes settles a strong leak. The others get ever more runs."""
+_FEWEST_IN_GROUP = 8
+"""Fewer runs would too often agree by chance, and so seem to have no error."""
 _WATCHED_RUNS = 16
 _CLEAR_TERM, _CLEAR_SUM = 5.0, 3.0
 """The standard errors by which the leading term, one of some hundreds, and the whole sample must differ."""
@@ -50,6 +52,7 @@ def explain(
     order: int = 1,
     *,
     listing: Listing | None = None,
+    budget: int = BUDGET,
     progress: Progress = no_progress,
 ) -> list[Cause]:
     """The cause of what differs between two groups of runs, at each of these samples of the first run.
@@ -57,15 +60,17 @@ def explain(
     At order 1 the groups' means differ, and at order 2 their variances. A cause that has a term is the
     instruction which drives that term. Any other is the instruction at its sample: the traces are measured or
     have jitter, the runs are out of step there or too few to tell, or the budget went to earlier `samples`.
-    Only as many runs are simulated as it takes. `listing` is that of the first run, if the caller has it.
+    Only as many runs are simulated as it takes. A `listing` takes the place of the first run.
     """
     is_second = np.asarray(groups).astype(np.bool_)
-    if not (len(samples) and can_explain(setup) and 2 <= is_second.sum() <= len(is_second) - 2):
-        return causes_at(setup, inputs[:1], samples)
+    if not len(samples):
+        return []
     listing = listing or Listing.of(setup, inputs[:1])
+    if not (can_explain(setup) and _FEWEST_IN_GROUP <= is_second.sum() <= len(is_second) - _FEWEST_IN_GROUP):
+        return listing.causes(samples, None if setup.sees_inside else setup.samples)
     turns = _by_turns(is_second)
     inputs, is_second, cycles = inputs[turns], is_second[turns], listing.cycles(samples)
-    drivers = _drivers(listing, inputs, is_second, cycles, order, progress)
+    drivers = _drivers(listing, inputs, is_second, cycles, order, budget, progress)
 
     watched = watch(listing, inputs[:_WATCHED_RUNS], [driver.cycle for driver in drivers.values()], progress)
     drivers = {at: driver for at, driver in drivers.items() if watched[driver.cycle].in_step}
@@ -89,23 +94,29 @@ def _by_turns(is_second: Mask) -> Indices:
 
 
 def _drivers(
-    listing: Listing, inputs: Inputs, is_second: Mask, cycles: Indices, order: int, progress: Progress
+    listing: Listing,
+    inputs: Inputs,
+    is_second: Mask,
+    cycles: Indices,
+    order: int,
+    budget: int,
+    progress: Progress,
 ) -> dict[int, _Driver]:
     """The driver of the sample in each of these cycles, where one stands out."""
     leakage, behind = listing.rig.model.leakage, listing.rig.reach + BEFORE
-    names, gains = _gains(leakage, behind)
+    names, gains = _gains(leakage, listing.rig.reach)
     drivers: dict[int, _Driver] = {}
-    waiting, runs, budget = list(dict.fromkeys(cycles.tolist())), _FIRST_RUNS, BUDGET
+    waiting, runs = list(dict.fromkeys(cycles.tolist())), _FIRST_RUNS
     while True:
         runs = min(runs, len(inputs))
         chosen = affordable(waiting, behind, len(names), runs, budget)
         budget -= cost(chosen, behind, len(names), runs)
         unclear = set()
         for at, counts in count_around(listing, inputs[:runs], names, chosen, behind, progress):
-            if leader := _leader(counts, gains, is_second[:runs], order):
+            if leader := _leader(counts[:, :, BEFORE:], gains, is_second[:runs], order):
                 term, column = leader
-                own = counts[term, :, column - BEFORE : column + 1].copy()
-                drivers[at] = _Driver(names[term], at - behind + column, own, is_second[:runs])
+                own = counts[term, :, column : column + BEFORE + 1].copy()
+                drivers[at] = _Driver(names[term], at - listing.rig.reach + column, own, is_second[:runs])
             else:
                 unclear.add(at)
         waiting = [at for at in waiting if at in unclear]
@@ -133,7 +144,7 @@ def _leader(counts: Counts, gains: Doubles, is_second: Mask, order: int) -> tupl
         parts *= parts.sum(axis=(0, 2), keepdims=True)
     difference, error = _welch(parts.sum(axis=(0, 2)), is_second)
     shares = (parts[:, is_second].mean(axis=1) - parts[:, ~is_second].mean(axis=1)) * np.sign(difference)
-    column = BEFORE + int(shares.sum(axis=0)[BEFORE:].argmax())
+    column = int(shares.sum(axis=0).argmax())
     term = int(shares[:, column].argmax())
     is_clear = shares[term, column] > _CLEAR_TERM * _welch(parts[term, :, column], is_second)[1]
     return (term, column) if is_clear and abs(difference) > _CLEAR_SUM * error else None

@@ -6,14 +6,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+import numpy as np
+
 from ladderlab import _engine
 from ladderlab.assessments.cause.counting import LABEL
 from ladderlab.assessments.cause.listing import Listing
 from ladderlab.core.progress import Progress
 from ladderlab.rigs.base import Inputs
-
-_LONGEST = 64
-"""No instruction takes more cycles, so a machine that is run to so many before a cycle has not passed it."""
 
 
 class Change(NamedTuple):
@@ -26,12 +25,13 @@ class Change(NamedTuple):
 
 class Watched(NamedTuple):
     in_step: bool
-    """False if some run was at another instruction than the first."""
+    """False if some run was at another instruction than the listing has."""
     changes: list[Change]
 
 
 class _Step(NamedTuple):
-    address: int
+    address: int | None
+    """It is None if no instruction starts in that cycle."""
     before: list[int]
     after: list[int]
 
@@ -39,37 +39,35 @@ class _Step(NamedTuple):
 def watch(listing: Listing, inputs: Inputs, cycles: Iterable[int], progress: Progress) -> dict[int, Watched]:
     """What the instruction in each of these cycles of the listing does in these runs."""
     simulator, path = listing.rig.simulator, listing.path
-    watched = {cycle: Watched(True, []) for cycle in cycles}
-    since = {cycle: after for cycle in sorted(watched) if (after := path.since_call(cycle)) is not None}
-    if not since:
-        return watched
+    since = {cycle: path.since_call(path.start_of(cycle)) for cycle in cycles}
+    starts = sorted({start for start in since.values() if start is not None})
     runs = []
-    for row in range(len(inputs)):
+    for row in range(len(inputs) if starts else 0):
         progress(LABEL, row, len(inputs))
-        runs.append(_steps(simulator.at_entry(inputs[row : row + 1]), since.values()))
+        runs.append(_steps(simulator.at_entry(inputs[row : row + 1]), starts))
+    seen = dict(zip(starts, zip(*runs, strict=False), strict=False))
     names = [name for name, _ in simulator.registers]
-    for cycle, steps in zip(since, zip(*runs, strict=False), strict=False):
-        befores, afters = (zip(*(step[side] for step in steps), strict=True) for side in (1, 2))
-        changes = [Change(*each) for each in zip(names, befores, afters, strict=True) if each[1] != each[2]]
-        watched[cycle] = Watched(all(step.address == steps[0].address for step in steps), changes)
+    watched = {}
+    for cycle, start in since.items():
+        steps, address = () if start is None else seen.get(start, ()), path.addresses(np.array(cycle))
+        before = zip(*(step.before for step in steps), strict=True)
+        after = zip(*(step.after for step in steps), strict=True)
+        changes = [Change(*each) for each in zip(names, before, after, strict=False) if each[1] != each[2]]
+        watched[cycle] = Watched(all(step.address == address for step in steps), changes)
     return watched
 
 
-def _steps(machine: _engine.Live, cycles: Iterable[int]) -> list[_Step]:
-    """The instruction in each of these rising cycles from now. The list ends where the run does."""
-    start, steps = machine.cycles, []
-    step = _Step(machine.pc, machine.registers, machine.registers)
+def _steps(machine: _engine.Live, starts: Iterable[int]) -> list[_Step]:
+    """The instruction that starts so many cycles from now, for each of `starts` until the run fails."""
+    now, steps = machine.cycles, []
     with suppress(_engine.Failure):
-        for cycle in cycles:
-            if (ahead := start + cycle - _LONGEST - machine.cycles) > 0:
+        for start in starts:
+            if (ahead := now + start - machine.cycles) > 0:
                 machine.exchange(b"", ahead)
-                if machine.cycles < start + cycle - _LONGEST:
+                if machine.cycles < now + start:
                     break
-            while machine.cycles <= start + cycle:
-                address, before, then = machine.pc, machine.registers, machine.cycles
-                machine.step()
-                if machine.cycles == then:
-                    return steps
-                step = _Step(address, before, machine.registers)
-            steps.append(step)
+            address = machine.pc if machine.cycles == now + start else None
+            before = machine.registers
+            machine.step()
+            steps.append(_Step(address, before, machine.registers))
     return steps

@@ -84,8 +84,13 @@ def _by_weight(ones: Bits, width: int) -> str:
 
 
 def _by_value(values: Sequence[int], width: int) -> str:
+    """Only a bit or a mask is spelt out. Any other value could be a part of the user's key."""
     distinct = sorted(set(values))
-    return " or ".join(_hex(value, width) for value in distinct) if len(distinct) <= _FEW else _VARIES
+    if set(distinct) <= {0, 1, (1 << width) - 1}:
+        return " or ".join(_hex(value, width) for value in distinct)
+    if len(distinct) > _FEW:
+        return _VARIES
+    return "a constant" if len(distinct) == 1 else "one of two values"
 
 
 def _overwritten(changes: list[Change], flips: Bits, width: int) -> str:

@@ -18,6 +18,7 @@ from ladderlab.assessments.tvla import doubts, in_step
 from ladderlab.assessments.tvla.accumulate import check_order
 from ladderlab.assessments.tvla.checkpoint import Checkpoint
 from ladderlab.assessments.tvla.evidence import Evidence
+from ladderlab.assessments.tvla.explaining import Explainer
 from ladderlab.assessments.tvla.libraries import library_t
 from ladderlab.assessments.tvla.peaks import Peak, find_peaks
 from ladderlab.assessments.tvla.public import public_samples
@@ -218,7 +219,8 @@ class Tvla:
         listing = _listing(setup, alignment, steady.lineup) if leaking or aside else None
         is_placed = setup.sees_inside and not setup.reported.get("jitter")
         exact = is_placed and (listing is None or listing.same_for_all_keys)
-        peaks = self._waived({test.order: find_peaks(test, listing, setup.window) for test in tests})
+        explained = Explainer(setup, listing, workers.progress).with_terms
+        peaks = self._waived({it.order: explained(find_peaks(it, listing, setup.window), it) for it in tests})
         if self.waivers and listing is not None and not exact:
             warn("the waivers were matched against source lines that may be some samples off")
         orders = {

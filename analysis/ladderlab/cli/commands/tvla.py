@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ladderlab.assessments.tvla.result import TvlaResult
 
 _ROWS = 10
+_CAUSES = 3
 _STYLES = {True: "bold red", False: "bold green", None: "bold yellow"}
 
 
@@ -173,6 +174,19 @@ def _show_peaks(result: "TvlaResult", out: Output) -> None:
             if result.origin == "measured":
                 out.say("  cw calibrate measures where the board's cycles fall.")
         out.say()
+        _show_causes(shown, out)
     for reason in dict.fromkeys(peak.waived for peak in result.peaks if peak.waived):
         count = sum(peak.waived == reason for peak in result.peaks)
         out.say(f"  waived at {counted(count, 'place')}: {reason}")
+
+
+def _show_causes(peaks: "list[Peak]", out: Output) -> None:
+    """The instruction behind each of the strongest peaks, with its calls and the term that leaks."""
+    placed = [peak for peak in peaks if peak.address is not None][:_CAUSES]
+    for peak in placed:
+        out.say(f"  Sample {peak.sample:,}: {peak.instruction or 'unknown code'}, at {peak.address:#x}")
+        if peak.term:
+            out.say(f"    {peak.term}: {peak.explanation}")
+        out.say(f"    in {' < '.join(map(str, peak.stack))}")
+    if placed:
+        out.say()

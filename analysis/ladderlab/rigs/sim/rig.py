@@ -84,7 +84,7 @@ class SimulatedRig(Rig):
     @property
     def reach(self) -> int:
         """For how many cycles after its own an instruction can show in the samples."""
-        return len(self._probe.taps) - 1 + max((term.offset for term in self._probe.terms), default=0)
+        return len(self._probe.taps) - 1 + max([0, *(term.offset for term in self._probe.terms)])
 
     def cycles(self, window: Window) -> range:
         """The cycles that a trace covers, counted from the trigger's rise."""
