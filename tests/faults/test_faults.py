@@ -5,7 +5,8 @@ import pytest
 from scipy.stats import binomtest
 
 import ladderlab
-from ladderlab.assessments.faults.campaign import classify, draw_faults
+from ladderlab.assessments.faults.campaign import draw_faults
+from ladderlab.assessments.faults.injecting import classify
 from ladderlab.assessments.faults.result import KINDS, OUTCOMES, interval
 from ladderlab.campaign.plan import Plan
 from ladderlab.operations import x25519 as curve

@@ -31,7 +31,9 @@ def fault(
 
     `kind` is skip, register or memory; by default each gets a third. The result counts the runs that were
     `.harmless`, `.detected`, `.crashed`, or gave a `.wrong_output`. It depends on `seed`, and not on `jobs`
-    or `cluster`. If no wrong output escapes, the same faults strike `base` as the control of `.outcome`.
+    or `cluster`. Unless `kind` excludes skips, the instructions of two ladder steps are also skipped one by
+    one, and `.aimed` has what came of that. If no wrong output escapes either way, the same faults strike
+    `base` as the control of `.outcome`.
     """
     setup = Setup.choose({**locals(), "inputs": "fixed"})
     with open_workers(jobs, cluster, progress) as workers:

@@ -39,6 +39,8 @@ class Coverage(Document):
     smallest_effect: float | None = None
     """The smallest effect that it would have reported. It is None where no effect could have shown."""
     effect_unit: str = ""
+    extent: str = ""
+    """A few more words on what was tried, where the other fields do not say it all."""
 
     @classmethod
     def of_traces(cls, setup: Setup, smallest_effect: float | None, unit: str) -> Coverage:
@@ -58,6 +60,8 @@ class Coverage(Document):
         '(steps 0:8; point and seed varied; model classic; smallest effect 0.276 standard deviations)'
         """
         parts = [self.window, f"{listed(self.varied)} varied" if self.varied else "no input known to vary"]
+        if self.extent:
+            parts.append(self.extent)
         if self.models:
             parts.append(f"{'model' if len(self.models) == 1 else 'models'} {listed(self.models)}")
         if self.smallest_effect is None:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ladderlab.assessments.cause.frames import cause_of
+from ladderlab.assessments.place import Cause
 from ladderlab.core.arrays import Indices
 from ladderlab.firmware.cores import Flow
 from ladderlab.firmware.image import Firmware
@@ -49,6 +51,9 @@ class CallTree:
         self._firmware = firmware
         self.cycles = 0
         """How many cycles were followed."""
+        self.called_at: int | None = None
+        """The first cycle of the function under test, once it has been called."""
+        self._entry = firmware.program.symbol(firmware.function)
         self._calls = [_Call(_ROOT, 0, None, None, 0)]
         self._numbers: dict[_Call, int] = {}
         self._instructions: dict[int, _Instruction] = {}
@@ -57,8 +62,19 @@ class CallTree:
         self._current = _ROOT
         self._last: Counters = np.empty(0, np.uint32)
 
+    def starts_in(self, counters: Counters, address: int) -> Indices:
+        """Where among the run's next cycles the instruction at `address` starts, within the tested call."""
+        is_start = counters == address
+        is_start[1:] &= ~is_start[:-1]
+        is_start[:1] &= address not in self._last
+        if self.called_at is None:
+            is_start &= np.logical_or.accumulate(counters == self._entry)
+        return np.flatnonzero(is_start)
+
     def follow(self, counters: Counters) -> None:
         """Take the run's next cycles."""
+        if self.called_at is None and (is_entry := counters == self._entry).any():
+            self.called_at = self.cycles + int(is_entry.argmax())
         first, self.cycles = self.cycles - len(self._last), self.cycles + len(counters)
         counters = np.concatenate([self._last, counters])
         self._last = counters[-1:].copy()
@@ -88,6 +104,29 @@ class CallTree:
             sites.append(self._calls[stack].site)
             stack = self._calls[stack].parent
         return sites
+
+    def causes(self, cycles: Indices, addresses: Indices) -> list[Cause]:
+        """The instructions at these addresses, with their calls from the function under test down.
+
+        Each is the one in its cycle, or the next to start after it.
+        """
+        starts, stacks = np.concatenate(self._starts), np.concatenate(self._stacks)
+        rows = np.searchsorted(starts, cycles, "right") - 1
+        outer = [] if self.called_at is None else self.sites(int(self.stacks_at(np.array(self.called_at))))
+        found: dict[tuple[int, int], Cause] = {}
+        causes = []
+        for row, address in zip(rows.tolist(), addresses.tolist(), strict=True):
+            # The next instruction may be the first of another function.
+            entered = [self._calls[stack].function for stack in stacks[row : row + 2]]
+            is_next = entered[0] != entered[-1] == self._instruction(address).function
+            key = address, int(stacks[row + is_next])
+            if key not in found:
+                sites = self.sites(key[1])
+                if outer and sites[-len(outer) :] == outer:
+                    del sites[-len(outer) :]
+                found[key] = cause_of(self._firmware, address, sites)
+            causes.append(found[key])
+        return causes
 
     def _turns(self, counters: Counters) -> Indices:
         """The cycles that follow a call or an indirect jump, or that are the first in another function."""

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.assessments.cause.calls import CallTree, Counters
-from ladderlab.assessments.cause.frames import cause_of
 from ladderlab.assessments.place import Cause
 from ladderlab.core.arrays import Indices
 from ladderlab.core.errors import RigError
@@ -20,6 +19,23 @@ from ladderlab.rigs.sim.simulator import Simulator
 _FIRST_PIECE, _LARGEST_PIECE = 1 << 16, 1 << 23
 
 
+def pieces(simulator: Simulator, run: Inputs, stop: int) -> Iterator[Counters]:
+    """A run's cycles up to `stop`, a piece at a time, with the trigger high throughout."""
+    job, start, size = simulator.job(run), 0, _FIRST_PIECE
+    while start < stop:
+        piece = simulator.program_counters(job, start, min(size, stop - start))
+        if len(piece):
+            yield piece
+        if len(piece) < size:
+            return
+        start, size = start + size, min(4 * size, _LARGEST_PIECE)
+
+
+def instruction_starts(counters: Counters) -> Indices:
+    """The first cycle of each instruction."""
+    return np.flatnonzero(np.concatenate([[True], counters[1:] != counters[:-1]]))
+
+
 class RunPath:
     """Where one run was in `cycles`, which count from the rise of the trigger for `window`.
 
@@ -29,9 +45,7 @@ class RunPath:
     def __init__(self, simulator: Simulator, run: Inputs, window: Window | None, cycles: range) -> None:
         self.firmware = simulator.firmware
         self._simulator, self._run = simulator, run[:1]
-        self._entry = self.firmware.program.symbol(self.firmware.function)
         self._tree = CallTree(self.firmware)
-        self._called_at: int | None = None
         self.counters = simulator.program_counters(
             simulator.job(self._run, window), cycles.start, len(cycles)
         )
@@ -39,15 +53,15 @@ class RunPath:
         if window is not None and window.steps is not None and len(self.counters):
             self._follow_to_step(window.start)
         else:
-            for piece in self._pieces(cycles.start):
-                self._follow(piece)
+            for piece in pieces(simulator, self._run, cycles.start):
+                self._tree.follow(piece)
         if not len(self.counters):
             raise RigError(
                 f"the run that places the samples ends before cycle {cycles.start:,} of its window"
             )
         self._first = cycles.start
         self._lead = self._tree.cycles
-        self._follow(self.counters)
+        self._tree.follow(self.counters)
 
     def addresses(self, cycles: Indices) -> Indices:
         return self.counters[self._rows(cycles)].astype(np.intp)
@@ -73,55 +87,26 @@ class RunPath:
 
     def since_call(self, cycle: int) -> int | None:
         """How long the function under test has run at this cycle. It is None before its call."""
-        at = self._lead + cycle - self._first
-        return None if self._called_at is None or at < self._called_at else at - self._called_at
+        at, called_at = self._lead + cycle - self._first, self._tree.called_at
+        return None if called_at is None or at < called_at else at - called_at
 
     def causes(self, cycles: Indices) -> list[Cause]:
         """The instruction of each cycle, with its calls from the function under test down."""
-        pairs = list(zip(self.addresses(cycles).tolist(), self.stacks(cycles).tolist(), strict=True))
-        outer = []
-        if self._called_at is not None:
-            outer = self.sites(int(self._tree.stacks_at(np.array([self._called_at]))[0]))
-        found = {}
-        for address, stack in set(pairs):
-            sites = self.sites(stack)
-            if outer and sites[-len(outer) :] == outer:
-                del sites[-len(outer) :]
-            found[address, stack] = cause_of(self.firmware, address, sites)
-        return [found[pair] for pair in pairs]
+        return self._tree.causes(self._lead + self._rows(cycles), self.addresses(cycles))
 
     def _rows(self, cycles: Indices) -> Indices:
         return np.clip(cycles - self._first, 0, len(self.counters) - 1)
-
-    def _follow(self, counters: Counters) -> None:
-        if self._called_at is None and (is_entry := counters == self._entry).any():
-            self._called_at = self._tree.cycles + int(is_entry.argmax())
-        self._tree.follow(counters)
-
-    def _pieces(self, stop: int) -> Iterator[Counters]:
-        """The run's cycles up to `stop`, with the trigger high throughout."""
-        job, start, size = self._simulator.job(self._run), 0, _FIRST_PIECE
-        while start < stop:
-            piece = self._simulator.program_counters(job, start, min(size, stop - start))
-            yield piece
-            if len(piece) < size:
-                return
-            start, size = start + size, min(4 * size, _LARGEST_PIECE)
 
     def _follow_to_step(self, step: int) -> None:
         """Follow the run until the trigger would rise for `step`.
 
         The ladder sets the trigger before each step, so the window's first instruction runs once a step.
         """
-        opening, last = self.counters[0], self.counters[:1] + 1
-        for piece in self._pieces(self._simulator.limit):
-            is_start = (piece == opening) & (piece != np.concatenate([last, piece[:-1]]))
-            if self._called_at is None:
-                is_start &= np.logical_or.accumulate(piece == self._entry)
-            starts = np.flatnonzero(is_start)
+        for piece in pieces(self._simulator, self._run, self._simulator.limit):
+            starts = self._tree.starts_in(piece, int(self.counters[0]))
             if step < len(starts):
-                self._follow(piece[: starts[step]])
+                self._tree.follow(piece[: starts[step]])
                 return
-            self._follow(piece)
-            step, last = step - len(starts), piece[-1:]
+            self._tree.follow(piece)
+            step -= len(starts)
         raise RigError("a whole run does not pass through the steps of the window")

@@ -19,21 +19,23 @@ MAX_FAULTS = 1_000_000
 def inject_faults(setup: Setup, faults: int, kind: str | None, workers: Workers) -> FaultResult:
     """So many runs with a fault of this kind, or of each in turn.
 
-    If none gives a wrong output, `base` gets them too.
+    Skips are also aimed at two steps. If no fault gives a wrong output, `base` gets them too.
     """
     count, kinds = (
         whole_number("faults", faults, 1, MAX_FAULTS),
         KINDS if kind is None else [one_of("kind", kind, KINDS)],
     )
-    found = run_campaign(setup, kinds, count, workers)
+    found = run_campaign(setup, kinds, count, workers, thorough=count >= DEFAULT_FAULTS)
     # A board that was restored from a capture has no sources from which to build the control.
-    if found.wrong_output or not setup.image.target.folders:
+    if found.escaped or not setup.image.target.folders:
         return found
     return replace(found, _control=run_campaign(twin_of(setup, "unprotected"), kinds, count, workers))
 
 
 class Faults(Assessment):
     name, title, group = "fault", "Faults", "Faults"
+    # A key takes many faulted runs, each set against the right output.
+    needs_static_key = True
 
     def why_not(self, base: Setup) -> Excuse | None:
         return (

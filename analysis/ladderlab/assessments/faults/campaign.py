@@ -1,26 +1,20 @@
-"""Draws the faults, injects them into one healthy run, and sorts what comes of each."""
+"""One campaign on one firmware: faults at random, and then the aimed skips."""
 
 from __future__ import annotations
 
 import random
 from collections.abc import Sequence
 
-from ladderlab.assessments.faults.result import FaultResult, Trial
-from ladderlab.campaign import checks
-from ladderlab.campaign.cluster_rig import PackedRig
+import numpy as np
+
+from ladderlab.assessments.faults.aiming import aim
+from ladderlab.assessments.faults.injecting import Injector
+from ladderlab.assessments.faults.result import FaultResult
+from ladderlab.assessments.faults.rounds import find_rounds
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.errors import RigError
-from ladderlab.firmware.protocol import Status
-from ladderlab.rigs.base import Inputs
-from ladderlab.rigs.sim.simulator import Audit, Fault, Faulted, Simulator
-
-PIECE = 100
-"""So many faults share one healthy run, and make one step of the progress bar."""
-HANG_FACTOR = 3
-"""A run has hung after this many times the cycles of a healthy one. A ladder that starts again needs two."""
-
-_REFUSALS = [status for status in Status if status.is_refusal]
+from ladderlab.rigs.sim.simulator import Audit, Fault
 
 
 def draw_faults(
@@ -51,68 +45,27 @@ def draw_faults(
     return sorted(faults)
 
 
-def classify(faulted: Faulted, row: int, expected: bytes) -> tuple[str, str | None]:
-    """The outcome of one run, and the kind of its crash."""
-    replies = faulted.replies
-    if replies.has_output[row]:
-        return "harmless" if replies.outputs[row].tobytes() == expected else "wrong_output", None
-    if row in faulted.crashes:
-        return "crashed", "hang" if faulted.crashes[row] == "cycle-limit" else faulted.crashes[row]
-    return ("detected", None) if replies.status[row] in _REFUSALS else ("crashed", "bad-reply")
+def run_campaign(
+    setup: Setup, kinds: Sequence[str], count: int, workers: Workers, *, thorough: bool = False
+) -> FaultResult:
+    """Strike `count` runs of the fixed key and point of `setup`, each with one fault, and then aim skips.
 
-
-def _inject_on_worker(packed: PackedRig, inputs: Inputs, faults: list[Fault], limit: int) -> Faulted:
-    rig = packed.open()
-    return Simulator(rig.firmware, rig.settings()["timing"], jobs=1).inject(inputs, faults, limit)
-
-
-def run_campaign(setup: Setup, kinds: Sequence[str], count: int, workers: Workers) -> FaultResult:
-    """Strike `count` runs of the fixed key and point of `setup`, each with one fault."""
-    firmware, plan, cluster, progress = setup.image, setup.plan, workers.cluster, workers.progress
-    simulator = Simulator(firmware, setup.timing, workers.threads)
-    inputs, _ = plan.inputs(0, 1)
-    (audit,) = simulator.trace_secrets(inputs)
-    if audit.error:
-        raise audit.error
-    checks.check_finished(firmware.operation, inputs, audit.replies)
-    if not audit.complete:
-        raise RigError(
-            f"a run without faults did not pass through {firmware.function}, so there is nowhere to put them"
-        )
+    Unless it is `thorough`, a campaign that has a wrong output spends no more on those than on the others.
+    """
+    injector = Injector(setup, workers)
+    simulator, audit, plan = injector.simulator, injector.audit, setup.plan
     names, widths = zip(*simulator.registers, strict=True)
-    faults = draw_faults(audit, widths, kinds, count, plan.seed)
-    limit = HANG_FACTOR * (audit.span[0] + int(audit.replies.cycles[0]))
-
-    size = PIECE if cluster else PIECE * -(-simulator.jobs // 4)
-    pieces = [faults[start : start + size] for start in range(0, count, size)]
-    if cluster is None:
-        results = (simulator.inject(inputs, piece, limit) for piece in pieces)
-    else:
-        with setup.open_rig(1) as rig:
-            packed = PackedRig.pack(rig)
-        results = cluster.map(_inject_on_worker, ((packed, inputs, piece, limit) for piece in pieces))
-
-    trials: list[Trial] = []
-    expected = audit.replies.outputs[0].tobytes()
-    progress("Injecting faults", 0, count)
-    for piece, faulted in zip(pieces, results, strict=True):
-        for row, fault in enumerate(piece):
-            outcome, crash = classify(faulted, row, expected)
-            trials.append(
-                Trial(
-                    cycle=fault.cycle - audit.span[0],
-                    kind=fault.kind,
-                    place=_place(fault, names),
-                    bit=None if fault.kind == "skip" else fault.bit,
-                    address=faulted.addresses[row],
-                    outcome=outcome,
-                    crash=crash,
-                    output=faulted.replies.outputs[row].tobytes() if outcome == "wrong_output" else None,
-                )
-            )
-        progress("Injecting faults", len(trials), count)
+    trials = injector.strike(
+        draw_faults(audit, widths, kinds, count, plan.seed), "Injecting faults", 0, count
+    )
+    wrong = [trial for trial in trials if trial.output]
+    rounds, aimed = find_rounds(simulator, injector.run, injector.cycles, workers.progress), None
+    if "skip" in kinds:
+        # A random fault leaves half a run to simulate, on average.
+        aimed = aim(injector, rounds, count * injector.cycles // 2, escaped=bool(wrong), thorough=thorough)
+    struck = np.array([trial.cycle + audit.span[0] - injector.rise for trial in wrong], np.intp)
     return FaultResult(
-        firmware=firmware,
+        firmware=setup.image,
         timing=simulator.timing,
         seed=plan.seed,
         point=plan.point,
@@ -120,11 +73,7 @@ def run_campaign(setup: Setup, kinds: Sequence[str], count: int, workers: Worker
         registers=tuple(names[index] for index in audit.registers),
         ram_bytes=len(audit.ram),
         trials=tuple(trials),
+        aimed=aimed,
+        _causes=tuple(rounds.tree.causes(struck, np.array([trial.address for trial in wrong], np.intp))),
         _setup=setup,
     )
-
-
-def _place(fault: Fault, registers: Sequence[str]) -> str | None:
-    if fault.kind == "skip":
-        return None
-    return registers[fault.place] if fault.kind == "register" else f"{fault.place:#x}"

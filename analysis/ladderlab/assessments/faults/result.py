@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from pydantic import computed_field
 
-from ladderlab.assessments.place import Place, Sighting
+from ladderlab.assessments.faults.aimed import AimedSkips, sightings
+from ladderlab.assessments.faults.trial import OUTCOMES, Trial, count_outcomes
+from ladderlab.assessments.place import Cause, Place
 from ladderlab.assessments.result import WHOLE_RUN, Assessed, Coverage, Result
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.plotting import BLUE, GREY, ORANGE, RED, new_figure
 from ladderlab.core.schema import Hex, Hidden, LongNumber, Named
-from ladderlab.core.wording import counted
+from ladderlab.core.wording import counted, sentences
 from ladderlab.firmware.image import Firmware
 
 if TYPE_CHECKING:
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
 
 
 KINDS = ("skip", "register", "memory")
-OUTCOMES = ("harmless", "detected", "crashed", "wrong_output")
 CONFIDENCE = 0.95
 
 _COLOURS = {"wrong_output": RED, "detected": BLUE, "crashed": ORANGE, "harmless": GREY}
@@ -39,23 +40,6 @@ def interval(count: int, total: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-class Trial(NamedTuple):
-    """One fault and what came of it."""
-
-    cycle: int
-    """The cycle of the fault, counted from the first at which one may strike."""
-    kind: str
-    place: str | None
-    """The register's name or the byte's address."""
-    bit: int | None
-    address: int
-    """The address of the instruction that was skipped, or that came next."""
-    outcome: str
-    crash: str | None
-    output: bytes | None
-    """The output, if it is a wrong one."""
-
-
 class Escape(NamedTuple):
     """A source line at which faults led to wrong outputs."""
 
@@ -69,7 +53,7 @@ class Escape(NamedTuple):
 
 @dataclass(frozen=True)
 class FaultResult(Assessed):
-    """What `ladderlab.fault` counted."""
+    """What `ladderlab.fault` counted. All figures but `aimed` are those of the random faults."""
 
     firmware: Hidden[Firmware]
     timing: str
@@ -81,42 +65,55 @@ class FaultResult(Assessed):
     ram_bytes: int
     trials: Hidden[tuple[Trial, ...]]
     origin: str = "simulated"
+    aimed: AimedSkips | None = None
+    """The instructions of two steps, each skipped once. It is None if the kinds of fault exclude skips."""
+    _causes: Hidden[tuple[Cause, ...]] = field(default=(), kw_only=True)
+    """The instruction that was running at each random fault that released a wrong output."""
     _setup: Hidden[Setup] = field(default_factory=Setup, kw_only=True, compare=False)
     _control: Hidden[FaultResult | None] = field(default=None, kw_only=True)
     """The same campaign on `base`, if this one released no wrong output."""
 
     @cached_property
     def _result(self) -> Result:
+        aimed = self.aimed
         others = f"Detected: {self.detected:,}. Crashed: {self.crashed:,}. Harmless: {self.harmless:,}."
-        rarest = interval(0, self.faults)[1]
+        detail = f"{counted(self.wrong_output, 'wrong output')} in {self.faults:,}"
+        if not self.wrong_output:
+            detail = counted(aimed.wrong_output, "aimed skip") if aimed and aimed.wrong_output else ""
         return Result(
             self._setup,
-            "leaks" if self.wrong_output else None,
-            f"{self.verdict} {others}",
-            Coverage(
-                WHOLE_RUN,
-                ("fault",),
-                smallest_effect=rarest,
-                effect_unit="share of faults with a wrong output",
-            ),
-            counted(self.faults, "fault"),
+            "leaks" if self.escaped else None,
+            sentences(self._on_random, others, aimed and aimed.sentence),
+            self._covered,
+            counted(self.faults, "fault") + (f" and {counted(aimed.skips, 'aimed skip')}" if aimed else ""),
+            aimed and aimed.doubt,
             control=self._control._result if self._control else None,
             twin="unprotected",
-            places=[
-                Sighting(Place(*it[:3]), counted(it.wrong_output, "wrong output")) for it in self.escapes
-            ],
-            detail=f"{counted(self.wrong_output, 'wrong output')} in {self.faults:,}"
-            if self.wrong_output
-            else "",
+            places=[*sightings(aimed.causes if aimed else (), "aimed"), *sightings(self._causes, "random")],
+            detail=detail,
         )
+
+    @property
+    def _covered(self) -> Coverage:
+        return Coverage(
+            WHOLE_RUN,
+            ("fault",),
+            smallest_effect=interval(0, self.faults)[1],
+            effect_unit="of the random faults",
+            extent=self.aimed.scope if self.aimed else "no instruction skipped",
+        )
+
+    @property
+    def escaped(self) -> bool:
+        """Whether any fault, random or aimed, released a wrong output."""
+        return bool(self.wrong_output or (self.aimed and self.aimed.wrong_output))
 
     def __repr__(self) -> str:
         return f"FaultResult({self.subject}, {self.counts()})"
 
     def counts(self, kind: str | None = None) -> dict[str, int]:
         """How many runs had each outcome, for one kind of fault or for all."""
-        found = Counter(trial.outcome for trial in self.trials if kind in (None, trial.kind))
-        return {outcome: found[outcome] for outcome in OUTCOMES}
+        return count_outcomes(trial for trial in self.trials if kind in (None, trial.kind))
 
     def interval(self, outcome: str) -> tuple[float, float]:
         """The 95% confidence interval of an outcome's share."""
@@ -168,14 +165,20 @@ class FaultResult(Assessed):
     @computed_field
     @property
     def verdict(self) -> str:
+        return sentences(self._on_random, self.aimed and self.aimed.sentence)
+
+    @property
+    def _on_random(self) -> str:
         low, high = self.interval("wrong_output")
-        faults = counted(self.faults, f"{self.origin} fault")
-        if not self.wrong_output:
-            return f"No wrong output in {faults}: their share is below {high:.2%}, with 95% confidence."
-        return (
-            f"{self.wrong_output:,} of {faults} released a wrong output: "
-            f"{low:.2%} to {high:.2%}, with 95% confidence."
-        )
+        faults, covered = counted(self.faults, f"{self.origin} fault"), self._covered.phrase
+        if self.wrong_output:
+            return (
+                f"{self.wrong_output:,} of {faults} released a wrong output: "
+                f"{low:.2%} to {high:.2%}, with 95% confidence {covered}."
+            )
+        if self.escaped:
+            return f"No wrong output in {faults} at random, but an aimed skip released one {covered}."
+        return f"No wrong output in {faults}: their share is below {high:.2%}, with 95% confidence {covered}."
 
     def _source(self, trial: Trial) -> tuple[str | None, str | None, int | None]:
         return Place.at(self.firmware.program.locate(trial.address))[:3]
@@ -208,6 +211,8 @@ class FaultResult(Assessed):
     def figure(self) -> Figure:
         """The outcomes over the time of the fault, and under them each wrong output by its kind of fault."""
         title = f"Faults in {self.subject}: a wrong output in {self.wrong_output:,} of {self.faults:,} runs"
+        if self.aimed:
+            title += f", and in {self.aimed.wrong_output:,} of {counted(self.aimed.skips, 'aimed skip')}"
         figure, (top, bottom) = new_figure(
             title, self.origin, rows=2, size=(10, 5), share_x=True, heights=(3, 1)
         )
@@ -220,14 +225,17 @@ class FaultResult(Assessed):
             label = f"{outcome.replace('_', ' ')} ({len(times):,})"
             top.stairs(below + share, edges, baseline=below, fill=True, color=colour, label=label)
             below = below + share
-        top.set(ylabel="share of the faults (%)", ylim=(0, 100))
+        top.set(ylabel="share of the random faults (%)", ylim=(0, 100))
         top.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, reverse=True, fontsize=9)
 
-        for row, kind in enumerate(self.kinds):
-            times = [trial.cycle for trial in self.trials if trial.output and trial.kind == kind]
+        rows = {kind: [trial for trial in self.trials if trial.kind == kind] for kind in self.kinds}
+        if self.aimed:
+            rows["aimed"] = list(self.aimed.trials)
+        for row, trials in enumerate(rows.values()):
+            times = [trial.cycle for trial in trials if trial.output]
             bottom.plot(times, [row] * len(times), "|", color=RED, ms=9, clip_on=False)
-        bottom.set_yticks(range(len(self.kinds)), self.kinds)
-        bottom.set(xlim=(0, self.cycles), ylim=(len(self.kinds) - 0.5, -0.5), ylabel="wrong outputs")
+        bottom.set_yticks(range(len(rows)), list(rows))
+        bottom.set(xlim=(0, self.cycles), ylim=(len(rows) - 0.5, -0.5), ylabel="wrong outputs")
         bottom.set_xlabel("cycle of the fault, from the copying of the arguments to the last check")
         bottom.xaxis.set_major_formatter("{x:,.0f}")
         return figure

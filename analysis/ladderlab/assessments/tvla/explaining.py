@@ -22,7 +22,7 @@ _STRONGEST = 24
 _MOST_IN_WINDOW, _MOST_IN_RUN = 48, 128
 """A step makes some 20 calls, and a whole run about 100 different ones."""
 _WANTED_T = 12
-"""There are as many runs as would give the weakest of the first peaks this |t|, within the next two limits."""
+"""There are as many runs as would give each of the strongest peaks this |t|, within the next two limits."""
 _FEWEST_RUNS, _MOST_RUNS = 128, 2048
 _EARLY = 200_000
 """A later peak is explained where its instruction first leaks, as the simulator runs from the start."""

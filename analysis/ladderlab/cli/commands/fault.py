@@ -7,6 +7,7 @@ from ladderlab.cli.output import Output
 from ladderlab.cli.summary import firmware_text
 
 if TYPE_CHECKING:
+    from ladderlab.assessments.faults.aimed import AimedSkips
     from ladderlab.assessments.faults.result import FaultResult
 
 _ROWS = 10
@@ -16,7 +17,7 @@ def command(
     firmware: FirmwareOptions,
     out: Output,
     faults: Annotated[
-        int, option("--faults", "N", "How many runs, each with one fault. Default: 1000.")
+        int, option("--faults", "N", "How many runs, each with one random fault. Default: 1000.")
     ] = 1000,
     kind: Annotated[
         str | None, option("--kind", "KIND", "skip, register or memory. Default: a third of each.")
@@ -53,7 +54,7 @@ def command(
 def _show(result: "FaultResult", out: Output) -> None:
     firmware = result.firmware
     out.say(f"Faults in {firmware_text(firmware)}")
-    out.say(result.verdict, "bold red" if result.wrong_output else "bold")
+    out.say(result.verdict, "bold red" if result.escaped else "bold")
     out.fields(
         {
             "struck": f"{result.cycles:,} cycles, {len(result.registers)} registers and flags, "
@@ -79,7 +80,7 @@ def _show(result: "FaultResult", out: Output) -> None:
     out.table(["", *result.kinds, "all", "share", "95% interval"], rows, right=range(1, len(by_kind) + 4))
     if result.escapes:
         out.say()
-        out.say("Where the faults behind wrong outputs struck:")
+        out.say("Where the random faults behind wrong outputs struck:")
         lines = [
             [it.wrong_output, it.faults, it.function or "", f"{it.file}:{it.line}" if it.file else ""]
             for it in result.escapes[:_ROWS]
@@ -87,8 +88,29 @@ def _show(result: "FaultResult", out: Output) -> None:
         out.table(["wrong", "of", "function", "line"], lines, right=(0, 1))
         if len(result.escapes) > _ROWS:
             out.say(f"  and {len(result.escapes) - _ROWS:,} more lines: see --json")
+    if result.aimed and result.aimed.skips:
+        _show_aimed(result.aimed, out)
     out.say()
-    out.say("Not tried: two faults in one run, faults aimed at one spot, and faults after the last check.")
+    out.say("Not tried: two faults in one run, aimed bit flips, and faults after the last check.")
     out.say("A harmless run can also give a key bit away, by being harmless.")
-    if result.wrong_output and not firmware.validate and firmware.variant.parts:
+    if result.escaped and not firmware.validate and firmware.variant.parts:
         out.say("Add --validate to see what checks would catch.")
+
+
+def _show_aimed(aimed: "AimedSkips", out: Output) -> None:
+    counts = ", ".join(f"{count:,} {outcome.replace('_', ' ')}" for outcome, count in aimed.counts.items())
+    out.say()
+    out.say(f"Aimed, with {aimed.scope}: {counts}.")
+    lines = [
+        [
+            it.wrong_output,
+            it.function or "",
+            f"{it.file}:{it.line}" if it.file else "",
+            it.cause.instruction or "",
+        ]
+        for it in aimed.escapes
+    ]
+    if lines:
+        out.table(["wrong", "function", "line", "such as"], lines[:_ROWS], right=(0,))
+    if len(lines) > _ROWS:
+        out.say(f"  and {len(lines) - _ROWS:,} more lines: see --json")

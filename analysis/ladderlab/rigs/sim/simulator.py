@@ -24,6 +24,8 @@ from ladderlab.rigs.sim.engine import Call, Job, Outcomes, Recording, load_image
 from ladderlab.rigs.trigger import trigger_for
 
 BOOT_CYCLES = 10_000_000
+_CALL_CYCLES = 10_000
+"""The harness calls the function under test within so many cycles of the trigger's rise."""
 OWN_CODE_FACTOR = 4
 """Outside code may be built without optimization."""
 
@@ -136,6 +138,12 @@ class Simulator:
             while machine.pc != entry and machine.cycles < last:
                 machine.step()
         return machine
+
+    def cycles_to_trigger(self, inputs: Inputs) -> int:
+        """How long the first input's run takes until the trigger rises for all of it, as a `Fault` counts."""
+        entry = self.firmware.program.symbol(self.firmware.function)
+        after_rise = int(np.argmax(self.program_counters(self.job(inputs[:1]), 0, _CALL_CYCLES) == entry))
+        return self.at_entry(inputs).cycles - self.live().cycles - after_rise
 
     def job(self, inputs: Inputs, window: Window | None = None, *, finish: bool = True) -> Job:
         """A run on each input, with the trigger high for a window of steps, or else throughout."""

@@ -1,0 +1,105 @@
+"""Injects faults into one healthy run, and sorts what comes of each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from ladderlab.assessments.faults.trial import Trial
+from ladderlab.campaign import checks
+from ladderlab.campaign.cluster_rig import PackedRig
+from ladderlab.campaign.setup import Setup
+from ladderlab.campaign.workers import Workers
+from ladderlab.core.errors import RigError
+from ladderlab.firmware.protocol import Status
+from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.sim.simulator import Fault, Faulted, Simulator
+
+PIECE = 200_000_000
+"""Faults whose runs take about so many cycles share one healthy run, and one step of the progress bar."""
+FEWEST_IN_PIECE, MOST_IN_PIECE = 8, 500
+"""The healthy run must not cost more than the faulted ones, and a cluster needs several pieces to share."""
+HANG_FACTOR = 3
+"""A run has hung after this many times the cycles of a healthy one. A ladder that starts again needs two."""
+
+_REFUSALS = [status for status in Status if status.is_refusal]
+
+
+def classify(faulted: Faulted, row: int, expected: bytes) -> tuple[str, str | None]:
+    """The outcome of one run, and the kind of its crash."""
+    replies = faulted.replies
+    if replies.has_output[row]:
+        return "harmless" if replies.outputs[row].tobytes() == expected else "wrong_output", None
+    if row in faulted.crashes:
+        return "crashed", "hang" if faulted.crashes[row] == "cycle-limit" else faulted.crashes[row]
+    return ("detected", None) if replies.status[row] in _REFUSALS else ("crashed", "bad-reply")
+
+
+def _inject_on_worker(packed: PackedRig, inputs: Inputs, faults: list[Fault], limit: int) -> Faulted:
+    rig = packed.open()
+    return Simulator(rig.firmware, rig.settings()["timing"], jobs=1).inject(inputs, faults, limit)
+
+
+class Injector:
+    """The run of the fixed key and point of a setup, which must be right without a fault."""
+
+    def __init__(self, setup: Setup, workers: Workers) -> None:
+        self._setup, self._workers, self.firmware = setup, workers, setup.image
+        self.simulator = Simulator(self.firmware, setup.timing, workers.threads)
+        self.run, _ = setup.plan.inputs(0, 1)
+        (self.audit,) = self.simulator.trace_secrets(self.run)
+        if self.audit.error:
+            raise self.audit.error
+        checks.check_finished(self.firmware.operation, self.run, self.audit.replies)
+        if not self.audit.complete:
+            raise RigError(
+                f"a run without faults did not pass through {self.firmware.function}, "
+                "so there is nowhere to put them"
+            )
+        self.cycles = int(self.audit.replies.cycles[0])
+        """How long the trigger is high."""
+
+    @cached_property
+    def rise(self) -> int:
+        """The cycle of a `Fault` in which the trigger rises."""
+        return self.simulator.cycles_to_trigger(self.run)
+
+    def strike(self, faults: Sequence[Fault], label: str, done: int, total: int) -> list[Trial]:
+        """One run for each fault. The other arguments are for the progress bar."""
+        simulator, cluster, start = self.simulator, self._workers.cluster, self.audit.span[0]
+        limit = HANG_FACTOR * (start + self.cycles)
+        rest = sum(max(start + self.cycles - fault.cycle, 1) for fault in faults)
+        size = min(max(PIECE * len(faults) // rest, FEWEST_IN_PIECE), MOST_IN_PIECE)
+        size *= 1 if cluster else simulator.jobs
+        pieces = [list(faults[first : first + size]) for first in range(0, len(faults), size)]
+        if cluster is None:
+            results = (simulator.inject(self.run, piece, limit) for piece in pieces)
+        else:
+            with self._setup.open_rig(1) as rig:
+                packed = PackedRig.pack(rig)
+            results = cluster.map(_inject_on_worker, ((packed, self.run, piece, limit) for piece in pieces))
+
+        trials: list[Trial] = []
+        self._workers.progress(label, done, total)
+        for piece, faulted in zip(pieces, results, strict=True):
+            trials += (self._trial(fault, faulted, row) for row, fault in enumerate(piece))
+            self._workers.progress(label, done + len(trials), total)
+        return trials
+
+    def _trial(self, fault: Fault, faulted: Faulted, row: int) -> Trial:
+        outcome, crash = classify(faulted, row, self.audit.replies.outputs[0].tobytes())
+        return Trial(
+            cycle=fault.cycle - self.audit.span[0],
+            kind=fault.kind,
+            place=self._place(fault),
+            bit=None if fault.kind == "skip" else fault.bit,
+            address=faulted.addresses[row],
+            outcome=outcome,
+            crash=crash,
+            output=faulted.replies.outputs[row].tobytes() if outcome == "wrong_output" else None,
+        )
+
+    def _place(self, fault: Fault) -> str | None:
+        if fault.kind == "skip":
+            return None
+        return self.simulator.registers[fault.place][0] if fault.kind == "register" else f"{fault.place:#x}"
