@@ -92,7 +92,9 @@ class AimedSkips(Document):
         if not self.steps:
             return _NO_LOOP
         if self.reach == "some instructions":
-            return f"a campaign this short stopped after {self.skips:,} of {self.executed:,} aimed skips"
+            return (
+                f"the aimed skips stopped at {self.skips:,} of {self.executed:,}, as a wrong output was known"
+            )
         return None
 
 

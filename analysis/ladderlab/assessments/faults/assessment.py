@@ -25,7 +25,7 @@ def inject_faults(setup: Setup, faults: int, kind: str | None, workers: Workers)
         whole_number("faults", faults, 1, MAX_FAULTS),
         KINDS if kind is None else [one_of("kind", kind, KINDS)],
     )
-    found = run_campaign(setup, kinds, count, workers, thorough=count >= DEFAULT_FAULTS)
+    found = run_campaign(setup, kinds, count, workers)
     # A board that was restored from a capture has no sources from which to build the control.
     if found.escaped or not setup.image.target.folders:
         return found

@@ -45,13 +45,8 @@ def draw_faults(
     return sorted(faults)
 
 
-def run_campaign(
-    setup: Setup, kinds: Sequence[str], count: int, workers: Workers, *, thorough: bool = False
-) -> FaultResult:
-    """Strike `count` runs of the fixed key and point of `setup`, each with one fault, and then aim skips.
-
-    Unless it is `thorough`, a campaign that has a wrong output spends no more on those than on the others.
-    """
+def run_campaign(setup: Setup, kinds: Sequence[str], count: int, workers: Workers) -> FaultResult:
+    """Strike `count` runs of the fixed key and point of `setup`, each with one fault, and then aim skips."""
     injector = Injector(setup, workers)
     simulator, audit, plan = injector.simulator, injector.audit, setup.plan
     names, widths = zip(*simulator.registers, strict=True)
@@ -59,11 +54,12 @@ def run_campaign(
         draw_faults(audit, widths, kinds, count, plan.seed), "Injecting faults", 0, count
     )
     wrong = [trial for trial in trials if trial.output]
-    rounds, aimed = find_rounds(simulator, injector.run, injector.cycles, workers.progress), None
-    if "skip" in kinds:
-        # A random fault leaves half a run to simulate, on average.
-        aimed = aim(injector, rounds, count * injector.cycles // 2, escaped=bool(wrong), thorough=thorough)
-    struck = np.array([trial.cycle + audit.span[0] - injector.rise for trial in wrong], np.intp)
+    aimed, causes = None, []
+    if wrong or "skip" in kinds:
+        rounds = find_rounds(simulator, injector.run, injector.cycles, workers.progress)
+        aimed = aim(injector, rounds, trials) if "skip" in kinds else None
+        struck = np.array([trial.cycle + audit.span[0] - injector.rise for trial in wrong], np.intp)
+        causes = rounds.tree.causes(struck, np.array([trial.address for trial in wrong], np.intp))
     return FaultResult(
         firmware=setup.image,
         timing=simulator.timing,
@@ -74,6 +70,6 @@ def run_campaign(
         ram_bytes=len(audit.ram),
         trials=tuple(trials),
         aimed=aimed,
-        _causes=tuple(rounds.tree.causes(struck, np.array([trial.address for trial in wrong], np.intp))),
+        _causes=tuple(causes),
         _setup=setup,
     )

@@ -15,7 +15,7 @@ from ladderlab.firmware.protocol import Status
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.simulator import Fault, Faulted, Simulator
 
-PIECE = 200_000_000
+PIECE = 80_000_000
 """Faults whose runs take about so many cycles share one healthy run, and one step of the progress bar."""
 FEWEST_IN_PIECE, MOST_IN_PIECE = 8, 500
 """The healthy run must not cost more than the faulted ones, and a cluster needs several pieces to share."""
