@@ -39,6 +39,8 @@ class Frame(NamedTuple):
     function: str | None
     file: str | None
     line: int | None
+    inlined: bool = False
+    """Whether the compiler put this function's body into that of the next frame."""
 
     def __str__(self) -> str:
         name = self.function or "?"

@@ -117,7 +117,7 @@ def _finding(
     cause: Cause | None = next((each for each in causes if each.term), next(iter(causes), None))
     return SourceFinding(
         check,
-        *line,
+        *line[:3],
         first.place.kind,
         first.text,
         tuple(dict.fromkeys(model for sighting in sightings for model in sighting.models)),

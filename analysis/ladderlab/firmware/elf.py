@@ -3,10 +3,10 @@
 import io
 import os
 from bisect import bisect_right
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from elftools.elf.elffile import ELFFile
 from multi_demangle import DemangleOptions, demangle_symbol
@@ -14,10 +14,15 @@ from multi_demangle import DemangleOptions, demangle_symbol
 from ladderlab.core.errors import InputError
 from ladderlab.firmware.code import Code
 from ladderlab.firmware.cores import Core, all_cores, cores_of
+from ladderlab.firmware.inlined import SECTIONS, Inlined, read_inlined
 from ladderlab.firmware.lines import Span, read_spans
+
+_T = TypeVar("_T")
 
 MAX_FILE_BYTES = 64 << 20
 MAX_LOADED_BYTES = 16 << 20
+_MAX_ENTRY_BYTES = 16 << 20
+"""Larger debug information would take many seconds to read, so its inlined calls are left out."""
 _MAX_HEADERS = 4096
 _EXECUTABLE = 0x4
 _LINE_SECTIONS = (".debug_line", ".debug_line_str", ".debug_str")
@@ -100,6 +105,15 @@ class Program:
         if index < 0 or address >= self._spans[index].stop:
             return Location(function, "?", 0)
         return Location(function, self._spans[index].file, self._spans[index].line)
+
+    def inlined_at(self, address: int) -> list[Inlined]:
+        """The inlined calls whose bodies hold the instruction at `address`, innermost first."""
+        start = self.function_start(address) or 0
+        first, stop = (
+            bisect_right(self._inlined, at, key=lambda each: each.start) for at in (start - 1, address)
+        )
+        around = (each for each in self._inlined[first:stop] if address < each.stop)
+        return sorted(around, key=lambda each: -each.depth)
 
     def function_start(self, address: int) -> int | None:
         """Where the function that holds `address` starts, if a symbol says so."""
@@ -185,12 +199,24 @@ class Program:
 
     @cached_property
     def _spans(self) -> list[Span]:
+        return self._debug(read_spans, _LINE_SECTIONS, MAX_FILE_BYTES)
+
+    @cached_property
+    def _inlined(self) -> list[Inlined]:
+        first = self._function_at(0)
+        return self._debug(
+            partial(read_inlined, first_size=first.size if first else 0), SECTIONS, _MAX_ENTRY_BYTES
+        )
+
+    def _debug(
+        self, read: Callable[[dict[str, bytes]], list[_T]], names: Sequence[str], most: int
+    ) -> list[_T]:
         try:
-            sections = [section for section in self.open().iter_sections() if section.name in _LINE_SECTIONS]
+            sections = [section for section in self.open().iter_sections() if section.name in names]
             # The size is that after decompression.
-            if sum(section.data_size for section in sections) > MAX_FILE_BYTES:
+            if sum(section.data_size for section in sections) > most:
                 return []
-            return read_spans({section.name: section.data() for section in sections})
+            return read({section.name: section.data() for section in sections})
         except Exception:  # without usable debug information, only the functions are known
             return []
 

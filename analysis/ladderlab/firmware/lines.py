@@ -1,17 +1,15 @@
-"""DWARF line tables, versions 2 to 5.
-
-pyelftools reads these too, but not with the 16-bit addresses of AVR and MSP430 images.
-"""
+"""DWARF line tables, versions 2 to 5."""
 
 import posixpath
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from ladderlab.firmware.dwarf import Reader
+
 _FIXED_FORMS = {0x0B: 1, 0x05: 2, 0x06: 4, 0x07: 8, 0x1E: 16}
 _STRING, _BLOCK, _UDATA = 0x08, 0x09, 0x0F
 _STRING_SECTIONS = {0x0E: ".debug_str", 0x1F: ".debug_line_str"}
 _PATH, _FOLDER = 1, 2
-_MAX_PATH = 4096
 
 
 class Span(NamedTuple):
@@ -23,42 +21,12 @@ class Span(NamedTuple):
     line: int
 
 
-class _Reader:
-    def __init__(self, data: bytes, position: int = 0) -> None:
-        self.data, self.position = data, position
-
-    def __bool__(self) -> bool:
-        return self.position < len(self.data)
-
-    def take(self, size: int) -> bytes:
-        self.position += size
-        if self.position > len(self.data):
-            raise ValueError("the line table is cut short")
-        return self.data[self.position - size : self.position]
-
-    def fixed(self, size: int, signed: bool = False) -> int:
-        return int.from_bytes(self.take(size), "little", signed=signed)
-
-    def leb128(self, signed: bool = False) -> int:
-        value = 0
-        for shift in range(0, 70, 7):
-            byte = self.fixed(1)
-            value |= (byte & 0x7F) << shift
-            if byte < 0x80:
-                return value - (0x80 << shift) if signed and byte & 0x40 else value
-        raise ValueError("a number in the line table has no end")
-
-    def text(self) -> str:
-        size = self.data.index(0, self.position, self.position + _MAX_PATH) - self.position
-        return self.take(size + 1)[:-1].decode("utf-8", "replace").replace("\\", "/")
-
-
 def read_spans(sections: Mapping[str, bytes]) -> list[Span]:
     """Every span, in order of address. Raises ValueError on a damaged table."""
-    table = _Reader(sections.get(".debug_line", b""))
+    table = Reader(sections.get(".debug_line", b""))
     sequences: list[list[Span]] = []
     while table:
-        sequences += filter(None, _sequences(_Reader(table.take(table.fixed(4))), sections))
+        sequences += filter(None, _sequences(Reader(table.take(table.fixed(4))), sections))
     # A linker leaves the lines of each function that it dropped at address 0, where an AVR has real
     # code too. That code ends where the next begins.
     placed = [spans for spans in sequences if spans[0].start]
@@ -67,13 +35,19 @@ def read_spans(sections: Mapping[str, bytes]) -> list[Span]:
     return sorted(span for spans in placed + at_zero[:1] for span in spans)
 
 
-def _sequences(unit: _Reader, sections: Mapping[str, bytes]) -> Iterator[list[Span]]:
-    """Run one unit's line program (DWARF 5, section 6.2)."""
+def read_files(sections: Mapping[str, bytes], offset: int) -> dict[int, str]:
+    """The files of the line table at this offset, by their numbers."""
+    table = Reader(sections[".debug_line"], offset)
+    return _header(Reader(table.take(table.fixed(4))), sections)[-1]
+
+
+def _header(unit: Reader, sections: Mapping[str, bytes]) -> tuple[int, int, int, bytes, dict[int, str]]:
+    """The size of a step in address, the lowest step in line and their number, operand counts, and files."""
     version = unit.fixed(2)
     if not 2 <= version <= 5:
         raise ValueError(f"DWARF version {version}")
     unit.take(2 * (version >= 5))
-    header = _Reader(unit.take(unit.fixed(4)))
+    header = Reader(unit.take(unit.fixed(4)))
     granule = header.fixed(1)
     header.take(1 + (version >= 4))
     line_base, line_range, first_special = header.fixed(1, signed=True), header.fixed(1), header.fixed(1)
@@ -81,7 +55,13 @@ def _sequences(unit: _Reader, sections: Mapping[str, bytes]) -> Iterator[list[Sp
         raise ValueError("the line table's header is damaged")
     operand_counts = header.take(first_special - 1)
     files = _files_since_5(header, sections) if version >= 5 else _files_before_5(header)
+    return granule, line_base, line_range, operand_counts, files
 
+
+def _sequences(unit: Reader, sections: Mapping[str, bytes]) -> Iterator[list[Span]]:
+    """Run one unit's line program (DWARF 5, section 6.2)."""
+    granule, line_base, line_range, operand_counts, files = _header(unit, sections)
+    first_special = len(operand_counts) + 1
     rows: list[tuple[int, str, int]] = []
     address, file, line = 0, 1, 1
     while unit:
@@ -124,7 +104,7 @@ def _path(folder: str, name: str) -> str:
     return posixpath.normpath(name if name[1:3] == ":/" else posixpath.join(folder, name))
 
 
-def _files_before_5(header: _Reader) -> dict[int, str]:
+def _files_before_5(header: Reader) -> dict[int, str]:
     folders = dict(enumerate(iter(header.text, ""), 1))
     files = {}
     for index, name in enumerate(iter(header.text, ""), 1):
@@ -133,14 +113,14 @@ def _files_before_5(header: _Reader) -> dict[int, str]:
     return files
 
 
-def _files_since_5(header: _Reader, sections: Mapping[str, bytes]) -> dict[int, str]:
+def _files_since_5(header: Reader, sections: Mapping[str, bytes]) -> dict[int, str]:
     folders = {index: name for index, (name, _) in enumerate(_entries(header, sections))}
     return {
         i: _path(folders.get(folder, ""), name) for i, (name, folder) in enumerate(_entries(header, sections))
     }
 
 
-def _entries(header: _Reader, sections: Mapping[str, bytes]) -> Iterator[tuple[str, int]]:
+def _entries(header: Reader, sections: Mapping[str, bytes]) -> Iterator[tuple[str, int]]:
     """(name, folder) of each entry in a table that describes its own columns."""
     columns = [(header.leb128(), header.leb128()) for _ in range(header.fixed(1))]
     for _ in range(header.leb128() if columns else 0):
@@ -148,11 +128,11 @@ def _entries(header: _Reader, sections: Mapping[str, bytes]) -> Iterator[tuple[s
         yield str(entry.get(_PATH, "?")), int(entry.get(_FOLDER, 0))
 
 
-def _value(header: _Reader, form: int, sections: Mapping[str, bytes]) -> str | int:
+def _value(header: Reader, form: int, sections: Mapping[str, bytes]) -> str | int:
     if form in _FIXED_FORMS:
         return header.fixed(_FIXED_FORMS[form])
     if form in _STRING_SECTIONS:
-        return _Reader(sections.get(_STRING_SECTIONS[form], b""), header.fixed(4)).text()
+        return Reader(sections.get(_STRING_SECTIONS[form], b""), header.fixed(4)).text()
     if form == _STRING:
         return header.text()
     if form == _UDATA:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ladderlab.assessments.cause.frames import cause_of
+from ladderlab.assessments.cause.frames import cause_of, frames_at
 from ladderlab.assessments.place import Cause
 from ladderlab.core.arrays import Indices
 from ladderlab.firmware.cores import Flow
@@ -113,6 +115,7 @@ class CallTree:
         starts, stacks = np.concatenate(self._starts), np.concatenate(self._stacks)
         rows = np.searchsorted(starts, cycles, "right") - 1
         outer = [] if self.called_at is None else self.sites(int(self.stacks_at(np.array(self.called_at))))
+        alone, frames = cache(partial(cause_of, self._firmware)), cache(partial(frames_at, self._firmware))
         found: dict[tuple[int, int], Cause] = {}
         causes = []
         for row, address in zip(rows.tolist(), addresses.tolist(), strict=True):
@@ -124,7 +127,7 @@ class CallTree:
                 sites = self.sites(key[1])
                 if outer and sites[-len(outer) :] == outer:
                     del sites[-len(outer) :]
-                found[key] = cause_of(self._firmware, address, sites)
+                found[key] = replace(alone(address), stack=sum(map(frames, sites), alone(address).stack))
             causes.append(found[key])
         return causes
 

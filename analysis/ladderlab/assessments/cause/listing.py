@@ -88,7 +88,9 @@ class Listing:
         indices = np.empty(len(pairs), np.intp)
         for row, (stack, address) in enumerate(divmod(pair, 1 << 32) for pair in pairs.tolist()):
             if stack not in callers:
-                callers[stack] = caller_in([frames_at(firmware, site)[0] for site in self.path.sites(stack)])
+                callers[stack] = caller_in(
+                    sum((frames_at(firmware, site) for site in self.path.sites(stack)), ())
+                )
             if address not in lines:
                 lines[address] = Place.at(firmware.program.locate(address))
             indices[row] = numbers.setdefault(lines[address]._replace(caller=callers[stack]), len(numbers))

@@ -3,6 +3,8 @@
 import struct
 from collections.abc import Sequence
 
+from ladderlab.firmware.code import Code
+from ladderlab.firmware.cores._avr_text import avr_text
 from ladderlab.firmware.cores._base import Core, DataLayout, Flow, Image, Section, data_within
 
 _DATA_SPACE = 0x10000
@@ -57,6 +59,9 @@ class Avr(Core):
             for half in (0, 1)
         }
         return {"r1": 0, "sp": stack_top - 4} | halves
+
+    def disassemble(self, code: Code, address: int) -> str:
+        return avr_text(code.words(address), address) or super().disassemble(code, address)
 
     def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
         word = words[0]

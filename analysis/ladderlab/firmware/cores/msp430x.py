@@ -5,7 +5,9 @@ import struct
 from collections.abc import Sequence
 
 from ladderlab.core.errors import InputError
+from ladderlab.firmware.code import Code
 from ladderlab.firmware.cores._base import Core, DataLayout, Flow, Image, Section, data_within
+from ladderlab.firmware.cores._msp430_text import msp430_text
 
 _ATTRIBUTES = re.compile(rb"mspabi\x00\x01.{4}((?:..)*)", re.DOTALL)
 _MAX_ATTRIBUTE_BYTES = 1 << 20
@@ -53,6 +55,9 @@ class Msp430x(Core):
         return {"sp": (stack_top - 2) & ~1} | {
             f"r{index}": value for index, value in enumerate(arguments, 12)
         }
+
+    def disassemble(self, code: Code, address: int) -> str:
+        return msp430_text(code.words(address), address) or super().disassemble(code, address)
 
     def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
         extended = words[0] >> 11 == 3
