@@ -4,7 +4,6 @@ python benchmarks/faults.py [FAULTS]
 """
 
 import sys
-import time
 from dataclasses import dataclass
 
 import ladderlab
@@ -20,26 +19,19 @@ CASES = (
 class Row:
     bare: FaultResult
     checked: FaultResult
-    seconds: float
-    """CPU time of the campaign with validation."""
 
 
 def measure(target: str, variant: str, faults: int) -> Row:
     bare, checked = (ladderlab.build(target=target, variant=variant, validate=on) for on in (False, True))
     without = ladderlab.fault(firmware=bare, faults=faults, seed=1)
-    start = time.process_time()
-    return Row(without, ladderlab.fault(firmware=checked, faults=faults, seed=1), time.process_time() - start)
+    return Row(without, ladderlab.fault(firmware=checked, faults=faults, seed=1))
 
 
 if __name__ == "__main__":
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
-    print(
-        "| Target | Variant | Wrong outputs | With `--validate`: wrong | detected | crashed | CPU seconds |"
-    )
-    print("|---|---|--:|--:|--:|--:|--:|")
+    print("| Target | Variant | Wrong outputs | With `--validate`: wrong | detected | crashed |")
+    print("|---|---|--:|--:|--:|--:|")
     for target, variant in CASES:
         row = measure(target, variant, count)
         counts = (row.bare.wrong_output, row.checked.wrong_output, row.checked.detected, row.checked.crashed)
-        print(
-            f"| `{target}` | `{variant}` | {' | '.join(map(str, counts))} | {row.seconds:.0f} |", flush=True
-        )
+        print(f"| `{target}` | `{variant}` | {' | '.join(map(str, counts))} |", flush=True)

@@ -147,7 +147,7 @@ def test_inlined_calls_equal_llvms(missing, image):
     theirs = [json.loads(line)["Symbol"] for line in answer.stdout.splitlines()]
     ours = [cause_of(firmware, address).stack for address in addresses]
     assert max(map(len, ours)) > 1
-    assert [[it.line for it in stack[1:]] for stack in ours] == [
+    assert [[it.line or 0 for it in stack[1:]] for stack in ours] == [
         [it["Line"] for it in each[1:]] for each in theirs
     ]
     assert [[it.function for it in stack[:-1]] for stack in ours] == [

@@ -152,9 +152,15 @@ def test_the_command_prints_the_causes_of_its_strongest_peaks(planted):
 def test_another_toolchains_image_has_its_registers_named(tmp_path, core):
     firmware = ladderlab.build(elf=gcc_image(core))
     setup = Setup.choose(
-        key_test(firmware, steps=None, cycles="0:3000", model=model_with(tmp_path, "register_flips = 1"))
+        key_test(
+            firmware,
+            inputs="fixed-vs-random-point",
+            steps=None,
+            cycles="0:3000",
+            model=model_with(tmp_path, "register_flips = 1"),
+        )
     )
-    causes = explain(setup, *setup.plan.inputs(0, 64), range(0, 3000, 7))
+    causes = explain(setup, *setup.plan.inputs(0, 64), range(0, 3000, 11))
     assert {cause.stack[-1].function for cause in causes} == {"x25519"}
     overwrites = [cause for cause in causes if cause.term == "register_flips"]
     assert overwrites

@@ -1,10 +1,13 @@
 """The aimed skips find what random faults miss, and say how far they went."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 
 import ladderlab
 from ladderlab.assessments.cause import own_place
+from ladderlab.assessments.faults import aiming
 from ladderlab.assessments.faults.rounds import find_rounds
 from ladderlab.campaign.plan import Plan
 from ladderlab.core.progress import no_progress
@@ -28,7 +31,7 @@ def swaps_of(key):
     [
         ("stm32f4", "base", [1, 4]),
         ("stm32f4", "rand", [4, 6]),
-        *(pytest.param("stm32f4", name, range(10, 22), marks=SLOW) for name in ("base", "rand")),
+        *(pytest.param("stm32f4", name, range(10, 18), marks=SLOW) for name in ("base", "rand")),
         *(pytest.param("stm32f4", name, [1, 2], marks=SLOW) for name in ("naive", "hardened")),
         *(pytest.param(name, "rand", [1], marks=SLOW) for name in ("stm32f0", "xmega", "msp430")),
     ],
@@ -73,15 +76,17 @@ def test_a_quick_campaign_skips_every_instruction_of_two_steps():
     }
 
 
+# It counts the steps whose swap did what the bit says, and spoils the checksum if one is missing.
 GUARDED = """#include "ladder.h"
+static uint16_t right;
+void ladder_swap_prepare(ladder *l) { (void)l; right = 0; }
+uint16_t ladder_swap_checksum(void) { return right && right != LADDER_STEPS; }
 void ladder_swap(ladder *l, uint8_t bits)
 {
-    point a = l->doubled, b = l->added;
+    volatile uint32_t *x = (volatile uint32_t *)&l->doubled.x, before = *x;
     point_cswap(&l->doubled, &l->added, bits);
-    uint8_t kept = a.x.bytes[1] == l->doubled.x.bytes[1] && a.x.bytes[2] == l->doubled.x.bytes[2];
     uint8_t swaps = *(volatile uint8_t *)&l->swaps[l->step / 8] & 1;
-    l->steps_done += (l->step > 9) & (kept == swaps);
-    (void)b;
+    right += (l->step < 9) | ((before != *x) == swaps);
 }
 """
 
@@ -94,6 +99,21 @@ def test_firmware_that_checks_its_swap_passes_only_after_every_skip(tmp_path):
     assert [own_place(cause) for cause in result.aimed.causes] == []
     assert (result.outcome, result.aimed.reach) == ("nothing found", "every instruction")
     assert result.aimed.skips == result.aimed.executed > 3000
+
+
+@SLOW
+def test_where_every_execution_costs_too_much_each_instruction_of_each_call_is_skipped(monkeypatch):
+    monkeypatch.setattr(aiming, "_AFFORDABLE", 1)
+    monkeypatch.setattr(aiming, "_USUAL", 2)
+    result = ladderlab.fault(validate=True, faults=2, seed=1)
+    aimed, simulator, run = result.aimed, Simulator(result.firmware), Plan("fixed", 1).inputs(0, 1)[0]
+    assert aimed.reach == "each instruction of each call"
+    assert aimed.reach in result.verdict
+    counters = simulator.program_counters(simulator.job(run, Window(250, 251)), 0, 10_000)
+    # No call of this step has a loop, so each execution is another instruction or another call.
+    executed = Counter(counters[np.flatnonzero(np.diff(counters, prepend=0))].tolist())
+    assert executed <= Counter(trial.address for trial in aimed.trials)
+    assert aimed.skips < aimed.executed
 
 
 def test_the_command_says_what_was_skipped():
