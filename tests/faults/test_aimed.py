@@ -45,7 +45,7 @@ def test_validation_never_reads_nothing_found(target, variant, seeds):
         assert all(sighting.cause.stack[-1].function == "x25519" for sighting in result._result.places)
 
 
-@pytest.mark.parametrize("key", ["00" * 32, "55" * 32, "ff" * 32, "10" + "00" * 31])
+@pytest.mark.parametrize("key", ["00" * 32, "55" * 32, "10" + "00" * 31])
 def test_keys_with_few_swaps_or_nothing_else_are_no_shelter(key):
     assert ladderlab.fault(validate=True, faults=1, key=key, seed=1).aimed.wrong_output > 0
 

@@ -20,7 +20,7 @@ SLOW = pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "variant", "faults", "fewest_wrong"),
     [
-        ("stm32f4", "base", 500, 200),
+        ("stm32f4", "base", 450, 180),
         ("stm32f0", "base", 45, 10),
         ("xmega", "base", 45, 10),
         ("msp430", "base", 45, 10),

@@ -23,7 +23,7 @@ _QUICK, _USUAL = 500, 1000
 """The random faults of a quick check, and of a usual one. The aimed skips keep in proportion."""
 _UNPROTECTED = 0.1
 """Firmware that lets this share of random faults escape has no checks whose gaps would be worth listing."""
-_FEWEST, _GROWTH = 16, 2
+_FEWEST, _GROWTH = 8, 2
 """A short campaign starts with so many skips, and goes on with ever more until one escapes."""
 _OF_SPARE_ROUND = 128
 """So many of a spare round's outermost instructions are skipped. Its calls are among them."""

@@ -83,10 +83,10 @@ class FaultResult(Assessed):
         return Result(
             self._setup,
             "leaks" if self.escaped else None,
-            sentences(self._on_random, others, aimed and aimed.sentence),
+            sentences(self._on_random, others, aimed.sentence if aimed else None),
             self._covered,
             counted(self.faults, "fault") + (f" and {counted(aimed.skips, 'aimed skip')}" if aimed else ""),
-            aimed and aimed.doubt,
+            aimed.doubt if aimed else None,
             control=self._control._result if self._control else None,
             twin="unprotected",
             places=[*sightings(aimed.causes if aimed else (), "aimed"), *sightings(self._causes, "random")],
@@ -165,7 +165,7 @@ class FaultResult(Assessed):
     @computed_field
     @property
     def verdict(self) -> str:
-        return sentences(self._on_random, self.aimed and self.aimed.sentence)
+        return sentences(self._on_random, self.aimed.sentence if self.aimed else None)
 
     @property
     def _on_random(self) -> str:
