@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
+from ladderlab.assessments.cause import listed_at
 from ladderlab.assessments.place import Place, Sighting
 from ladderlab.assessments.result import Result, worst
 from ladderlab.core.wording import listed, sentences
@@ -23,7 +24,7 @@ def combined(results: Sequence[Result]) -> Result:
     covered = replace(
         chosen.covered,
         models=tuple(dict.fromkeys(model for result in results for model in result.covered.models)),
-        smallest_effect=max(filter(None, effects)) if all(effects) else None,
+        smallest_effect=max(filter(None, effects), default=None) if all(effects) or chosen.leaks else None,
     )
     return replace(
         chosen,
@@ -46,11 +47,12 @@ def under_each_model(results: Sequence[Result]) -> Result:
 
 def _interleaved(results: Sequence[Result]) -> list[Sighting]:
     """Each place once, with the models that show it. The worst of each result come first."""
-    found: dict[tuple[Place, str | None], Sighting] = {}
+    found: dict[tuple[Place, Place, str | None], Sighting] = {}
     for row in zip_longest(*(result.places for result in results)):
         for result, sighting in zip(results, row, strict=True):
             if sighting is not None:
-                known = found.setdefault((sighting.place, sighting.harmless), sighting)
+                key = (sighting.place, listed_at(sighting), sighting.harmless)
+                known = found.setdefault(key, sighting)
                 models = dict.fromkeys([*known.models, *(sighting.models or result.covered.models)])
-                found[sighting.place, sighting.harmless] = replace(known, models=tuple(models))
+                found[key] = replace(known, models=tuple(models))
     return sorted(found.values(), key=lambda sighting: sighting.harmless is not None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from ladderlab.assessments.assessment import Assessment
-from ladderlab.assessments.cause import own_place
+from ladderlab.assessments.cause import listed_at
 from ladderlab.assessments.place import Cause, Frame, Place, Sighting
 from ladderlab.assessments.result import WHOLE_RUN, Result
 from ladderlab.assessments.waivers import Waiver
@@ -79,21 +79,21 @@ class Review:
     def of(self, assessment: Assessment, result: Result) -> Reviewed:
         counts = self.key_use == "static" or not assessment.needs_static_key
         waivers = [waiver for waiver in self.waivers if waiver.is_for(assessment.name)]
-        lines: dict[object, list[Sighting]] = {}
+        lines: dict[tuple[Place, str | None, str | None], list[Sighting]] = {}
         used: set[Waiver] = set()
         for sighting in _sightings(result):
-            own = own_place(sighting.cause, sighting.place.kind) if sighting.cause else sighting.place
+            own = listed_at(sighting)
             covering = (
                 []
                 if sighting.harmless
                 else [it for it in waivers if it.covers(sighting.place) or it.covers(own)]
             )
             used.update(covering)
-            key = (own[:3], sighting.harmless, covering[0].reason if covering else None)
+            key = (Place(*own[:3]), sighting.harmless, covering[0].reason if covering else None)
             lines.setdefault(key, []).append(sighting)
         findings = tuple(
-            _finding(assessment.name, Frame(*key[0]), sightings, key[2], counts=counts)
-            for key, sightings in lines.items()
+            _finding(assessment.name, line, sightings, waived, counts=counts)
+            for (line, _, waived), sightings in lines.items()
         )
         standing = _standing(assessment, result, findings)
         if not counts and standing in ("fails", "inconclusive"):
@@ -110,7 +110,7 @@ def _sightings(result: Result) -> list[Sighting]:
 
 
 def _finding(
-    check: str, line: Frame, sightings: list[Sighting], waived: str | None, *, counts: bool
+    check: str, line: Place, sightings: list[Sighting], waived: str | None, *, counts: bool
 ) -> SourceFinding:
     first = sightings[0]
     causes = [sighting.cause for sighting in sightings if sighting.cause]

@@ -33,11 +33,11 @@ class Stock:
 
     def by_model(self) -> list[Stock]:
         """A stock for each power model, and one for the traces that have none."""
-        parts: dict[str | None, Stock] = defaultdict(Stock)
+        parts: dict[tuple[str, ...], Stock] = defaultdict(Stock)
         for sums in self.sums:
-            parts[sums.setup.model and sums.setup.model.hash].sums.append(sums)
+            parts[sums.setup.models].sums.append(sums)
         for capture, setup in self.captures.items():
-            parts[setup.model and setup.model.hash].captures[capture] = setup
+            parts[setup.models].captures[capture] = setup
         return list(parts.values())
 
     def control_of(self, capture: Capture, assessment: TraceAssessment) -> Capture | None:

@@ -7,8 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from ladderlab.assessments.cause.listing import Listing, Samples
-from ladderlab.assessments.place import Cause, Place
+from ladderlab.assessments.cause.listing import Listing, Reached, Samples
+from ladderlab.assessments.place import Cause
 from ladderlab.core.arrays import Indices
 from ladderlab.rigs.sim.aligned import Lineup
 from ladderlab.rigs.sim.rig import SimulatedRig
@@ -41,8 +41,8 @@ class AlignedListing:
             found.update(zip(rows.tolist(), probe.causes(cycles), strict=True))
         return [found[row] for row in range(len(samples))]
 
-    def places(self, samples: Samples, length: int | None = None) -> tuple[Indices, list[Place]]:
-        indices, numbers = np.empty(len(samples), np.intp), dict[Place, int]()
+    def places(self, samples: Samples, length: int | None = None) -> tuple[Indices, list[Reached]]:
+        indices, numbers = np.empty(len(samples), np.intp), dict[Reached, int]()
         for rows, probe, cycles in self._by_probe(samples):
             owners, places = probe.places(cycles)
             indices[rows] = np.array([numbers.setdefault(place, len(numbers)) for place in places])[owners]

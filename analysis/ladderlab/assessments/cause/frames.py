@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ladderlab.assessments.place import Cause, Frame, Place
+from ladderlab.assessments.place import Cause, Frame, Place, Sighting
 from ladderlab.firmware.elf import demangled
 from ladderlab.firmware.image import Firmware
 
@@ -62,6 +62,11 @@ def own_place(cause: Cause, kind: str = "") -> Place:
         if frame.file and not frame.file.startswith(shared):
             return _place(cause.stack[depth:], kind)
     return place_of(cause, kind)
+
+
+def listed_at(sighting: Sighting) -> Place:
+    """Where `cw check` lists a sighting."""
+    return own_place(sighting.cause, sighting.place.kind) if sighting.cause else sighting.place
 
 
 def _place(stack: Sequence[Frame], kind: str) -> Place:

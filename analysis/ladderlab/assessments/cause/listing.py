@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ladderlab.assessments.calibration.placing import Placement, place
-from ladderlab.assessments.cause.frames import caller_in, frames_at
+from ladderlab.assessments.cause.frames import caller_in, frames_at, own_place
 from ladderlab.assessments.cause.path import RunPath
 from ladderlab.assessments.place import Cause, Place
 from ladderlab.campaign.setup import Setup
@@ -23,6 +24,14 @@ from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.store.alignment import Alignment
 
 Samples = Sequence[int] | Indices
+
+
+class Reached(NamedTuple):
+    """A source line with its caller. Two uses of one of our routines are told apart, however deep it lies."""
+
+    place: Place
+    through: Place
+    """The nearest call from outside ladderlab's library."""
 
 
 class Listing:
@@ -77,23 +86,24 @@ class Listing:
     def causes(self, samples: Samples, length: int | None = None) -> list[Cause]:
         return self.path.causes(self.cycles(samples, length))
 
-    def places(self, samples: Samples, length: int | None = None) -> tuple[Indices, list[Place]]:
-        """For each sample, its index into a list of distinct source lines, each with its caller."""
+    def places(self, samples: Samples, length: int | None = None) -> tuple[Indices, list[Reached]]:
+        """For each sample, its index into a list of distinct source lines, each as it was reached."""
         firmware, cycles = self.path.firmware, self.cycles(samples, length)
         keys = self.path.keys(cycles)
         pairs = np.unique(keys)
-        callers: dict[int, str | None] = {}
+        callers: dict[int, tuple[str | None, Place]] = {}
         lines: dict[int, Place] = {}
-        numbers: dict[Place, int] = {}
+        numbers: dict[Reached, int] = {}
         indices = np.empty(len(pairs), np.intp)
         for row, (stack, address) in enumerate(divmod(pair, 1 << 32) for pair in pairs.tolist()):
             if stack not in callers:
-                callers[stack] = caller_in(
-                    sum((frames_at(firmware, site) for site in self.path.sites(stack)), ())
-                )
+                calls = sum((frames_at(firmware, site) for site in self.path.sites(stack)), ())
+                callers[stack] = caller_in(calls), own_place(Cause(address, stack=calls))
             if address not in lines:
                 lines[address] = Place.at(firmware.program.locate(address))
-            indices[row] = numbers.setdefault(lines[address]._replace(caller=callers[stack]), len(numbers))
+            caller, through = callers[stack]
+            reached = Reached(lines[address]._replace(caller=caller), through)
+            indices[row] = numbers.setdefault(reached, len(numbers))
         return indices[np.searchsorted(pairs, keys)], list(numbers)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ladderlab.assessments.cause import Listing
 from ladderlab.assessments.cause.aligned import AlignedListing
+from ladderlab.assessments.cause.listing import Reached
 from ladderlab.assessments.place import Cause, Frame, Place
 from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.core.schema import Document, Named
@@ -66,7 +67,7 @@ def find_peaks(test: TTest, listing: Listing | AlignedListing | None, window: Wi
     length = len(test.t)
     over = np.flatnonzero((test.t > test.threshold) | (test.t < -test.threshold))
     sizes = np.abs(test.t[over])
-    places: list[Place] = []
+    places: list[Reached] = []
     if listing is None:
         opens = np.diff(over, prepend=over[0]) > max(_GAP, length // _MAX_STRETCHES)
         owners = np.cumsum(opens.astype(np.intp))
@@ -87,7 +88,7 @@ def find_peaks(test: TTest, listing: Listing | AlignedListing | None, window: Wi
         if window is not None and window.unit == "steps":
             fields["step"] = window.start + sample * (window.stop - window.start) // length
         if places:
-            function, file, line, _, caller = places[owner]
+            function, file, line, _, caller = places[owner].place
             fields |= {
                 "function": function,
                 "file": file,
