@@ -92,8 +92,9 @@ class KeyRecovery(TraceAssessment):
         return setup.command(f"attack {self.name}", traces=None if is_usual else setup.traces)
 
     def refusal(self, setup: Setup) -> Result | None:
-        refused = Judge(self._attack).refusal(setup)
-        return refused and replace(refused._result, reason=refused.reason, command=self.command(setup))
+        if (refused := Judge(self._attack).refusal(setup)) is None:
+            return None
+        return replace(refused._result, reason=refused.reason, command=self.command(setup))
 
     def run_on(self, capture: Capture, control: FindControl, workers: Workers) -> Result:
         judge = Judge(self._attack, workers.progress, self._built, allowance=self._allowance(workers))

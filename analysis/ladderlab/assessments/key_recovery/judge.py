@@ -117,7 +117,7 @@ class Judge:
             # What made the guess doubtful is settled now.
             guess = replace(guess, log_odds=found.log_odds, polarity_known=True, warnings=())
             right = score(found.log_odds, found.bits, 0, either_polarity=False)
-            tally = right and Tally(right.scored - len(right.wrong), right.scored)
+            tally = Tally(right.scored - len(right.wrong), right.scored) if right else None
             attempt = replace(attempt, guess=guess, first_step=found.first_step, score=right, tally=tally)
             bits = found.bits ^ np.append(False, found.bits[:-1]) if found.are_key_bits else found.bits
         else:
@@ -178,7 +178,8 @@ class Judge:
             scored = best_score(
                 guess.log_odds, truth, firsts, either_polarity=not known, or_key_bits=is_outside
             )
-            tally = scored and scored.tally(varying_steps(firmware, view.ladder), polarity_known=known)
+        if scored is not None:
+            tally = scored.tally(varying_steps(firmware, view.ladder), polarity_known=known)
         no_key = why_no_key(view, is_shortened=view.samples < capture.traces.shape[1])
         return view, Attempt(guess, view.steps, int(chosen[0]), first_step, scored, tally, no_key)
 

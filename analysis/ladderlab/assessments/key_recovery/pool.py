@@ -88,7 +88,9 @@ def _folded(tally: Tally) -> int:
 def _folded_counts(bits: int, share: float) -> Doubles:
     """The distribution of the larger of the numbers of right and of wrong bits."""
     right = np.arange(bits + 1)
-    return np.bincount(np.maximum(right, bits - right), stats.binom.pmf(right, bits, share))
+    return np.bincount(np.maximum(right, bits - right), stats.binom.pmf(right, bits, share)).astype(
+        np.float64
+    )
 
 
 def _sum_of(distributions: list[Doubles]) -> Doubles:
