@@ -16,6 +16,7 @@ from pathlib import Path
 
 import headline
 import scaling
+import snr
 import ttest
 import ttest_stream
 
@@ -155,6 +156,20 @@ def streaming() -> str:
     return table(["Steps", "Traces", "Order", "Simulator alone", "`cw tvla`", "Share (goal 0.7)"], lines)
 
 
+def ratio() -> str:
+    lines = [
+        [
+            f"{row.traces:,} x {row.samples:,}",
+            row.classes,
+            f"{row.ours:,.0f}",
+            f"{row.scalib:,.0f}",
+            against(row.ours / row.scalib, 2),
+        ]
+        for row in snr.rows()
+    ]
+    return table(["Traces x samples", "Classes", "ladderlab", "SCALib", "Ratio (goal 2)"], lines)
+
+
 def growth() -> str:
     rows = few, many, shared = scaling.rows()
     lines = [[f"{row.traces:,}", row.jobs, f"{row.seconds:.1f}", f"{row.megabytes:.0f}"] for row in rows]
@@ -200,7 +215,8 @@ def long_tests() -> str:
 
 
 SECTIONS: dict[str, Callable[[], str]] = {
-    section.__name__: section for section in (simulation, widths, kernel, streaming, growth, long_tests)
+    section.__name__: section
+    for section in (simulation, widths, kernel, streaming, ratio, growth, long_tests)
 }
 
 if __name__ == "__main__":

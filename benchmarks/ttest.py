@@ -83,7 +83,7 @@ def _lascar(traces: Traces, groups: Groups, order: int) -> Any:
 PEERS = {"scalib": _scalib, "scared": _scared, "lascar": _lascar}
 
 
-def _best(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, float, Any]:
+def best_of_three(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, float, Any]:
     """The least CPU time and the least wall time of three runs, and the result."""
     times = []
     for _ in range(3):
@@ -104,20 +104,24 @@ def _measure(traces: Traces, groups: Groups, order: int) -> Iterator[tuple[str, 
     ours = ladderlab.ttest(traces, groups, order)
     for path in available_paths():
         with patch.dict(os.environ, LADDERLAB_SIMD=path):
-            cpu, wall, t = _best(ladderlab.ttest, traces, groups, order, jobs=1)
+            cpu, wall, t = best_of_three(ladderlab.ttest, traces, groups, order, jobs=1)
         if not np.array_equal(t, ours):
             raise AssertionError(f"the {path} path gives another t")
         yield f"ladderlab ({path})", traces.size, cpu, wall
-    yield "ladderlab (2 threads)", traces.size, *_best(ladderlab.ttest, traces, groups, order, jobs=2)[:2]
+    yield (
+        "ladderlab (2 threads)",
+        traces.size,
+        *best_of_three(ladderlab.ttest, traces, groups, order, jobs=2)[:2],
+    )
     for name, peer in PEERS.items():
         if find_spec(name) is not None:
             part = np.ascontiguousarray(traces[:, : _SLOW_PEER_SAMPLES.get(name, traces.size) // len(traces)])
-            cpu, wall, t = _best(peer, part, groups, order)
+            cpu, wall, t = best_of_three(peer, part, groups, order)
             if not np.allclose(t, ours[: len(t)], rtol=0.01, atol=1e-6):
                 raise AssertionError(f"{name} gives another t")
             yield name, part.size, cpu, wall
     if order == 1:
-        yield "plain sum", traces.size, *_best(traces.sum, axis=0, dtype=np.int32)[:2]
+        yield "plain sum", traces.size, *best_of_three(traces.sum, axis=0, dtype=np.int32)[:2]
 
 
 def rows(quick: bool = False) -> list[dict[str, Any]]:

@@ -16,3 +16,14 @@ Indices = NDArray[np.intp]
 def as_rows(values: Iterable[bytes]) -> Rows:
     """Values of one length as a table, with a row for each."""
     return np.stack([np.frombuffer(value, np.uint8) for value in values])
+
+
+def is_in_place(traces: object) -> bool:
+    """Whether the engine can read this table where it lies."""
+    return (
+        isinstance(traces, np.ndarray)
+        and not np.ma.is_masked(traces)
+        and traces.dtype == np.int16
+        and traces.flags.aligned
+        and traces.strides[1] == traces.itemsize
+    )

@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from ladderlab.core.arrays import Doubles, Indices
+from ladderlab._engine import Moments, class_variances
+from ladderlab.core.arguments import thread_count
+from ladderlab.core.arrays import Doubles, Indices, is_in_place
 from ladderlab.core.errors import InputError, warn
 from ladderlab.core.wording import counted, option
 from ladderlab.signal.inputs import checked, real_array, require_shape
 
 _BATCH_SAMPLES = 1 << 20
 """About this many samples are read at once. They take 8 MB as float64."""
+_CALL_SAMPLES = 1 << 30
+"""The engine gets about this many samples at once, so that Ctrl-C is heard within a second."""
+_FEWEST_COLUMNS = 2048
+"""A narrower part of a table would use only some of each page of memory that it reads."""
+_MOST_SETS = 256
+"""The engine keeps running sums for this many classes."""
 
 
-def snr(traces: ArrayLike, labels: ArrayLike) -> Doubles:
+def snr(traces: ArrayLike, labels: ArrayLike, *, jobs: int | None = None) -> Doubles:
     """The signal-to-noise ratio of each sample: how much of its variance is owed to the label.
 
     `traces` is traces x samples, and `labels` has one number for each trace. Traces with equal labels form a
@@ -25,10 +34,12 @@ def snr(traces: ArrayLike, labels: ArrayLike) -> Doubles:
         SNR = variance over k of m[k] / mean over k of v[k]
 
     Every class counts the same, whatever its size, and both variances divide by n. A constant sample gives 0,
-    and one that varies only between classes gives infinity. For classes of one size, this is scared's SNR.
+    and one that varies only between classes gives infinity. For classes of one size, this is the SNR of
+    SCALib and of scared.
 
     The traces are read once, in batches, so they may be a memory map, an HDF5 data set or `Capture.traces`.
-    The sums take 24 bytes for each class and sample.
+    The sums take up to 24 bytes for each class and sample. Traces of int16 are by far the fastest: the engine
+    sums them exactly, on `jobs` threads, which is by default one for each core.
 
     Do not take a small ratio for a leak: with K classes of n traces, noise alone gives about (K - 1) / (K n).
     A rare class raises that, and one of a single trace draws a warning. Do not take a ratio at that level for
@@ -48,17 +59,47 @@ def snr(traces: ArrayLike, labels: ArrayLike) -> Doubles:
         traces if hasattr(traces, "shape") and hasattr(traces, "dtype") else real_array("traces", traces)
     )
     require_shape("traces", table.shape, trace=3, sample=1)
-    count, length = table.shape
     _, classes, sizes = np.unique(checked("labels", labels, label=0), return_inverse=True, return_counts=True)
-    _check_classes(count, sizes)
+    _check_classes(table.shape[0], sizes)
+    threads = thread_count(jobs)
+    if is_in_place(table):
+        return _ratio(*_variances_in_place(table, classes, threads))
+    if table.dtype == np.int16 and len(sizes) <= _MOST_SETS:
+        moments = Moments(table.shape[1], len(sizes))
+        for rows, batch in _batches(table):
+            moments.update(np.require(batch, requirements="CA"), classes[rows].astype(np.uint8), threads)
+        return snr_of_sums(moments)
+    return _ratio(*_variances_in_floats(table, classes, sizes))
 
+
+def snr_of_sums(moments: Moments) -> Doubles:
+    """What `snr` gives for the traces in these sums. Each set that has a trace is a class."""
+    return _ratio(*moments.variances())
+
+
+def _ratio(between: Doubles, within: Doubles) -> Doubles:
+    return np.divide(between, within, out=np.where(between > 0, np.inf, 0), where=within > 0)
+
+
+def _batches(table: Any) -> Iterator[tuple[slice, NDArray[Any]]]:
+    stride = max(1, _BATCH_SAMPLES // table.shape[1])
+    for first in range(0, table.shape[0], stride):
+        rows = slice(first, first + stride)
+        yield rows, real_array("traces", table[rows], first)
+
+
+def _variances_in_place(table: NDArray[np.int16], classes: Indices, threads: int) -> Doubles:
+    width, numbers = max(_CALL_SAMPLES // len(table), _FEWEST_COLUMNS), classes.astype(np.uint32)
+    starts = range(0, table.shape[1], width)
+    return np.hstack([class_variances(table[:, start : start + width], numbers, threads) for start in starts])
+
+
+def _variances_in_floats(table: Any, classes: Indices, sizes: Indices) -> tuple[Doubles, Doubles]:
     # Each class is summed less its first trace, so that a large offset costs a variance no digits.
-    origins, sums, squares = np.zeros((3, len(sizes), length))
+    origins, sums, squares = np.zeros((3, len(sizes), table.shape[1]))
     seen = np.zeros(len(sizes), bool)
-    stride = max(1, _BATCH_SAMPLES // length)
-    for first in range(0, count, stride):
-        batch = real_array("traces", table[first : first + stride], first)
-        members = classes[first : first + stride]
+    for which, batch in _batches(table):
+        members = classes[which]
         for each in np.unique(members):
             rows = batch[members == each].astype(np.float64, copy=False)
             if not seen[each]:
@@ -69,8 +110,7 @@ def snr(traces: ArrayLike, labels: ArrayLike) -> Doubles:
 
     sums /= sizes[:, None]
     noise = (squares / sizes[:, None] - sums**2).mean(axis=0)
-    between = (origins - origins[0] + sums).var(axis=0)
-    return np.divide(between, noise, out=np.where(between > 0, np.inf, 0), where=noise > 0)
+    return (origins - origins[0] + sums).var(axis=0), noise
 
 
 def _check_classes(traces: int, sizes: Indices) -> None:

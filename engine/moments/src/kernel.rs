@@ -16,7 +16,7 @@ const AHEAD: usize = 128;
 pub fn add(level: Level, stretch: &mut Stretch, at: usize, rows: &[&[i16]], from: usize, len: usize) {
     assert!(rows.len() <= ROWS);
     match level {
-        // SAFETY: `Moments::new` takes its level from `Level::best`, which asks the processor.
+        // SAFETY: every caller takes its level from `Level::best`, which asks the processor.
         #[cfg(target_arch = "x86_64")]
         Level::Avx512 | Level::Vnni => unsafe { add_avx512(stretch, at, rows, from, len) },
         // SAFETY: as above.

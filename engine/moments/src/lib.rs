@@ -1,9 +1,10 @@
-//! Streaming moments of int16 traces, and Welch's t from them.
+//! Streaming moments of int16 traces, and from them Welch's t and the variances of classes.
 //!
 //! For each set of traces and each sample this keeps the exact sums of x and x² (order 1: 16 bytes),
 //! or of x to x⁴ (order 2: 32 bytes, 40 once a sum passes 63 bits). Integer sums merge in any order,
 //! so a result never depends on the batches, threads, machines or instruction sets that made it.
 
+mod classes;
 mod kernel;
 mod stretch;
 mod table;
@@ -14,6 +15,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use lanes::Level;
 
+pub use classes::{Variances, table_variances};
 use stretch::Stretch;
 pub use welch::CERTAIN;
 

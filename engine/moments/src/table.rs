@@ -7,7 +7,7 @@ use crate::{Moments, STRETCH};
 /// Columns to a task: their sums stay in the cache while the rows stream past.
 const COLUMNS: usize = 4 * STRETCH;
 /// A thread is worth starting for this many samples.
-const SAMPLES_PER_THREAD: usize = 1 << 20;
+pub(crate) const SAMPLES_PER_THREAD: usize = 1 << 20;
 
 /// Run `work` on this thread and on `jobs - 1` others.
 pub(crate) fn on_threads(jobs: usize, work: impl Fn() + Sync) {

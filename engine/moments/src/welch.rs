@@ -7,7 +7,7 @@ pub const CERTAIN: f64 = 1e15;
 
 /// The same value as `as f64`, which for 128 bits is a slow library call.
 #[inline]
-fn float(value: i128) -> f64 {
+pub fn float(value: i128) -> f64 {
     #[cold]
     #[inline(never)]
     fn wide(value: i128) -> f64 {
@@ -23,7 +23,7 @@ fn ratio(difference: f64, variance: f64) -> f64 {
 
 /// n² times the variance, exactly.
 #[inline]
-fn spread(n: u32, first: i128, second: i128) -> i128 {
+pub fn spread(n: u32, first: i128, second: i128) -> i128 {
     i128::from(n) * second - first * first
 }
 

@@ -1,6 +1,7 @@
-//! `Moments`: exact streaming sums, and Welch's t from them.
+//! `Moments`: exact streaming sums, and from them Welch's t and the variances of classes.
 
-use moments::{MAX_TRACES, Moments};
+use moments::{MAX_TRACES, Moments, Variances, table_variances};
+use numpy::ndarray::ArrayView2;
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -15,11 +16,48 @@ fn require(condition: bool, message: &'static str) -> PyResult<()> {
     if condition { Ok(()) } else { Err(PyValueError::new_err(message)) }
 }
 
+fn rows_of<'a>(traces: &'a ArrayView2<i16>) -> PyResult<Vec<&'a [i16]>> {
+    let rows: Option<Vec<&[i16]>> = traces.outer_iter().map(|row| row.to_slice()).collect();
+    rows.ok_or_else(|| PyValueError::new_err("each trace must be contiguous"))
+}
+
+type Pair<'py> = (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<f64>>);
+
+/// The variances between and within classes that `fill` computes.
+fn variances_by(py: Python<'_>, samples: usize, fill: impl FnOnce(Variances) + Send) -> Pair<'_> {
+    let (mut between, mut within) = (vec![0.0; samples], vec![0.0; samples]);
+    py.detach(|| fill(Variances { between: &mut between, within: &mut within }));
+    (PyArray1::from_vec(py, between), PyArray1::from_vec(py, within))
+}
+
+/// For each sample, the variance of the classes' means and the mean of their variances.
+/// Trace i is of class `classes[i]`, which is below the number of traces.
+#[pyfunction]
+fn class_variances<'py>(
+    py: Python<'py>,
+    traces: PyReadonlyArray2<i16>,
+    classes: PyReadonlyArray1<u32>,
+    jobs: usize,
+) -> PyResult<Pair<'py>> {
+    require(traces.data().is_aligned(), "the traces must be aligned")?;
+    let (traces, classes) = (traces.as_array(), classes.as_slice()?);
+    require(traces.nrows() == classes.len(), "each trace needs one class")?;
+    require(classes.len() as u64 <= MAX_TRACES, "the sums hold at most 4,294,967,295 traces")?;
+    let count = classes.iter().max().map_or(0, |&last| last as usize + 1);
+    require(count <= classes.len(), "there are more classes than traces")?;
+    let mut sorted = vec![Vec::new(); count];
+    for (row, &class) in rows_of(&traces)?.into_iter().zip(classes) {
+        sorted[class as usize].push(row);
+    }
+    Ok(variances_by(py, traces.ncols(), |out| table_variances(&sorted, out, jobs)))
+}
+
 #[pymethods]
 impl PyMoments {
     #[new]
     #[pyo3(signature = (samples, sets=2, order=1))]
-    fn new(samples: u32, sets: u8, order: usize) -> PyResult<Self> {
+    fn new(samples: u32, sets: u16, order: usize) -> PyResult<Self> {
+        require(sets <= 256, "there are at most 256 sets")?;
         require(order == 1 || order == 2, "the order must be 1 or 2")?;
         Ok(Self { inner: Moments::new(samples as usize, sets.into(), order) })
     }
@@ -57,8 +95,7 @@ impl PyMoments {
         require(sets.iter().all(|&set| usize::from(set) < self.inner.sets()), "there is no such set")?;
         let total = self.inner.counts().iter().sum::<u64>() + sets.len() as u64;
         require(total <= MAX_TRACES, "the sums hold at most 4,294,967,295 traces")?;
-        let rows: Option<Vec<&[i16]>> = traces.outer_iter().map(|row| row.to_slice()).collect();
-        let rows = rows.ok_or_else(|| PyValueError::new_err("each trace must be contiguous"))?;
+        let rows = rows_of(&traces)?;
         py.detach(|| self.inner.update(&rows, &sets, jobs));
         Ok(())
     }
@@ -75,6 +112,11 @@ impl PyMoments {
     fn merge_bytes(&self, py: Python, state: PyReadonlyArray1<u8>) -> PyResult<()> {
         let state = state.as_slice()?;
         py.detach(|| self.inner.merge_bytes(state)).map_err(PyValueError::new_err)
+    }
+
+    /// What `class_variances` gives, with each set that has a trace as a class.
+    fn variances<'py>(&self, py: Python<'py>) -> Pair<'py> {
+        variances_by(py, self.inner.samples(), |out| self.inner.variances(out))
     }
 
     /// Welch's t of the sets `groups[0]` against the sets `groups[1]`, over the samples `start:stop`.
@@ -101,5 +143,6 @@ impl PyMoments {
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("CERTAIN_T", moments::CERTAIN)?;
+    module.add_function(wrap_pyfunction!(class_variances, module)?)?;
     module.add_class::<PyMoments>()
 }

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ladderlab._engine import Moments
-from ladderlab.core.arrays import Doubles
+from ladderlab.core.arrays import Doubles, is_in_place
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import option
 
@@ -23,25 +23,15 @@ def check_order(order: object) -> None:
         raise InputError(f"{option('order')} must be 1 or 2, not {order!r}")
 
 
-def _in_place(traces: Any) -> bool:
-    """Whether the engine can read this table where it lies."""
-    return (
-        isinstance(traces, np.ndarray)
-        and traces.dtype == np.int16
-        and traces.flags.aligned
-        and traces.strides[1] == traces.itemsize
-    )
-
-
 def rows_at_once(traces: Any) -> int:
     """How many rows to add in one call: memory stays bounded, and Ctrl-C is heard within a second."""
-    budget = _VIEW_BYTES if _in_place(traces) else _COPY_BYTES
+    budget = _VIEW_BYTES if is_in_place(traces) else _COPY_BYTES
     return min(max(budget // (2 * max(traces.shape[1], 1)), 1), _MAX_ROWS)
 
 
 def _as_int16(rows: Any) -> NDArray[np.int16]:
     rows = np.asarray(rows)
-    if _in_place(rows):
+    if is_in_place(rows):
         return rows
     if rows.dtype.kind not in "iu":
         raise InputError(
