@@ -89,8 +89,12 @@ def draw(evidence: Evidence) -> Figure:
         size=(10, 1.2 + sum(heights)),
     )
     top = _draw_t(panels[0], test.t, test.threshold, BLUE)
+    if evidence.public and test.public_t is not None:
+        plot_trace(panels[0], test.public_t.clip(-top, top), color=GREY, zorder=1, label="public: no leak")
+        panels[0].legend(frameon=False, fontsize=8, loc="lower center")
     _label_peaks(panels[0], evidence.peaks, len(test.t), top)
-    verdict = "Inconclusive." if evidence.result.leaks is None else evidence.finding
+    covered = f" {evidence.result.covered.phrase}"
+    verdict = "Inconclusive." if evidence.result.leaks is None else evidence.finding.replace(covered, "")
     steps = window if window is not None and window.unit == "steps" else None
     title = f"{verdict} {_figures(test.max_t, test.threshold)}"
     panels[0].set_title(title, loc="left", fontsize=10, y=1, pad=22 if steps else 6)
