@@ -14,6 +14,7 @@ from .api.fit import fit_leakage as fit_leakage
 from .api.flash import flash as flash
 from .api.plot import plot as plot
 from .api.run import run as run
+from .api.snr import snr as snr
 from .api.timing import timing as timing
 from .api.ttest import ttest as ttest
 from .api.tvla import tvla as tvla
@@ -21,6 +22,7 @@ from .api.virtual_scope import virtual_scope as virtual_scope
 from .assessments.calibration.result import CalibrationResult as CalibrationResult
 from .assessments.cost.result import BenchResult as BenchResult
 from .assessments.faults.result import FaultResult as FaultResult
+from .assessments.named.snr import SnrResult as SnrResult
 from .assessments.timing.result import TimingResult as TimingResult
 from .assessments.tvla.result import TvlaResult as TvlaResult
 from .core.errors import BuildError as BuildError

@@ -1,6 +1,8 @@
 """`cw tvla`."""
 
 from ladderlab.assessments.calibration.placing import load_cycles
+from ladderlab.assessments.named.run import assess as assess_named
+from ladderlab.assessments.named.run import waived_checks
 from ladderlab.assessments.tvla.result import TvlaResult
 from ladderlab.assessments.tvla.run import Tvla
 from ladderlab.assessments.waivers import load_waivers
@@ -46,6 +48,8 @@ def tvla(
     jobs: int | None = None,
     cluster: str | Cluster | None = None,
     progress: Progress | None = None,
+    partition: str | None = None,
+    bivariate: bool = False,
 ) -> TvlaResult:
     """Test whether a fixed and a random group of traces differ, by Welch's t at each sample.
 
@@ -56,11 +60,25 @@ def tvla(
     run here where that is possible; otherwise give its capture as `control`. `order=2` computes both orders
     in one pass: `.at_order(1)` is the other result.
 
+    `partition` sorts by a named value instead: steps by the "swap" that they executed, or traces by
+    "key-byte:N". Keys are then random, and a capture needs its secret/ folder. The control of the swap is the
+    same firmware with the plain swap. `bivariate=True` also tests each pair of samples, by default within a
+    step and by its swap. docs/named-values.md has the details and the limits.
+
     The source lines of measured leaks follow the alignment that `ladderlab.calibrate` left in the capture.
     Without one, they follow the delay and the wait cycles in `calibration`, a file that it wrote.
     """
     options = locals()
-    test = Tvla(order, load_waivers(waivers, "tvla"), engine, load_cycles(calibration))
+    is_named = partition is not None or bivariate
+    checks = waived_checks(partition, bivariate) if is_named else ("tvla",)
+    test = Tvla(
+        order,
+        [each for each in load_waivers(waivers) if each.check in checks],
+        engine,
+        load_cycles(calibration),
+    )
     tested, frozen = (None if each is None else open_capture(each) for each in (capture, control))
     with open_workers(jobs, cluster, progress) as workers:
+        if is_named:
+            return assess_named(test, tested, frozen, options, workers)
         return test.assess(tested, frozen, user_path(checkpoint), options, workers)

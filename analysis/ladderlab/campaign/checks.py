@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ladderlab.core.arrays import Rows
@@ -81,3 +83,10 @@ def check_whole_runs(rig: Rig, inputs: Inputs) -> Replies:
     replies = rig.run(inputs)
     check_finished(rig.firmware.operation, inputs, replies)
     return replies
+
+
+def check_whole_runs_among(rig: Rig, runs: range, inputs: Callable[[int, int], Inputs]) -> None:
+    """Check those of `runs` that a test which keeps no trace also runs whole. `inputs` gives a range's."""
+    count, interval = rig.abilities.summed_whole_runs
+    for first in range(runs.start + -runs.start % interval, runs.stop, interval):
+        check_whole_runs(rig, inputs(first, first + count))

@@ -30,6 +30,7 @@ _ORDER = (
     "info",
     "plot",
     "tvla",
+    "snr",
     "attack",
     "timing",
     "fault",

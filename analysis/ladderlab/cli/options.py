@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ladderlab.core.errors import InputError
 from ladderlab.core.wording import flag as flag_of
 
 
@@ -20,6 +21,14 @@ def option(flag: str, value: str | None, text: str) -> Any:
 
 
 CaptureFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A capture's folder.", show_default=False)]
+CaptureOrNone = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="[DIR]",
+        help="A capture. Without one, traces are made and not stored.",
+        show_default=False,
+    ),
+]
 FailOnLeak = Annotated[
     bool, option("--fail-on-leak", None, "Exit with status 1 on a leak, and 4 if the check is inconclusive.")
 ]
@@ -160,6 +169,10 @@ class FirmwareOptions(BuildOptions):
     """Which firmware, and which cycle rules the simulator runs it by."""
 
     timing: Timing = None
+
+    def refuse_beside(self, capture: Path | None) -> None:
+        if capture is not None and self.flags():
+            raise InputError(f"{capture} has its own firmware: give either a capture, or {self.flags()[0]}")
 
 
 @dataclass(frozen=True)

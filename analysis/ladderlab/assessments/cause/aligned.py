@@ -32,7 +32,7 @@ class AlignedListing:
         self._lineup = lineup
         cycles = range(lineup.columns.reach)
         self._probe = cache(
-            lambda run: _Probe(rig, lineup.probes[run : run + 1], lineup.window, cycles=cycles)
+            lambda run: _Probe(rig, lineup.probes[run : run + 1], lineup.window_of(run), cycles=cycles)
         )
 
     def causes(self, samples: Samples, length: int | None = None) -> list[Cause]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import textwrap
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,24 +21,39 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LABELS = 3
-_THRESHOLD: dict[str, Any] = {"color": RED, "linewidth": 0.9, "linestyle": "--"}
+_TITLE_LETTERS = 125
+"""So many letters fit above a panel."""
+THRESHOLD_STYLE: dict[str, Any] = {"color": RED, "linewidth": 0.9, "linestyle": "--"}
 
 
-def _draw_t(axes: Axes, t: NDArray[np.float64], threshold: float, colour: str) -> float:
+class Wording(NamedTuple):
+    """What a plot, and the command, call the parts of a test."""
+
+    title: str
+    control: str = "with frozen randomness"
+    rows: str = "traces"
+    """What the groups are made of."""
+    samples: str = "sample"
+    t: str = "t"
+    marks_steps: bool = True
+    """Whether the steps of the window share its samples evenly."""
+
+
+def _draw_t(axes: Axes, t: NDArray[np.float64], threshold: float, colour: str, wording: Wording) -> float:
     """Draw t between its thresholds, and give the height at which an infinite t was cut."""
     sizes = np.abs(t)
     finite = float(sizes.max(where=sizes < CERTAIN_T, initial=0))
     # With a handful of traces the threshold is in the thousands, and would flatten the curve.
     top = max(finite, min(threshold, max(4 * finite, 10))) * (1.1 if sizes.max() >= CERTAIN_T else 1)
     plot_trace(axes, t.clip(-top, top), color=colour)
-    axes.axhline(threshold, **_THRESHOLD)
-    axes.axhline(-threshold, **_THRESHOLD)
-    axes.set(ylim=(-1.3 * top, 1.3 * top), ylabel="t", xlabel="sample")
+    axes.axhline(threshold, **THRESHOLD_STYLE)
+    axes.axhline(-threshold, **THRESHOLD_STYLE)
+    axes.set(ylim=(-1.3 * top, 1.3 * top), ylabel=wording.t, xlabel=wording.samples)
     axes.xaxis.set_major_formatter("{x:,.0f}")
     return top
 
 
-def _label_peaks(axes: Axes, peaks: tuple[Peak, ...], samples: int, top: float) -> None:
+def label_peaks(axes: Axes, peaks: tuple[Peak, ...], samples: int, top: float) -> None:
     """Label the strongest peaks, as far as their labels keep clear of each other."""
     labelled: list[Peak] = []
     for peak in peaks:
@@ -59,15 +76,15 @@ def _label_peaks(axes: Axes, peaks: tuple[Peak, ...], samples: int, top: float) 
         )
 
 
-def _draw_growth(axes: Axes, test: TTest, control: TTest | None) -> None:
+def _draw_growth(axes: Axes, test: TTest, control: TTest | None, rows: str) -> None:
     from matplotlib.ticker import LogLocator
 
     traces, sizes, thresholds = np.transpose(test.growth)
     axes.plot(traces, sizes, "o-", color=BLUE, markersize=4, label=f"test, order {test.order}")
     if control is not None:
         axes.plot(*np.transpose(control.growth)[:2], "s-", color=GREY, markersize=4, label="control")
-    axes.plot(traces, thresholds, marker="_", label="threshold", **_THRESHOLD)
-    axes.set(xscale="log", yscale="log", xlabel="traces", ylabel="largest |t|")
+    axes.plot(traces, thresholds, marker="_", label="threshold", **THRESHOLD_STYLE)
+    axes.set(xscale="log", yscale="log", xlabel=rows, ylabel="largest |t|")
     for axis in (axes.xaxis, axes.yaxis):
         low, high = axis.get_view_interval()
         axis.set_major_locator(LogLocator(subs=(1, 2, 3, 5) if high < 100 * low else (1,)))
@@ -76,37 +93,39 @@ def _draw_growth(axes: Axes, test: TTest, control: TTest | None) -> None:
     axes.legend(frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
 
 
-def draw(evidence: Evidence) -> Figure:
+def draw(evidence: Evidence, wording: Wording) -> Figure:
     test, setup, control = evidence.test, evidence.setup, evidence.control.test if evidence.control else None
     window, grows = setup.window, len(test.growth) > 1 and test.max_t > 0
     heights = [height for height, shown in ((3, True), (1.6, control), (1.8, grows)) if shown]
     figure, panels = new_figure(
-        f"TVLA: {setup.label}",
+        wording.title,
         setup.origin,
         models=setup.models,
         rows=len(heights),
         heights=heights,
         size=(10, 1.2 + sum(heights)),
     )
-    top = _draw_t(panels[0], test.t, test.threshold, BLUE)
+    top = _draw_t(panels[0], test.t, test.threshold, BLUE, wording)
     if evidence.public and test.public_t is not None:
         plot_trace(panels[0], test.public_t.clip(-top, top), color=GREY, zorder=1, label="public: no leak")
         panels[0].legend(frameon=False, fontsize=8, loc="lower center")
-    _label_peaks(panels[0], evidence.peaks, len(test.t), top)
+    label_peaks(panels[0], evidence.peaks, len(test.t), top)
     covered = f" {evidence.result.covered.phrase}"
     verdict = "Inconclusive." if evidence.result.leaks is None else evidence.finding.replace(covered, "")
-    steps = window if window is not None and window.unit == "steps" else None
+    steps = window if window is not None and window.unit == "steps" and wording.marks_steps else None
     title = f"{verdict} {_figures(test.max_t, test.threshold)}"
-    panels[0].set_title(title, loc="left", fontsize=10, y=1, pad=22 if steps else 6)
+    panels[0].set_title(
+        textwrap.fill(title, _TITLE_LETTERS), loc="left", fontsize=10, y=1, pad=22 if steps else 6
+    )
     if steps:
         _mark_steps(panels[0], steps, len(test.t))
     if control is not None:
-        _draw_t(panels[1], control.t, control.threshold, GREY)
-        found = f"{'a' if control.fires else 'no'} leak in {control.traces:,} traces"
-        title = f"Control, randomness frozen: {found}. {_figures(control.max_t, control.threshold)}"
+        _draw_t(panels[1], control.t, control.threshold, GREY, wording)
+        found = f"{'a' if control.fires else 'no'} leak in {control.traces:,} {wording.rows}"
+        title = f"Control, {wording.control}: {found}. {_figures(control.max_t, control.threshold)}"
         panels[1].set_title(title, loc="left", fontsize=10)
     if grows:
-        _draw_growth(panels[-1], test, control)
+        _draw_growth(panels[-1], test, control, wording.rows)
     return figure
 
 
@@ -135,7 +154,9 @@ def _figures(max_t: float, threshold: float) -> str:
     return f"Largest |t| {size_text(max_t)}, threshold {size_text(threshold)}."
 
 
-def text_chart(t: NDArray[np.float64], threshold: float, width: int = 70) -> list[str]:
+def text_chart(
+    t: NDArray[np.float64], threshold: float, width: int = 70, text: Callable[[float], str] = size_text
+) -> list[str]:
     """|t| over time, in ASCII for any terminal. The dashes are the threshold, and `#` is over it."""
     starts = np.linspace(0, len(t), width, endpoint=False).astype(np.intp)
     sizes = np.maximum(np.maximum.reduceat(t, starts), -np.minimum.reduceat(t, starts))
@@ -146,6 +167,6 @@ def text_chart(t: NDArray[np.float64], threshold: float, width: int = 70) -> lis
     for level in (*above, threshold, *below):
         mark, blank = "#" if level >= threshold else "|", "-" if level == threshold else " "
         lines.append(
-            f"{size_text(level):>9} " + "".join(mark if size > level else blank for size in sizes).rstrip()
+            f"{text(level):>9} " + "".join(mark if size > level else blank for size in sizes).rstrip()
         )
     return lines

@@ -16,6 +16,11 @@ _POWER = 0.84
 """An effect whose expected t is this far above the threshold is found in 80% of tests."""
 
 
+def smallest_effect(test: TTest) -> float | None:
+    """The difference between the groups, in standard deviations, that the test finds four times in five."""
+    return (test.threshold + _POWER) * sqrt(sum(1 / size for size in test.sizes)) if test.decidable else None
+
+
 @dataclass(frozen=True)
 class Control:
     """The same test with the randomness held constant. It stops as soon as it finds a leak."""
@@ -42,11 +47,7 @@ class Evidence:
     @cached_property
     def result(self) -> Result:
         test = self.test
-        # Welch's t is the difference between the groups over this many of their standard deviations.
-        effect = (
-            (test.threshold + _POWER) * sqrt(sum(1 / size for size in test.sizes)) if test.decidable else None
-        )
-        covered = Coverage.of_traces(self.setup, effect, T_TEST_UNIT)
+        covered = Coverage.of_traces(self.setup, smallest_effect(test), T_TEST_UNIT)
         return Result(
             self.setup,
             "leaks" if test.fires else None,

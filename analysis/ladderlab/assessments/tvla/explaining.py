@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +14,9 @@ from ladderlab.assessments.cause.terms import BUDGET, can_explain
 from ladderlab.assessments.tvla.peaks import Peak
 from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.campaign.setup import Setup
-from ladderlab.core.arrays import Indices
+from ladderlab.core.arrays import Indices, Rows
 from ladderlab.core.progress import Progress
+from ladderlab.rigs.base import Inputs
 
 _STRONGEST = 24
 """So many of the strongest peaks come first, then the strongest of each other call, and then the rest."""
@@ -40,6 +41,8 @@ class Explainer:
     setup: Setup
     listing: Listing | AlignedListing | None
     progress: Progress
+    runs: Callable[[int, int], tuple[Inputs, Rows]] | None = None
+    """Gives a range of runs with their groups, where those are not the plan's."""
 
     def with_terms(self, peaks: Sequence[Peak], test: TTest) -> list[Peak]:
         """The same peaks. Those whose term was found have the instruction that drives it as their cause."""
@@ -58,7 +61,9 @@ class Explainer:
         if not chosen:
             return found
         needed = test.traces * (_WANTED_T / min(abs(peaks[index].t) for index in chosen[:_STRONGEST])) ** 2
-        inputs, groups = self.setup.plan.inputs(0, int(np.clip(needed, _FEWEST_RUNS, _MOST_RUNS)))
+        inputs, groups = (self.runs or self.setup.plan.inputs)(
+            0, int(np.clip(needed, _FEWEST_RUNS, _MOST_RUNS))
+        )
         causes = explain(
             self.setup,
             inputs,

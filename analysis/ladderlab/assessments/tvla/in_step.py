@@ -73,11 +73,11 @@ def steadiness(setup: Setup, rig: Rig | None, plan: Plan | None) -> Steadiness:
     assert setup.window is not None
     lineup = Lineup.fit(rig, _probes(plan), setup.window, to_the_end=setup.spans_run)
     if isinstance(lineup, Astray):
-        return Steadiness(doubt=_cannot(setup, lineup))
-    return Steadiness(lineup, lineup.columns.astray and _cannot(setup, lineup.columns.astray))
+        return Steadiness(doubt=cannot_align(setup, lineup))
+    return Steadiness(lineup, lineup.columns.astray and cannot_align(setup, lineup.columns.astray))
 
 
-def _cannot(setup: Setup, astray: Astray) -> str:
+def cannot_align(setup: Setup, astray: Astray) -> str:
     place = Place.at(setup.image.program.locate(astray.address))
     return f"{_OUT_OF_STEP}, and they cannot be aligned, since {astray.why} ({place})"
 

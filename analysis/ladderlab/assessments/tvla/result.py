@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import computed_field
 
 from ladderlab.assessments.result import Assessed, Result, worst
-from ladderlab.assessments.tvla.drawing import draw
+from ladderlab.assessments.tvla.drawing import Wording, draw
 from ladderlab.assessments.tvla.evidence import Control, Evidence
 from ladderlab.assessments.tvla.peaks import Peak
 from ladderlab.assessments.tvla.sums import Snapshot
@@ -165,6 +165,11 @@ class TvlaResult(Assessed):
         """The verdict's first sentence."""
         return self._deciding.finding
 
+    @property
+    def wording(self) -> Wording:
+        """What its plot and its command call its parts."""
+        return Wording(f"TVLA: {self.subject}")
+
     def to_json(self) -> dict[str, Any]:
         """What `cw tvla --json` prints."""
         setup = self._evidence.setup
@@ -185,7 +190,7 @@ class TvlaResult(Assessed):
 
     def figure(self) -> Figure:
         """t over time, the control's where there is one, and the largest |t| against the trace count."""
-        return draw(self._evidence)
+        return draw(self._evidence, self.wording)
 
     def __repr__(self) -> str:
         return f"<TVLA of {self.subject}. {self.verdict} Largest |t| {self.max_t:.4g}>"

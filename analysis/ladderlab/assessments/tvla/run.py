@@ -80,13 +80,7 @@ class Tvla:
             if saved and options["model"] is None:
                 setup = setup.under(saved.model)
             return self.on_rig(setup, workers, saved, control)
-        if options["firmware"] is not None:
-            raise InputError("a capture has its own firmware: give either a capture, or firmware to run")
-        recording = {name: options[name] for name in (*_RECORDING, "frozen_rng", "checkpoint")}
-        for name in given(recording) | RigSettings.among(options):
-            raise InputError(
-                f"{option(name)} is for recording new traces: give either a capture, or {option(name)}"
-            )
+        refuse_recording(options)
         if control is not None:
             check_control(Setup.of(capture), control, capture)
             CaptureSource(control, workers.threads)
@@ -220,7 +214,7 @@ class Tvla:
         is_placed = setup.sees_inside and not setup.reported.get("jitter")
         exact = is_placed and (listing is None or listing.same_for_all_keys)
         explained = Explainer(setup, listing, workers.progress).with_terms
-        peaks = self._waived({it.order: explained(find_peaks(it, listing, setup.window), it) for it in tests})
+        peaks = self.waived({it.order: explained(find_peaks(it, listing, setup.window), it) for it in tests})
         if self.waivers and listing is not None and not exact:
             warn("the waivers were matched against source lines that may be some samples off")
         orders = {
@@ -244,11 +238,22 @@ class Tvla:
             "program counter" if steady.lineup else None,
         )
 
-    def _waived(self, peaks: dict[int, list[Peak]]) -> dict[int, tuple[Peak, ...]]:
+    def waived(self, peaks: dict[int, list[Peak]]) -> dict[int, tuple[Peak, ...]]:
         why = iter(
             reasons(list(self.waivers), (peak.place(order) for order in peaks for peak in peaks[order]))
         )
         return {order: tuple(replace(peak, waived=next(why)) for peak in peaks[order]) for order in peaks}
+
+
+def refuse_recording(options: Mapping[str, Any]) -> None:
+    """Refuse the keywords that ask for new traces, beside a capture."""
+    if options["firmware"] is not None:
+        raise InputError("a capture has its own firmware: give either a capture, or firmware to run")
+    recording = {name: options.get(name) for name in (*_RECORDING, "frozen_rng", "checkpoint")}
+    for name in given(recording) | RigSettings.among(options):
+        raise InputError(
+            f"{option(name)} is for recording new traces: give either a capture, or {option(name)}"
+        )
 
 
 def _stored_control(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ladderlab._engine import Moments
 from ladderlab.assessments.tvla.accumulate import add_rows, rows_at_once
-from ladderlab.campaign.checks import check_whole_runs, require_accepted
+from ladderlab.campaign.checks import check_whole_runs_among, require_accepted
 from ladderlab.campaign.cluster_rig import PackedRig
 from ladderlab.campaign.plan import DEFAULT_KIND, Plan
 from ladderlab.campaign.setup import Setup
@@ -74,9 +74,7 @@ class RigSource:
         return cls(rig, setup.plan, setup.window, jobs)
 
     def add(self, moments: Moments, start: int, stop: int) -> None:
-        runs, interval = self.rig.abilities.summed_whole_runs
-        for first in range(start + -start % interval, stop, interval):
-            check_whole_runs(self.rig, self.plan.inputs(first, first + runs)[0])
+        check_whole_runs_among(self.rig, range(start, stop), lambda *runs: self.plan.inputs(*runs)[0])
         inputs, groups = self.plan.inputs(start, stop)
         sets = sets_of(groups, start, len(moments.counts))
         if self.rig.abilities.repeatable:
@@ -122,14 +120,23 @@ class CaptureSource:
             moments.update(self.capture.traces[start + np.flatnonzero(used)], sets[used], self._jobs)
 
     def for_workers(self) -> Callable[[], TraceSource]:
-        path = self.capture.path.absolute()
-        return partial(_open_capture_source, path, files.checksum(path / manifest.NAME), self._sizes)
+        return partial(_open_capture_source, shared_capture(self.capture), self._sizes)
 
 
-def _open_capture_source(path: Path, checksum: str, sizes: tuple[int, int] | None) -> TraceSource:
+def _open_capture_source(capture: Callable[[], Capture], sizes: tuple[int, int] | None) -> TraceSource:
+    return CaptureSource(capture(), 1, sizes)
+
+
+def shared_capture(capture: Capture) -> Callable[[], Capture]:
+    """A function that can be sent to a cluster's worker, and opens this very capture there."""
+    path = capture.path.absolute()
+    return partial(_open_shared, path, files.checksum(path / manifest.NAME))
+
+
+def _open_shared(path: Path, checksum: str) -> Capture:
     if not (path / manifest.NAME).is_file() or files.checksum(path / manifest.NAME) != checksum:
         raise InputError(
             f"a worker does not see the capture {path}: "
             f"put it on a shared file system, or drop {option('cluster')}"
         )
-    return CaptureSource(open_capture(path), 1, sizes)
+    return open_capture(path)

@@ -21,7 +21,8 @@ CONFIRMING_T = 4.5
 _SMALLEST_GROUP = {1: 2, 2: 100}
 
 
-def _level(samples: int) -> float:
+def level(samples: int) -> float:
+    """The chance of a false alarm that each of so many samples may have."""
     return -math.expm1(math.log1p(-ALPHA) / samples)
 
 
@@ -31,7 +32,7 @@ def threshold(samples: int, sizes: tuple[int, int]) -> float:
     It is Student's quantile at the fewest degrees of freedom that Welch's t can have. That is the case at
     hand when the fixed group is much quieter than the random one.
     """
-    return -float(stdtrit(max(min(sizes) - 1, 1), _level(samples) / 2))
+    return -float(stdtrit(max(min(sizes) - 1, 1), level(samples) / 2))
 
 
 def can_decide(samples: int, sizes: tuple[int, int], order: int) -> bool:
@@ -41,4 +42,4 @@ def can_decide(samples: int, sizes: tuple[int, int], order: int) -> bool:
     there. It does so in two of all the ways to deal the traces into groups.
     """
     ways = math.lgamma(sum(sizes) + 1) - sum(math.lgamma(size + 1) for size in sizes)
-    return min(sizes) >= _SMALLEST_GROUP[order] and math.log(2) - ways < math.log(_level(samples))
+    return min(sizes) >= _SMALLEST_GROUP[order] and math.log(2) - ways < math.log(level(samples))

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from ladderlab.cli.arrays import array_path, save_array
 from ladderlab.cli.options import (
     CaptureOptions,
+    CaptureOrNone,
     ClusterAddress,
     FailOnLeak,
     FirmwareOptions,
@@ -15,15 +15,12 @@ from ladderlab.cli.options import (
     option,
 )
 from ladderlab.cli.output import Output
-from ladderlab.core.errors import InputError
+from ladderlab.cli.peaks import show_peaks
 from ladderlab.core.wording import counted
 
 if TYPE_CHECKING:
-    from ladderlab.assessments.tvla.peaks import Peak
     from ladderlab.assessments.tvla.result import TvlaResult
 
-_ROWS = 10
-_CAUSES = 3
 _STYLES = {True: "bold red", False: "bold green", None: "bold yellow"}
 
 
@@ -31,17 +28,17 @@ def command(
     firmware: FirmwareOptions,
     capture: CaptureOptions,
     out: Output,
-    folder: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="[DIR]",
-            help="A capture. Without one, traces are made and not stored.",
-            show_default=False,
-        ),
-    ] = None,
+    folder: CaptureOrNone = None,
     order: Annotated[
         int, option("--order", "1|2", "1 compares means (the default); 2 variances as well.")
     ] = 1,
+    partition: Annotated[
+        str | None,
+        option("--partition", "NAME", "Sort by a named value, with random keys: swap or key-byte:N."),
+    ] = None,
+    bivariate: Annotated[
+        bool, option("--bivariate", None, "Test pairs of samples within a step. Alone, it sorts by the swap.")
+    ] = False,
     control: Annotated[
         Path | None, option("--control", "DIR", "A capture of the same set-up with --frozen-rng.")
     ] = None,
@@ -65,16 +62,14 @@ def command(
     from ladderlab.core.files import require_writable
     from ladderlab.core.plotting import check_plot_path
 
-    if folder is not None and firmware.flags():
-        raise InputError(f"{folder} has its own firmware: give either a capture, or {firmware.flags()[0]}")
+    firmware.refuse_beside(folder)
     plot = plot and require_writable(check_plot_path(plot))
-    if save is not None:
-        save = require_writable(save.expanduser())
-        if save.suffix.lower() != ".npy":
-            raise InputError(f"cannot save t as {save}: end the name in .npy")
+    save = save and array_path(save, "t")
     result = tvla(
         folder,
         order=order,
+        partition=partition,
+        bivariate=bivariate,
         control=control,
         waivers=waivers,
         calibration=calibration,
@@ -87,7 +82,7 @@ def command(
     )
     _show(result, out)
     if save is not None:
-        _save(result, save)
+        save_array(result.t, save)
     if plot is not None:
         result.save_plot(plot)
     out.fields({"t saved in": save, "plot": plot or "add --plot FILE.png for the full picture"})
@@ -96,22 +91,12 @@ def command(
         out.exit_on_leak(result.unwaived_leaks)
 
 
-def _save(result: "TvlaResult", path: Path) -> None:
-    import numpy as np
-
-    from ladderlab.core.files import writing
-
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb") as file:
-            np.save(file, result.t)
-
-
 def _show(result: "TvlaResult", out: Output) -> None:
     from ladderlab.assessments.tvla.drawing import size_text, text_chart
 
     control, halves = result.control, {True: "confirmed by both halves", False: "not in both halves yet"}
     growth = [result.growth[-1], *result.growth[-2::-2]][::-1]
+    wording = result.wording
     out.say(f"TVLA of {result.subject}: {result.samples:,} samples, order {result.order}")
     out.say()
     for line in text_chart(result.t, result.threshold):
@@ -126,9 +111,11 @@ def _show(result: "TvlaResult", out: Output) -> None:
             "threshold": size_text(result.threshold),
             "leaking": f"{sum(peak.samples for peak in result.peaks):,} samples" if result.leaks else None,
             "control": control
-            and f"with frozen randomness, {'a' if control.leaks else 'no'} leak in {control.traces:,} traces "
-            f"(|t| {size_text(control.max_t)}, threshold {size_text(control.threshold)})",
-            "|t| by traces": ", ".join(f"{size_text(look.max_t)} at {look.traces:,}" for look in growth)
+            and f"{wording.control}, {'a' if control.leaks else 'no'} leak in {control.traces:,} "
+            f"{wording.rows} (|t| {size_text(control.max_t)}, threshold {size_text(control.threshold)})",
+            f"|t| by {wording.rows}": ", ".join(
+                f"{size_text(look.max_t)} at {look.traces:,}" for look in growth
+            )
             if len(growth) > 1
             else None,
         }
@@ -142,51 +129,18 @@ def _show(result: "TvlaResult", out: Output) -> None:
 
 
 def _show_peaks(result: "TvlaResult", out: Output) -> None:
-    """The strongest line of each call, so that one long routine does not fill the table."""
     from ladderlab.assessments.tvla.drawing import size_text
 
-    calls: dict[object, Peak] = {}
-    for peak in result.peaks:
-        if peak.waived is None:
-            calls.setdefault((peak.function, peak.caller) if peak.function else peak.sample, peak)
-    shown = list(calls.values())[:_ROWS]
-    columns: dict[str, list[object]] = {
-        "t": [size_text(peak.t) for peak in shown],
-        "sample": [f"{peak.sample:,}" for peak in shown],
-        "step": [peak.step for peak in shown],
-        "function": [peak.function for peak in shown],
-        "line": [peak.file and f"{peak.file}:{peak.line}" for peak in shown],
-        "called from": [peak.caller for peak in shown],
-    }
-    columns = {name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
-    if shown:
-        out.say()
-        rows = [["" if cell is None else cell for cell in row] for row in zip(*columns.values(), strict=True)]
-        out.table(list(columns), rows, right=range(2 + ("step" in columns)))
-        if len(calls) > _ROWS:
-            out.say(f"  and {len(calls) - _ROWS:,} more: see --json")
-        if "function" in columns and result.calibrated_lines:
-            out.say("  The lines are placed by the board's calibration, and may be a few cycles off.")
-        elif "function" in columns and not result.exact_lines:
-            out.say(
-                "  The lines come from one simulated run, which these traces need not follow cycle for cycle."
-            )
-            if result.origin == "measured":
-                out.say("  cw calibrate measures where the board's cycles fall.")
-        out.say()
-        _show_causes(shown, out)
+    notes = []
+    if result.calibrated_lines:
+        notes.append("The lines are placed by the board's calibration, and may be a few cycles off.")
+    elif not result.exact_lines:
+        notes.append(
+            "The lines come from one simulated run, which these traces need not follow cycle for cycle."
+        )
+        if result.origin == "measured":
+            notes.append("cw calibrate measures where the board's cycles fall.")
+    show_peaks(result.peaks, out, "t", size_text, notes)
     for reason in dict.fromkeys(peak.waived for peak in result.peaks if peak.waived):
         count = sum(peak.waived == reason for peak in result.peaks)
         out.say(f"  waived at {counted(count, 'place')}: {reason}")
-
-
-def _show_causes(peaks: "list[Peak]", out: Output) -> None:
-    """The instruction behind each of the strongest peaks, with its calls and the term that leaks."""
-    placed = [peak for peak in peaks if peak.address is not None][:_CAUSES]
-    for peak in placed:
-        out.say(f"  Sample {peak.sample:,}: {peak.instruction or 'unknown code'}, at {peak.address:#x}")
-        if peak.term:
-            out.say(f"    {peak.term}: {peak.explanation}")
-        out.say(f"    in {' < '.join(map(str, peak.stack))}")
-    if placed:
-        out.say()

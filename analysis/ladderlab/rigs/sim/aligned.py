@@ -35,26 +35,41 @@ class Lineup:
     """The runs that the columns were made from."""
     usual: Samples
     """A typical sample of each column, for the runs that lack it."""
+    probe_windows: tuple[Window, ...] = ()
+    """The window of each probe, where single steps were lined up and not whole runs."""
 
     @classmethod
     def fit(cls, rig: SimulatedRig, probes: Inputs, window: Window, *, to_the_end: bool) -> Lineup | Astray:
         """The columns of `window`. With `to_the_end` they go on to the end of the longest run."""
-        simulator, segments = rig.simulator, rig.firmware.program.segments
-        code = range(segments[0][0], max(start + len(data) for start, data in segments))
+        simulator = rig.simulator
         stop = columns.MOST_CYCLES if to_the_end else window.stop
         found = columns.fit(
             lambda run: counters_of(simulator, probes[run : run + 1], window, columns.MOST_CYCLES),
             len(probes),
-            code,
+            rig.code,
             None if window.unit == "steps" else range(window.start, stop),
         )
-        if isinstance(found, Astray):
-            return found
+        return found if isinstance(found, Astray) else cls.of(rig, probes, window, found)
+
+    @classmethod
+    def of(
+        cls,
+        rig: SimulatedRig,
+        probes: Inputs,
+        window: Window,
+        found: Columns,
+        windows: tuple[Window, ...] = (),
+    ) -> Lineup:
+        """The lineup of the columns that were made from these probes."""
         usual = np.zeros((len(found), rig.settings()["samples_per_cycle"]), np.int16)
+        lineup = cls(window, found, probes, usual, windows)
         for run in np.unique(found.probes):
-            (trace,), _ = rig.record_from_rise(probes[run : run + 1], window, found.reach)
+            (trace,), _ = rig.record_from_rise(probes[run : run + 1], lineup.window_of(run), found.reach)
             usual[found.probes == run] = trace[found.cycles[found.probes == run]]
-        return cls(window, found, probes, usual)
+        return lineup
+
+    def window_of(self, probe: int) -> Window:
+        return self.probe_windows[probe] if self.probe_windows else self.window
 
     @property
     def reach(self) -> int:

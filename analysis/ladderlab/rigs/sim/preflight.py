@@ -34,15 +34,25 @@ def run_cycles(firmware: Firmware, timing: str | None) -> int:
 
 
 def has_effect(
-    firmware: Firmware, varied: Varied, window: Window, timing: str | None, model: ModelChoice
+    firmware: Firmware,
+    varied: Varied,
+    window: Window,
+    timing: str | None,
+    model: ModelChoice,
+    byte: int | None = None,
 ) -> bool:
-    """Whether another key, or another point, changes anything in a trace of `window` that has no noise."""
+    """Whether another key, or another point, changes anything in a trace of `window` that has no noise.
+
+    With `byte`, only that byte of it is another.
+    """
     rig = SimulatedRig(firmware, timing=timing, model=model, noise=0, jobs=1)
     operation = firmware.operation
     first = Inputs.extreme(operation)[:1]
     role: Role = "secret" if varied == "key" else "public"
     random = np.random.default_rng(0).integers(0, 256, (OTHERS, operation.size(role)), np.uint8)
     others = operation.draw(role, random)
+    if byte is not None:
+        others = np.where(np.arange(others.shape[1]) == byte, others, getattr(first, f"{varied}s"))
     pieces = [window]
     if window.unit == "cycles":
         starts = range(window.start, window.stop, _LANES_PIECE)

@@ -78,6 +78,12 @@ class SimulatedRig(Rig):
         return counters[self.cycles_behind(np.arange(self.samples(window)), window) - skip]
 
     @property
+    def code(self) -> range:
+        """The addresses of the image."""
+        segments = self.firmware.program.segments
+        return range(segments[0][0], max(start + len(data) for start, data in segments))
+
+    @property
     def simulator(self) -> Simulator:
         return self._simulator
 

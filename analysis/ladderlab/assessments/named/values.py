@@ -1,0 +1,146 @@
+"""The values by which traces can be sorted, and how each makes two groups."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ladderlab.assessments.control import Twin
+from ladderlab.campaign.setup import Setup
+from ladderlab.core.arrays import Rows
+from ladderlab.core.errors import InputError, LadderlabError
+from ladderlab.core.window import Window
+from ladderlab.core.wording import flag, option
+from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.leakage import CLASSIC
+from ladderlab.operations.x25519 import X25519
+from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.sim.preflight import has_effect
+from ladderlab.rigs.sim.swaps import executed_swaps
+
+_KEY_BYTES = X25519.size("secret")
+
+
+class NamedValue(ABC):
+    """A secret that a run has once, or once in each step."""
+
+    by_step: ClassVar[bool]
+    """Whether each step has a value of its own. A test then sorts steps, and not whole traces."""
+    classes: ClassVar[int]
+    """The values are below this."""
+    twin: ClassVar[Twin]
+    """The control of a test of this value."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """What the keyword `partition` calls it."""
+
+    @property
+    @abstractmethod
+    def words(self) -> str:
+        """What a sentence calls it."""
+
+    @abstractmethod
+    def of(self, firmware: Firmware, inputs: Inputs, window: Window) -> Rows:
+        """The values of these runs: a row for each, with one column, or one for each step of `window`."""
+
+    def groups(self, values: Rows) -> Rows:
+        """The group of each value in a t-test: 0 or 1."""
+        return values
+
+    def require_fit(self, setup: Setup) -> None:  # noqa: B027 (a value may suit any setup)
+        """Refuse a firmware or a window that has no such value."""
+
+    def why_no_effect(self, setup: Setup) -> str | None:
+        """Why nothing in the window can depend on this value, if that is so."""
+        return None
+
+
+@dataclass(frozen=True)
+class Swap(NamedValue):
+    """Whether a step exchanges the ladder's two points."""
+
+    by_step = True
+    classes = 2
+    twin = "plain swap"
+    name = "swap"
+    words = "the executed swap"
+
+    def of(self, firmware: Firmware, inputs: Inputs, window: Window) -> Rows:
+        return executed_swaps(firmware, inputs)[:, window.start : window.stop].astype(np.uint8)
+
+    def require_fit(self, setup: Setup) -> None:
+        if setup.image.own:
+            raise InputError(
+                f"{setup.image.function} does not say where its steps are, so they cannot be sorted by their "
+                f"swap: use {option('partition', 'key-byte:N')}"
+            )
+        if setup.window is None or setup.window.steps is None:
+            raise InputError(
+                f"each step has a swap of its own, so the window must be one of {option('steps')}, "
+                f"and not {setup.window}"
+            )
+
+
+@dataclass(frozen=True)
+class KeyByte(NamedValue):
+    """One byte of the clamped key. Byte 0 is the least significant."""
+
+    index: int
+
+    by_step = False
+    classes = 256
+    twin = "frozen"
+
+    @property
+    def name(self) -> str:
+        return f"key-byte:{self.index}"
+
+    @property
+    def words(self) -> str:
+        return f"key byte {self.index}"
+
+    def of(self, firmware: Firmware, inputs: Inputs, window: Window) -> Rows:
+        return self._clamped(inputs.keys)[:, np.newaxis]
+
+    def groups(self, values: Rows) -> Rows:
+        """Group 1 has the bytes with more than the average of set bits and of neighbouring bits that differ.
+
+        The first count is what a bus shows of the byte. The second is what a ladder's swaps show of it.
+        """
+        possible = self._clamped(np.arange(self.classes, dtype=np.uint8)[:, np.newaxis].repeat(_KEY_BYTES, 1))
+        return (_weights(values) > _weights(possible).mean()).astype(np.uint8)
+
+    def why_no_effect(self, setup: Setup) -> str | None:
+        window, model = setup.window, setup.model or CLASSIC
+        with suppress(LadderlabError):  # a board can run code that the simulator cannot
+            if window and not has_effect(setup.image, "key", window, setup.timing, model, byte=self.index):
+                return f"{self.words} has no effect in {window}: choose other {flag(window.unit)}"
+        return None
+
+    def _clamped(self, keys: Rows) -> Rows:
+        return X25519.draw("secret", keys)[:, self.index]
+
+
+def _weights(values: Rows) -> Rows:
+    bits = np.unpackbits(values[..., np.newaxis], axis=-1)
+    return np.asarray(bits.sum(axis=-1) + (bits[..., 1:] ^ bits[..., :-1]).sum(axis=-1), np.uint8)
+
+
+def named_value(partition: object) -> NamedValue:
+    """The value that a user's `partition` names."""
+    text = partition.strip().lower() if isinstance(partition, str) else ""
+    if text == Swap.name:
+        return Swap()
+    if (match := re.fullmatch("key[-_]byte:([0-9]{1,9})", text)) and int(match[1]) < _KEY_BYTES:
+        return KeyByte(int(match[1]))
+    raise InputError(
+        f"{option('partition')} must be swap, or key-byte:N with N from 0 to {_KEY_BYTES - 1}, "
+        f"not {partition!r}"
+    )
