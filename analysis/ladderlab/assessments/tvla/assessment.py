@@ -19,16 +19,13 @@ from ladderlab.assessments.tvla.result import TvlaResult
 from ladderlab.assessments.tvla.run import Tvla
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
-from ladderlab.core.wording import command, sentences
+from ladderlab.core.errors import InputError
+from ladderlab.core.wording import command, flag, sentences
 from ladderlab.store import Capture
 
 _BOTH_ORDERS = Tvla(order=2, sets_public_aside=True)
-
-
-_OUT_OF_STEP_SHARE = 8
-"""Runs that are out of step are simulated one by one, so a test takes this many times fewer of them."""
-_FEWEST_TRACES = 400
-"""Order 2 needs a hundred traces in each group, and its control some more."""
+_LONGEST_RUN = 50_000_000
+"""The sums and the t of a run of so many cycles take about 8 GB."""
 
 
 class FixedVersusRandom(SumsAssessment):
@@ -48,11 +45,14 @@ class FixedVersusRandom(SumsAssessment):
         if not base.repeatable:
             steps = None if base.image.own else effort.tvla_steps
             return base.changed(inputs=self._inputs, traces=effort.tvla_traces, steps=steps)
-        traces = effort.whole_run_traces
-        setup = base.changed(inputs=self._inputs, traces=traces, cycles="all")
-        if effort.traces is None and is_out_of_step(setup):
-            return replace(setup, traces=min(traces, max(traces // _OUT_OF_STEP_SHARE, _FEWEST_TRACES)))
-        return setup
+        if base.run_cycles > _LONGEST_RUN:
+            raise InputError(
+                f"a t-test of the whole run holds at most {_LONGEST_RUN:,} cycles in memory, and this run takes "
+                f"{base.run_cycles:,}: test its parts with `cw tvla {flag('cycles')} A:B`"
+            )
+        setup = base.changed(inputs=self._inputs, cycles="all")
+        traces = effort.whole_run_traces(setup.run_cycles, in_step=not is_out_of_step(setup))
+        return replace(setup, traces=traces)
 
     def merit(self, capture: Capture) -> tuple[int, ...] | None:
         # An import does not say what its groups differ in, and is taken for the usual test.
