@@ -33,8 +33,11 @@ _LANES = SIMULATOR.lanes
 _FULL_EFFORT = 5
 """A check that is not quick takes this many times the runs."""
 
-_QUICK_RUNS, _QUICK_CYCLES = 384, 700_000_000
-"""A quick test of the swap takes so many runs, or as many as have so many cycles."""
+_QUICK_RUNS, _QUICK_CYCLES = 288, 640_000_000
+"""A quick test of the swap takes so many runs, or as many as have so many cycles.
+
+With fewer than about 260, some steps' groups are too small for order 2.
+"""
 _FEWEST_QUICK_RUNS, _FEWEST_RUNS = 64, 128
 """With fewer than about 50 runs, a step by itself can give no verdict."""
 _OUT_OF_STEP_SHARE = 8
@@ -77,7 +80,7 @@ class _BySwap(Assessment):
         except InputError as error:
             return Result(setup, None, f"Inconclusive: {error}.", doubt=str(error))
         assessed = NamedTest(Swap(), self.method).on_rig(setup, workers)
-        evidence = dict(sorted(assessed.evidence.items(), key=lambda item: (item[0].order, item[0].by_step)))
+        evidence = assessed.evidence
         results = [replace(each.result, places=_sightings(each)) for each in evidence.values()]
         leaking = [kind for kind, each in evidence.items() if each.test.fires]
         open_ = [kind for kind, each in evidence.items() if each.result.leaks is None]

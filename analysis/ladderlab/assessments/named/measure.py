@@ -19,7 +19,7 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.window import Window
 
-_FIRST_LOOK = 1024
+_FIRST_LOOK = 2048
 """The pairs' t is noted at this many rows, and at each doubling."""
 _CONTROL_STEPS = 16
 """A control that goes step by step takes so many steps at a time, since it may stop at its first leak."""
@@ -35,6 +35,7 @@ class Kind(NamedTuple):
 class Measured(NamedTuple):
     runs: int
     tests: dict[Kind, TTest]
+    """The one that tells most about a leak comes first."""
     limit: str | None = None
     """What the tests at order 2 leave out of the window."""
 
@@ -141,8 +142,13 @@ class StepByStep(Method):
             workers.progress(_activity(source, enough), done + more, runs * len(pieces))
 
         def so_far() -> Measured:
-            tests = {Kind(order, by_step=True): test for order, test in strongest.tests().items()}
-            return Measured(runs, _pooled(pooled) | tests)
+            tests: dict[Kind, TTest] = {}
+            for kind, test in _pooled(pooled).items():
+                both = [(kind, test)]
+                if alone := strongest.tests().get(kind.order):
+                    both.insert(0 if alone.outweighs(test) else 1, (kind._replace(by_step=True), alone))
+                tests.update(both)
+            return Measured(runs, tests)
 
         if workers.cluster is None or enough:
             results = (_test_piece(source, runs, piece, advance) for piece in pieces)

@@ -8,7 +8,6 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from ladderlab._engine import CERTAIN_T
 from ladderlab.assessments.named.cutting import Traces
 from ladderlab.assessments.named.pair_samples import Chosen
 from ladderlab.assessments.tvla.sums import Snapshot, TTest
@@ -16,9 +15,9 @@ from ladderlab.assessments.tvla.threshold import can_decide, threshold
 from ladderlab.core.arrays import Doubles, Floats, Indices, Rows
 from ladderlab.signal.floors import EPSILON
 
-_TILE = 512
+_TILE = 1024
 """Products are summed in squares of this many samples, on and above the diagonal."""
-_BLOCK = 1024
+_BLOCK = 2048
 """So many rows are multiplied at once. The first block also gives each sample's mean and its filter."""
 _LAGS = 4
 """A sample is predicted from this many cycles before it, which holds most of a probe's tail."""
@@ -30,7 +29,7 @@ _ROUNDING = 1e-5
 
 @dataclass(frozen=True, kw_only=True)
 class PairTest(TTest):
-    """`t` holds, for each sample, the strongest t of any pair that it belongs to."""
+    """`t` holds, for each sample, the largest |t| of any pair that it belongs to."""
 
     partners: Indices
     """For each sample, the other one of that pair."""
@@ -56,14 +55,14 @@ class _Products:
             np.square(rows, out=rows)
 
     def strongest(self, sizes: list[int]) -> Iterator[tuple[Indices, Floats, Indices]]:
-        """For each side of each tile: its columns, the strongest t of each there, and its partners."""
+        """For each side of each tile: its columns, the largest |t| of each there, and its partners."""
         counts = np.array(sizes, np.float32)[:, np.newaxis, np.newaxis]
         for first, second, sums in self._tiles:
             means, squares = sums[:, 0] / counts, sums[:, 1] / counts
             variances = np.maximum(squares - means**2, _ROUNDING * squares + EPSILON)
-            t = (means[0] - means[1]) / np.sqrt((variances / (counts - 1)).sum(axis=0))
+            t = np.abs(means[0] - means[1]) / np.sqrt((variances / (counts - 1)).sum(axis=0))
             for table, own, other in ((t, first, second), (t.T, second, first)):
-                best = np.abs(table).argmax(axis=1)
+                best = table.argmax(axis=1)
                 yield self.columns[own], table[np.arange(len(best)), best], self.columns[other][best]
 
 
@@ -121,12 +120,9 @@ class PairSums:
         partners = np.arange(self._samples)
         for products in (self._plain, self._filtered) if min(sizes) >= 2 else ():
             for columns, found, others in products.strongest(self.sizes):
-                wins = np.abs(found) > np.abs(t[columns])
-                t[columns[wins]], partners[columns[wins]] = (
-                    found[wins].clip(-CERTAIN_T, CERTAIN_T),
-                    others[wins],
-                )
-        last = Snapshot(sum(sizes), float(np.abs(t).max()), threshold(pairs, sizes))
+                wins = found > t[columns]
+                t[columns[wins]], partners[columns[wins]] = found[wins], others[wins]
+        last = Snapshot(sum(sizes), float(t.max()), threshold(pairs, sizes))
         self._growth = [*(look for look in self._growth if look.traces < last.traces), last]
         decidable = can_decide(pairs, sizes, 2)
         growth = tuple(self._growth)

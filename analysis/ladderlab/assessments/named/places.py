@@ -23,9 +23,12 @@ from ladderlab.core.errors import LadderlabError, warn
 from ladderlab.core.progress import Progress
 from ladderlab.core.schema import Document
 from ladderlab.core.window import Window
+from ladderlab.firmware.variant import PLAIN_STEPS
 from ladderlab.rigs.base import Inputs
 from ladderlab.store.alignment import Alignment
 
+_SMALL_STEPS = 4
+"""The first so many steps of a plain ladder work on zeros and small numbers."""
 _EXPLAINED_STEPS = 2
 """Terms are sought in this many steps, since each takes a simulation of its own."""
 
@@ -65,9 +68,10 @@ class Placer:
         )
         self._step = None
         if source.value.by_step:
-            # A late step, since the first ones of a blinded ladder see nothing of the key.
             steps = source.window.start + np.flatnonzero(source.labels.varying())
-            self._step = int(steps[3 * len(steps) // 4]) if len(steps) else source.window.start
+            # Each run must be simulated up to this step, so it is the first that handles the key in full.
+            typical = setup.image.variant.steps - PLAIN_STEPS + _SMALL_STEPS
+            self._step = int(steps[np.abs(steps - typical).argmin()]) if len(steps) else source.window.start
 
     @cached_property
     def listing(self) -> Listing | AlignedListing | None:
@@ -81,12 +85,14 @@ class Placer:
             warn(f"the peaks have no source lines: {error}")
             return None
 
-    def peaks(self, test: TTest) -> list[Peak]:
+    def peaks(self, test: TTest, *, with_terms: bool) -> list[Peak]:
         """Every place that leaks, strongest first."""
         if not test.fires:
             return []
         found = self.placed(test)
-        return self._paired(found, test) if isinstance(test, PairTest) else self._explained(found, test)
+        if isinstance(test, PairTest):
+            return self._paired(found, test)
+        return self._explained(found, test) if with_terms else found
 
     def placed(self, test: TTest) -> list[Peak]:
         """The places of the samples that pass the test's threshold, without their terms."""

@@ -77,6 +77,6 @@ class NamedResult(TvlaResult):
             control,
             "steps" if self._evidence.pools_steps else "traces",
             "sample of the step" if value.by_step else "sample",
-            "t of the best pair" if self.bivariate else "t",
+            "|t| of the best pair" if self.bivariate else "t",
             marks_steps=not (value.by_step or self.aligned),
         )

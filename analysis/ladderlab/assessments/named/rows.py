@@ -29,8 +29,8 @@ from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.rigs.sim.simulator import Simulator
 from ladderlab.store import Capture
 
-_PIECE_SAMPLES = 1_400_000
-"""A long window is simulated in pieces of this many samples. The runs that fill the lanes then take 90 MB."""
+_PIECE_SAMPLES = 1_100_000
+"""A long window is simulated in pieces of this many samples. The runs that fill the lanes then take 70 MB."""
 _BATCH_SAMPLES = 32 * _PIECE_SAMPLES
 _MOST_RUNS, _MOST_RUNS_WITHOUT_LANES = 1024, 32
 _DOUBTED_TRACES = 4

@@ -117,9 +117,10 @@ class NamedTest:
                 controls = self._control(setup, stored, measured.runs, quiet, workers)
 
         placer = Placer(setup, source, alignment, workers.progress)
-        pooled = self.plain.waived(
-            {kind.order: placer.peaks(tests[kind]) for kind in tests if not kind.by_step}
-        )
+        # Finding terms takes long, and the other tests mostly show the first one's leak again.
+        first = next((kind for kind, test in tests.items() if test.fires), None)
+        peaks = {kind: placer.peaks(test, with_terms=kind == first) for kind, test in tests.items()}
+        pooled = self.plain.waived({kind.order: peaks[kind] for kind in tests if not kind.by_step})
         exact = setup.sees_inside and not setup.reported.get("jitter") and source.doubt is None
         if self.plain.waivers and leaks and not exact:
             warn("the waivers were matched against source lines that may be some samples off")
@@ -127,7 +128,7 @@ class NamedTest:
             kind: NamedEvidence(
                 setup,
                 test,
-                tuple(placer.peaks(test)) if kind.by_step else pooled[kind.order],
+                tuple(peaks[kind]) if kind.by_step else pooled[kind.order],
                 doubts[kind],
                 controls.get(kind),
                 value=value,

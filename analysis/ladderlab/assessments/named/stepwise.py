@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
 
+from math import sqrt
+
 import numpy as np
 
 from ladderlab.assessments.named.rows import Part
@@ -13,6 +15,8 @@ from ladderlab.core.arrays import Doubles, Indices
 from ladderlab.core.window import Window
 
 _ORDERS = (1, 2)
+_SPREAD = 0.5
+"""A leak is in most steps if pooling gives it this share of the t that it would have from all."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +32,10 @@ class StepTest(TTest):
     """How many steps had enough runs in both groups."""
     weakest: TTest
     """The test, among those, whose smaller group was the smallest."""
+
+    def outweighs(self, pooled: TTest) -> bool:
+        """Whether this is a leak of a few steps. One that all have grows with their root when pooled."""
+        return self.fires and pooled.max_t < _SPREAD * self.max_t * sqrt(self.tested)
 
 
 class Strongest:

@@ -48,7 +48,11 @@ def _draw_t(axes: Axes, t: NDArray[np.float64], threshold: float, colour: str, w
     plot_trace(axes, t.clip(-top, top), color=colour)
     axes.axhline(threshold, **THRESHOLD_STYLE)
     axes.axhline(-threshold, **THRESHOLD_STYLE)
-    axes.set(ylim=(-1.3 * top, 1.3 * top), ylabel=wording.t, xlabel=wording.samples)
+    axes.set(
+        ylim=(-1.3 * top if t.min() < 0 or not t.any() else 0, 1.3 * top),
+        ylabel=wording.t,
+        xlabel=wording.samples,
+    )
     axes.xaxis.set_major_formatter("{x:,.0f}")
     return top
 
