@@ -14,12 +14,14 @@ from ladderlab.core.arguments import PathLike
 from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import Drawable
-from ladderlab.core.progress import Progress
+from ladderlab.core.progress import Progress, no_progress
 from ladderlab.core.wording import quoted
 from ladderlab.firmware.leakage import CLASSIC
 from ladderlab.firmware.power_model import KeptReference, PowerModel
+from ladderlab.signal.flaws import Flaw
 from ladderlab.store import libraries, shards
 from ladderlab.store import manifest as manifests
+from ladderlab.store.dirt import Dirt, find_dirt, screen_for
 from ladderlab.store.drawing import TracePlot
 from ladderlab.store.kept_model import read_model
 from ladderlab.store.manifest import Manifest
@@ -55,6 +57,7 @@ class Capture(Drawable):
         self.inputs_kind = manifest.inputs
         self.frozen_rng = manifest.frozen_rng
         self.planned_traces = manifest.traces
+        self._screened: dict[tuple[int, int] | None, Dirt] = {}
 
     def __len__(self) -> int:
         return len(self.traces)
@@ -101,6 +104,16 @@ class Capture(Drawable):
     def model(self) -> PowerModel | None:
         """The power model of simulated traces, from the capture's own copy. An import may have one too."""
         return restore_model(self.path, self._manifest)
+
+    def flaws(self, progress: Progress | None = None) -> tuple[Flaw, ...]:
+        """The traces that are flat, clipped, repeated or outlying. The first call reads every trace."""
+        return self._dirt(None, progress or no_progress).flaws
+
+    def _dirt(self, rails: tuple[int, int] | None, progress: Progress) -> Dirt:
+        if rails not in self._screened:
+            screen = screen_for(self.settings, rails)
+            self._screened[rails] = find_dirt(self.traces, self.groups, screen, progress)
+        return self._screened[rails]
 
     def verify(self, progress: Progress | None = None) -> None:
         """Compare every file with its checksum now, and not only when it is read."""

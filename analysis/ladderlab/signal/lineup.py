@@ -1,0 +1,197 @@
+"""Puts traces that are out of step onto the samples of one reference."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from ladderlab.core.arrays import Floats, Indices, Mask
+from ladderlab.signal.offsets import Search, Tracker
+from ladderlab.signal.out_of_step import moved_rows
+from ladderlab.signal.usual import Samples
+
+_SEARCHES = (
+    Search(2048, 8192),
+    Search(512, 64),
+    Search(64, 48),
+    Search(32, 24),
+    Search(128, 256),
+    Search(128, 1024),
+    Search(512, 4096),
+    Search(32, 256),
+)
+"""From the cheapest to the dearest. Long chunks find a faint pattern, and short ones pauses that are close."""
+_NOTICING = (Search(128, 1024), Search(2048, 8192), Search(32, 24))
+"""These are enough to tell that traces are out of step."""
+_SUSPECTS = (0, 0.3, 0.6, 0.8, 0.9, 0.96, 0.98, 1)
+"""They are tried on the traces at these quantiles of the distance from the average trace."""
+_SHORTEST_CHUNK = 16
+_TRIED_ROWS = 12
+"""Each search is tried on this many traces."""
+_CLEARLY_BETTER = 0.9
+"""A dearer search must bring the misfit below this share of a cheaper one's."""
+_GOOD_QUANTILE = 0.75
+"""This quantile of the chunks' correlations is that of a good fit. The others may lie in pauses."""
+_NEAR, _ENOUGH = np.arange(1, 17), 20
+"""A fit is good enough once it leaves a twentieth of the misfit that the best of these shifts would. To ask for
+more would draw a chunk to another pass of a loop, where the data happen to be more alike."""
+_POOREST = 0.01
+"""This keeps the cost of a jump above zero."""
+_SMOOTH = 9
+"""A misfit is averaged over this many samples, so that noise and a leak in one of them count for little."""
+_NOISE_CAP = 16
+"""In placing a pause, no sample counts for more than this many times the usual squared misfit."""
+_ASTRAY_NOISE, _ASTRAY_PATTERN = 2.0, 0.15
+"""Samples are still out of step where their variance passes so many times the usual one, plus this share of
+the pattern's. Samples of other code would add all of the pattern's."""
+_MOST_NOISE = 2.0
+"""If the variance that is left passes this many times the pattern's, nothing shows that the offsets are right."""
+_MOST_ABSENT = 0.5
+"""If a trace usually lacks more than this share of the reference, they have too little in common."""
+_MIRRORED = 0.9
+"""A pattern has no place of its own if its mirror image correlates with the traces this share as well."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lineup:
+    """Each trace is aligned by its own samples alone, so the order and the groups of the traces do not matter."""
+
+    tracker: Tracker
+    noise: float
+    """The usual squared difference between an aligned trace and the reference."""
+    reference_row: int = 0
+    """The row whose timing the reference has, among those that it was fitted to."""
+    trouble: str | None = None
+    """Why the aligned traces cannot be taken to be in step, if they cannot."""
+
+    def apply(self, rows: Samples) -> tuple[Samples, Mask]:
+        """The rows on the samples of the reference, and where they lack one and have the reference's."""
+        reference = self.tracker.reference
+        aligned, absent = np.empty_like(rows), np.empty(rows.shape, np.bool_)
+        for index, (row, offsets) in enumerate(zip(rows, self.tracker.offsets(rows), strict=True)):
+            sources, level = self._sources(row, offsets)
+            absent[index] = sources < 0
+            aligned[index] = np.where(sources < 0, np.rint(reference + level), row[sources])
+        return aligned, absent
+
+    def _sources(self, row: Samples, offsets: Indices) -> tuple[Indices, float]:
+        """The sample of `row` for each of the reference, or -1; and by how much the row is higher."""
+        reference, chunk, samples = self.tracker.reference, self.tracker.search.chunk, len(row)
+        places = np.arange(samples)
+        shifts = np.repeat(offsets, chunk)[:samples]
+        some = places[:: samples // 512 + 1]
+        level = float(np.median(row.take(some + shifts[some], mode="clip") - reference[some]))
+        cap = _NOISE_CAP * self.noise
+
+        def misfit(part: slice, shift: Indices | int) -> Floats:
+            difference = row.take(places[part] + shift, mode="clip") - reference[part] - np.float32(level)
+            return np.asarray(np.minimum(difference**2, cap))
+
+        absent = np.zeros(samples, np.bool_)
+        done = 0
+        for index in np.flatnonzero(np.diff(offsets)) + 1:
+            # The trace lacks `gap` samples of the reference. The old offset holds until them, and the new after.
+            old, new = offsets[index - 1], offsets[index]
+            gap = max(old - new, 0)
+            part = slice(max((index - 1) * chunk - gap, done), min((index + 1) * chunk + gap, samples))
+            until = np.where(places[part] < index * chunk, shifts[part], old)
+            before, after = (np.append(0, np.cumsum(misfit(part, each))) for each in (until, new))
+            gap = min(gap, len(before) - 1)
+            end = part.start + int((before[: len(before) - gap] - after[gap:]).argmin())
+            absent[end : end + gap], done = True, end + gap
+            shifts[index * chunk : end], shifts[end : (index + 1) * chunk] = old, new
+        sources = places + shifts
+        return np.where(absent | (sources < 0) | (sources >= samples), -1, sources), level
+
+
+def _fitting(search: Search, samples: int) -> Search:
+    """The search, cut down to a short trace."""
+    parts = 1 if search.chunk > 512 else 2 if search.chunk > 128 else 4
+    chunk = min(search.chunk, max(samples // parts, _SHORTEST_CHUNK))
+    return Search(chunk, min(search.reach, samples // 2))
+
+
+def _tuned(reference: Floats, search: Search, rows: Samples) -> tuple[Tracker, Indices]:
+    """A tracker that knows how well these rows can fit, and their offsets."""
+    tracker = Tracker(reference.astype(np.float32), _fitting(search, len(reference)))
+    offsets = tracker.offsets(rows[:2])
+    good = np.quantile(tracker.correlations(rows[:2], offsets), _GOOD_QUANTILE)
+    near = tracker.correlations(np.tile(tracker.reference, (len(_NEAR), 1)), _NEAR[:, None])
+    enough = 1 - (1 - np.median(near, axis=1).max()) / _ENOUGH
+    tracker = replace(tracker, good=float(np.clip(min(good, enough), _POOREST, tracker.good)))
+    return tracker, tracker.offsets(rows)
+
+
+def are_out_of_step(rows: Samples) -> bool:
+    """Whether some part of some row fits another row far better at another place than at its own."""
+    if len(rows) < 2 or rows.shape[1] < 2 * _SHORTEST_CHUNK:
+        return False
+    # The row that is most like the average is the reference. Those least like it are the suspects.
+    rest = rows - rows.mean(axis=0, dtype=np.float32)
+    order = np.argsort(np.abs(rest - rest.mean(axis=1, keepdims=True)).mean(axis=1))
+    rows = rows[order[np.unique(np.rint(np.array(_SUSPECTS) * (len(rows) - 1)).astype(np.intp))]]
+    searches = dict.fromkeys(_fitting(search, rows.shape[1]) for search in _NOTICING)
+    return any(moved_rows(*_tuned(rows[0], search, rows[1:]), rows[1:]) for search in searches)
+
+
+def _lineup(reference: Floats, search: Search, rows: Samples) -> tuple[Lineup, Indices]:
+    tracker, offsets = _tuned(reference, search, rows)
+    unexplained = 1 - np.quantile(tracker.correlations(rows, offsets), _GOOD_QUANTILE).clip(0, 1)
+    return Lineup(tracker, max(2 * float(unexplained * reference.var()), 1.0)), offsets
+
+
+def _residuals(lineup: Lineup, rows: Samples) -> tuple[Floats, Mask]:
+    """The aligned rows less the reference and less their own level, and where they have no sample."""
+    aligned, absent = lineup.apply(rows)
+    rest = aligned - lineup.tracker.reference
+    return np.where(absent, 0, rest - np.median(rest, axis=1, keepdims=True)), absent
+
+
+def _misfit(lineup: Lineup, rows: Samples) -> float:
+    """The variance that is left. A sample that is absent counts as a tenth of a wrong one."""
+    rest, absent = _residuals(lineup, rows)
+    return float(np.mean(rest**2) + absent.mean() * lineup.tracker.reference.var() / 5)
+
+
+def fit_lineup(rows: Samples) -> Lineup:
+    """The lineup for traces like these."""
+    tried = rows[1 : 1 + _TRIED_ROWS]
+    best, search = np.inf, _SEARCHES[0]
+    for each in {_fitting(each, rows.shape[1]): each for each in _SEARCHES}.values():
+        if (misfit := _misfit(_lineup(rows[0], each, tried)[0], tried)) < _CLEARLY_BETTER * best:
+            best, search = misfit, each
+    # The row that starts at the usual time and pauses least shows most of the program.
+    offsets = np.insert(_tuned(rows[0], search, rows[1:])[1], 0, 0, axis=0)
+    first, last = offsets[:, 0], offsets[:, -1]
+    chosen = int(np.argmin(last - first + np.abs(first - np.median(first))))
+    others = np.delete(rows, chosen, axis=0)
+    lineup, _ = _lineup(rows[chosen], search, others)
+    # An average has less noise than one row, and no data of its own.
+    rest, absent = _residuals(lineup, others)
+    reference = rows[chosen] + rest.sum(axis=0) / (1 + (~absent).sum(axis=0))
+    lineup, _ = _lineup(reference, search, others[:_TRIED_ROWS])
+    return replace(lineup, reference_row=chosen, trouble=_trouble(lineup, others))
+
+
+def _trouble(lineup: Lineup, rows: Samples) -> str | None:
+    reference = lineup.tracker.reference
+    rest, absent = _residuals(lineup, rows)
+    present = ndimage.uniform_filter1d((~absent).mean(axis=0), _SMOOTH)
+    variance = ndimage.uniform_filter1d(np.mean(rest**2, axis=0), _SMOOTH)
+    usual = float(np.quantile(variance / present.clip(1 / len(rows)), 1 / 4))
+    pattern = float(reference.var()) - usual / len(rows)
+    if usual > _MOST_NOISE * pattern or absent.mean() > _MOST_ABSENT:
+        return "they have too little in common to be aligned by"
+    astray = np.flatnonzero(variance > _ASTRAY_NOISE * usual + _ASTRAY_PATTERN * pattern)
+    if len(astray):
+        return f"{len(astray):,} samples stay out of step, from sample {astray[0]:,} on"
+    some = rows[:_TRIED_ROWS]
+    fits = [
+        np.median(tracker.correlations(some, tracker.offsets(some)))
+        for tracker in (lineup.tracker, replace(lineup.tracker, reference=reference[::-1]))
+    ]
+    if 1 - fits[0] > _MIRRORED * (1 - fits[1]):
+        return "their pattern repeats itself, so it does not show which offset is right"
+    return None
