@@ -9,6 +9,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ladderlab.core.arguments import PathLike, user_path
+from ladderlab.core.errors import warn
 from ladderlab.core.progress import Progress, no_progress
 from ladderlab.core.window import Span
 from ladderlab.store import Capture, open_capture
@@ -38,8 +39,10 @@ def import_traces(
 
     `points`, `outputs`, `groups`, `public_key` and `key` each take a field's name, a .npy or text file, an
     array, or hex digits; left out, they come from the file if it has them. See docs/import-export.md.
+
+    It warns of traces that are flat, clipped, repeated or outlying. The capture's `flaws()` lists them.
     """
-    return import_files(
+    capture = import_files(
         source,
         user_path(out),
         Known(points, outputs, groups, public_key, key, steps, samples_per_cycle),
@@ -49,6 +52,9 @@ def import_traces(
         layout=layout,
         separator=separator,
     )
+    for flaw in capture.flaws(progress):
+        warn(flaw.sentence)
+    return capture
 
 
 def export_traces(capture: Capture | PathLike, *, out: PathLike, progress: Progress | None = None) -> Path:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -22,7 +23,7 @@ _SEARCHES = (
     Search(512, 4096),
     Search(32, 256),
 )
-"""From the cheapest to the dearest. Long chunks find a faint pattern, and short ones pauses that are close."""
+"""From the cheapest to the dearest. Long chunks find a faint pattern, and short ones close pauses."""
 _NOTICING = (Search(128, 1024), Search(2048, 8192), Search(32, 24))
 """These are enough to tell that traces are out of step."""
 _SUSPECTS = (0, 0.3, 0.6, 0.8, 0.9, 0.96, 0.98, 1)
@@ -35,10 +36,11 @@ _CLEARLY_BETTER = 0.9
 _GOOD_QUANTILE = 0.75
 """This quantile of the chunks' correlations is that of a good fit. The others may lie in pauses."""
 _NEAR, _ENOUGH = np.arange(1, 17), 20
-"""A fit is good enough once it leaves a twentieth of the misfit that the best of these shifts would. To ask for
-more would draw a chunk to another pass of a loop, where the data happen to be more alike."""
+"""A fit is good enough once it leaves a twentieth of the misfit that the best of these shifts would. To ask
+for more would draw a chunk to another pass of a loop, where the data happen to be more alike."""
 _POOREST = 0.01
 """This keeps the cost of a jump above zero."""
+_RANGE = np.iinfo(np.int16).min, np.iinfo(np.int16).max
 _SMOOTH = 9
 """A misfit is averaged over this many samples, so that noise and a leak in one of them count for little."""
 _NOISE_CAP = 16
@@ -47,34 +49,48 @@ _ASTRAY_NOISE, _ASTRAY_PATTERN = 2.0, 0.15
 """Samples are still out of step where their variance passes so many times the usual one, plus this share of
 the pattern's. Samples of other code would add all of the pattern's."""
 _MOST_NOISE = 2.0
-"""If the variance that is left passes this many times the pattern's, nothing shows that the offsets are right."""
+"""If the variance that is left is this many times the pattern's, nothing shows that an offset is right."""
 _MOST_ABSENT = 0.5
 """If a trace usually lacks more than this share of the reference, they have too little in common."""
+_SHORTEST_WORK, _LONGEST_LOOP, _MOST_BUSY = 24, 128, 0.2
+"""A stretch of more than 24 samples is work unless it repeats itself within 128. It must not be left out of
+more than a fifth of the traces."""
 _MIRRORED = 0.9
 """A pattern has no place of its own if its mirror image correlates with the traces this share as well."""
 
 
+class Aligned(NamedTuple):
+    """Traces on the samples of a reference."""
+
+    rows: Samples
+    absent: Mask
+    """Where a trace lacks a sample, and has the reference's."""
+    offsets: Indices
+    """How late each chunk of each trace was."""
+
+
 @dataclass(frozen=True, eq=False)
 class Lineup:
-    """Each trace is aligned by its own samples alone, so the order and the groups of the traces do not matter."""
+    """Each trace is aligned by its own samples alone, so neither its place nor its group matters."""
 
     tracker: Tracker
     noise: float
     """The usual squared difference between an aligned trace and the reference."""
-    reference_row: int = 0
-    """The row whose timing the reference has, among those that it was fitted to."""
     trouble: str | None = None
     """Why the aligned traces cannot be taken to be in step, if they cannot."""
 
-    def apply(self, rows: Samples) -> tuple[Samples, Mask]:
-        """The rows on the samples of the reference, and where they lack one and have the reference's."""
-        reference = self.tracker.reference
+    def apply(self, rows: Samples) -> Aligned:
+        reference, paths = self.tracker.reference, self.tracker.offsets(rows)
         aligned, absent = np.empty_like(rows), np.empty(rows.shape, np.bool_)
-        for index, (row, offsets) in enumerate(zip(rows, self.tracker.offsets(rows), strict=True)):
+        for index, (row, offsets) in enumerate(zip(rows, paths, strict=True)):
             sources, level = self._sources(row, offsets)
             absent[index] = sources < 0
-            aligned[index] = np.where(sources < 0, np.rint(reference + level), row[sources])
-        return aligned, absent
+            aligned[index] = np.where(sources < 0, np.rint(reference + level).clip(*_RANGE), row[sources])
+        return Aligned(aligned, absent, paths)
+
+    def sources(self, rows: Samples) -> list[Indices]:
+        """For each row, its sample for each of the reference, or -1."""
+        return [self._sources(*each)[0] for each in zip(rows, self.tracker.offsets(rows), strict=True)]
 
     def _sources(self, row: Samples, offsets: Indices) -> tuple[Indices, float]:
         """The sample of `row` for each of the reference, or -1; and by how much the row is higher."""
@@ -92,7 +108,7 @@ class Lineup:
         absent = np.zeros(samples, np.bool_)
         done = 0
         for index in np.flatnonzero(np.diff(offsets)) + 1:
-            # The trace lacks `gap` samples of the reference. The old offset holds until them, and the new after.
+            # The trace lacks `gap` samples of the reference. The old offset holds until those.
             old, new = offsets[index - 1], offsets[index]
             gap = max(old - new, 0)
             part = slice(max((index - 1) * chunk - gap, done), min((index + 1) * chunk + gap, samples))
@@ -144,7 +160,7 @@ def _lineup(reference: Floats, search: Search, rows: Samples) -> tuple[Lineup, I
 
 def _residuals(lineup: Lineup, rows: Samples) -> tuple[Floats, Mask]:
     """The aligned rows less the reference and less their own level, and where they have no sample."""
-    aligned, absent = lineup.apply(rows)
+    aligned, absent, _ = lineup.apply(rows)
     rest = aligned - lineup.tracker.reference
     return np.where(absent, 0, rest - np.median(rest, axis=1, keepdims=True)), absent
 
@@ -172,7 +188,18 @@ def fit_lineup(rows: Samples) -> Lineup:
     rest, absent = _residuals(lineup, others)
     reference = rows[chosen] + rest.sum(axis=0) / (1 + (~absent).sum(axis=0))
     lineup, _ = _lineup(reference, search, others[:_TRIED_ROWS])
-    return replace(lineup, reference_row=chosen, trouble=_trouble(lineup, others))
+    return replace(lineup, trouble=_trouble(lineup, others))
+
+
+def _skips_work(row: Samples, sources: Indices, busy: float) -> bool:
+    """Whether the aligned row leaves out a stretch that is neither idle nor a short loop. It could leak."""
+    used = sources[sources >= 0]
+    for gap in np.flatnonzero(np.diff(used) > _SHORTEST_WORK):
+        stretch = row[used[gap] + 1 : used[gap + 1]].astype(np.float32)
+        lags = range(1, min(len(stretch) // 2, _LONGEST_LOOP) + 1)
+        if min(np.mean((stretch[lag:] - stretch[:-lag]) ** 2) for lag in lags) > 2 * busy:
+            return True
+    return False
 
 
 def _trouble(lineup: Lineup, rows: Samples) -> str | None:
@@ -188,6 +215,12 @@ def _trouble(lineup: Lineup, rows: Samples) -> str | None:
     if len(astray):
         return f"{len(astray):,} samples stay out of step, from sample {astray[0]:,} on"
     some = rows[:_TRIED_ROWS]
+    busy = _ASTRAY_NOISE * usual + _ASTRAY_PATTERN * pattern
+    if (
+        np.mean([_skips_work(*each, busy) for each in zip(some, lineup.sources(some), strict=True)])
+        > _MOST_BUSY
+    ):
+        return "some runs do work that others do not"
     fits = [
         np.median(tracker.correlations(some, tracker.offsets(some)))
         for tracker in (lineup.tracker, replace(lineup.tracker, reference=reference[::-1]))

@@ -11,14 +11,14 @@ from ladderlab.signal.usual import Samples, sorted_columns
 
 CHANCE = 1e-7
 """A count is beyond chance if it is rarer than this."""
-CONVERTER_ENDS = frozenset(end for bits in (8, 10, 12, 14, 16) for end in (2**bits - 1, 2 ** (bits - 1) - 1)) | {
-    -(2 ** (bits - 1)) for bits in (8, 10, 12, 14, 16)
-}
+CONVERTER_ENDS = frozenset(
+    end for bits in (8, 10, 12, 14, 16) for end in (2**bits - 1, 2 ** (bits - 1) - 1)
+) | {-(2 ** (bits - 1)) for bits in (8, 10, 12, 14, 16)}
 """The last codes of the usual converters. Zero is not among them, since it is also what padding has."""
 
 _PILE = 2.0
-"""The last level holds a pile if it has this many times what its neighbours predict. The steepest of the usual
-skewed distributions, chi-square with one degree of freedom, gives 1.9."""
+"""The last level holds a pile if it has this many times what its neighbours predict. The steepest of the
+usual skewed distributions, chi-square with one degree of freedom, gives 1.9."""
 _LEVELS = 3
 _FEWEST_AT_AN_END = 4
 """Scaling puts the one largest value of a file on the last code, so a few samples there mean nothing."""
@@ -35,7 +35,7 @@ class Rail:
     """Counts the samples on the last three levels of one side, and knows which traces reach the last."""
 
     def __init__(self, sign: int, known: int | None = None) -> None:
-        """`sign` is 1 for the top and -1 for the bottom. `known` is the converter's last code, if it is known."""
+        """`sign` is 1 for the top and -1 for the bottom. `known` is the converter's last code, or None."""
         self._sign, self._known = sign, known
         self._counts: dict[int, int] = {}
         """The counts by level, with the levels times `sign`."""

@@ -45,7 +45,7 @@ class Screen:
             self._top.learn(rows)
 
     def look(self, numbers: Indices, rows: Samples) -> tuple[Mask, Mask]:
-        """Look at the traces with these numbers. It gives those that no test can use, and those that outlie."""
+        """Look at the traces with these numbers. It gives the useless ones, and the outlying ones."""
         useless, outlying = np.zeros((2, len(rows)), np.bool_)
         repeated = self._repeated(rows)
         step = max(_AT_ONCE // rows.shape[1], 1)
@@ -56,7 +56,7 @@ class Screen:
 
     def leave_out(self, numbers: Indices, useless: Mask, outlying: Mask, groups: Groups | None) -> Mask:
         """Which of these traces a t-test is better without. The flaws will count them as left out."""
-        left_out = useless | (outlying & _are_strays(outlying, groups))
+        left_out = useless | (outlying & are_strays(outlying, groups))
         self._left_out.append(numbers[left_out])
         return left_out
 
@@ -71,7 +71,9 @@ class Screen:
         left_out = np.concatenate([np.empty(0, np.intp), *self._left_out])
         found = {kind: np.unique(np.concatenate(rows)) for kind, rows in named.items()}
         return tuple(
-            Flaw.of(kind, rows, int(np.isin(rows, left_out).sum())) for kind, rows in found.items() if len(rows)
+            Flaw.of(kind, rows, int(np.isin(rows, left_out).sum()))
+            for kind, rows in found.items()
+            if len(rows)
         )
 
     def _look(self, numbers: Indices, rows: Samples, repeated: Mask) -> tuple[Mask, Mask]:
@@ -79,7 +81,7 @@ class Screen:
         flat, is_rare, values = self._flat(rows, lowest, highest)
         saturated = flat & np.isin(values, list(CONVERTER_ENDS))
         useless = (flat & is_rare) | repeated
-        outlying = ((rows < self._usual.low) | (rows > self._usual.high)).any(axis=1) & ~flat & ~useless
+        outlying = self._usual.outlying(rows) & ~flat & ~useless
         found: dict[Kind, Mask] = {
             "flat": flat & ~(saturated & (lowest < highest)),
             "clipped": saturated,
@@ -143,7 +145,7 @@ def _hashes(rows: Samples) -> np.typing.NDArray[np.uint64]:
     return np.fromiter(map(xxhash.xxh3_64_intdigest, np.ascontiguousarray(rows)), np.uint64, len(rows))
 
 
-def _are_strays(outlying: Mask, groups: Groups | None) -> bool:
+def are_strays(outlying: Mask, groups: Groups | None) -> bool:
     """Whether the outlying traces are few, and fall into the groups as chance would have it.
 
     If they keep to one group, they are themselves a difference between the groups.

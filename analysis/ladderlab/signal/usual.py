@@ -26,7 +26,7 @@ value that the program computed, such as a carry."""
 _QUARTILES_APART = 1.349
 """The quartiles of a normal distribution are this many standard deviations apart."""
 _LIVELY = 0.4
-"""Where neighbours are equal more often than this, the samples are too coarse for a flat stretch to be odd."""
+"""Where neighbours are equal more often than this, samples are too coarse for a flat stretch to be odd."""
 _RAREST_TIE = 0.02
 """Neighbours are taken to be equal at least this often, since a few traces cannot show a smaller share."""
 _COMPARED_ROWS, _COMPARED_SAMPLES = 48, 512
@@ -58,6 +58,9 @@ class Usual:
     """Whether equal inputs give equal traces."""
     coarse: bool
     """Whether the noise is so small that a sample may keep one value in most traces."""
+
+    def outlying(self, rows: Samples) -> Mask:
+        return np.asarray(((rows < self.low) | (rows > self.high)).any(axis=1))
 
     @classmethod
     def of(cls, rows: Samples, groups: Groups | None, *, noise_free: bool = False) -> Usual:

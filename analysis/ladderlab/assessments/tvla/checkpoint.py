@@ -8,15 +8,17 @@ from __future__ import annotations
 
 import json
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
-from pydantic import Strict, field_validator
+from pydantic import Field, Strict, field_validator
 
 from ladderlab import __version__
+from ladderlab.assessments.tvla.screening import Screened
 from ladderlab.assessments.tvla.sums import RunningSums, Snapshot
 from ladderlab.campaign.setup import Setup, condition_name
 from ladderlab.core import files
@@ -25,6 +27,7 @@ from ladderlab.core.schema import Schema
 from ladderlab.core.wording import option
 from ladderlab.firmware.power_model import ModelDescription
 from ladderlab.rigs.sim.models import ModelChoice, load_model
+from ladderlab.signal.flaws import Flaw, merged
 from ladderlab.store.kept_model import unnamed_model
 
 _MAGIC = b"ladderlab tvla checkpoint 1\n"
@@ -43,6 +46,10 @@ class _Header(Schema):
     """A board has none. Neither has release 0.1.0, which simulates under `classic`."""
     aligned: bool = False
     """Whether the sums are of runs that were lined up. Those of release 0.1.0 never are."""
+    passed: dict[str, Annotated[tuple[int, float, float], Strict(False)]] = Field(default_factory=dict)
+    flaws: list[Annotated[Flaw, Strict(False)]] = Field(default_factory=list)
+    left_out: int = 0
+    """So many of the `done` traces were dirty, and are not in the sums."""
 
     @field_validator("job")
     @classmethod
@@ -62,6 +69,7 @@ class Checkpoint:
         self._job: dict[str, Any] = {}
         self._seed, self._aligned = 0, False
         self._model: dict[str, Any] | None = None
+        self._flaws: Callable[[], tuple[Flaw, ...]] = tuple
         self._due = time.monotonic() + SECONDS
         try:
             if path.exists() and not (path.is_file() and path.stat().st_size == 0):
@@ -90,8 +98,9 @@ class Checkpoint:
     def advice(self) -> str:
         return f"{self.traces:,} traces are in {self.path}. The same command goes on from there."
 
-    def resume(self, sums: RunningSums, setup: Setup, *, aligned: bool = False) -> None:
-        """Give the empty `sums` the saved traces, if those were taken under `setup`."""
+    def resume(self, sums: RunningSums, setup: Setup, source: Screened, *, aligned: bool = False) -> None:
+        """Give the empty `sums` the saved traces, if they were taken under `setup`. `source` has the rest."""
+        self._flaws = source.flaws_so_far
         job = {"version of ladderlab": __version__, **setup.conditions(), "order": sums.moments.order}
         self._job, self._seed, self._aligned = json.loads(json.dumps(job)), setup.plan.seed, aligned
         self._model = setup.model.describe().model_dump(exclude_defaults=True) if setup.model else None
@@ -116,10 +125,13 @@ class Checkpoint:
             sums.growth = {
                 order: [Snapshot(*each) for each in header.growth[str(order)]] for order in sums.growth
             }
+            sums.passed = {int(order): Snapshot(*look) for order, look in header.passed.items()}
         except (LookupError, ValueError) as error:
             raise self._damaged() from error
-        if sum(sums.sizes) != header.done:
+        if sum(sums.sizes) != header.done - header.left_out:
             raise self._damaged()
+        sums.flaws = tuple(header.flaws)
+        sums.note_look()
         sums.done = self.traces = header.done
         self._saved = None
         files.remove_partial(self.path)
@@ -131,6 +143,8 @@ class Checkpoint:
     def save(self, sums: RunningSums) -> None:
         began, digest = time.monotonic(), xxhash.xxh3_64()
         header = {"job": self._job, "seed": self._seed, "done": sums.done, "growth": sums.growth}
+        flaws = [flaw.to_json() for flaw in merged([*sums.flaws, *self._flaws()])]
+        header |= {"passed": sums.passed, "flaws": flaws, "left_out": sums.done - sum(sums.sizes)}
         with files.replacing(self.path, private=True) as file:
 
             def write(data: bytes) -> None:

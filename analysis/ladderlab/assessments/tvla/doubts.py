@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.assessments.control import why_no_frozen_twin
+from ladderlab.assessments.dirt import doubt_of
 from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.errors import LadderlabError, warn
@@ -15,17 +16,40 @@ from ladderlab.firmware.leakage import CLASSIC
 from ladderlab.rigs.sim.marks import Varied
 from ladderlab.rigs.sim.preflight import has_effect
 
+QUIET_CONTROL = "the control found none either: take more traces, or check the rig"
+
 _FEWEST_TO_JUDGE = 20
 """Smaller groups say too little about how they were dealt."""
 
 
 def too_weak(test: TTest, setup: Setup) -> str | None:
     """Why this test had no chance, if its own figures or its firmware say so."""
+    sizes = f"{test.sizes[0]:,} fixed and {test.sizes[1]:,} random traces"
     if not test.decidable:
-        return f"{test.sizes[0]:,} fixed and {test.sizes[1]:,} random traces are too few at this order"
+        return f"{sizes} are too few at this order"
     if test.max_t == 0:
         return "the groups do not differ even by noise: check the probe"
-    return None if test.fires else why_no_frozen_twin(setup)
+    if test.fires:
+        return None
+    if test.untrusted is not None:
+        return (
+            f"|t| is {test.max_t:,.1f} at sample {np.abs(test.t).argmax():,}, which skewed noise alone "
+            f"can give with {sizes}: take groups of equal size"
+        )
+    if look := test.passed:
+        return (
+            f"an earlier look, at {look.traces:,} traces, had |t| {look.max_t:,.1f} against a threshold of "
+            f"{look.threshold:.2f}: check whether the set-up changed, and test again"
+        )
+    return why_no_frozen_twin(setup)
+
+
+def with_dirt(doubt: str | None, test: TTest, control: TTest | None) -> str | None:
+    """The doubt that dirty traces raise, before any other."""
+    if (dirty := doubt_of(test.flaws, control.flaws if control else ())) is None:
+        return doubt
+    other = doubt or (QUIET_CONTROL if control and not control.fires else None)
+    return f"{dirty}; and {other}" if other else dirty
 
 
 def misses_key(setup: Setup) -> str | None:
@@ -58,4 +82,4 @@ def warn_of_groups(groups: NDArray[np.uint8], order: int) -> None:
     if np.count_nonzero(groups[1:] != groups[:-1]) < smaller // 10:
         warn("the groups were recorded in blocks, not interleaved: drift will look like a leak")
     if order == 2 and larger > 3 * smaller:
-        warn("the groups are of very different sizes, which raises false alarms at order 2")
+        warn("the groups are of very different sizes, and the smaller one limits what order 2 can find")

@@ -5,12 +5,14 @@ from functools import cached_property
 from math import sqrt
 
 from ladderlab.assessments.result import T_TEST_UNIT, Coverage, Result
+from ladderlab.assessments.tvla.doubts import QUIET_CONTROL
 from ladderlab.assessments.tvla.peaks import Peak
 from ladderlab.assessments.tvla.sums import Snapshot, TTest
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arrays import Doubles
 from ladderlab.core.schema import Hidden
 from ladderlab.core.wording import counted
+from ladderlab.signal.flaws import Flaw
 
 _POWER = 0.84
 """An effect whose expected t is this far above the threshold is found in 80% of tests."""
@@ -24,6 +26,7 @@ class Control:
     max_t: float
     threshold: float
     traces: int
+    flaws: tuple[Flaw, ...] = field(default=(), kw_only=True)
     t: Hidden[Doubles] = field(repr=False, compare=False)
     growth: Hidden[tuple[Snapshot, ...]] = field(repr=False)
 
@@ -65,7 +68,7 @@ class Evidence:
         leaks, covered = self.result.leaks, self.result.covered.phrase
         traces = f"{self.test.traces:,} {self.setup.origin} traces"
         if leaks is None:
-            why = self.doubt or "the control found none either: take more traces, or check the rig"
+            why = self.doubt or QUIET_CONTROL
             return f"Inconclusive: nothing found in {traces} {covered}, but {why}."
         leak = "leak" if self.test.order == 1 else "second-order (univariate) leak"
         window = self.setup.window

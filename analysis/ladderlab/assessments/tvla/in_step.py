@@ -29,7 +29,7 @@ from ladderlab.store import Capture
 
 _PROBES = 32
 """So many runs are compared. A path that one run in ten takes is missed once in thirty tests."""
-_OUT_OF_STEP = "the runs fall out of step, which can hide a leak from this test"
+OUT_OF_STEP = "the runs fall out of step, which can hide a leak from this test"
 _STORED_SHARE = 0.9
 """Stored traces are lined up only if the probe runs have this share of their columns within them."""
 _BATCH = 32
@@ -42,6 +42,14 @@ class Steadiness:
     lineup: Lineup | None = None
     doubt: str | None = None
     """Why a leak could hide in the runs' timing."""
+    lacks_counters: bool = False
+    """Whether the doubt is only that the program counters of these runs are not known."""
+    by_samples: bool = False
+
+    @property
+    def aligned(self) -> str | None:
+        """What the runs were aligned by, if they were."""
+        return "samples" if self.by_samples else "program counter" if self.lineup else None
 
 
 def _probes(plan: Plan) -> Inputs:
@@ -69,7 +77,7 @@ def steadiness(setup: Setup, rig: Rig | None, plan: Plan | None) -> Steadiness:
         or not setup.repeatable
         or setup.reported.get("jitter")
     ):
-        return Steadiness(doubt=f"{_OUT_OF_STEP}: see `cw timing`")
+        return Steadiness(doubt=f"{OUT_OF_STEP}: see `cw timing`", lacks_counters=True)
     assert setup.window is not None
     lineup = Lineup.fit(rig, _probes(plan), setup.window, to_the_end=setup.spans_run)
     if isinstance(lineup, Astray):
@@ -79,7 +87,7 @@ def steadiness(setup: Setup, rig: Rig | None, plan: Plan | None) -> Steadiness:
 
 def _cannot(setup: Setup, astray: Astray) -> str:
     place = Place.at(setup.image.program.locate(astray.address))
-    return f"{_OUT_OF_STEP}, and they cannot be aligned, since {astray.why} ({place})"
+    return f"{OUT_OF_STEP}, and they cannot be aligned, since {astray.why} ({place})"
 
 
 def on_rig(setup: Setup, rig: Rig, lineup: Lineup | None, jobs: int) -> RigSource:
@@ -115,7 +123,7 @@ def on_capture(source: CaptureSource, setup: Setup, jobs: int) -> tuple[TraceSou
     aligned = _AlignedCapture(capture, rig, plan, found.lineup)
     cycles = found.lineup.columns.cycles - aligned.start
     if np.mean((cycles >= 0) & (cycles < source.samples // found.lineup.usual.shape[1])) < _STORED_SHARE:
-        return source, Steadiness(doubt=f"{_OUT_OF_STEP}, and the stored window holds other code in each")
+        return source, Steadiness(doubt=f"{OUT_OF_STEP}, and the stored window holds other code in each")
     return aligned, found
 
 

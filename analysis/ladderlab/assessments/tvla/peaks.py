@@ -64,7 +64,7 @@ def find_peaks(test: TTest, listing: Listing | AlignedListing | None, window: Wi
     if not test.fires:
         return []
     length = len(test.t)
-    over = np.flatnonzero((test.t > test.threshold) | (test.t < -test.threshold))
+    over = test.leaking
     sizes = np.abs(test.t[over])
     places: list[Place] = []
     if listing is None:

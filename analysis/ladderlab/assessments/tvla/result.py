@@ -17,6 +17,7 @@ from ladderlab.core.arrays import Doubles
 from ladderlab.core.errors import InputError
 from ladderlab.core.schema import Hidden, Named
 from ladderlab.core.wording import sentences
+from ladderlab.signal.flaws import Flaw, in_words
 from ladderlab.store.stitching import stitching_note
 
 if TYPE_CHECKING:
@@ -134,12 +135,20 @@ class TvlaResult(Assessed):
 
     @computed_field
     @property
+    def flaws(self) -> tuple[Flaw, ...]:
+        """The traces that are flat, clipped, repeated or outlying."""
+        return self._evidence.test.flaws
+
+    @computed_field
+    @property
     def control(self) -> Control | None:
         """The control's figures. It is None where a leak made it needless, or where there was none to run."""
         if self._evidence.control is None:
             return None
         test = self._evidence.control.test
-        return Control(test.fires, test.max_t, test.threshold, test.traces, test.t, test.growth)
+        return Control(
+            test.fires, test.max_t, test.threshold, test.traces, test.t, test.growth, flaws=test.flaws
+        )
 
     @property
     def subject(self) -> str:
@@ -158,7 +167,10 @@ class TvlaResult(Assessed):
         """The finding, and then how the traces were made and what the test leaves out."""
         evidence = self._evidence
         aligned = f"The runs are out of step, and were aligned by {self.aligned}." if self.aligned else None
-        return sentences(self.finding, stitching_note(evidence.setup.reported), aligned, evidence.left_out)
+        # Without a leak, the finding names the flaws itself.
+        dirty = f"{in_words(self.flaws)}." if self.flaws and self.leaks else None
+        stitched = stitching_note(evidence.setup.reported)
+        return sentences(self.finding, stitched, dirty, aligned, evidence.left_out)
 
     @property
     def finding(self) -> str:

@@ -14,7 +14,7 @@ from ladderlab.assessments.cause import Listing
 from ladderlab.assessments.cause.aligned import AlignedListing
 from ladderlab.assessments.control import check_control, how_to_get_control, mismatch, probe_doubt
 from ladderlab.assessments.effort import MAX_TRACES
-from ladderlab.assessments.tvla import doubts, in_step
+from ladderlab.assessments.tvla import by_samples, doubts, in_step
 from ladderlab.assessments.tvla.accumulate import check_order
 from ladderlab.assessments.tvla.checkpoint import Checkpoint
 from ladderlab.assessments.tvla.evidence import Evidence
@@ -22,7 +22,8 @@ from ladderlab.assessments.tvla.libraries import library_t
 from ladderlab.assessments.tvla.peaks import Peak, find_peaks
 from ladderlab.assessments.tvla.public import public_samples
 from ladderlab.assessments.tvla.result import TvlaResult
-from ladderlab.assessments.tvla.sources import CaptureSource, RigSource, TraceSource
+from ladderlab.assessments.tvla.screening import StoredTraces, screened
+from ladderlab.assessments.tvla.sources import CaptureSource, RigSource
 from ladderlab.assessments.tvla.sums import RunningSums, TTest
 from ladderlab.assessments.waivers import Waiver, reasons
 from ladderlab.campaign.recording import DEFAULT_TRACES
@@ -42,7 +43,8 @@ from ladderlab.store.alignment import Alignment
 
 _RECORDING = ("target", "variant", "validate", "traces", "inputs", "steps", "cycles", "key", "point", "seed")
 
-_OpenControl = Callable[[tuple[int, int]], tuple[Setup, TraceSource, int] | str]
+_Source = CaptureSource | RigSource
+_OpenControl = Callable[[tuple[int, int]], tuple[Setup, _Source, int] | str]
 """Takes a test's group sizes. Gives its control's setup, source and trace count, or why there is none."""
 
 
@@ -124,19 +126,21 @@ class Tvla:
             source = in_step.on_rig(setup, rig, steady.lineup, workers.threads)
             public = public_samples(source.rig, setup) if self.sets_public_aside else None
             sums = RunningSums(source.samples, self.order, workers.threads, public)
+            rows = screened(source, setup, workers.progress)
             if checkpoint is not None:
-                checkpoint.resume(sums, setup, aligned=steady.lineup is not None)
+                checkpoint.resume(sums, setup, rows, aligned=steady.lineup is not None)
                 stack.enter_context(advising(checkpoint.advice))
             rig.announce(source.window, traces - sums.done)
             workers.progress(rig.abilities.activity, sums.done, traces)
-            for done in sums.advance(source, traces, workers.cluster):
+            for done in sums.advance(rows, traces, workers.cluster):
                 if checkpoint is not None:
                     (checkpoint.save if done == traces else checkpoint.save_if_due)(sums)
                 workers.progress(rig.abilities.activity, done, traces)
-            tests = [sums.test(order) for order in sums.growth]
+            tests = sums.tests(rows)
             del sums  # the control needs the memory
+            tests, steady = by_samples.settle(tests, rows, steady, traces, workers)
 
-            def open_control(sizes: tuple[int, int]) -> tuple[Setup, TraceSource, int]:
+            def open_control(sizes: tuple[int, int]) -> tuple[Setup, _Source, int]:
                 if control is not None:
                     return _stored_control(control, sizes, workers)
                 twin = setup.frozen()
@@ -157,23 +161,25 @@ class Tvla:
                 f"{capture.path} is unfinished: it has {len(capture):,} of {capture.planned_traces:,} traces"
             )
         doubts.warn_of_groups(source.groups, self.order)
-        rows: TraceSource = source
+        rows = StoredTraces(source, workers.progress)
         if self.engine == "native":
-            rows, steady = in_step.on_capture(source, setup, workers.threads)
+            lined_up, steady = in_step.on_capture(source, setup, workers.threads)
+            if lined_up is not source:
+                rows.lined_up_as(lined_up)
         else:
             steady = in_step.steadiness(setup, None, None)
-        sums = RunningSums(rows.samples, self.order, workers.threads)
+        sums = RunningSums(rows.samples, self.order, workers.threads, is_uneven=rows.is_uneven)
         for done in sums.advance(rows, len(capture), workers.cluster):
             workers.progress("Reading", done, len(capture))
-        tests = []
-        for order in sums.growth:
-            t = None
-            if self.engine != "native" and min(sums.sizes) >= 2:
-                t = library_t(self.engine, capture.traces, source.groups, order, workers.progress)
-            tests.append(sums.test(order, t))
+        tests = sums.tests(rows)
+        if self.engine != "native" and min(sums.sizes) >= 2:
+            for at, test in enumerate(tests):
+                t = library_t(self.engine, capture.traces, rows.kept_groups, test.order, workers.progress)
+                tests[at] = replace(sums.test(test.order, t), flaws=test.flaws)
         del sums
+        tests, steady = by_samples.settle(tests, rows, steady, len(capture), workers)
 
-        def open_control(sizes: tuple[int, int]) -> tuple[Setup, TraceSource, int] | str:
+        def open_control(sizes: tuple[int, int]) -> tuple[Setup, _Source, int] | str:
             if (found := control()) is not None:
                 return probe_doubt(setup, capture, found) or _stored_control(found, sizes, workers)
             if (
@@ -213,10 +219,13 @@ class Tvla:
             if isinstance(opened, str):
                 doubt |= dict.fromkeys(quiet, opened)
             else:
-                controls = _run_control(*opened, quiet, workers, public)
+                controls = _run_control(*opened, quiet, workers, public, steady.by_samples)
+        for test in tests:
+            vouching = controls[test.order].test if test.order in controls else None
+            doubt[test.order] = doubts.with_dirt(doubt[test.order], test, vouching)
         aside = [test.public for test in tests if test.public and test.public.fires]
         listing = _listing(setup, alignment, steady.lineup) if leaking or aside else None
-        is_placed = setup.sees_inside and not setup.reported.get("jitter")
+        is_placed = setup.sees_inside and not (setup.reported.get("jitter") or steady.by_samples)
         exact = is_placed and (listing is None or listing.same_for_all_keys)
         peaks = self._waived({test.order: find_peaks(test, listing, setup.window) for test in tests})
         if self.waivers and listing is not None and not exact:
@@ -239,7 +248,7 @@ class Tvla:
             exact,
             orders,
             calibrated,
-            "program counter" if steady.lineup else None,
+            steady.aligned,
         )
 
     def _waived(self, peaks: dict[int, list[Peak]]) -> dict[int, tuple[Peak, ...]]:
@@ -249,28 +258,38 @@ class Tvla:
         return {order: tuple(replace(peak, waived=next(why)) for peak in peaks[order]) for order in peaks}
 
 
-def _stored_control(
-    control: Capture, sizes: tuple[int, int], workers: Workers
-) -> tuple[Setup, TraceSource, int]:
+def _stored_control(control: Capture, sizes: tuple[int, int], workers: Workers) -> tuple[Setup, _Source, int]:
     return Setup.of(control), CaptureSource(control, workers.threads, sizes), len(control)
 
 
 def _run_control(
-    twin: Setup, source: TraceSource, total: int, orders: list[int], workers: Workers, public: Mask | None
+    twin: Setup,
+    source: _Source,
+    total: int,
+    orders: list[int],
+    workers: Workers,
+    public: Mask | None,
+    aligns: bool,
 ) -> dict[int, Evidence]:
     """The control at each of `orders`, taken as soon as it fires there.
 
     It gets no more traces than the test that it vouches for, so it also shows that those were enough to find
     the leak that the randomness should hide.
     """
-    sums = RunningSums(source.samples, max(orders), workers.threads, public)
+    plain = screened(source, twin, workers.progress)
+    rows = by_samples.aligned(plain) if aligns or twin.stored else plain
+    sums = RunningSums(rows.samples, max(orders), workers.threads, public, is_uneven=rows.is_uneven)
     fired: dict[int, TTest] = {}
-    for done in sums.advance(source, total, workers.cluster):
+    for done in sums.advance(rows, total, workers.cluster if rows is plain else None):
         workers.progress("Control", done, total)
-        fired |= {order: sums.test(order) for order in orders if order not in fired and sums.has_fired(order)}
+        looks = [sums.test(order) for order in orders if order not in fired and sums.has_fired(order)]
+        fired |= {test.order: test for test in looks if test.fires}
         if len(fired) == len(orders):
             break
-    return {order: Evidence(twin, fired.get(order) or sums.test(order)) for order in orders}
+    flaws = rows.flaws()
+    return {
+        order: Evidence(twin, replace(fired.get(order) or sums.test(order), flaws=flaws)) for order in orders
+    }
 
 
 def _listing(

@@ -17,10 +17,11 @@ from ladderlab.campaign.cluster_rig import PackedRig
 from ladderlab.campaign.plan import DEFAULT_KIND, Plan
 from ladderlab.campaign.setup import Setup
 from ladderlab.core import files
+from ladderlab.core.arrays import Indices, Mask
 from ladderlab.core.errors import InputError
 from ladderlab.core.window import Window
 from ladderlab.core.wording import option
-from ladderlab.rigs.base import Rig
+from ladderlab.rigs.base import Inputs, Rig
 from ladderlab.store import Capture, manifest, open_capture
 
 # A batch on the simulator is about a second of one thread's work, in whole groups of lanes.
@@ -73,11 +74,21 @@ class RigSource:
         assert setup.window is not None
         return cls(rig, setup.plan, setup.window, jobs)
 
-    def add(self, moments: Moments, start: int, stop: int) -> None:
+    def _checked_inputs(self, start: int, stop: int) -> tuple[Inputs, NDArray[np.uint8]]:
         runs, interval = self.rig.abilities.summed_whole_runs
         for first in range(start + -start % interval, stop, interval):
             check_whole_runs(self.rig, self.plan.inputs(first, first + runs)[0])
-        inputs, groups = self.plan.inputs(start, stop)
+        return self.plan.inputs(start, stop)
+
+    def read(self, start: int, stop: int) -> tuple[NDArray[np.int16], NDArray[np.uint8]]:
+        """The traces with these numbers, and their groups."""
+        inputs, groups = self._checked_inputs(start, stop)
+        traces, replies = self.rig.record(inputs, self.window)
+        require_accepted(inputs, replies)
+        return traces, groups
+
+    def add(self, moments: Moments, start: int, stop: int) -> None:
+        inputs, groups = self._checked_inputs(start, stop)
         sets = sets_of(groups, start, len(moments.counts))
         if self.rig.abilities.repeatable:
             # Lanes of one set are summed together. A board keeps the random order, or its drift would leak.
@@ -94,9 +105,15 @@ def _open_rig_source(packed: PackedRig, plan: Plan, window: Window) -> TraceSour
 
 
 class CaptureSource:
-    """Reads stored traces: all of them, or the first `sizes` of each group."""
+    """Reads stored traces: all of them, or the first `sizes` of each group, but for `left_out`."""
 
-    def __init__(self, capture: Capture, jobs: int, sizes: tuple[int, int] | None = None) -> None:
+    def __init__(
+        self,
+        capture: Capture,
+        jobs: int,
+        sizes: tuple[int, int] | None = None,
+        left_out: Indices | None = None,
+    ) -> None:
         if capture.groups is None or capture.inputs_kind in ("random-point", "fixed"):
             remedy = (
                 f"Import it with {option('groups')}, 0 for fixed and 1 for random"
@@ -109,13 +126,18 @@ class CaptureSource:
         self.capture, self.groups, self._jobs, self._sizes = capture, capture.groups, jobs, sizes
         self.samples = capture.traces.shape[1]
         self.batch = rows_at_once(capture.traces)
-        self._used = np.ones(len(capture), bool)
+        self.used, self._left_out = np.ones(len(capture), bool), left_out
+        if left_out is not None:
+            self.used[left_out] = False
         for group, size in enumerate(sizes or ()):
-            self._used[np.flatnonzero(self.groups == group)[size:]] = False
+            self.used[np.flatnonzero(self.used & (self.groups == group))[size:]] = False
+
+    def without(self, traces: Mask) -> CaptureSource:
+        return CaptureSource(self.capture, self._jobs, self._sizes, np.flatnonzero(traces))
 
     def add(self, moments: Moments, start: int, stop: int) -> None:
         sets = sets_of(self.groups[start:stop], start, len(moments.counts))
-        used = self._used[start:stop]
+        used = self.used[start:stop]
         if used.all():
             add_rows(moments, self.capture.traces, sets, start, self._jobs)
         elif used.any():
@@ -123,13 +145,17 @@ class CaptureSource:
 
     def for_workers(self) -> Callable[[], TraceSource]:
         path = self.capture.path.absolute()
-        return partial(_open_capture_source, path, files.checksum(path / manifest.NAME), self._sizes)
+        return partial(
+            _open_capture_source, path, files.checksum(path / manifest.NAME), self._sizes, self._left_out
+        )
 
 
-def _open_capture_source(path: Path, checksum: str, sizes: tuple[int, int] | None) -> TraceSource:
+def _open_capture_source(
+    path: Path, checksum: str, sizes: tuple[int, int] | None, left_out: Indices | None
+) -> TraceSource:
     if not (path / manifest.NAME).is_file() or files.checksum(path / manifest.NAME) != checksum:
         raise InputError(
             f"a worker does not see the capture {path}: "
             f"put it on a shared file system, or drop {option('cluster')}"
         )
-    return CaptureSource(open_capture(path), 1, sizes)
+    return CaptureSource(open_capture(path), 1, sizes, left_out)

@@ -11,10 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab._engine import Moments
+from ladderlab.assessments.tvla.screening import Screened
 from ladderlab.assessments.tvla.sources import TraceSource
 from ladderlab.assessments.tvla.threshold import CONFIRMING_T, can_decide, threshold
+from ladderlab.assessments.tvla.uneven import are_uneven, stand
 from ladderlab.campaign.cluster import Cluster
-from ladderlab.core.arrays import Doubles, Mask
+from ladderlab.core.arrays import Doubles, Indices, Mask
+from ladderlab.signal.flaws import Flaw, merged
 
 FIRST_SNAPSHOT = 128
 """|t| is noted at this many traces, and at each doubling."""
@@ -50,6 +53,11 @@ class TTest:
     growth: tuple[Snapshot, ...]
     public_t: Doubles | None = None
     """The t of the samples that show nothing but public data, where those are set aside. `t` is 0 there."""
+    untrusted: Indices | None = None
+    """The samples that pass the threshold only because the groups are uneven. They are no leak."""
+    passed_before: Snapshot | None = None
+    """A look that passed its threshold and is not in `growth`, such as the end of a run that was extended."""
+    flaws: tuple[Flaw, ...] = ()
 
     @property
     def traces(self) -> int:
@@ -66,9 +74,25 @@ class TTest:
     def max_t(self) -> float:
         return _largest(self.t)
 
+    @cached_property
+    def leaking(self) -> Indices:
+        """The samples that leak."""
+        over = _over(self.t, self.threshold if self.decidable else np.inf)
+        return over if self.untrusted is None else np.setdiff1d(over, self.untrusted)
+
     @property
     def fires(self) -> bool:
-        return self.decidable and self.max_t > self.threshold
+        return len(self.leaking) > 0
+
+    @property
+    def passed(self) -> Snapshot | None:
+        """The first look at which |t| passed its threshold, if there was one."""
+        looks = self.growth if self.decidable else self.growth[:-1]
+        return next((look for look in looks if look.max_t > look.threshold), self.passed_before)
+
+
+def _over(t: Doubles, bound: float) -> Indices:
+    return np.flatnonzero((t > bound) | (t < -bound))
 
 
 def _largest(t: Doubles) -> float:
@@ -99,15 +123,22 @@ def _sum_range(
 class RunningSums:
     """Build it, `advance` it, then read its `test` for any order up to its own."""
 
-    def __init__(self, samples: int, order: int, jobs: int, public: Mask | None = None) -> None:
-        """The samples that `public` marks count for no verdict."""
+    def __init__(
+        self, samples: int, order: int, jobs: int, public: Mask | None = None, *, is_uneven: bool = False
+    ) -> None:
+        """The samples that `public` marks count for no verdict. Uneven groups need the sums of order 2."""
         self._public = public
-        self._halves = 4 * 16 * order * samples <= _HALVES_BYTES
+        kept = 2 if is_uneven else order
+        self._halves = 4 * 16 * kept * samples <= _HALVES_BYTES
         self._jobs = jobs
-        self.moments = Moments(samples, 4 if self._halves else 2, order)
+        self.moments = Moments(samples, 4 if self._halves else 2, kept)
         self.done = 0
         """The number of the next trace."""
         self.growth: dict[int, list[Snapshot]] = {each: [] for each in range(1, order + 1)}
+        self.passed: dict[int, Snapshot] = {}
+        """For each order, a look between two doublings that passed its threshold."""
+        self.flaws: tuple[Flaw, ...] = ()
+        """The flaws of the traces that an earlier run added."""
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -154,7 +185,23 @@ class RunningSums:
                 np.maximum(first, second) < -CONFIRMING_T
             )
         earlier = [snapshot for snapshot in self.growth[order] if snapshot.traces < last.traces]
-        return TTest(order, t, last.threshold, sizes, decidable, confirmed, (*earlier, last), public_t)
+        test = TTest(order, t, last.threshold, sizes, decidable, confirmed, (*earlier, last), public_t)
+        untrusted = None
+        if test.fires and are_uneven(sizes) and self.moments.order == 2:
+            untrusted = test.leaking[~stand(self.moments, sizes, order, test.leaking)]
+        test = replace(test, untrusted=untrusted, passed_before=self.passed.get(order))
+        return test if test.fires else replace(test, confirmed=None)
+
+    def tests(self, source: Screened) -> list[TTest]:
+        """The test at each order, with the flaws of the traces that `source` gave."""
+        flaws = merged([*self.flaws, *source.flaws()])
+        return [replace(self.test(order), flaws=flaws) for order in self.growth]
+
+    def note_look(self) -> None:
+        """Remember it if |t| passes its threshold now. Whoever stopped a run here may have seen that."""
+        for order in self.growth:
+            if order not in self.passed and (look := self.test(order).passed):
+                self.passed[order] = look
 
     def _counted(self, t: Doubles) -> Doubles:
         return t if self._public is None else t * ~self._public

@@ -53,6 +53,7 @@ def command(
 ) -> None:
     """Make a capture from another tool's trace file."""
     from ladderlab.api.exchange import import_traces
+    from ladderlab.signal.flaws import in_words
 
     capture = import_traces(
         files,
@@ -70,6 +71,7 @@ def command(
         separator=separator,
         progress=out.progress,
     )
-    out.result(capture.to_json())
-    describe_capture(out, capture)
+    flaws = capture.flaws()
+    out.result(capture.to_json() | {"flaws": [flaw.to_json() for flaw in flaws]})
+    describe_capture(out, capture, flaws=in_words(flaws) or "none found")
     suggest_next(out, capture)

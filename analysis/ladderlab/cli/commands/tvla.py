@@ -16,7 +16,7 @@ from ladderlab.cli.options import (
 )
 from ladderlab.cli.output import Output
 from ladderlab.core.errors import InputError
-from ladderlab.core.wording import counted
+from ladderlab.core.wording import counted, sentences
 
 if TYPE_CHECKING:
     from ladderlab.assessments.tvla.peaks import Peak
@@ -132,6 +132,9 @@ def _show(result: "TvlaResult", out: Output) -> None:
             else None,
         }
     )
+    for flaw in result.flaws:
+        left_out = f"The test leaves out {flaw.left_out:,} of them." if flaw.left_out else None
+        out.say(sentences(flaw.sentence, left_out), "yellow")
     _show_peaks(result, out)
     if result.order == 2:
         first = result.at_order(1)

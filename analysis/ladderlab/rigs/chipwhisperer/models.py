@@ -22,6 +22,11 @@ class ScopeModel:
     stream_rate: float = 0
     """The most samples a second that the scope streams safely."""
 
+    def rails(self, bits: int) -> tuple[int, int]:
+        """The lowest and the highest sample, when the ADC gives `bits` bits."""
+        half = 1 << self.bits - 1
+        return -half, half - (1 << self.bits - bits)
+
     @property
     def is_nano(self) -> bool:
         """The Nano has no FPGA, so no offset, trigger count or PDI programmer."""

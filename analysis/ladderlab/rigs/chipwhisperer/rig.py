@@ -228,8 +228,7 @@ class HardwareRig(Rig):
         return peak / (1 << plain.bits - 1)
 
     def _check_clipping(self, trace: NDArray[np.int16], sampling: Sampling) -> None:
-        half, step = 1 << self._model.bits - 1, 1 << self._model.bits - sampling.bits
-        if self._clipping.is_too_much(trace, (-half, half - step)):
+        if self._clipping.is_too_much(trace, self._model.rails(sampling.bits)):
             remedy = "add an attenuator"
             if self.gain is not None:
                 remedy = f"start again with {option('gain', round(self.gain - 6))}"
