@@ -9,6 +9,7 @@ from ladderlab.assessments.named.pairs import PairTest
 from ladderlab.assessments.named.stepwise import StepTest
 from ladderlab.assessments.named.values import NamedValue
 from ladderlab.assessments.result import T_TEST_UNIT, Coverage, Result
+from ladderlab.assessments.tvla.doubts import QUIET_CONTROL
 from ladderlab.assessments.tvla.drawing import size_text
 from ladderlab.assessments.tvla.evidence import Evidence, smallest_effect
 from ladderlab.core.wording import counted
@@ -68,7 +69,7 @@ class NamedEvidence(Evidence):
         leaks = self.result.leaks
         where = f"{self.amount}, sorted by {self.value.words} {self.result.covered.phrase}"
         if leaks is None:
-            why = self.doubt or "the control found none either: take more traces, or check the rig"
+            why = self.doubt or QUIET_CONTROL
             return f"Inconclusive: nothing found in {where}, but {why}."
         leak = "leak"
         if self.test.order == 2:

@@ -31,6 +31,20 @@ _PROBES = 32
 """A value that is the same in so many runs of a plan is taken to be fixed."""
 
 
+class RandomKeys(Plan):
+    """A plan whose every run is of the random group, and has a key of its own."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(
+            RANDOM_KEYS, plan.seed, None, plan.chosen.get("point"), plan.frozen_rng, plan.operation
+        )
+
+    def inputs(self, start: int, stop: int) -> tuple[Inputs, Rows]:
+        inputs, groups = super().inputs(start, stop)
+        keys = self.operation.draw("secret", self.random("key", start, stop, len(self.key)))
+        return replace(inputs, keys=keys), np.ones_like(groups)
+
+
 class Labelled(NamedTuple):
     """Some runs. The last two tables have a row for each, and a column for each step or just one."""
 
@@ -47,18 +61,6 @@ class Draw:
     plan: Plan
     window: Window
     runs: int
-    all_keys_random: bool
-    """Whether the runs of the plan's fixed group get random keys too."""
-
-    def inputs(self, start: int, stop: int) -> tuple[Inputs, Mask]:
-        """The inputs of these runs, and which of them have the plan's fixed key."""
-        inputs, groups = self.plan.inputs(start, stop)
-        if self.all_keys_random:
-            keys = self.plan.operation.draw(
-                "secret", self.plan.random("key", start, stop, len(self.plan.key))
-            )
-            return replace(inputs, keys=keys), np.zeros(len(groups), np.bool_)
-        return inputs, (groups == 0) | (self.plan.kind != RANDOM_KEYS)
 
 
 class Labels:
@@ -85,7 +87,7 @@ class Labels:
         blocks = [self._block(number) for number in range(first, -(-stop // _BLOCK))]
         rows = slice(start - first * _BLOCK, stop - first * _BLOCK)
         values, counted = (np.concatenate(tables)[rows] for tables in zip(*blocks, strict=True))
-        return Labelled(self.draw.inputs(start, stop)[0], values, counted)
+        return Labelled(self.draw.plan.inputs(start, stop)[0], values, counted)
 
     def varying(self) -> Mask:
         """For each step, or for the whole trace, whether the first runs have anything to count there."""
@@ -93,7 +95,8 @@ class Labels:
 
     def _label_block(self, number: int) -> tuple[Rows, Mask]:
         draw = self.draw
-        inputs, has_fixed_key = draw.inputs(number * _BLOCK, min((number + 1) * _BLOCK, draw.runs))
+        inputs, groups = draw.plan.inputs(number * _BLOCK, min((number + 1) * _BLOCK, draw.runs))
+        has_fixed_key = (groups == 0) | (draw.plan.kind != RANDOM_KEYS)
         values = draw.value.of(self.firmware, inputs, draw.window)
         counted = np.ones(values.shape, np.bool_)
         if self.are_fixed:

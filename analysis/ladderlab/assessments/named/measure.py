@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +38,11 @@ class Measured(NamedTuple):
     """The one that tells most about a leak comes first."""
     limit: str | None = None
     """What the tests at order 2 leave out of the window."""
+
+    def of(self, source: RowSource) -> Measured:
+        """The same tests, with the flaws of the traces that `source` gave."""
+        flaws = source.flaws()
+        return self._replace(tests={kind: replace(test, flaws=flaws) for kind, test in self.tests.items()})
 
 
 Enough = Callable[[Measured], bool]

@@ -10,6 +10,7 @@ import numpy as np
 from ladderlab.assessments.cause import Listing, place_of
 from ladderlab.assessments.cause.aligned import AlignedListing
 from ladderlab.assessments.named.cutting import ByCounter
+from ladderlab.assessments.named.labels import RandomKeys
 from ladderlab.assessments.named.pairs import PairTest
 from ladderlab.assessments.named.rows import RowSource
 from ladderlab.assessments.named.stepwise import StepTest
@@ -98,7 +99,7 @@ class Placer:
         """The places of the samples that pass the test's threshold, without their terms."""
         window = self._source.window
         if isinstance(test, StepTest):
-            over = replace(test, t=test.over, threshold=0)
+            over = replace(test, t=test.over, threshold=0, untrusted=None)
             found = [
                 replace(it, step=int(test.over_in[it.sample])) for it in find_peaks(over, self.listing, None)
             ]
@@ -148,7 +149,7 @@ class Placer:
     def _runs(self, step: int | None, start: int, stop: int) -> tuple[Inputs, Rows]:
         """Runs like the test's, with their groups in this step."""
         labels, value = self._source.labels, self._source.value
-        inputs, _ = replace(labels.draw, all_keys_random=True).inputs(start, stop)
+        inputs, _ = RandomKeys(labels.draw.plan).inputs(start, stop)
         window = self._source.window if step is None else Window(step, step + 1)
         return inputs, value.groups(value.of(labels.firmware, inputs, window)[:, 0])
 

@@ -11,23 +11,28 @@ from typing import NamedTuple
 import numpy as np
 
 from ladderlab._engine import Moments
+from ladderlab.assessments.dirt import dirt_of
 from ladderlab.assessments.named.cutting import PROBES, Cutter, Even, Traces, step_cutter, whole_cutter
-from ladderlab.assessments.named.labels import RANDOM_KEYS, Draw, Labels
+from ladderlab.assessments.named.labels import RANDOM_KEYS, Draw, Labels, RandomKeys
 from ladderlab.assessments.named.values import NamedValue
+from ladderlab.assessments.tvla.screening import Readable, screened
 from ladderlab.assessments.tvla.sources import RigSource, sets_of, shared_capture
-from ladderlab.campaign.checks import check_whole_runs_among, require_accepted
+from ladderlab.campaign.checks import require_accepted
 from ladderlab.campaign.cluster_rig import PackedRig
 from ladderlab.campaign.plan import plan_of
 from ladderlab.campaign.setup import Setup
-from ladderlab.core.arrays import Rows
+from ladderlab.core.arrays import Mask, Rows
 from ladderlab.core.errors import InputError, warn
+from ladderlab.core.progress import Progress, no_progress
 from ladderlab.core.window import Window
 from ladderlab.core.wording import option
 from ladderlab.rigs.base import Inputs, Rig
 from ladderlab.rigs.sim.aligned import AlignedRig
 from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.rigs.sim.simulator import Simulator
+from ladderlab.signal.flaws import Flaw
 from ladderlab.store import Capture
+from ladderlab.store.dirt import Dirt
 
 _PIECE_SAMPLES = 1_100_000
 """A long window is simulated in pieces of this many samples. The runs that fill the lanes then take 70 MB."""
@@ -47,6 +52,10 @@ class Part(NamedTuple):
     """0 for the runs of the first half, and 2 for those of the second."""
 
 
+def _halves(start: int, stop: int) -> Rows:
+    return sets_of(np.zeros(stop - start, np.uint8), start, 4)
+
+
 class RowSource(ABC):
     """The numbers that it takes are those of runs, each of which gives a row for each step or just one."""
 
@@ -61,8 +70,12 @@ class RowSource(ABC):
         """The parts of the window that are read at once."""
 
     @abstractmethod
-    def _read(self, inputs: Inputs, start: int, piece: Window) -> Traces:
-        """The traces of these runs, of which the first has the number `start`."""
+    def _read(self, inputs: Inputs, start: int, piece: Window) -> tuple[Traces, Mask]:
+        """The traces of these runs, of which the first has the number `start`, and which are clean."""
+
+    @abstractmethod
+    def flaws(self) -> tuple[Flaw, ...]:
+        """What is wrong with the traces, as far as they were read."""
 
     @abstractmethod
     def for_workers(self) -> Callable[[], RowSource]: ...
@@ -74,14 +87,14 @@ class RowSource(ABC):
     def parts(self, start: int, stop: int, piece: Window | None = None) -> Iterator[Part]:
         """The rows that count, of one of `pieces` or of all."""
         inputs, values, counted = self.labels.of(start, stop)
-        halves = sets_of(np.zeros(stop - start, np.uint8), start, 4)
+        halves = _halves(start, stop)
         for each in [piece] if piece else self.pieces:
-            traces = self._read(inputs, start, each)
+            traces, is_clean = self._read(inputs, start, each)
             self.doubt = self.doubt or self.cutter.doubt_about(traces[:_DOUBTED_TRACES], each)
             rows = self.cutter.cut(traces, inputs, each, self._simulator)
             for index in range(rows.shape[1]):
                 column = each.start - self.window.start + index
-                if (kept := counted[:, column]).any():
+                if (kept := counted[:, column] & is_clean).any():
                     yield Part(each.start + index, rows[kept, index], values[kept, column], halves[kept])
             del traces, rows
 
@@ -106,13 +119,15 @@ class RigRows(RowSource):
 
     def __init__(self, rig: Rig, draw: Draw, cutter: Cutter, jobs: int) -> None:
         super().__init__(Labels(draw, rig.firmware), cutter)
-        self._plain, self._rig, self.activity = rig, rig, rig.abilities.activity
+        self._plain, self.activity = rig, rig.abilities.activity
         self._simulator = rig.simulator if isinstance(rig, SimulatedRig) else None
         window, lanes = self.window, rig.abilities.lanes
+        if cutter.lineup and isinstance(rig, SimulatedRig) and not self.value.by_step:
+            rig = AlignedRig(rig, cutter.lineup)
+        self._runs = RigSource(rig, draw.plan, window, jobs)
+        self._screened: Readable | None = None
         if not self.value.by_step:
-            if cutter.lineup and isinstance(rig, SimulatedRig):
-                self._rig = AlignedRig(rig, cutter.lineup)
-            self.batch = min(RigSource(self._rig, draw.plan, window, jobs).batch, _MOST_RUNS)
+            self.batch = min(self._runs.batch, _MOST_RUNS)
             return
         steps = window.stop - window.start
         if isinstance(cutter, Even):
@@ -128,33 +143,42 @@ class RigRows(RowSource):
         """The rows of `setup`, which is as `rig` will record it."""
         assert setup.window is not None
         assert setup.traces is not None
-        draw = Draw(value, setup.plan, setup.window, setup.traces, setup.plan.kind == RANDOM_KEYS)
-        return cls(rig, draw, _cutter(setup, draw, rig), jobs)
+        plan = RandomKeys(setup.plan) if setup.plan.kind == RANDOM_KEYS else setup.plan
+        draw = Draw(value, plan, setup.window, setup.traces)
+        source = cls(rig, draw, _cutter(setup, draw, rig), jobs)
+        source._screened = screened(source._runs, setup, no_progress)
+        return source
 
-    def _read(self, inputs: Inputs, start: int, piece: Window) -> Traces:
+    def flaws(self) -> tuple[Flaw, ...]:
+        return self._screened.flaws() if self._screened else ()
+
+    def _read(self, inputs: Inputs, start: int, piece: Window) -> tuple[Traces, Mask]:
+        rig, stop = self._runs.rig, start + len(inputs)
+        if self._screened and not rig.abilities.repeatable:
+            numbers, rows, _ = self._screened.read(start, stop)
+            traces = np.zeros((len(inputs), rows.shape[1]), np.int16)
+            traces[numbers - start] = rows
+            return traces, np.isin(np.arange(start, stop), numbers)
         if piece.start == self.window.start:
-            self._check_outputs(start, start + len(inputs))
+            self._runs.checked_inputs(start, stop)
         else:
             # Each piece is a recording of its own, and would have the first one's noise again.
             salt = np.frombuffer(piece.start.to_bytes(inputs.noise_seeds.shape[1], "little"), np.uint8)
             inputs = replace(inputs, noise_seeds=inputs.noise_seeds ^ salt)
-        traces, replies = self.cutter.record(self._rig, inputs, piece)
+        traces, replies = self.cutter.record(rig, inputs, piece)
         require_accepted(inputs, replies)
-        return traces
+        return traces, np.ones(len(inputs), np.bool_)
 
     def _add(self, moments: Moments, start: int, stop: int, sets: Callable[[Rows, Rows], Rows]) -> None:
-        if self.value.by_step or not self._rig.abilities.repeatable:
-            return super()._add(moments, start, stop, sets)
+        rig = self._runs.rig
+        if self.value.by_step or not rig.abilities.repeatable:
+            super()._add(moments, start, stop, sets)
+            return
         # The simulator sums whole traces without holding them, and the lanes of one set together.
-        self._check_outputs(start, stop)
-        inputs, values, _ = self.labels.of(start, stop)
-        chosen = sets(values[:, 0], sets_of(np.zeros(stop - start, np.uint8), start, 4))
+        inputs, _ = self._runs.checked_inputs(start, stop)
+        chosen = sets(self.labels.of(start, stop).values[:, 0], _halves(start, stop))
         order = np.argsort(chosen, kind="stable")
-        inputs = inputs[order]
-        require_accepted(inputs, self._rig.accumulate(inputs, self.window, chosen[order], moments))
-
-    def _check_outputs(self, start: int, stop: int) -> None:
-        check_whole_runs_among(self._rig, range(start, stop), lambda *runs: self.labels.draw.inputs(*runs)[0])
+        require_accepted(inputs[order], rig.accumulate(inputs[order], self.window, chosen[order], moments))
 
     def for_workers(self) -> Callable[[], RowSource]:
         return partial(_open_rig, PackedRig.pack(self._plain, self.window), self.labels.draw, self.cutter)
@@ -169,17 +193,17 @@ class CaptureRows(RowSource):
 
     activity = "Reading"
 
-    def __init__(self, capture: Capture, draw: Draw, cutter: Cutter) -> None:
+    def __init__(self, capture: Capture, draw: Draw, cutter: Cutter, dirt: Dirt) -> None:
         assert capture.firmware is not None
         super().__init__(Labels(draw, capture.firmware), cutter)
-        self.capture = capture
+        self.capture, self._dirt = capture, dirt
         self.batch = min(max(_BATCH_SAMPLES // capture.traces.shape[1], 1), _MOST_RUNS)
         timing = capture.settings.get("timing")
         self._simulator = Simulator(capture.firmware, timing, 1) if cutter.lineup else None
         self.doubt = self.doubt or cutter.doubt_about(capture.traces[:_DOUBTED_TRACES], self.window)
 
     @classmethod
-    def of(cls, capture: Capture, value: NamedValue) -> CaptureRows:
+    def of(cls, capture: Capture, value: NamedValue, progress: Progress) -> CaptureRows:
         if capture.firmware is None or capture.window is None:
             raise InputError(
                 f"{capture.path} is imported, so nothing tells {value.words} of each trace. "
@@ -200,19 +224,30 @@ class CaptureRows(RowSource):
             warn(
                 f"{capture.path} is unfinished: it has {len(capture):,} of {capture.planned_traces:,} traces"
             )
-        draw = Draw(value, plan, capture.window, len(capture), all_keys_random=False)
-        return cls(capture, draw, _cutter(setup, draw, None))
+        draw = Draw(value, plan, capture.window, len(capture))
+        cutter, dirt = _cutter(setup, draw, None), dirt_of(capture, progress)
+        if cutter.lineup:
+            # Traces that are out of step look outlying until they are lined up.
+            flaws = tuple(flaw for flaw in dirt.flaws if flaw.kind != "outlying")
+            dirt = Dirt(flaws, dirt.useless, dirt.useless)
+        return cls(capture, draw, cutter, dirt)
 
-    def _read(self, inputs: Inputs, start: int, piece: Window) -> Traces:
-        return np.asarray(self.capture.traces[start : start + len(inputs)])
+    def flaws(self) -> tuple[Flaw, ...]:
+        return self._dirt.flaws
+
+    def _read(self, inputs: Inputs, start: int, piece: Window) -> tuple[Traces, Mask]:
+        rows = slice(start, start + len(inputs))
+        return self.capture.traces[rows], ~self._dirt.left_out[rows]
 
     def for_workers(self) -> Callable[[], RowSource]:
-        return partial(_open_capture, shared_capture(self.capture), self.labels.draw, self.cutter)
+        return partial(_open_capture, shared_capture(self.capture), self.labels.draw, self.cutter, self._dirt)
 
 
-def _open_capture(capture: Callable[[], Capture], draw: Draw, cutter: Cutter) -> RowSource:
-    return CaptureRows(capture(), draw, cutter)
+def _open_capture(capture: Callable[[], Capture], draw: Draw, cutter: Cutter, dirt: Dirt) -> RowSource:
+    return CaptureRows(capture(), draw, cutter, dirt)
 
 
 def _cutter(setup: Setup, draw: Draw, rig: Rig | None) -> Cutter:
-    return step_cutter(setup, draw.inputs(0, PROBES)[0]) if draw.value.by_step else whole_cutter(setup, rig)
+    return (
+        step_cutter(setup, draw.plan.inputs(0, PROBES)[0]) if draw.value.by_step else whole_cutter(setup, rig)
+    )

@@ -18,6 +18,7 @@ from ladderlab.assessments.named.result import NamedResult
 from ladderlab.assessments.named.rows import CaptureRows, RowSource
 from ladderlab.assessments.named.stepwise import StepTest
 from ladderlab.assessments.named.values import NamedValue, Swap, named_value
+from ladderlab.assessments.tvla.doubts import too_weak, with_dirt
 from ladderlab.assessments.tvla.run import Tvla, refuse_recording
 from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.campaign.setup import Setup
@@ -62,7 +63,7 @@ class NamedTest:
         """Record and sum in one pass. Without a capture as `control`, the rig records that too."""
         alignment = alignment_for(setup, self.plain.cycles)
         with on_rig(setup, self.value, workers.threads) as (setup, source):
-            stored = self._stored_control(setup, control)
+            stored = self._stored_control(setup, control, workers)
             measured = self._measure(setup, source, workers)
         # The rig is closed, since a board must be flashed again for the plain swap.
         return self._conclude(setup, source, measured, stored, workers, alignment)
@@ -71,9 +72,9 @@ class NamedTest:
         self, capture: Capture, control: Capture | None, workers: Workers, *, on_board: bool = False
     ) -> Assessed:
         """Test stored traces. `on_board` lets the attached board record the control of a measured capture."""
-        source, setup = CaptureRows.of(capture, self.value), Setup.of(capture)
+        source, setup = CaptureRows.of(capture, self.value, workers.progress), Setup.of(capture)
         alignment = alignment_for(setup, self.plain.cycles, capture)
-        stored: CaptureRows | str | None = self._stored_control(setup, control)
+        stored: CaptureRows | str | None = self._stored_control(setup, control, workers)
         if stored is None and not (setup.repeatable or on_board):
             stored = (
                 f"there is no control: attach the board and add {flag('scope')} hardware, "
@@ -83,17 +84,18 @@ class NamedTest:
             setup, source, self._measure(setup, source, workers), stored, workers, alignment
         )
 
-    def _stored_control(self, setup: Setup, control: Capture | None) -> CaptureRows | None:
+    def _stored_control(self, setup: Setup, control: Capture | None, workers: Workers) -> CaptureRows | None:
         if control is None:
             return None
         twin = self.value.twin
         if why := why_no_twin(setup, twin) or mismatch(setup, Setup.of(control), twin):
             raise InputError(f"{control.path} cannot be the control: {why}")
-        return CaptureRows.of(control, self.value)
+        return CaptureRows.of(control, self.value, workers.progress)
 
     def _measure(self, setup: Setup, source: RowSource, workers: Workers) -> Measured:
         # With the same swaps in every run, more runs would only show which steps the key happens to pick.
-        return self.method.measure(setup, source, 1 if source.labels.are_fixed else source.runs, workers)
+        runs = 1 if source.labels.are_fixed else source.runs
+        return self.method.measure(setup, source, runs, workers).of(source)
 
     def _conclude(
         self,
@@ -115,6 +117,8 @@ class NamedTest:
                 doubts |= dict.fromkeys(quiet, stored)
             else:
                 controls = self._control(setup, stored, measured.runs, quiet, workers)
+        for kind, test in tests.items():
+            doubts[kind] = with_dirt(doubts[kind], test, controls[kind].test if kind in controls else None)
 
         placer = Placer(setup, source, alignment, workers.progress)
         # Finding terms takes long, and the other tests mostly show the first one's leak again.
@@ -142,12 +146,10 @@ class NamedTest:
         return Assessed(evidence, exact, calibrated, "program counter" if source.cutter.lineup else None)
 
     def _too_weak(self, test: TTest, setup: Setup) -> str | None:
-        if not test.decidable:
-            rows = "steps" if self.value.by_step and not isinstance(test, StepTest) else "traces"
-            return f"groups of {test.sizes[0]:,} and {test.sizes[1]:,} {rows} are too few at this order"
-        if test.max_t == 0:
-            return "the groups do not differ even by noise: check the probe"
-        return None if test.fires else why_no_twin(setup, self.value.twin)
+        rows = "steps" if self.value.by_step and not isinstance(test, StepTest) else "traces"
+        return too_weak(
+            test, setup, self.value.twin, f"groups of {test.sizes[0]:,} and {test.sizes[1]:,} {rows}"
+        )
 
     def _control(
         self, setup: Setup, stored: CaptureRows | None, runs: int, kinds: list[Kind], workers: Workers
@@ -168,7 +170,7 @@ class NamedTest:
             return all(kind in found.tests and found.tests[kind].fires for kind in kinds)
 
         with opened as (recorded, source):
-            found = self.method.measure(recorded, source, min(runs, source.runs), workers, enough)
+            found = self.method.measure(recorded, source, min(runs, source.runs), workers, enough).of(source)
         return {
             kind: NamedEvidence(twin, found.tests[kind], value=self.value, runs=found.runs)
             for kind in kinds

@@ -12,6 +12,7 @@ from scipy import stats
 
 from ladderlab._engine import CERTAIN_T, Moments
 from ladderlab.assessments.calibration.placing import alignment_for
+from ladderlab.assessments.dirt import doubt_of
 from ladderlab.assessments.named.opening import chosen_setup, on_rig
 from ladderlab.assessments.named.places import Placer
 from ladderlab.assessments.named.result import subject_of
@@ -149,7 +150,7 @@ def measure_snr(
         with on_rig(chosen_setup(value, options), value, workers.threads) as (setup, source):
             return _measure(setup, source, None, workers)
     refuse_recording(options)
-    return _measure(Setup.of(capture), CaptureRows.of(capture, value), capture, workers)
+    return _measure(Setup.of(capture), CaptureRows.of(capture, value, workers.progress), capture, workers)
 
 
 def _measure(setup: Setup, source: RowSource, capture: Capture | None, workers: Workers) -> SnrResult:
@@ -173,8 +174,8 @@ def _measure(setup: Setup, source: RowSource, capture: Capture | None, workers: 
         raise InputError(f"no value occurs twice, so nothing shows the noise: take more {option('traces')}")
     if source.labels.are_fixed:
         warn("every run has the same swaps, so whatever else tells the steps apart counts as signal too")
-    if source.doubt:
-        warn(f"the ratio may be too low: {source.doubt}")
+    if doubt := source.doubt or doubt_of(source.flaws()):
+        warn(f"the ratio may be too low: {doubt}")
     ratio, chance = snr_of_sums(moments), _chance(sizes, source.samples)
     above = TTest(1, ratio.clip(0, CERTAIN_T), chance, (0, 0), True, None, ())
     placer = Placer(setup, source, alignment_for(setup, None, capture), workers.progress)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
-
 from math import sqrt
 
 import numpy as np
 
 from ladderlab.assessments.named.rows import Part
-from ladderlab.assessments.tvla.sums import RunningSums, TTest
+from ladderlab.assessments.tvla.sums import RunningSums, Snapshot, TTest
 from ladderlab.assessments.tvla.threshold import can_decide, threshold
 from ladderlab.core.arrays import Doubles, Indices
 from ladderlab.core.window import Window
@@ -45,7 +44,8 @@ class Strongest:
         self._found: dict[int, StepTest] = {}
 
     def add(self, step: int, test: TTest) -> None:
-        over = np.where(np.abs(test.t) > test.threshold, test.t, 0)
+        over = np.zeros_like(test.t)
+        over[test.leaking] = test.t[test.leaking]
         own = {field.name: getattr(test, field.name) for field in fields(test)}
         self._take(StepTest(**own, step=step, over=over, over_in=np.full(len(over), step), weakest=test))
 
@@ -62,7 +62,7 @@ class Strongest:
             return
         wins = np.abs(new.over) > np.abs(old.over)
         self._found[new.order] = replace(
-            max(old, new, key=lambda test: test.max_t / test.threshold),
+            max(old, new, key=lambda test: (test.fires, test.max_t / test.threshold)),
             over=np.where(wins, new.over, old.over),
             over_in=np.where(wins, new.over_in, old.over_in),
             tested=old.tested + new.tested,
@@ -87,5 +87,7 @@ class EachStep:
         for step, sums in self._sums.items():
             for order in _ORDERS:
                 if can_decide(self._in_all, sums.sizes, order):
-                    found.add(step, replace(sums.test(order), threshold=threshold(self._in_all, sums.sizes)))
+                    test, bound = sums.test(order), threshold(self._in_all, sums.sizes)
+                    look = Snapshot(test.traces, test.max_t, bound)
+                    found.add(step, replace(test, threshold=bound, growth=(look,)))
         return found

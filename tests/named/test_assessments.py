@@ -1,0 +1,39 @@
+"""The assessments `swap` and `bivariate` of a check."""
+
+import pytest
+
+from ladderlab.assessments.effort import effort_for
+from ladderlab.assessments.named.assessment import ExecutedSwap, SwapInPairs
+from ladderlab.campaign.setup import Setup
+from ladderlab.campaign.workers import Workers
+from support.named import hardened_with
+from support.zoo import flawed
+
+pytestmark = pytest.mark.slow
+
+
+def assess(assessment, variant, traces):
+    base = Setup.choose({"variant": variant, "model": "classic", "seed": 1})
+    return assessment.run(assessment.setup_at(base, effort_for(base, quick=True, traces=traces)), Workers(1))
+
+
+def test_hardened_passes_pooled_and_step_by_step():
+    result = assess(ExecutedSwap(), "hardened", 96)
+    assert result.outcome == "nothing found"
+    assert result.covered.window.startswith("steps 0:391, pooled, and one by one 38")
+    assert result.covered.phrase in result.reason
+
+
+def test_a_leak_in_one_step_is_placed_in_that_step(tmp_path):
+    result = assess(ExecutedSwap(), hardened_with(tmp_path, "if (l->step == 200) spy = -SWAP_BIT;"), 96)
+    first = result.places[0]
+    assert (result.outcome, first.place.file.endswith("planted.c")) == ("leaks", True)
+    assert ("in step 200" in first.text, "--steps 200:201" in result.command) == (True, True)
+    assert first.cause.term is not None
+
+
+def test_pairs_find_both_halves_of_a_split_swap():
+    result = assess(SwapInPairs(), flawed("split"), 4)
+    first, second = (sighting.place for sighting in result.places[:2])
+    assert (result.outcome, first.file.endswith("swap_split.c")) == ("leaks", True)
+    assert (second.file, second.line != first.line) == (first.file, True)
