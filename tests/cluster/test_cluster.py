@@ -91,6 +91,14 @@ def test_tvla_equals_a_local_run_though_a_worker_dies(local, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("named", [{"partition": "swap"}, {"partition": "key-byte:31"}, {"bivariate": True}])
+def test_a_named_value_equals_a_local_run(named, local):
+    options = {**OPTIONS, "traces": 300, **named}
+    spread, alone = ladderlab.tvla(cluster=local.scheduler_address, **options), ladderlab.tvla(**options)
+    assert (np.array_equal(spread.t, alone.t), spread.leaks) == (True, True)
+
+
+@pytest.mark.slow
 def test_a_capture_has_the_same_bytes_though_a_worker_dies(local, tmp_path):
     options = {**OPTIONS, "traces": 4000, "steps": "0:8"}
     with worker(local, tmp_path, dying_in("ladderlab.store.shards.Shard.write")) as doomed:

@@ -59,6 +59,7 @@ def test_samples_without_noise_raise_no_alarm():
     assert not any(pair_test(rows, random.integers(0, 2, 400, np.uint8)).fires for _ in range(50))
 
 
+@pytest.mark.slow
 def test_a_split_swap_leaks_in_a_pair_and_both_places_are_named():
     result = ladderlab.tvla(variant=flawed("split"), bivariate=True, steps="4:8", traces=64, seed=1, jobs=1)
     peak = result.to_json()["peaks"][0]

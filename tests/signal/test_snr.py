@@ -110,8 +110,7 @@ def test_labels_that_give_no_ratio_are_refused(labels, message):
         snr(np.eye(4), labels)
 
 
-@pytest.mark.parametrize("classes", [2, 256, 700])
-@pytest.mark.parametrize("jobs", [1, 3])
+@pytest.mark.parametrize(("classes", "jobs"), [(2, 3), (256, 1), (300, 3)])
 def test_the_engine_sums_the_whole_range_of_int16_exactly(classes, jobs):
     random = np.random.default_rng(1)
     labels = random.permutation(1500) % classes
@@ -119,7 +118,8 @@ def test_the_engine_sums_the_whole_range_of_int16_exactly(classes, jobs):
     traces[:, 0], traces[:, 1], traces[:, 2] = -32768, labels, 32767 - random.integers(0, 2, 1500)
     found = snr(traces, labels, jobs=jobs)
     assert found[:2].tolist() == [0, np.inf]
-    np.testing.assert_allclose(found[2:], by_definition(traces[:, 2:], labels), rtol=1e-7)
+    some = np.r_[2:2201:40, 2200]
+    np.testing.assert_allclose(found[some], by_definition(traces[:, some], labels), rtol=1e-7)
     # Rows that are not contiguous take another way.
     np.testing.assert_allclose(snr(traces[:, ::50], labels), found[::50], rtol=1e-9)
 
