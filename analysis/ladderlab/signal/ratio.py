@@ -67,7 +67,9 @@ def snr(traces: ArrayLike, labels: ArrayLike, *, jobs: int | None = None) -> Dou
     if table.dtype == np.int16 and len(sizes) <= _MOST_SETS:
         moments = Moments(table.shape[1], len(sizes))
         for rows, batch in _batches(table):
-            moments.update(np.require(batch, requirements="CA"), classes[rows].astype(np.uint8), threads)
+            moments.update(
+                np.require(batch, requirements=("C", "A")), classes[rows].astype(np.uint8), threads
+            )
         return snr_of_sums(moments)
     return _ratio(*_variances_in_floats(table, classes, sizes))
 

@@ -107,7 +107,7 @@ class ByCounter(Even):
                     continue
                 # Cutting the cycles' own numbers tells where each column lies in every run.
                 numbers = np.arange(start, stop)[:, np.newaxis]
-                picks = found.cut(counters[start:stop], numbers, np.full((len(found), 1), -1))[:, 0]  # type: ignore[arg-type]
+                picks = found.cut(counters[start:stop], numbers, np.full((len(found), 1), -1))[:, 0]
                 picks[found.path_columns] = -1
                 rows[:, step] = np.take(cycles, picks, axis=1, mode="clip")
                 rows[:, step, picks < 0] = usual[picks < 0]

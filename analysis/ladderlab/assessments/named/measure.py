@@ -97,14 +97,19 @@ class Bivariate(Method):
     ) -> Measured:
         chosen = choose_samples(setup, source, self.most_samples)
         sums = RunningSums(source.samples, 1, workers.threads)
-        pairs = PairSums(source.samples, chosen, int(setup.reported.get("samples_per_cycle", 1)))
-        look = _FIRST_LOOK
+        look, start = _FIRST_LOOK, 0
+
+        def pulse() -> None:
+            workers.progress(_activity(source, enough), start, runs)
+
+        pairs = PairSums(source.samples, chosen, int(setup.reported.get("samples_per_cycle", 1)), pulse)
 
         def so_far(done: int) -> Measured:
             return Measured(done, _pooled(sums) | {Kind(2): pairs.test()}, chosen.limit)
 
-        for (start, stop), part in _parts(source, runs, workers):
-            workers.progress(_activity(source, enough), start, runs)
+        for batch, part in _parts(source, runs, workers):
+            start, stop = batch
+            pulse()
             _add(sums, source, part)
             pairs.add(part.rows, source.value.groups(part.values))
             if sum(pairs.sizes) >= look:

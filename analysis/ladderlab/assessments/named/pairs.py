@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
@@ -47,11 +47,12 @@ class _Products:
             for a, b in combinations_with_replacement(spans, 2)
         ]
 
-    def add(self, rows: Floats, group: int) -> None:
+    def add(self, rows: Floats, group: int, pulse: Callable[[], None]) -> None:
         """Add rows of one group, which this overwrites."""
         for power in (0, 1):
             for first, second, sums in self._tiles:
                 sums[group, power] += rows[:, first].T @ rows[:, second]
+                pulse()
             np.square(rows, out=rows)
 
     def strongest(self, sizes: list[int]) -> Iterator[tuple[Indices, Floats, Indices]]:
@@ -95,8 +96,11 @@ class PairSums:
     not differ, neither do their products.
     """
 
-    def __init__(self, samples: int, chosen: Chosen, samples_per_cycle: int) -> None:
-        self._samples, self._rate = samples, samples_per_cycle
+    def __init__(
+        self, samples: int, chosen: Chosen, samples_per_cycle: int, pulse: Callable[[], None] = lambda: None
+    ) -> None:
+        """`pulse` is called between the products, each of which takes a fraction of a second."""
+        self._samples, self._rate, self._pulse = samples, samples_per_cycle, pulse
         self._plain, self._filtered = _Products(chosen.plain), _Products(chosen.filtered)
         # A row keeps only the chosen columns and those that the filter reads.
         near = chosen.filtered[:, np.newaxis] + np.arange(-_LAGS * samples_per_cycle, samples_per_cycle + 1)
@@ -141,6 +145,6 @@ class PairSums:
         mean, unit, filtered = self._pilot
         for group in (0, 1):
             centred = (rows[groups == group] - mean) / unit
-            self._filtered.add(filtered(centred), group)
-            self._plain.add(centred.take(self._plain_at, axis=1), group)
+            self._filtered.add(filtered(centred), group, self._pulse)
+            self._plain.add(centred.take(self._plain_at, axis=1), group, self._pulse)
             self.sizes[group] += len(centred)

@@ -12,7 +12,15 @@ import numpy as np
 
 from ladderlab._engine import Moments
 from ladderlab.assessments.dirt import dirt_of
-from ladderlab.assessments.named.cutting import PROBES, Cutter, Even, Traces, step_cutter, whole_cutter
+from ladderlab.assessments.named.cutting import (
+    PROBES,
+    ByCounter,
+    Cutter,
+    Even,
+    Traces,
+    step_cutter,
+    whole_cutter,
+)
 from ladderlab.assessments.named.labels import RANDOM_KEYS, Draw, Labels, RandomKeys
 from ladderlab.assessments.named.values import NamedValue
 from ladderlab.assessments.tvla.screening import Readable, screened
@@ -37,7 +45,8 @@ from ladderlab.store.dirt import Dirt
 _PIECE_SAMPLES = 1_100_000
 """A long window is simulated in pieces of this many samples. The runs that fill the lanes then take 70 MB."""
 _BATCH_SAMPLES = 32 * _PIECE_SAMPLES
-_MOST_RUNS, _MOST_RUNS_WITHOUT_LANES = 1024, 32
+_MOST_RUNS, _MOST_RUNS_WITHOUT_LANES = 1024, 8
+"""These bound a batch, so that progress shows about once a second."""
 _DOUBTED_TRACES = 4
 """So many traces of each batch are searched for uneven steps."""
 
@@ -134,7 +143,8 @@ class RigRows(RowSource):
             steps = min(steps, max(_PIECE_SAMPLES // self.samples, 1))
             starts = range(window.start, window.stop, steps)
             self.pieces = [Window(start, min(start + steps, window.stop)) for start in starts]
-        most = _MOST_RUNS if lanes > 1 and not cutter.lineup else _MOST_RUNS_WITHOUT_LANES
+        shares_lanes = lanes > 1 and (not isinstance(cutter, ByCounter) or cutter.runs_agree)
+        most = _MOST_RUNS if shares_lanes else _MOST_RUNS_WITHOUT_LANES
         runs = min(max(_BATCH_SAMPLES // (steps * self.samples), 1), most)
         self.batch = runs // lanes * lanes or runs
 

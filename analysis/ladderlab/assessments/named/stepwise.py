@@ -7,6 +7,7 @@ from math import sqrt
 
 import numpy as np
 
+from ladderlab._engine import CERTAIN_T
 from ladderlab.assessments.named.rows import Part
 from ladderlab.assessments.tvla.sums import RunningSums, Snapshot, TTest
 from ladderlab.assessments.tvla.threshold import can_decide, threshold
@@ -34,7 +35,7 @@ class StepTest(TTest):
 
     def outweighs(self, pooled: TTest) -> bool:
         """Whether this is a leak of a few steps. One that all have grows with their root when pooled."""
-        return self.fires and pooled.max_t < _SPREAD * self.max_t * sqrt(self.tested)
+        return self.fires and pooled.max_t < min(_SPREAD * self.max_t * sqrt(self.tested), CERTAIN_T)
 
 
 class Strongest:
