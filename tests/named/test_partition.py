@@ -119,11 +119,13 @@ def test_jitter_never_passes():
     assert (quiet.outcome, "--jitter" in quiet.verdict) == ("inconclusive", True)
 
 
+@slow
 def test_clipped_traces_never_pass():
     result = ladderlab.tvla(variant="hardened", partition="swap", steps="4:6", traces=64, noise=1000, **QUICK)
     assert (result.outcome, "clipped" in result.verdict) == ("inconclusive", True)
 
 
+@slow
 def test_waivers_decide_the_exit_status(random_keys, tmp_path):
     files = {peak.file for peak in ladderlab.tvla(random_keys, partition="swap").peaks}
     waivers = tmp_path / "waivers.toml"

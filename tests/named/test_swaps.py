@@ -61,6 +61,7 @@ def test_a_blinding_of_the_users_own_is_followed(tmp_path):
         assert np.array_equal(cycles > cycles.min(), swaps[:, step])
 
 
+@pytest.mark.slow
 def test_bits_that_the_scalar_part_masks_are_not_taken_for_the_swaps(tmp_path):
     def masking(name):
         head, _, tail = (VARIANTS / name).read_text().rpartition("}")

@@ -75,6 +75,7 @@ class NamedResult(TvlaResult):
         return Wording(
             f"TVLA: {self.subject}",
             control,
+            control,
             "steps" if self._evidence.pools_steps else "traces",
             "sample of the step" if value.by_step else "sample",
             "|t| of the best pair" if self.bivariate else "t",

@@ -31,6 +31,7 @@ class Wording(NamedTuple):
 
     title: str
     control: str = "with frozen randomness"
+    control_title: str = "randomness frozen"
     rows: str = "traces"
     """What the groups are made of."""
     samples: str = "sample"
@@ -126,7 +127,7 @@ def draw(evidence: Evidence, wording: Wording) -> Figure:
     if control is not None:
         _draw_t(panels[1], control.t, control.threshold, GREY, wording)
         found = f"{'a' if control.fires else 'no'} leak in {control.traces:,} {wording.rows}"
-        title = f"Control, {wording.control}: {found}. {_figures(control.max_t, control.threshold)}"
+        title = f"Control, {wording.control_title}: {found}. {_figures(control.max_t, control.threshold)}"
         panels[1].set_title(title, loc="left", fontsize=10)
     if grows:
         _draw_growth(panels[-1], test, control, wording.rows)
