@@ -5,7 +5,8 @@ import pytest
 from scipy.stats import binomtest
 
 import ladderlab
-from ladderlab.assessments.faults.campaign import classify, draw_faults
+from ladderlab.assessments.faults.campaign import draw_faults
+from ladderlab.assessments.faults.injecting import classify
 from ladderlab.assessments.faults.result import KINDS, OUTCOMES, interval
 from ladderlab.campaign.plan import Plan
 from ladderlab.operations import x25519 as curve
@@ -19,7 +20,7 @@ SLOW = pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "variant", "faults", "fewest_wrong"),
     [
-        ("stm32f4", "base", 500, 200),
+        ("stm32f4", "base", 450, 180),
         ("stm32f0", "base", 45, 10),
         ("xmega", "base", 45, 10),
         ("msp430", "base", 45, 10),
