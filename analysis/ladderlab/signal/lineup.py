@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, signal
 
 from ladderlab.core.arrays import Floats, Indices, Mask
+from ladderlab.core.wording import counted
+from ladderlab.signal.floors import EPSILON
 from ladderlab.signal.offsets import Search, Tracker
-from ladderlab.signal.out_of_step import moved_rows
+from ladderlab.signal.out_of_step import moved_rows, wander
 from ladderlab.signal.usual import Samples
 
 _SEARCHES = (
@@ -33,6 +35,8 @@ _TRIED_ROWS = 12
 """Each search is tried on this many traces."""
 _CLEARLY_BETTER = 0.9
 """A dearer search must bring the misfit below this share of a cheaper one's."""
+_ROOM = 1.25
+"""The search reaches at least this many times as far as the jumps of the first traces differ."""
 _GOOD_QUANTILE = 0.75
 """This quantile of the chunks' correlations is that of a good fit. The others may lie in pauses."""
 _NEAR, _ENOUGH = np.arange(1, 17), 20
@@ -45,6 +49,8 @@ _SMOOTH = 9
 """A misfit is averaged over this many samples, so that noise and a leak in one of them count for little."""
 _NOISE_CAP = 16
 """In placing a pause, no sample counts for more than this many times the usual squared misfit."""
+_QUIET_QUANTILE = 0.4
+"""The usual variance is this quantile of those of all samples."""
 _ASTRAY_NOISE, _ASTRAY_PATTERN = 2.0, 0.15
 """Samples are still out of step where their variance passes so many times the usual one, plus this share of
 the pattern's. Samples of other code would add all of the pattern's."""
@@ -55,8 +61,8 @@ _MOST_ABSENT = 0.5
 _SHORTEST_WORK, _LONGEST_LOOP, _MOST_BUSY = 24, 128, 0.2
 """A stretch of more than 24 samples is work unless it repeats itself within 128. It must not be left out of
 more than a fifth of the traces."""
-_MIRRORED = 0.9
-"""A pattern has no place of its own if its mirror image correlates with the traces this share as well."""
+_AS_WELL = 0.5
+"""A shift of the reference that leaves less than this share of a trace's misfit is lost in the noise."""
 
 
 class Aligned(NamedTuple):
@@ -149,7 +155,8 @@ def are_out_of_step(rows: Samples) -> bool:
     order = np.argsort(np.abs(rest - rest.mean(axis=1, keepdims=True)).mean(axis=1))
     rows = rows[order[np.unique(np.rint(np.array(_SUSPECTS) * (len(rows) - 1)).astype(np.intp))]]
     searches = dict.fromkeys(_fitting(search, rows.shape[1]) for search in _NOTICING)
-    return any(moved_rows(*_tuned(rows[0], search, rows[1:]), rows[1:]) for search in searches)
+    moved = (moved_rows(*_tuned(rows[0], search, rows[1:]), rows[1:]) for search in searches)
+    return any(moved) or wander(rows[0], rows[1:])
 
 
 def _lineup(reference: Floats, search: Search, rows: Samples) -> tuple[Lineup, Indices]:
@@ -181,6 +188,9 @@ def fit_lineup(rows: Samples) -> Lineup:
     # The row that starts at the usual time and pauses least shows most of the program.
     offsets = np.insert(_tuned(rows[0], search, rows[1:])[1], 0, 0, axis=0)
     first, last = offsets[:, 0], offsets[:, -1]
+    # Later traces will jump further than these few, and further still from another reference.
+    jumps = np.ptp(np.diff(offsets, prepend=0), axis=0)
+    search = search._replace(reach=max(search.reach, int(_ROOM * jumps.max())))
     chosen = int(np.argmin(last - first + np.abs(first - np.median(first))))
     others = np.delete(rows, chosen, axis=0)
     lineup, _ = _lineup(rows[chosen], search, others)
@@ -202,29 +212,40 @@ def _skips_work(row: Samples, sources: Indices, busy: float) -> bool:
     return False
 
 
+def _is_ambiguous(tracker: Tracker, rows: Samples) -> bool:
+    """Whether the reference fits itself as well as it fits the rows, at a shift like those between them."""
+    offsets, samples = tracker.offsets(rows), rows.shape[1]
+    misfit = 1 - np.median(tracker.correlations(rows, offsets))
+    lags = np.arange(min(2 * np.ptp(np.diff(offsets, prepend=0), axis=0).max() + 4, samples // 2))
+    centred = tracker.reference - tracker.reference.mean(dtype=np.float64)
+    sums, squares = signal.correlate(centred, centred)[samples - 1 + lags], np.cumsum(centred**2)
+    alike = sums / np.sqrt(squares[-1 - lags] * (squares[-1] - np.append(0, squares)[lags]) + EPSILON)
+    return bool(np.any(1 - alike[signal.argrelmax(alike)] < _AS_WELL * misfit))
+
+
 def _trouble(lineup: Lineup, rows: Samples) -> str | None:
     reference = lineup.tracker.reference
     rest, absent = _residuals(lineup, rows)
-    present = ndimage.uniform_filter1d((~absent).mean(axis=0), _SMOOTH)
     variance = ndimage.uniform_filter1d(np.mean(rest**2, axis=0), _SMOOTH)
-    usual = float(np.quantile(variance / present.clip(1 / len(rows)), 1 / 4))
+    # What is usual is taken from the better traces and samples, since most of either may be astray.
+    best = np.argsort(np.sum(rest**2, axis=1) / (~absent).sum(axis=1).clip(1))[: -(-len(rows) // 4)]
+    squares, counts = (
+        ndimage.uniform_filter1d(each[best].sum(axis=0, dtype=np.float64), _SMOOTH)
+        for each in (rest**2, ~absent)
+    )
+    usual = float(np.quantile(squares / counts.clip(1), _QUIET_QUANTILE))
     pattern = float(reference.var()) - usual / len(rows)
     if usual > _MOST_NOISE * pattern or absent.mean() > _MOST_ABSENT:
         return "they have too little in common to be aligned by"
-    astray = np.flatnonzero(variance > _ASTRAY_NOISE * usual + _ASTRAY_PATTERN * pattern)
-    if len(astray):
-        return f"{len(astray):,} samples stay out of step, from sample {astray[0]:,} on"
-    some = rows[:_TRIED_ROWS]
     busy = _ASTRAY_NOISE * usual + _ASTRAY_PATTERN * pattern
+    if len(astray := np.flatnonzero(variance > busy)):
+        return f"they still differ at {counted(len(astray), 'sample')}, from sample {astray[0]:,} on"
+    some = rows[:_TRIED_ROWS]
     if (
         np.mean([_skips_work(*each, busy) for each in zip(some, lineup.sources(some), strict=True)])
         > _MOST_BUSY
     ):
         return "some runs do work that others do not"
-    fits = [
-        np.median(tracker.correlations(some, tracker.offsets(some)))
-        for tracker in (lineup.tracker, replace(lineup.tracker, reference=reference[::-1]))
-    ]
-    if 1 - fits[0] > _MIRRORED * (1 - fits[1]):
+    if _is_ambiguous(lineup.tracker, some):
         return "their pattern repeats itself, so it does not show which offset is right"
     return None

@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-from ladderlab.core.arrays import Floats, Indices
+from ladderlab.core.arrays import Floats, Indices, Mask
 
 _SCORES_AT_ONCE = 1 << 22
 """The scores of as many traces as fit this many are held together, in 20 MB."""
@@ -64,33 +64,34 @@ class Tracker:
         return np.concatenate([self._follow(rows[at : at + step]) for at in range(0, len(rows), step)])
 
     def correlations(self, rows: NDArray[Any], offsets: Indices) -> Floats:
-        """How well each chunk of each row fits at these offsets."""
+        """How well each chunk of each row fits at these offsets, as far as the row has it."""
         places = (self.starts + offsets)[..., None] + np.arange(self.search.chunk)
         taken = np.take_along_axis(rows, places.reshape(len(rows), -1).clip(0, rows.shape[1] - 1), axis=1)
-        return np.asarray((_units(taken.reshape(places.shape)) * self._shapes()).sum(axis=2))
+        inside = (places >= 0) & (places < rows.shape[1])
+        mine, theirs = (_units(each, inside) for each in (self._chunks(), taken.reshape(places.shape)))
+        return np.asarray((mine * theirs).sum(axis=2))
 
-    def _shapes(self) -> Floats:
-        return _units(sliding_window_view(self.reference, self.search.chunk)[self.starts])
+    def _chunks(self) -> Floats:
+        return sliding_window_view(self.reference, self.search.chunk)[self.starts]
 
     def _follow(self, rows: NDArray[Any]) -> Indices:
         (chunk, reach), starts, everyone = self.search, self.starts, np.arange(len(rows))
         states, size = 2 * reach + 1, fft.next_fast_len(2 * reach + chunk, real=True)
-        spectra = np.conj(fft.rfft(self._shapes(), size))
+        spectra = np.conj(fft.rfft(_units(self._chunks(), np.ones(chunk, np.bool_)), size))
         margin = size + chunk
         padded = np.pad(rows - rows.mean(axis=1, keepdims=True, dtype=np.float32), ((0, 0), (margin, margin)))
         stretches = sliding_window_view(padded, size, axis=1)
         scales = sliding_window_view(_inverse_norms(padded, chunk), states, axis=1)
         top = -np.log1p(-self.good)
-        cost = min(_JUMP_SHARE * top, _DEAREST_JUMP) + _TILT * np.abs(np.linspace(-1, 1, states))
-        cost = cost.astype(np.float32)
+        tilt = _TILT * np.abs(np.linspace(-1, 1, states, dtype=np.float32))
+        cost = tilt + np.float32(min(_JUMP_SHARE * top, _DEAREST_JUMP))
 
         # State s of chunk k stands for the offset lows[k] + s.
         totals = np.empty((len(starts), len(rows), states), np.float32)
         jumped = np.empty(totals.shape, np.bool_)
         lows, bests = np.empty((2, len(starts), len(rows)), np.intp)
         low = np.full(len(rows), -reach)
-        staying = np.full((len(rows), states), -np.inf, np.float32)
-        staying[:, reach] = 0
+        staying = np.tile(-tilt, (len(rows), 1))
         free = np.zeros_like(staying)  # the best total of any path that has not yet passed this place
         for index, start in enumerate(starts):
             first = (start + low + margin).clip(0, stretches.shape[1] - 1)
@@ -115,9 +116,10 @@ class Tracker:
         return np.stack([_back(totals[:, row], jumped[:, row], lows[:, row], starts) for row in everyone])
 
 
-def _units(chunks: NDArray[Any]) -> Floats:
-    """Each chunk less its mean, at a length of one."""
-    centred = chunks - chunks.mean(axis=-1, keepdims=True, dtype=np.float32)
+def _units(chunks: NDArray[Any], inside: Mask) -> Floats:
+    """The samples of each chunk that are `inside`, less their mean, at a length of one."""
+    sums = np.sum(chunks * inside, axis=-1, keepdims=True, dtype=np.float32)
+    centred = (chunks - sums / inside.sum(axis=-1, keepdims=True, dtype=np.float32).clip(1)) * inside
     squares = np.square(centred).sum(axis=-1, keepdims=True)
     return np.asarray(centred / np.sqrt(np.maximum(squares, _FAINTEST * chunks.shape[-1])), np.float32)
 

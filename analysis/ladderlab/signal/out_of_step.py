@@ -6,8 +6,9 @@ import numpy as np
 from scipy import fft
 
 from ladderlab.core.arrays import Floats, Indices
-from ladderlab.signal.offsets import Tracker
+from ladderlab.signal.offsets import Search, Tracker
 from ladderlab.signal.usual import Samples
+from ladderlab.signal.warp import BLOCK
 
 _LAGS = (1, 4, 16)
 """Traces are compared by whether they rise or fall over so many samples. Signs are proof against spikes and
@@ -15,6 +16,16 @@ drift, and the longer lags suit smooth patterns."""
 _FITS, _FITS_BETTER = 7.0, 4.5
 """A stretch has moved if it agrees with the reference by this many standard errors, and by this many more
 than it does in its own place. The first allows for the choice among about 10^6 stretches and offsets."""
+_MOSTLY_FITS, _MOSTLY_BETTER = 1.2, 2.5
+"""A short trace cannot give so many. It is enough if half of the rows pass the most that chance usually gives,
+sqrt(2 ln choices), by 1.2 standard errors, and fit better by 2.5."""
+_FEWEST_LIKELY = 3
+"""Fewer rows than this are no such majority."""
+_PART, _MOST_PARTS, _IN_PLACE = 32, 48, 0.6
+"""Tiny pieces are taken from the first 48 parts of 32 samples that correlate below 0.6 in their own place, and
+are sought up to a part away."""
+_LEAST_LEAD, _LEAD = 0.25, 4.5
+"""The log of their misfit must lie below that of each decoy by 0.25, and by 4.5 standard errors."""
 _MEMORY = 64
 """The signs of noise are taken to be independent at this distance."""
 _TIGHT, _LOOSER = 0.97, 0.1
@@ -35,6 +46,30 @@ def moved_rows(tracker: Tracker, offsets: Indices, rows: Samples) -> bool:
     return any(_has_moved(tracker, offsets, rows, lag) for lag in _LAGS)
 
 
+def wander(reference: Samples, rows: Samples) -> bool:
+    """Whether tiny pieces of the reference recur nearby in the rows, better than pieces of two decoys do.
+
+    Where pauses come every few samples, no stretch is long enough to prove anything. One decoy is each piece
+    mirrored, and the other is the reference from out of reach. Parts that fit in their own place are passed over.
+    """
+    tracker = Tracker(reference.astype(np.float32), Search(_PART, 0))
+    in_place = tracker.correlations(rows, np.zeros((len(rows), 1), np.intp)).mean(axis=0)
+    parts = tracker.starts[in_place < _IN_PLACE][:_MOST_PARTS]
+    if not len(parts):
+        return False
+    places = (parts[:, None] + np.arange(_PART)).reshape(-1, BLOCK)
+    shifts = np.delete(np.arange(-_PART, _PART + 1), _PART)
+    centred = rows - rows.mean(axis=1, keepdims=True, dtype=np.float32)
+    nearby = centred.take(places.T[..., None] + shifts, axis=1, mode="clip")
+    real, *decoys = (
+        np.log1p(np.square(nearby - pieces.T[..., None]).sum(axis=1).min(axis=2))
+        for each in (places, places[:, ::-1], places + 4 * _PART)
+        for pieces in [tracker.reference.take(each, mode="wrap") - tracker.reference.mean()]
+    )
+    leads = [(decoy - real).mean(axis=0) for decoy in decoys]
+    return all(lead.mean() > max(_LEAST_LEAD, _LEAD * lead.std() / np.sqrt(lead.size)) for lead in leads)
+
+
 def _slopes(values: Floats, lag: int) -> Floats:
     signs = np.zeros(values.shape, np.float32)
     signs[..., lag:] = np.sign(values[..., lag:] - values[..., :-lag])
@@ -49,7 +84,8 @@ def _inflation(signs: Floats) -> float:
 
 def _has_moved(tracker: Tracker, offsets: Indices, rows: Samples, lag: int) -> bool:
     wanted, chunk, samples = _slopes(tracker.reference, lag), tracker.search.chunk, rows.shape[1]
-    inflation = _inflation(wanted)
+    inflation, likely = _inflation(wanted), 0
+    by_chance = np.sqrt(2 * np.log((2 * tracker.search.reach + 1) * offsets.shape[1] ** 2))
     for row, path in zip(rows, offsets, strict=True):
         if not path.any():
             continue
@@ -58,10 +94,10 @@ def _has_moved(tracker: Tracker, offsets: Indices, rows: Samples, lag: int) -> b
         inside = (sources >= 0) & (sources < samples)
         there = wanted * signs.take(sources, mode="clip") * inside
         stretches = chunk * np.flatnonzero(np.diff(path, prepend=path[0] - 1))
-        beyond = np.ones(len(stretches), np.bool_)
-        for terms, bound in ((there, _FITS), (there - wanted * signs * inside, _FITS_BETTER)):
-            sums, squares = np.add.reduceat([terms, terms**2], stretches, axis=1)
-            beyond &= sums > bound * np.sqrt(inflation * squares)
-        if beyond.any():
+        terms = np.array([there, there - wanted * signs * inside])
+        sums, squares = np.add.reduceat([terms, terms**2], stretches, axis=2)
+        fits, better = sums / np.sqrt(inflation * squares.clip(1))
+        if np.any((fits > _FITS) & (better > _FITS_BETTER)):
             return True
-    return False
+        likely += bool(np.any((fits > by_chance + _MOSTLY_FITS) & (better > _MOSTLY_BETTER)))
+    return likely >= max(len(rows) / 2, _FEWEST_LIKELY)

@@ -19,6 +19,8 @@ CONVERTER_ENDS = frozenset(
 _PILE = 2.0
 """The last level holds a pile if it has this many times what its neighbours predict. The steepest of the
 usual skewed distributions, chi-square with one degree of freedom, gives 1.9."""
+_STEEPEST = 2.0
+"""The counts of noise that is not coarse grow by at most this factor from one level to the next."""
 _LEVELS = 3
 _FEWEST_AT_AN_END = 4
 """Scaling puts the one largest value of a file on the last code, so a few samples there mean nothing."""
@@ -27,7 +29,8 @@ _FEWEST_AT_AN_END = 4
 def _is_pile(last: ArrayLike, second: ArrayLike, third: ArrayLike, chance: float = CHANCE) -> Mask:
     """Whether the count of the last level is far more than the trend of the two before it gives."""
     before = np.maximum(second, 1)
-    expected = np.maximum(before * np.maximum(before / np.maximum(third, 1), 1), third)
+    growth = np.where(np.asarray(third) > 0, (before / np.maximum(third, 1)).clip(1, _STEEPEST), before)
+    expected = np.maximum(before * growth, third)
     return np.asarray(pdtrc(np.asarray(last) - 1, _PILE * expected) < chance)
 
 

@@ -27,9 +27,9 @@ _MOST_OUTLYING = 1 / 4
 class Screen:
     """Let it `learn` from a few traces, and `look` at all. Then ask for its `flaws`."""
 
-    def __init__(self, rails: tuple[int, int] | None = None, *, noise_free: bool = False) -> None:
-        """`rails` are the converter's first and last codes, where they are known."""
-        self._noise_free = noise_free
+    def __init__(self, rails: tuple[int, int] | None = None, noise: float | None = None) -> None:
+        """`rails` are the converter's first and last codes, and `noise` is the simulator's setting."""
+        self._noise = noise
         self._bottom, self._top = Rail(-1, rails and rails[0]), Rail(1, rails and rails[1])
         self._named: defaultdict[Kind, list[Indices]] = defaultdict(list)
         self._left_out: list[Indices] = []
@@ -37,7 +37,7 @@ class Screen:
         self._seen = self._repeats = 0
 
     def learn(self, rows: Samples, groups: Groups | None) -> None:
-        self._usual = usual = Usual.of(rows, groups, noise_free=self._noise_free)
+        self._usual = usual = Usual.of(rows, groups, self._noise)
         rows = rows[~self._flat(rows, rows.min(axis=1), rows.max(axis=1))[0]]
         rows = rows[np.unique(_hashes(rows), return_index=True)[1]]
         if not usual.coarse and len(rows) >= FEWEST_ROWS:

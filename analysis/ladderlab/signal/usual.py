@@ -20,9 +20,11 @@ ALL_EQUAL = np.ones(BLOCK, np.uint8).view(np.uint64)[0]
 
 _FENCE = 12.0
 """A sample is outlying this many standard deviations from its median. Normal noise never gets there."""
-_LOUD_QUANTILE = 0.9
-"""No sample's deviation counts as less than this quantile of all, since a quiet sample may carry a rare
-value that the program computed, such as a carry."""
+_LOUD_QUANTILES, _LOUD_FENCES = (0.9, 0.99), np.array([_FENCE, 4])
+"""It must also be so many of the deviations at these quantiles of all samples, since a quiet sample may carry
+a rare value that the program computed, such as a carry."""
+_WIDEST_FENCE = 100
+"""Where the noise is real, nothing that a program computes is this many of a sample's deviations."""
 _QUARTILES_APART = 1.349
 """The quartiles of a normal distribution are this many standard deviations apart."""
 _LIVELY = 0.4
@@ -35,8 +37,10 @@ _QUIET_SHARE = 0.01
 """Traces have no noise if this share of their samples never varies, while others vary widely."""
 _WIDE = 8
 """A sample varies widely if its quartiles are this many levels apart."""
-_STILL_SHARE = 0.02
-"""Traces are coarse if more than this share of their samples have equal quartiles."""
+_NARROW = 4
+"""A sample is narrow if it spans at most this many levels."""
+_STILL_SHARE, _FEWEST_STILL = 0.02, 3
+"""Traces are coarse if this share of their samples have equal quartiles. One or two such may be clipped."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,11 @@ class Usual:
         return np.asarray(((rows < self.low) | (rows > self.high)).any(axis=1))
 
     @classmethod
-    def of(cls, rows: Samples, groups: Groups | None, *, noise_free: bool = False) -> Usual:
-        """Learn from `rows`. A trace is like the others if it is like those of either group."""
+    def of(cls, rows: Samples, groups: Groups | None, noise: float | None) -> Usual:
+        """Learn from `rows`. A trace is like the others if it is like those of either group.
+
+        `noise` is the simulator's setting, for simulated traces.
+        """
         chosen = _distinct(rows)
         rows, groups = rows[chosen], None if groups is None else groups[chosen]
         samples, limits = rows.shape[1], np.iinfo(np.int16)
@@ -80,11 +87,22 @@ class Usual:
         inside = (highest < highest.max()) & (lowest > lowest.min())
         # A stretch that is padded has one value, and the samples of a noise-free program have many.
         still = inside & (lowest == highest) & (np.diff(rows[0], prepend=rows[0, 0]) != 0)
-        noise_free = noise_free or bool(still.mean() >= _QUIET_SHARE and spreads.max() >= _WIDE * step)
-        coarse = noise_free or not inside.any() or (spreads[:, inside] == 0).any(axis=0).mean() > _STILL_SHARE
+        noise_free = noise == 0 or bool(still.mean() >= _QUIET_SHARE and spreads.max() >= _WIDE * step)
+        narrow = highest.astype(np.int32) - lowest <= _NARROW * step
+        steady = (spreads == 0).any(axis=0) & (inside | narrow)
+        # A sample at the end of the range may be steady because it is clipped.
+        steady = steady[inside] if inside.mean() >= 1 / 2 else steady
+        coarse = noise_free or steady.sum() >= max(
+            _STILL_SHARE * len(steady), min(_FEWEST_STILL, len(steady) / 4)
+        )
         if len(rows) >= FEWEST_ROWS and not noise_free:
             deviation = spreads.max(axis=0) / _QUARTILES_APART
-            reach = _FENCE * np.maximum(deviation, max(np.quantile(deviation, _LOUD_QUANTILE), step))
+            deviation = np.maximum(deviation, step)
+            reach = np.maximum(
+                _FENCE * deviation, max(_LOUD_FENCES * np.quantile(deviation, _LOUD_QUANTILES))
+            )
+            if noise is None and not coarse:
+                reach = np.minimum(reach, _WIDEST_FENCE * deviation)
             medians = np.array([median for _, median, _ in quartiles])
             low = (medians.min(axis=0) - reach).clip(limits.min, limits.max).astype(np.int16)
             high = (medians.max(axis=0) + reach).clip(limits.min, limits.max).astype(np.int16)

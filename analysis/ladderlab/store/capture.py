@@ -19,9 +19,10 @@ from ladderlab.core.wording import quoted
 from ladderlab.firmware.leakage import CLASSIC
 from ladderlab.firmware.power_model import KeptReference, PowerModel
 from ladderlab.signal.flaws import Flaw
+from ladderlab.signal.screen import Screen
 from ladderlab.store import libraries, shards
 from ladderlab.store import manifest as manifests
-from ladderlab.store.dirt import Dirt, find_dirt, screen_for
+from ladderlab.store.dirt import Dirt, find_dirt, simulated_noise
 from ladderlab.store.drawing import TracePlot
 from ladderlab.store.kept_model import read_model
 from ladderlab.store.manifest import Manifest
@@ -111,7 +112,7 @@ class Capture(Drawable):
 
     def _dirt(self, rails: tuple[int, int] | None, progress: Progress) -> Dirt:
         if rails not in self._screened:
-            screen = screen_for(self.settings, rails)
+            screen = Screen(rails, simulated_noise(self.settings))
             self._screened[rails] = find_dirt(self.traces, self.groups, screen, progress)
         return self._screened[rails]
 

@@ -39,9 +39,10 @@ def drawn_from(numbers: Indices, count: int) -> Indices:
     return np.sort(np.random.default_rng(0).choice(numbers, min(count, len(numbers)), replace=False))
 
 
-def screen_for(settings: Mapping[str, Any], rails: tuple[int, int] | None) -> Screen:
-    """A screen for the traces of a rig, or of a file, with these settings."""
-    return Screen(rails, noise_free=settings.get("noise", settings.get("source_noise")) == 0)
+def simulated_noise(settings: Mapping[str, Any]) -> float | None:
+    """The simulator's noise setting behind a capture, or behind the export that it was imported from."""
+    noise = settings.get("noise", settings.get("source_noise"))
+    return noise if isinstance(noise, int | float) else None
 
 
 def _probe(groups: Groups | None, count: int, size: int) -> Indices:

@@ -33,7 +33,7 @@ class AlignedTraces(Screened):
         self._source, self.is_uneven = source, source.is_uneven
         self.batch = min(source.batch, max(_BATCH_SAMPLES // self.samples, 1))
         self._lineup = fit_lineup(probe.rows[:_FITTED_ROWS])
-        self._usual = Usual.of(self._lineup.apply(probe.rows).rows, probe.groups)
+        self._usual = Usual.of(self._lineup.apply(probe.rows).rows, probe.groups, source.noise)
         self._outlying: list[Indices] = [np.empty(0, np.intp)]
         self._left_out = 0
         self._pauses = RunningSums(len(self._lineup.tracker.starts), 1, 1, is_uneven=source.is_uneven)

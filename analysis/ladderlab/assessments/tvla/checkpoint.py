@@ -47,7 +47,7 @@ class _Header(Schema):
     aligned: bool = False
     """Whether the sums are of runs that were lined up. Those of release 0.1.0 never are."""
     passed: dict[str, Annotated[tuple[int, float, float], Strict(False)]] = Field(default_factory=dict)
-    flaws: list[Annotated[Flaw, Strict(False)]] = Field(default_factory=list)
+    flaws: list[dict[str, Any]] = Field(default_factory=list)
     left_out: int = 0
     """So many of the `done` traces were dirty, and are not in the sums."""
 
@@ -126,11 +126,11 @@ class Checkpoint:
                 order: [Snapshot(*each) for each in header.growth[str(order)]] for order in sums.growth
             }
             sums.passed = {int(order): Snapshot(*look) for order, look in header.passed.items()}
+            sums.flaws = tuple(Flaw.from_stored(json.dumps(flaw).encode()) for flaw in header.flaws)
         except (LookupError, ValueError) as error:
             raise self._damaged() from error
         if sum(sums.sizes) != header.done - header.left_out:
             raise self._damaged()
-        sums.flaws = tuple(header.flaws)
         sums.note_look()
         sums.done = self.traces = header.done
         self._saved = None

@@ -18,8 +18,9 @@ from ladderlab.core.arrays import Indices, Mask
 from ladderlab.core.progress import Progress
 from ladderlab.firmware.leakage import MAX_SAMPLE, largest_sample
 from ladderlab.signal.flaws import Flaw, merged
+from ladderlab.signal.screen import Screen
 from ladderlab.signal.usual import Groups, Samples
-from ladderlab.store.dirt import drawn_from, probe_size, screen_for
+from ladderlab.store.dirt import drawn_from, probe_size, simulated_noise
 
 _SIMULATED_PROBES = 32
 """So many simulated traces are recorded to be looked at, since the sums are made without keeping any."""
@@ -78,6 +79,8 @@ class Readable(Screened):
 
     may_stray = True
     """Whether only its samples can tell if its traces are out of step."""
+    noise: float | None = None
+    """The simulator's setting, for simulated traces."""
 
     @abstractmethod
     def read(self, start: int, stop: int) -> Batch:
@@ -95,6 +98,7 @@ class StoredTraces(Readable):
         self._dirt = dirt_of(source.capture, progress)
         kept, self._usable = source.without(self._dirt.left_out), source.without(self._dirt.useless)
         super().__init__(kept)
+        self.noise = simulated_noise(source.capture.settings)
         self.kept_groups = np.where(kept.used, source.groups, _NO_GROUP)
         fixed, random = np.bincount(source.groups[kept.used], minlength=2).tolist()
         self.is_uneven = are_uneven((fixed, random))
@@ -122,6 +126,7 @@ class _SimulatedRuns(Readable):
     def __init__(self, source: RigSource, setup: Setup) -> None:
         super().__init__(source)
         self._source, self._setup, self.may_stray = source, setup, bool(setup.reported.get("jitter"))
+        self.noise = simulated_noise(setup.reported)
 
     def flaws(self) -> tuple[Flaw, ...]:
         assert self._setup.model is not None
@@ -129,7 +134,7 @@ class _SimulatedRuns(Readable):
         signal = largest_sample(
             [level.value for _, level in leakage.levels], leakage.terms, leakage.analogue.taps
         )
-        noise = leakage.analogue.noise.value * self._setup.reported.get("noise", 1)
+        noise = leakage.analogue.noise.value * (self.noise or 0)
         if signal + _NOISE_SIGMAS * noise < MAX_SAMPLE:
             return ()
         numbers, rows, _ = self.probe()
@@ -151,7 +156,7 @@ class _MeasuredRuns(Readable):
     def __init__(self, source: RigSource, setup: Setup) -> None:
         super().__init__(source)
         self._source = source
-        self._screen = screen_for(setup.reported, rails_of(setup.origin, setup.reported))
+        self._screen = Screen(rails_of(setup.origin, setup.reported))
         self._wanted = min(_MEASURED_PROBES, probe_size(self.samples))
         self._first: list[Batch] = []
         self._useless: list[Mask] = []
