@@ -7,7 +7,7 @@ import pytest
 from scipy import ndimage, signal
 
 import ladderlab
-from ladderlab.signal.lineup import are_out_of_step
+from ladderlab.signal.out_of_step import are_out_of_step
 from support.dirty import program, stored
 from support.zoo import flawed
 

@@ -8,6 +8,8 @@ from scipy import stats
 
 import ladderlab
 from ladderlab.core.errors import LadderlabWarning
+from ladderlab.store.secrets import load_secrets
+from ladderlab.store.writer import Writer
 from support.cli import cw
 from support.dirty import LEAKS_AT, noisy, stored
 
@@ -176,3 +178,21 @@ def test_a_simulation_that_clips_is_inconclusive_stored_or_not(tmp_path):
     options = {"variant": "rand", "steps": "0:1", "traces": 100, "seed": 1, "noise": 400}
     for result in ladderlab.tvla(**options), ladderlab.tvla(ladderlab.capture(out=tmp_path / "c", **options)):
         assert (result.outcome, list(named(result.flaws))) == ("inconclusive", ["clipped"])
+
+
+@pytest.mark.slow
+def test_an_attack_on_dirty_traces_is_never_nothing_found(tmp_path):
+    options = {"variant": "rand", "inputs": "random-point", "steps": "0:24", "traces": 60, "seed": 1}
+    clean = ladderlab.capture(out=tmp_path / "clean", model="classic", **options)
+    frozen = ladderlab.capture(out=tmp_path / "frozen", model="classic", frozen_rng=True, **options)
+    assert ladderlab.attack("cpa", clean, control=frozen).outcome == "nothing found"
+    traces, runs = clean.traces[:], np.concatenate([shard.read_runs() for shard in clean._shards])
+    traces[50] = traces[40]
+    secrets = load_secrets(clean.path, clean.operation)
+    with Writer.create(
+        tmp_path / "dirty", clean._manifest, firmware=clean.firmware, secrets=secrets
+    ) as writer:
+        writer.write(0, traces, runs)
+    result = ladderlab.attack("cpa", tmp_path / "dirty", control=frozen)
+    assert result.outcome == "inconclusive"
+    assert "1 trace is repeated (row 50)" in result.reason

@@ -11,8 +11,7 @@ from scipy import ndimage, signal
 from ladderlab.core.arrays import Floats, Indices, Mask
 from ladderlab.core.wording import counted
 from ladderlab.signal.floors import EPSILON
-from ladderlab.signal.offsets import Search, Tracker
-from ladderlab.signal.out_of_step import moved_rows, wander
+from ladderlab.signal.offsets import GOOD_QUANTILE, Search, Tracker, tuned
 from ladderlab.signal.usual import Samples
 
 _SEARCHES = (
@@ -26,24 +25,14 @@ _SEARCHES = (
     Search(32, 256),
 )
 """From the cheapest to the dearest. Long chunks find a faint pattern, and short ones close pauses."""
-_NOTICING = (Search(128, 1024), Search(2048, 8192), Search(32, 24))
-"""These are enough to tell that traces are out of step."""
-_SUSPECTS = (0, 0.3, 0.6, 0.8, 0.9, 0.96, 0.98, 1)
-"""They are tried on the traces at these quantiles of the distance from the average trace."""
-_SHORTEST_CHUNK = 16
+_MOST_SCORES = 1 << 25
+"""A search is not tried if one trace's scores would be more than this many, which take 160 MB."""
 _TRIED_ROWS = 12
 """Each search is tried on this many traces."""
 _CLEARLY_BETTER = 0.9
 """A dearer search must bring the misfit below this share of a cheaper one's."""
 _ROOM = 1.25
 """The search reaches at least this many times as far as the jumps of the first traces differ."""
-_GOOD_QUANTILE = 0.75
-"""This quantile of the chunks' correlations is that of a good fit. The others may lie in pauses."""
-_NEAR, _ENOUGH = np.arange(1, 17), 20
-"""A fit is good enough once it leaves a twentieth of the misfit that the best of these shifts would. To ask
-for more would draw a chunk to another pass of a loop, where the data happen to be more alike."""
-_POOREST = 0.01
-"""This keeps the cost of a jump above zero."""
 _RANGE = np.iinfo(np.int16).min, np.iinfo(np.int16).max
 _SMOOTH = 9
 """A misfit is averaged over this many samples, so that noise and a leak in one of them count for little."""
@@ -128,40 +117,9 @@ class Lineup:
         return np.where(absent | (sources < 0) | (sources >= samples), -1, sources), level
 
 
-def _fitting(search: Search, samples: int) -> Search:
-    """The search, cut down to a short trace."""
-    parts = 1 if search.chunk > 512 else 2 if search.chunk > 128 else 4
-    chunk = min(search.chunk, max(samples // parts, _SHORTEST_CHUNK))
-    return Search(chunk, min(search.reach, samples // 2))
-
-
-def _tuned(reference: Floats, search: Search, rows: Samples) -> tuple[Tracker, Indices]:
-    """A tracker that knows how well these rows can fit, and their offsets."""
-    tracker = Tracker(reference.astype(np.float32), _fitting(search, len(reference)))
-    offsets = tracker.offsets(rows[:2])
-    good = np.quantile(tracker.correlations(rows[:2], offsets), _GOOD_QUANTILE)
-    near = tracker.correlations(np.tile(tracker.reference, (len(_NEAR), 1)), _NEAR[:, None])
-    enough = 1 - (1 - np.median(near, axis=1).max()) / _ENOUGH
-    tracker = replace(tracker, good=float(np.clip(min(good, enough), _POOREST, tracker.good)))
-    return tracker, tracker.offsets(rows)
-
-
-def are_out_of_step(rows: Samples) -> bool:
-    """Whether some part of some row fits another row far better at another place than at its own."""
-    if len(rows) < 2 or rows.shape[1] < 2 * _SHORTEST_CHUNK:
-        return False
-    # The row that is most like the average is the reference. Those least like it are the suspects.
-    rest = rows - rows.mean(axis=0, dtype=np.float32)
-    order = np.argsort(np.abs(rest - rest.mean(axis=1, keepdims=True)).mean(axis=1))
-    rows = rows[order[np.unique(np.rint(np.array(_SUSPECTS) * (len(rows) - 1)).astype(np.intp))]]
-    searches = dict.fromkeys(_fitting(search, rows.shape[1]) for search in _NOTICING)
-    moved = (moved_rows(*_tuned(rows[0], search, rows[1:]), rows[1:]) for search in searches)
-    return any(moved) or wander(rows[0], rows[1:])
-
-
 def _lineup(reference: Floats, search: Search, rows: Samples) -> tuple[Lineup, Indices]:
-    tracker, offsets = _tuned(reference, search, rows)
-    unexplained = 1 - np.quantile(tracker.correlations(rows, offsets), _GOOD_QUANTILE).clip(0, 1)
+    tracker, offsets = tuned(reference, search, rows)
+    unexplained = 1 - np.quantile(tracker.correlations(rows, offsets), GOOD_QUANTILE).clip(0, 1)
     return Lineup(tracker, max(2 * float(unexplained * reference.var()), 1.0)), offsets
 
 
@@ -181,12 +139,14 @@ def _misfit(lineup: Lineup, rows: Samples) -> float:
 def fit_lineup(rows: Samples) -> Lineup:
     """The lineup for traces like these."""
     tried = rows[1 : 1 + _TRIED_ROWS]
-    best, search = np.inf, _SEARCHES[0]
-    for each in {_fitting(each, rows.shape[1]): each for each in _SEARCHES}.values():
+    best, search = np.inf, _SEARCHES[1]
+    for each in {each.fitted(rows.shape[1]): each for each in _SEARCHES}.values():
+        if 2 * each.reach * rows.shape[1] // each.chunk > _MOST_SCORES:
+            continue
         if (misfit := _misfit(_lineup(rows[0], each, tried)[0], tried)) < _CLEARLY_BETTER * best:
             best, search = misfit, each
     # The row that starts at the usual time and pauses least shows most of the program.
-    offsets = np.insert(_tuned(rows[0], search, rows[1:])[1], 0, 0, axis=0)
+    offsets = np.insert(tuned(rows[0], search, rows[1:])[1], 0, 0, axis=0)
     first, last = offsets[:, 0], offsets[:, -1]
     # Later traces will jump further than these few, and further still from another reference.
     jumps = np.ptp(np.diff(offsets, prepend=0), axis=0)

@@ -7,7 +7,7 @@ like for shifts of a few samples inside one step. This follows pauses of a thous
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +32,15 @@ _LONGEST_WAIT = 64
 """A path may pass over this many chunks that the trace lacks."""
 _FAINTEST = 0.25
 """Samples are whole numbers, so no chunk's variance counts as less than this."""
+SHORTEST_CHUNK = 16
+"""Fewer samples than this fit anywhere by chance."""
+GOOD_QUANTILE = 0.75
+"""This quantile of the chunks' correlations is that of a good fit. The others may lie in pauses."""
+_NEAR, _ENOUGH = np.arange(1, 17), 20
+"""A fit is good enough once it leaves a twentieth of the misfit that the best of these shifts would. To ask
+for more would draw a chunk to another pass of a loop, where the data happen to be more alike."""
+_POOREST = 0.01
+"""This keeps the cost of a jump above zero."""
 
 
 class Search(NamedTuple):
@@ -41,6 +50,11 @@ class Search(NamedTuple):
     """So many samples share an offset."""
     reach: int
     """The longest single jump."""
+
+    def fitted(self, samples: int) -> Search:
+        """This search, cut down to a short trace. The finer it is, the more chunks it keeps."""
+        parts = 1 if self.chunk > 512 else 2 if self.chunk > 128 else 4
+        return Search(min(self.chunk, max(samples // parts, SHORTEST_CHUNK)), min(self.reach, samples // 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +128,17 @@ class Tracker:
                     staying[row] = _moved(staying[row], moves[row], -np.inf)
                     free[row] = _moved(free[row], moves[row], free[row, -1 if moves[row] > 0 else 0])
         return np.stack([_back(totals[:, row], jumped[:, row], lows[:, row], starts) for row in everyone])
+
+
+def tuned(reference: NDArray[Any], search: Search, rows: NDArray[Any]) -> tuple[Tracker, Indices]:
+    """A tracker that knows how well these rows can fit, and their offsets."""
+    tracker = Tracker(reference.astype(np.float32), search.fitted(len(reference)))
+    offsets = tracker.offsets(rows[:2])
+    good = np.quantile(tracker.correlations(rows[:2], offsets), GOOD_QUANTILE)
+    near = tracker.correlations(np.tile(tracker.reference, (len(_NEAR), 1)), _NEAR[:, None])
+    enough = 1 - (1 - np.median(near, axis=1).max()) / _ENOUGH
+    tracker = replace(tracker, good=float(np.clip(min(good, enough), _POOREST, tracker.good)))
+    return tracker, tracker.offsets(rows)
 
 
 def _units(chunks: NDArray[Any], inside: Mask) -> Floats:

@@ -1,4 +1,4 @@
-"""Tells offsets that are real from those that a search finds in noise."""
+"""Notices traces that are out of step, and tells real offsets from those that a search finds in noise."""
 
 from __future__ import annotations
 
@@ -6,10 +6,16 @@ import numpy as np
 from scipy import fft
 
 from ladderlab.core.arrays import Floats, Indices
-from ladderlab.signal.offsets import Search, Tracker
-from ladderlab.signal.usual import Samples
+from ladderlab.signal.offsets import SHORTEST_CHUNK, Search, Tracker, tuned
+from ladderlab.signal.usual import FEWEST_ROWS, Samples
 from ladderlab.signal.warp import BLOCK
 
+_NOTICING = (Search(128, 1024), Search(2048, 8192), Search(32, 24))
+"""These are enough to tell that traces are out of step."""
+_SUSPECTS = (0, 0.3, 0.6, 0.8, 0.9, 0.96, 0.98, 1)
+"""They are tried on the traces at these quantiles of the distance from the average trace."""
+_NOTICED_SAMPLES = 1 << 15
+"""A long trace is tried in three windows of this many samples."""
 _LAGS = (1, 4, 16)
 """Traces are compared by whether they rise or fall over so many samples. Signs are proof against spikes and
 drift, and the longer lags suit smooth patterns."""
@@ -17,13 +23,13 @@ _FITS, _FITS_BETTER = 7.0, 4.5
 """A stretch has moved if it agrees with the reference by this many standard errors, and by this many more
 than it does in its own place. The first allows for the choice among about 10^6 stretches and offsets."""
 _MOSTLY_FITS, _MOSTLY_BETTER = 1.2, 2.5
-"""A short trace cannot give so many. It is enough if half of the rows pass the most that chance usually gives,
-sqrt(2 ln choices), by 1.2 standard errors, and fit better by 2.5."""
+"""A short trace cannot give so many. It is enough if half of the rows pass the most that chance usually
+gives, sqrt(2 ln choices), by 1.2 standard errors, and fit better by 2.5."""
 _FEWEST_LIKELY = 3
 """Fewer rows than this are no such majority."""
 _PART, _MOST_PARTS, _IN_PLACE = 32, 48, 0.6
-"""Tiny pieces are taken from the first 48 parts of 32 samples that correlate below 0.6 in their own place, and
-are sought up to a part away."""
+"""Tiny pieces are taken from the first 48 parts of 32 samples that correlate below 0.6 in their own place,
+and are sought up to a part away."""
 _LEAST_LEAD, _LEAD = 0.25, 4.5
 """The log of their misfit must lie below that of each decoy by 0.25, and by 4.5 standard errors."""
 _MEMORY = 64
@@ -35,7 +41,37 @@ _SHORTEST_WAVE = 64
 """In shorter chunks, slow noise looks like a wave."""
 
 
-def moved_rows(tracker: Tracker, offsets: Indices, rows: Samples) -> bool:
+def are_out_of_step(rows: Samples) -> bool:
+    """Whether some part of some row fits another row far better at another place than at its own."""
+    if len(rows) < FEWEST_ROWS // 2 or rows.shape[1] < 2 * SHORTEST_CHUNK:
+        return False
+    # The row that is most like the average is the reference. Those least like it are the suspects.
+    rest = rows - rows.mean(axis=0, dtype=np.float32)
+    order = np.argsort(np.abs(rest - rest.mean(axis=1, keepdims=True)).mean(axis=1))
+    rows = rows[order[np.unique(np.rint(np.array(_SUSPECTS) * (len(rows) - 1)).astype(np.intp))]]
+    return any(_stray(rows[:, start : start + _NOTICED_SAMPLES]) for start in _windows(rows))
+
+
+def _windows(rows: Samples) -> list[int]:
+    """Where to look in long rows: at both ends, and where they cease to fit each other in place."""
+    last = rows.shape[1] - _NOTICED_SAMPLES
+    if last <= 0:
+        return [0]
+    tracker = Tracker(rows[0].astype(np.float32), _NOTICING[1])
+    fits = np.mean(
+        [tracker.correlations(row[None], np.zeros((1, 1), np.intp))[0] for row in rows[1:]], axis=0
+    )
+    change = int(tracker.starts[np.cumsum(fits - fits.mean()).argmax()]) - _NOTICED_SAMPLES // 2
+    return list(dict.fromkeys([0, last, min(max(change, 0), last)]))
+
+
+def _stray(rows: Samples) -> bool:
+    searches = dict.fromkeys(search.fitted(rows.shape[1]) for search in _NOTICING)
+    moved = (_have_moved(*tuned(rows[0], search, rows[1:]), rows[1:]) for search in searches)
+    return any(moved) or _wander(rows[0], rows[1:])
+
+
+def _have_moved(tracker: Tracker, offsets: Indices, rows: Samples) -> bool:
     """Whether any of these offsets is beyond what chance gives."""
     if not offsets.any():
         return False
@@ -46,11 +82,11 @@ def moved_rows(tracker: Tracker, offsets: Indices, rows: Samples) -> bool:
     return any(_has_moved(tracker, offsets, rows, lag) for lag in _LAGS)
 
 
-def wander(reference: Samples, rows: Samples) -> bool:
+def _wander(reference: Samples, rows: Samples) -> bool:
     """Whether tiny pieces of the reference recur nearby in the rows, better than pieces of two decoys do.
 
     Where pauses come every few samples, no stretch is long enough to prove anything. One decoy is each piece
-    mirrored, and the other is the reference from out of reach. Parts that fit in their own place are passed over.
+    mirrored, and the other is the reference from out of reach. Parts that fit in place are passed over.
     """
     tracker = Tracker(reference.astype(np.float32), Search(_PART, 0))
     in_place = tracker.correlations(rows, np.zeros((len(rows), 1), np.intp)).mean(axis=0)

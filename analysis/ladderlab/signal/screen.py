@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 from math import log
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.special import bdtr, pdtrc
 
 from ladderlab.core.arrays import Indices, Mask
 from ladderlab.signal.flaws import Flaw, Kind
+from ladderlab.signal.out_of_step import are_out_of_step
 from ladderlab.signal.rails import CHANCE, CONVERTER_ENDS, Rail
 from ladderlab.signal.usual import ALL_EQUAL, BLOCK, FEWEST_ROWS, Groups, Samples, Usual
 
@@ -35,11 +37,18 @@ class Screen:
         self._left_out: list[Indices] = []
         self._hashes = np.empty(0, np.uint64)
         self._seen = self._repeats = 0
+        self.out_of_step = False
+        """Whether traces that looked outlying turned out to be out of step."""
 
     def learn(self, rows: Samples, groups: Groups | None) -> None:
         self._usual = usual = Usual.of(rows, groups, self._noise)
         rows = rows[~self._flat(rows, rows.min(axis=1), rows.max(axis=1))[0]]
         rows = rows[np.unique(_hashes(rows), return_index=True)[1]]
+        self.out_of_step = self.out_of_step or (bool(usual.outlying(rows).any()) and are_out_of_step(rows))
+        if self.out_of_step:
+            # Any part of the program may then fall on any sample.
+            low, high = np.full_like(usual.low, usual.low.min()), np.full_like(usual.high, usual.high.max())
+            self._usual = replace(usual, low=low, high=high)
         if not usual.coarse and len(rows) >= FEWEST_ROWS:
             self._bottom.learn(rows)
             self._top.learn(rows)

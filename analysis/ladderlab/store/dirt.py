@@ -26,6 +26,7 @@ class Dirt(NamedTuple):
     """The traces that are flat or repeated."""
     left_out: Mask
     """Those, and the outlying traces that a t-test is better without."""
+    out_of_step: bool = False
 
 
 def probe_size(samples: int) -> int:
@@ -65,4 +66,4 @@ def find_dirt(traces: Traces, groups: Groups | None, screen: Screen, progress: P
         progress("Screening", rows.start, count)
         useless[rows], outlying[rows] = screen.look(numbers[rows], batch)
     left_out = screen.leave_out(numbers, useless, outlying, groups)
-    return Dirt(merged(screen.flaws()), useless, left_out)
+    return Dirt(merged(screen.flaws()), useless, left_out, screen.out_of_step)

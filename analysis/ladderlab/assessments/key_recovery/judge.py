@@ -10,6 +10,7 @@ from scipy import special
 
 from ladderlab.assessments.assessment import FindControl
 from ladderlab.assessments.control import probe_doubt, why_no_frozen_twin
+from ladderlab.assessments.dirt import dirt_doubt
 from ladderlab.assessments.key_recovery.drawing import AttackPicture
 from ladderlab.assessments.key_recovery.make_view import blind_view, clone_on, ladder_of, usable_traces
 from ladderlab.assessments.key_recovery.result import AttackResult
@@ -68,6 +69,7 @@ class Judge:
         if result.leaks or (frozen := control()) is None:
             return result
         doubt = why_no_frozen_twin(result._setup) or probe_doubt(result._setup, capture, frozen)
+        doubt = doubt or dirt_doubt(capture, frozen, self.progress)
         return replace(result, _control=self.run(frozen, result.traces), _doubt=doubt)
 
     def run(self, capture: Capture, traces: int | None = None) -> AttackResult:

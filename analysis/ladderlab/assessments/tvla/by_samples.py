@@ -15,7 +15,8 @@ from ladderlab.assessments.tvla.sums import RunningSums, TTest
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.arrays import Indices
 from ladderlab.signal.flaws import Flaw, merged
-from ladderlab.signal.lineup import are_out_of_step, fit_lineup
+from ladderlab.signal.lineup import fit_lineup
+from ladderlab.signal.out_of_step import are_out_of_step
 from ladderlab.signal.screen import are_strays
 from ladderlab.signal.usual import FEWEST_ROWS, Samples, Usual
 
@@ -74,7 +75,11 @@ def _straying(source: Readable) -> Batch | None:
     if not source.may_stray:
         return None
     probe = source.probe()
-    return probe if len(probe.rows) >= FEWEST_ROWS // 2 and are_out_of_step(probe.rows) else None
+    return (
+        probe
+        if len(probe.rows) >= FEWEST_ROWS // 2 and (source.strays or are_out_of_step(probe.rows))
+        else None
+    )
 
 
 def aligned(source: Readable) -> Screened:

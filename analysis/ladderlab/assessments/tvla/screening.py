@@ -79,6 +79,8 @@ class Readable(Screened):
 
     may_stray = True
     """Whether only its samples can tell if its traces are out of step."""
+    strays = False
+    """Whether the screen has seen that they are."""
     noise: float | None = None
     """The simulator's setting, for simulated traces."""
 
@@ -98,7 +100,7 @@ class StoredTraces(Readable):
         self._dirt = dirt_of(source.capture, progress)
         kept, self._usable = source.without(self._dirt.left_out), source.without(self._dirt.useless)
         super().__init__(kept)
-        self.noise = simulated_noise(source.capture.settings)
+        self.noise, self.strays = simulated_noise(source.capture.settings), self._dirt.out_of_step
         self.kept_groups = np.where(kept.used, source.groups, _NO_GROUP)
         fixed, random = np.bincount(source.groups[kept.used], minlength=2).tolist()
         self.is_uneven = are_uneven((fixed, random))
@@ -189,6 +191,7 @@ class _MeasuredRuns(Readable):
         if learns:
             self._first.append(batch)
             self._screen.learn(*self._learnt()[1:])
+            self.strays = self._screen.out_of_step
         useless, outlying = self._screen.look(batch.numbers, batch.rows)
         if learns:
             self._useless.append(useless)
