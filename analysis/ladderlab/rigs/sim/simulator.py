@@ -24,6 +24,8 @@ from ladderlab.rigs.sim.engine import Call, Job, Outcomes, Recording, load_image
 from ladderlab.rigs.trigger import trigger_for
 
 BOOT_CYCLES = 10_000_000
+_CALL_CYCLES = 10_000
+"""The harness calls the function under test within so many cycles of the trigger's rise."""
 OWN_CODE_FACTOR = 4
 """Outside code may be built without optimization."""
 
@@ -118,6 +120,30 @@ class Simulator:
     def live(self) -> _engine.Live:
         """A booted machine of its own, which keeps its state from one `exchange` to the next."""
         return self._engine.live()
+
+    def at_entry(self, inputs: Inputs) -> _engine.Live:
+        """A machine of its own that is about to enter the function under test, with the first input."""
+        machine, start = self.live(), self.job(inputs[:1]).start
+        if isinstance(start, Call):
+            for address, rows in start.memory:
+                machine.write(address, rows[0].tobytes())
+            values = self.firmware.target.core.entry_registers(start.arguments, start.stack_top)
+            held = zip(self.registers, machine.registers, strict=True)
+            machine.registers = [values.get(name, value) for (name, _), value in held]
+            machine.pc = start.function
+            return machine
+        machine.exchange(start[0].tobytes(), 1)
+        entry, last = self.firmware.program.symbol(self.firmware.function), machine.cycles + BOOT_CYCLES
+        with self._explained():
+            while machine.pc != entry and machine.cycles < last:
+                machine.step()
+        return machine
+
+    def cycles_to_trigger(self, inputs: Inputs) -> int:
+        """How long the first input's run takes until the trigger rises for all of it, as a `Fault` counts."""
+        entry = self.firmware.program.symbol(self.firmware.function)
+        after_rise = int(np.argmax(self.program_counters(self.job(inputs[:1]), 0, _CALL_CYCLES) == entry))
+        return self.at_entry(inputs).cycles - self.live().cycles - after_rise
 
     def job(self, inputs: Inputs, window: Window | None = None, *, finish: bool = True) -> Job:
         """A run on each input, with the trigger high for a window of steps, or else throughout."""
