@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, signal
 
 from ladderlab.core.arrays import Floats, Indices, Mask
-from ladderlab.signal.offsets import Search, Tracker
-from ladderlab.signal.out_of_step import moved_rows
+from ladderlab.core.wording import counted
+from ladderlab.signal.floors import EPSILON
+from ladderlab.signal.offsets import GOOD_QUANTILE, Search, Tracker, tuned
 from ladderlab.signal.usual import Samples
 
 _SEARCHES = (
@@ -24,27 +25,21 @@ _SEARCHES = (
     Search(32, 256),
 )
 """From the cheapest to the dearest. Long chunks find a faint pattern, and short ones close pauses."""
-_NOTICING = (Search(128, 1024), Search(2048, 8192), Search(32, 24))
-"""These are enough to tell that traces are out of step."""
-_SUSPECTS = (0, 0.3, 0.6, 0.8, 0.9, 0.96, 0.98, 1)
-"""They are tried on the traces at these quantiles of the distance from the average trace."""
-_SHORTEST_CHUNK = 16
+_MOST_SCORES = 1 << 25
+"""A search is not tried if one trace's scores would be more than this many, which take 160 MB."""
 _TRIED_ROWS = 12
 """Each search is tried on this many traces."""
 _CLEARLY_BETTER = 0.9
 """A dearer search must bring the misfit below this share of a cheaper one's."""
-_GOOD_QUANTILE = 0.75
-"""This quantile of the chunks' correlations is that of a good fit. The others may lie in pauses."""
-_NEAR, _ENOUGH = np.arange(1, 17), 20
-"""A fit is good enough once it leaves a twentieth of the misfit that the best of these shifts would. To ask
-for more would draw a chunk to another pass of a loop, where the data happen to be more alike."""
-_POOREST = 0.01
-"""This keeps the cost of a jump above zero."""
+_ROOM = 1.25
+"""The search reaches at least this many times as far as the jumps of the first traces differ."""
 _RANGE = np.iinfo(np.int16).min, np.iinfo(np.int16).max
 _SMOOTH = 9
 """A misfit is averaged over this many samples, so that noise and a leak in one of them count for little."""
 _NOISE_CAP = 16
 """In placing a pause, no sample counts for more than this many times the usual squared misfit."""
+_QUIET_QUANTILE = 0.4
+"""The usual variance is this quantile of those of all samples."""
 _ASTRAY_NOISE, _ASTRAY_PATTERN = 2.0, 0.15
 """Samples are still out of step where their variance passes so many times the usual one, plus this share of
 the pattern's. Samples of other code would add all of the pattern's."""
@@ -55,8 +50,8 @@ _MOST_ABSENT = 0.5
 _SHORTEST_WORK, _LONGEST_LOOP, _MOST_BUSY = 24, 128, 0.2
 """A stretch of more than 24 samples is work unless it repeats itself within 128. It must not be left out of
 more than a fifth of the traces."""
-_MIRRORED = 0.9
-"""A pattern has no place of its own if its mirror image correlates with the traces this share as well."""
+_AS_WELL = 0.5
+"""A shift of the reference that leaves less than this share of a trace's misfit is lost in the noise."""
 
 
 class Aligned(NamedTuple):
@@ -122,39 +117,9 @@ class Lineup:
         return np.where(absent | (sources < 0) | (sources >= samples), -1, sources), level
 
 
-def _fitting(search: Search, samples: int) -> Search:
-    """The search, cut down to a short trace."""
-    parts = 1 if search.chunk > 512 else 2 if search.chunk > 128 else 4
-    chunk = min(search.chunk, max(samples // parts, _SHORTEST_CHUNK))
-    return Search(chunk, min(search.reach, samples // 2))
-
-
-def _tuned(reference: Floats, search: Search, rows: Samples) -> tuple[Tracker, Indices]:
-    """A tracker that knows how well these rows can fit, and their offsets."""
-    tracker = Tracker(reference.astype(np.float32), _fitting(search, len(reference)))
-    offsets = tracker.offsets(rows[:2])
-    good = np.quantile(tracker.correlations(rows[:2], offsets), _GOOD_QUANTILE)
-    near = tracker.correlations(np.tile(tracker.reference, (len(_NEAR), 1)), _NEAR[:, None])
-    enough = 1 - (1 - np.median(near, axis=1).max()) / _ENOUGH
-    tracker = replace(tracker, good=float(np.clip(min(good, enough), _POOREST, tracker.good)))
-    return tracker, tracker.offsets(rows)
-
-
-def are_out_of_step(rows: Samples) -> bool:
-    """Whether some part of some row fits another row far better at another place than at its own."""
-    if len(rows) < 2 or rows.shape[1] < 2 * _SHORTEST_CHUNK:
-        return False
-    # The row that is most like the average is the reference. Those least like it are the suspects.
-    rest = rows - rows.mean(axis=0, dtype=np.float32)
-    order = np.argsort(np.abs(rest - rest.mean(axis=1, keepdims=True)).mean(axis=1))
-    rows = rows[order[np.unique(np.rint(np.array(_SUSPECTS) * (len(rows) - 1)).astype(np.intp))]]
-    searches = dict.fromkeys(_fitting(search, rows.shape[1]) for search in _NOTICING)
-    return any(moved_rows(*_tuned(rows[0], search, rows[1:]), rows[1:]) for search in searches)
-
-
 def _lineup(reference: Floats, search: Search, rows: Samples) -> tuple[Lineup, Indices]:
-    tracker, offsets = _tuned(reference, search, rows)
-    unexplained = 1 - np.quantile(tracker.correlations(rows, offsets), _GOOD_QUANTILE).clip(0, 1)
+    tracker, offsets = tuned(reference, search, rows)
+    unexplained = 1 - np.quantile(tracker.correlations(rows, offsets), GOOD_QUANTILE).clip(0, 1)
     return Lineup(tracker, max(2 * float(unexplained * reference.var()), 1.0)), offsets
 
 
@@ -174,13 +139,18 @@ def _misfit(lineup: Lineup, rows: Samples) -> float:
 def fit_lineup(rows: Samples) -> Lineup:
     """The lineup for traces like these."""
     tried = rows[1 : 1 + _TRIED_ROWS]
-    best, search = np.inf, _SEARCHES[0]
-    for each in {_fitting(each, rows.shape[1]): each for each in _SEARCHES}.values():
+    best, search = np.inf, _SEARCHES[1]
+    for each in {each.fitted(rows.shape[1]): each for each in _SEARCHES}.values():
+        if 2 * each.reach * rows.shape[1] // each.chunk > _MOST_SCORES:
+            continue
         if (misfit := _misfit(_lineup(rows[0], each, tried)[0], tried)) < _CLEARLY_BETTER * best:
             best, search = misfit, each
     # The row that starts at the usual time and pauses least shows most of the program.
-    offsets = np.insert(_tuned(rows[0], search, rows[1:])[1], 0, 0, axis=0)
+    offsets = np.insert(tuned(rows[0], search, rows[1:])[1], 0, 0, axis=0)
     first, last = offsets[:, 0], offsets[:, -1]
+    # Later traces will jump further than these few, and further still from another reference.
+    jumps = np.ptp(np.diff(offsets, prepend=0), axis=0)
+    search = search._replace(reach=max(search.reach, int(_ROOM * jumps.max())))
     chosen = int(np.argmin(last - first + np.abs(first - np.median(first))))
     others = np.delete(rows, chosen, axis=0)
     lineup, _ = _lineup(rows[chosen], search, others)
@@ -202,29 +172,40 @@ def _skips_work(row: Samples, sources: Indices, busy: float) -> bool:
     return False
 
 
+def _is_ambiguous(tracker: Tracker, rows: Samples) -> bool:
+    """Whether the reference fits itself as well as it fits the rows, at a shift like those between them."""
+    offsets, samples = tracker.offsets(rows), rows.shape[1]
+    misfit = 1 - np.median(tracker.correlations(rows, offsets))
+    lags = np.arange(min(2 * np.ptp(np.diff(offsets, prepend=0), axis=0).max() + 4, samples // 2))
+    centred = tracker.reference - tracker.reference.mean(dtype=np.float64)
+    sums, squares = signal.correlate(centred, centred)[samples - 1 + lags], np.cumsum(centred**2)
+    alike = sums / np.sqrt(squares[-1 - lags] * (squares[-1] - np.append(0, squares)[lags]) + EPSILON)
+    return bool(np.any(1 - alike[signal.argrelmax(alike)] < _AS_WELL * misfit))
+
+
 def _trouble(lineup: Lineup, rows: Samples) -> str | None:
     reference = lineup.tracker.reference
     rest, absent = _residuals(lineup, rows)
-    present = ndimage.uniform_filter1d((~absent).mean(axis=0), _SMOOTH)
     variance = ndimage.uniform_filter1d(np.mean(rest**2, axis=0), _SMOOTH)
-    usual = float(np.quantile(variance / present.clip(1 / len(rows)), 1 / 4))
+    # What is usual is taken from the better traces and samples, since most of either may be astray.
+    best = np.argsort(np.sum(rest**2, axis=1) / (~absent).sum(axis=1).clip(1))[: -(-len(rows) // 4)]
+    squares, counts = (
+        ndimage.uniform_filter1d(each[best].sum(axis=0, dtype=np.float64), _SMOOTH)
+        for each in (rest**2, ~absent)
+    )
+    usual = float(np.quantile(squares / counts.clip(1), _QUIET_QUANTILE))
     pattern = float(reference.var()) - usual / len(rows)
     if usual > _MOST_NOISE * pattern or absent.mean() > _MOST_ABSENT:
         return "they have too little in common to be aligned by"
-    astray = np.flatnonzero(variance > _ASTRAY_NOISE * usual + _ASTRAY_PATTERN * pattern)
-    if len(astray):
-        return f"{len(astray):,} samples stay out of step, from sample {astray[0]:,} on"
-    some = rows[:_TRIED_ROWS]
     busy = _ASTRAY_NOISE * usual + _ASTRAY_PATTERN * pattern
+    if len(astray := np.flatnonzero(variance > busy)):
+        return f"they still differ at {counted(len(astray), 'sample')}, from sample {astray[0]:,} on"
+    some = rows[:_TRIED_ROWS]
     if (
         np.mean([_skips_work(*each, busy) for each in zip(some, lineup.sources(some), strict=True)])
         > _MOST_BUSY
     ):
         return "some runs do work that others do not"
-    fits = [
-        np.median(tracker.correlations(some, tracker.offsets(some)))
-        for tracker in (lineup.tracker, replace(lineup.tracker, reference=reference[::-1]))
-    ]
-    if 1 - fits[0] > _MIRRORED * (1 - fits[1]):
+    if _is_ambiguous(lineup.tracker, some):
         return "their pattern repeats itself, so it does not show which offset is right"
     return None

@@ -26,6 +26,7 @@ class Dirt(NamedTuple):
     """The traces that are flat or repeated."""
     left_out: Mask
     """Those, and the outlying traces that a t-test is better without."""
+    out_of_step: bool = False
 
 
 def probe_size(samples: int) -> int:
@@ -39,9 +40,10 @@ def drawn_from(numbers: Indices, count: int) -> Indices:
     return np.sort(np.random.default_rng(0).choice(numbers, min(count, len(numbers)), replace=False))
 
 
-def screen_for(settings: Mapping[str, Any], rails: tuple[int, int] | None) -> Screen:
-    """A screen for the traces of a rig, or of a file, with these settings."""
-    return Screen(rails, noise_free=settings.get("noise", settings.get("source_noise")) == 0)
+def simulated_noise(settings: Mapping[str, Any]) -> float | None:
+    """The simulator's noise setting behind a capture, or behind the export that it was imported from."""
+    noise = settings.get("noise", settings.get("source_noise"))
+    return noise if isinstance(noise, int | float) else None
 
 
 def _probe(groups: Groups | None, count: int, size: int) -> Indices:
@@ -64,4 +66,4 @@ def find_dirt(traces: Traces, groups: Groups | None, screen: Screen, progress: P
         progress("Screening", rows.start, count)
         useless[rows], outlying[rows] = screen.look(numbers[rows], batch)
     left_out = screen.leave_out(numbers, useless, outlying, groups)
-    return Dirt(merged(screen.flaws()), useless, left_out)
+    return Dirt(merged(screen.flaws()), useless, left_out, screen.out_of_step)

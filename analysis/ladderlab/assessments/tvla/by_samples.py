@@ -15,7 +15,8 @@ from ladderlab.assessments.tvla.sums import RunningSums, TTest
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.arrays import Indices
 from ladderlab.signal.flaws import Flaw, merged
-from ladderlab.signal.lineup import are_out_of_step, fit_lineup
+from ladderlab.signal.lineup import fit_lineup
+from ladderlab.signal.out_of_step import are_out_of_step
 from ladderlab.signal.screen import are_strays
 from ladderlab.signal.usual import FEWEST_ROWS, Samples, Usual
 
@@ -33,7 +34,7 @@ class AlignedTraces(Screened):
         self._source, self.is_uneven = source, source.is_uneven
         self.batch = min(source.batch, max(_BATCH_SAMPLES // self.samples, 1))
         self._lineup = fit_lineup(probe.rows[:_FITTED_ROWS])
-        self._usual = Usual.of(self._lineup.apply(probe.rows).rows, probe.groups)
+        self._usual = Usual.of(self._lineup.apply(probe.rows).rows, probe.groups, source.noise)
         self._outlying: list[Indices] = [np.empty(0, np.intp)]
         self._left_out = 0
         self._pauses = RunningSums(len(self._lineup.tracker.starts), 1, 1, is_uneven=source.is_uneven)
@@ -74,7 +75,11 @@ def _straying(source: Readable) -> Batch | None:
     if not source.may_stray:
         return None
     probe = source.probe()
-    return probe if len(probe.rows) >= FEWEST_ROWS // 2 and are_out_of_step(probe.rows) else None
+    return (
+        probe
+        if len(probe.rows) >= FEWEST_ROWS // 2 and (source.strays or are_out_of_step(probe.rows))
+        else None
+    )
 
 
 def aligned(source: Readable) -> Screened:
