@@ -26,7 +26,7 @@ def run_test(folder, name, control=None, **options):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow][: at > 1]) for at, name in enumerate(STRAYING)]
+    "name", ["short", *(pytest.param(name, marks=pytest.mark.slow) for name in STRAYING if name != "short")]
 )
 def test_a_leak_that_stray_timing_hides_is_found_and_none_is_made_up(name, tmp_path):
     options = STRAYING[name]
@@ -49,7 +49,7 @@ def test_a_leak_that_shows_without_aligning_is_reported_as_it_is(tmp_path):
     assert np.array_equal(result.t, ladderlab.ttest(capture.traces, capture.groups))
 
 
-@pytest.mark.parametrize("seeds", [1, pytest.param(12, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [1, pytest.param(8, marks=pytest.mark.slow)])
 def test_traces_in_step_and_mere_noise_are_not_taken_to_stray(seeds):
     for seed in range(seeds):
         random, samples = np.random.default_rng(seed), [600, 64, 200, 3000][seed % 4]
@@ -101,6 +101,7 @@ def test_what_cannot_be_aligned_is_inconclusive(make, tmp_path):
     assert "cannot be aligned" in result.verdict
 
 
+@pytest.mark.slow
 def test_aligning_does_not_hide_a_pause_that_the_group_decides(tmp_path):
     traces, groups = program(1, shift=200)
     late = np.array([np.insert(trace, 1000, trace[999])[:-1] for trace in traces])

@@ -1,7 +1,5 @@
 """Flat, clipped, repeated and outlying traces are named, and never end in "nothing found"."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -14,7 +12,6 @@ from support.cli import cw
 from support.dirty import LEAKS_AT, noisy, stored
 
 ROWS = [3, 400, 401, 999]
-DATA = Path(__file__).parents[3] / "shared" / "data" / "measured"
 
 
 def setting(columns, value):
@@ -164,10 +161,11 @@ def test_simulated_traces_are_not_named_with_their_settings_or_without(noise, tm
     assert not stored(tmp_path / "bare", capture.traces[:], capture.groups).flaws()
 
 
-def test_measured_traces_are_not_named(tmp_path, missing):
-    if not DATA.is_dir():
-        missing("the measured traces in ../shared/data")
-    for file in DATA.glob("*.npz"):
+@pytest.mark.slow
+def test_measured_traces_are_not_named(tmp_path, outside_data):
+    files = list(outside_data("measured").glob("*.npz"))
+    assert files
+    for file in files:
         arrays = np.load(file)
         for traces in (arrays[name] for name in ("traces", "samples") if name in arrays):
             rows = traces.reshape(len(traces), -1) if traces.ndim > 1 else traces
@@ -190,7 +188,7 @@ def test_an_attack_on_dirty_traces_is_never_nothing_found(tmp_path):
     traces[50] = traces[40]
     secrets = load_secrets(clean.path, clean.operation)
     with Writer.create(
-        tmp_path / "dirty", clean._manifest, firmware=clean.firmware, secrets=secrets
+        tmp_path / "dirty", clean._manifest, elf=clean.path / "firmware.elf", secrets=secrets
     ) as writer:
         writer.write(0, traces, runs)
     result = ladderlab.attack("cpa", tmp_path / "dirty", control=frozen)

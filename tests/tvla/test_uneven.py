@@ -33,7 +33,7 @@ def null_tests(seed):
     return sums.test(1), sums.test(2)
 
 
-@pytest.mark.parametrize("count", [42, pytest.param(1050, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [42, pytest.param(1470, marks=pytest.mark.slow)])
 def test_skewed_quantised_and_uneven_noise_raises_no_alarm(count):
     tests = [null_tests(seed) for seed in range(count)]
     for at_one_order in zip(*tests, strict=True):

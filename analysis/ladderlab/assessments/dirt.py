@@ -19,7 +19,7 @@ def rails_of(origin: str, settings: Mapping[str, Any]) -> tuple[int, int] | None
     if origin == "simulated":
         return np.iinfo(np.int16).min, np.iinfo(np.int16).max
     model, bits = MODELS.get(str(settings.get("scope"))), settings.get("bits")
-    if origin == "measured" and model is not None and bits in range(1, model.bits + 1):
+    if origin == "measured" and model is not None and isinstance(bits, int) and 1 <= bits <= model.bits:
         return model.rails(bits)
     return None
 

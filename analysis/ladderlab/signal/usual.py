@@ -153,6 +153,9 @@ def _blocks(ties: Mask) -> tuple[Floats, Mask]:
 
 def _repeat(rows: Samples) -> float:
     """Two traces that agree in a share q of n samples would agree in all with a chance of at most q^n."""
+    if len(rows) == 1:
+        # The only sign of its noise is how often its samples change.
+        return float(np.mean(rows[0, 1:] == rows[0, :-1]) ** rows.shape[1])
     some = rows[:: -(-len(rows) // _COMPARED_ROWS), :: -(-rows.shape[1] // _COMPARED_SAMPLES)]
     shares = (some[:, None] == some).mean(axis=2)[np.triu_indices(len(some), 1)]
-    return float(np.mean(shares ** rows.shape[1])) if len(shares) else 0.0
+    return float(np.mean(shares ** rows.shape[1]))
