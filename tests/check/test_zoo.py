@@ -29,6 +29,7 @@ CASES = [
     ("narrow", "masks", "scalar_narrow.c", None),
     ("late", "swap", "swap_late.c", None),
     ("single", "swap", "swap_single.c", None),
+    ("bare", "swap", "swap_bare.c", None),
     ("normal", "tvla-point", "difference_normal.c", None),
     ("backup", "tvla-key", "difference_backup.c", None),
 ]

@@ -15,9 +15,9 @@ from ladderlab.assessments.named.measure import Bivariate, Kind, Method, StepByS
 from ladderlab.assessments.named.places import PairPeak
 from ladderlab.assessments.named.run import Assessed, NamedTest
 from ladderlab.assessments.named.stepwise import StepTest
-from ladderlab.assessments.named.values import Swap
+from ladderlab.assessments.named.values import ScalarBit, Swap
 from ladderlab.assessments.place import Sighting
-from ladderlab.assessments.result import Result
+from ladderlab.assessments.result import NOTHING, Result
 from ladderlab.assessments.tvla.drawing import size_text
 from ladderlab.assessments.tvla.in_step import is_out_of_step
 from ladderlab.campaign.setup import Setup
@@ -79,7 +79,10 @@ class _BySwap(Assessment):
             executed_swaps(setup.image, setup.plan.inputs(0, _LANES)[0])
         except InputError as error:
             return Result(setup, None, f"Inconclusive: {error}.", doubt=str(error))
-        assessed = NamedTest(Swap(), self.method).on_rig(setup, workers)
+        return self._test(Swap(), setup, workers)
+
+    def _test(self, value: Swap, setup: Setup, workers: Workers) -> Result:
+        assessed = NamedTest(value, self.method).on_rig(setup, workers)
         evidence = assessed.evidence
         results = [replace(each.result, places=_sightings(each)) for each in evidence.values()]
         leaking = [kind for kind, each in evidence.items() if each.test.fires]
@@ -118,6 +121,19 @@ class ExecutedSwap(_BySwap):
     name, title, rank = "swap", "TVLA, swap", 32
     method = StepByStep()
 
+    def run(self, setup: Setup, workers: Workers) -> Result:
+        """A blinded scalar's own bits are tested too, since `tvla-key` cannot see them.
+
+        The swap's control vouches for both tests: it shows that they would see one bit of a step.
+        """
+        by_swap = super().run(setup, workers)
+        if setup.image.variant.scalar != "blinded" or by_swap.covered is NOTHING:
+            return by_swap
+        by_bit = self._test(ScalarBit(), setup, workers)
+        if not by_bit.leaks:
+            return replace(by_swap, reason=f"{by_swap.reason} Sorting by the scalar's bit showed no leak.")
+        return combined([by_swap, replace(by_bit, doubt=None)])
+
     def _runs(self, setup: Setup, effort: Effort) -> int:
         if effort.traces is not None:
             return effort.traces
@@ -145,14 +161,12 @@ class ExecutedSwap(_BySwap):
         test = deciding.test
         if isinstance(test, StepTest) and test.fires:
             setup = replace(setup, window=Window(test.step, test.step + 1))
-        return setup.command("tvla", inputs=None, partition=Swap.name, order=2)
+        return setup.command("tvla", inputs=None, partition=deciding.value.name, order=2)
 
 
 class SwapInPairs(_BySwap):
     name, title, rank = "bivariate", "TVLA, pairs", 34
     method = Bivariate(_PAIRED_SAMPLES)
-    # Shares that only a test of thousands of steps can see give a key away only if its swaps repeat.
-    needs_static_key = True
 
     def _runs(self, setup: Setup, effort: Effort) -> int:
         if effort.traces is not None:
@@ -174,6 +188,8 @@ def _sightings(evidence: NamedEvidence) -> list[Sighting]:
             words.append("at order 2")
         if isinstance(test, StepTest):
             words.append(f"in step {peak.step}")
+        if isinstance(evidence.value, ScalarBit):
+            words.append(f"by {evidence.value.words}")
         place = peak.place(test.order)
         found.append(
             Sighting(own_place(peak.cause, place.kind) if peak.cause else place, ", ".join(words), peak.cause)

@@ -107,6 +107,7 @@ class NamedTest:
         alignment: Alignment | None,
     ) -> Assessed:
         value, tests = self.value, measured.tests
+        stored = value.no_control or stored
         leaks = any(test.fires for test in tests.values())
         blind = None if leaks else value.why_no_effect(setup)
         shared = blind or _unsorted(source) or source.doubt

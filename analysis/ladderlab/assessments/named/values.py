@@ -35,6 +35,8 @@ class NamedValue(ABC):
     """The values are below this."""
     twin: ClassVar[Twin]
     """The control of a test of this value."""
+    no_control: ClassVar[str | None] = None
+    """Why that twin would not show this value, if it would not."""
 
     @property
     @abstractmethod
@@ -89,6 +91,19 @@ class Swap(NamedValue):
 
 
 @dataclass(frozen=True)
+class ScalarBit(Swap):
+    """The bit of the scalar that a step handles. It says nothing of that step's swap, nor the swap of it."""
+
+    name = "scalar-bit"
+    words = "the scalar's bit"
+    no_control = "there is no control, since even the plain swap shows only where two bits differ"
+
+    def of(self, firmware: Firmware, inputs: Inputs, window: Window) -> Rows:
+        bits = np.logical_xor.accumulate(executed_swaps(firmware, inputs), axis=1)
+        return bits[:, window.start : window.stop].astype(np.uint8)
+
+
+@dataclass(frozen=True)
 class KeyByte(NamedValue):
     """One byte of the clamped key. Byte 0 is the least significant."""
 
@@ -136,11 +151,12 @@ def _weights(values: Rows) -> Rows:
 def named_value(partition: object) -> NamedValue:
     """The value that a user's `partition` names."""
     text = partition.strip().lower() if isinstance(partition, str) else ""
-    if text == Swap.name:
-        return Swap()
+    for value in (Swap(), ScalarBit()):
+        if text.replace("_", "-") == value.name:
+            return value
     if (match := re.fullmatch("key[-_]byte:([0-9]{1,9})", text)) and int(match[1]) < _KEY_BYTES:
         return KeyByte(int(match[1]))
     raise InputError(
-        f"{option('partition')} must be swap, or key-byte:N with N from 0 to {_KEY_BYTES - 1}, "
+        f"{option('partition')} must be swap, scalar-bit, or key-byte:N with N from 0 to {_KEY_BYTES - 1}, "
         f"not {partition!r}"
     )

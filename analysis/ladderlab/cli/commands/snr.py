@@ -15,7 +15,7 @@ def command(
     out: Output,
     folder: CaptureOrNone = None,
     partition: Annotated[
-        str, option("--partition", "NAME", "The value: swap (the default) or key-byte:N. Keys are random.")
+        str, option("--partition", "NAME", "swap (the default), scalar-bit or key-byte:N. Keys are random.")
     ] = "swap",
     save: Annotated[Path | None, option("--save", "SNR.npy", "Save the ratio of every sample.")] = None,
     plot: PlotFile = None,

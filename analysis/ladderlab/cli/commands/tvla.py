@@ -34,7 +34,9 @@ def command(
     ] = 1,
     partition: Annotated[
         str | None,
-        option("--partition", "NAME", "Sort by a named value, with random keys: swap or key-byte:N."),
+        option(
+            "--partition", "NAME", "Sort by a named value, with random keys: swap, scalar-bit or key-byte:N."
+        ),
     ] = None,
     bivariate: Annotated[
         bool, option("--bivariate", None, "Test pairs of samples within a step. Alone, it sorts by the swap.")
