@@ -10,6 +10,7 @@ from scipy import special
 
 from ladderlab.assessments.assessment import FindControl
 from ladderlab.assessments.control import probe_doubt, why_no_frozen_twin
+from ladderlab.assessments.dirt import dirt_doubt
 from ladderlab.assessments.key_recovery.attempt import (
     Attempt,
     why_no_key,
@@ -233,6 +234,7 @@ class Judge:
             doubt = why_no_frozen_twin(setup) or probe_doubt(setup, capture, control)
         else:
             doubt = None if setup.repeatable else probe_doubt_by_steps(first, theirs._attempt)
+        doubt = doubt or dirt_doubt(capture, control, self.progress)
         return replace(result, _control=theirs, _twin=twin, _doubt=doubt)
 
     def _open_clone(self, capture: Capture, firmware: Firmware | None) -> Rig:

@@ -5,15 +5,22 @@ from functools import cached_property
 from math import sqrt
 
 from ladderlab.assessments.result import T_TEST_UNIT, Coverage, Result
+from ladderlab.assessments.tvla.doubts import QUIET_CONTROL
 from ladderlab.assessments.tvla.peaks import Peak
 from ladderlab.assessments.tvla.sums import Snapshot, TTest
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arrays import Doubles
 from ladderlab.core.schema import Hidden
 from ladderlab.core.wording import counted
+from ladderlab.signal.flaws import Flaw
 
 _POWER = 0.84
 """An effect whose expected t is this far above the threshold is found in 80% of tests."""
+
+
+def smallest_effect(test: TTest) -> float | None:
+    """The difference between the groups, in standard deviations, that the test finds four times in five."""
+    return (test.threshold + _POWER) * sqrt(sum(1 / size for size in test.sizes)) if test.decidable else None
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,7 @@ class Control:
     max_t: float
     threshold: float
     traces: int
+    flaws: tuple[Flaw, ...] = field(default=(), kw_only=True)
     t: Hidden[Doubles] = field(repr=False, compare=False)
     growth: Hidden[tuple[Snapshot, ...]] = field(repr=False)
 
@@ -42,11 +50,7 @@ class Evidence:
     @cached_property
     def result(self) -> Result:
         test = self.test
-        # Welch's t is the difference between the groups over this many of their standard deviations.
-        effect = (
-            (test.threshold + _POWER) * sqrt(sum(1 / size for size in test.sizes)) if test.decidable else None
-        )
-        covered = Coverage.of_traces(self.setup, effect, T_TEST_UNIT)
+        covered = Coverage.of_traces(self.setup, smallest_effect(test), T_TEST_UNIT)
         return Result(
             self.setup,
             "leaks" if test.fires else None,
@@ -65,7 +69,7 @@ class Evidence:
         leaks, covered = self.result.leaks, self.result.covered.phrase
         traces = f"{self.test.traces:,} {self.setup.origin} traces"
         if leaks is None:
-            why = self.doubt or "the control found none either: take more traces, or check the rig"
+            why = self.doubt or QUIET_CONTROL
             return f"Inconclusive: nothing found in {traces} {covered}, but {why}."
         leak = "leak" if self.test.order == 1 else "second-order (univariate) leak"
         window = self.setup.window

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import computed_field
 
 from ladderlab.assessments.result import Assessed, Result, worst
-from ladderlab.assessments.tvla.drawing import draw
+from ladderlab.assessments.tvla.drawing import Wording, draw
 from ladderlab.assessments.tvla.evidence import Control, Evidence
 from ladderlab.assessments.tvla.peaks import Peak
 from ladderlab.assessments.tvla.sums import Snapshot
@@ -17,6 +17,7 @@ from ladderlab.core.arrays import Doubles
 from ladderlab.core.errors import InputError
 from ladderlab.core.schema import Hidden, Named
 from ladderlab.core.wording import sentences
+from ladderlab.signal.flaws import Flaw, in_words
 from ladderlab.store.stitching import stitching_note
 
 if TYPE_CHECKING:
@@ -134,12 +135,20 @@ class TvlaResult(Assessed):
 
     @computed_field
     @property
+    def flaws(self) -> tuple[Flaw, ...]:
+        """The traces that are flat, clipped, repeated or outlying."""
+        return self._evidence.test.flaws
+
+    @computed_field
+    @property
     def control(self) -> Control | None:
         """The control's figures. It is None where a leak made it needless, or where there was none to run."""
         if self._evidence.control is None:
             return None
         test = self._evidence.control.test
-        return Control(test.fires, test.max_t, test.threshold, test.traces, test.t, test.growth)
+        return Control(
+            test.fires, test.max_t, test.threshold, test.traces, test.t, test.growth, flaws=test.flaws
+        )
 
     @property
     def subject(self) -> str:
@@ -158,12 +167,20 @@ class TvlaResult(Assessed):
         """The finding, and then how the traces were made and what the test leaves out."""
         evidence = self._evidence
         aligned = f"The runs are out of step, and were aligned by {self.aligned}." if self.aligned else None
-        return sentences(self.finding, stitching_note(evidence.setup.reported), aligned, evidence.left_out)
+        # Without a leak, the finding names the flaws itself.
+        dirty = f"{in_words(self.flaws)}." if self.flaws and self.leaks else None
+        stitched = stitching_note(evidence.setup.reported)
+        return sentences(self.finding, stitched, dirty, aligned, evidence.left_out)
 
     @property
     def finding(self) -> str:
         """The verdict's first sentence."""
         return self._deciding.finding
+
+    @property
+    def wording(self) -> Wording:
+        """What its plot and its command call its parts."""
+        return Wording(f"TVLA: {self.subject}")
 
     def to_json(self) -> dict[str, Any]:
         """What `cw tvla --json` prints."""
@@ -185,7 +202,7 @@ class TvlaResult(Assessed):
 
     def figure(self) -> Figure:
         """t over time, the control's where there is one, and the largest |t| against the trace count."""
-        return draw(self._evidence)
+        return draw(self._evidence, self.wording)
 
     def __repr__(self) -> str:
         return f"<TVLA of {self.subject}. {self.verdict} Largest |t| {self.max_t:.4g}>"
