@@ -7,8 +7,11 @@ from dataclasses import dataclass
 import ladderlab
 from ladderlab.assessments.tvla.result import TvlaResult
 
-TESTS = (("rand", "fixed-vs-random-point"), ("hardened", "fixed-vs-random-key"))
-SIZES = (("all", 100_000), ("0:8", 1_000_000))
+# The first steps of `hardened` handle only its blinding, so it is tested whole.
+TESTS = (
+    ("rand", "fixed-vs-random-point", (("all", 100_000), ("0:8", 1_000_000))),
+    ("hardened", "fixed-vs-random-key", (("all", 100_000),)),
+)
 
 
 @dataclass(frozen=True)
@@ -23,9 +26,9 @@ class Row:
 
 
 def rows() -> Iterator[Row]:
-    for variant, inputs in TESTS:
+    for variant, inputs, sizes in TESTS:
         firmware = ladderlab.build(target="stm32f4", variant=variant)
-        for steps, traces in SIZES:
+        for steps, traces in sizes:
             began = time.process_time()
             result = ladderlab.tvla(
                 firmware=firmware, inputs=inputs, steps=steps, traces=traces, order=2, seed=1, scope="sim"
