@@ -98,7 +98,7 @@ def test_a_frozen_capture_of_a_low_order_point_does_not_vouch_for_hardened(tmp_p
     with pytest.raises(InputError, match="its `point` is 01000"):
         ladderlab.attack("horizontal", tested, control=special)
     only_attacks(monkeypatch, "horizontal")
-    report = ladderlab.evaluate(from_folder=tmp_path / "in", out=tmp_path / "out")
+    report = ladderlab.evaluate(from_folder=tmp_path / "in", only="attacks", out=tmp_path / "out")
     assert [cell.outcome for cell in report.cells if cell.assessment == "horizontal"] == ["inconclusive"]
 
 
@@ -109,7 +109,7 @@ def test_a_report_passes_over_a_frozen_capture_of_other_inputs(tmp_path, monkeyp
     outcomes = []
     for name, change in (("other", {"point": NINE}), ("twin", {})):
         ladderlab.capture(out=tmp_path / "in" / name, frozen_rng=True, **options | change)
-        report = ladderlab.evaluate(from_folder=tmp_path / "in", out=tmp_path / name)
+        report = ladderlab.evaluate(from_folder=tmp_path / "in", only="attacks", out=tmp_path / name)
         outcomes += [cell.outcome for cell in report.cells if cell.assessment == "template"]
     assert outcomes == ["inconclusive", "nothing found"]
 

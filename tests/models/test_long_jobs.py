@@ -15,10 +15,9 @@ from ladderlab.report.folder import Folder
 from release.files import CHECKPOINT_RUN, unpack
 from support.cli import cw
 from support.models import model_file, refit
-from support.reports import only_attacks
 
 RUN = {"steps": "4:5", "seed": 1}
-REPORT = {"variant": "base", "quick": True, "traces": 60, "seed": 1}
+REPORT = {"variant": "base", "quick": True, "traces": 60, "seed": 1, "only": "tvla"}
 REQUEST = {"traces": 2, "steps": (4, 5)}
 
 
@@ -49,9 +48,7 @@ def test_a_checkpoint_that_names_no_model_is_classic():
 
 @pytest.fixture
 def _only_t_tests(monkeypatch):
-    only_attacks(monkeypatch)
-    for name in ("faults", "timing", "cost"):
-        monkeypatch.setattr(f"ladderlab.assessments.{name}.assessment.ASSESSMENTS", ())
+    monkeypatch.setattr("ladderlab.assessments.cost.assessment.ASSESSMENTS", ())
     monkeypatch.setattr("ladderlab.report.run.render", lambda *_: "")
 
 
@@ -88,26 +85,26 @@ def test_a_report_goes_on_and_is_reused_without_the_users_file(monkeypatch):
 def test_a_report_without_a_folder_does_not_take_up_one_under_a_named_model(monkeypatch):
     stop_after_one_cell(monkeypatch, model="classic")
     default = ladderlab.evaluate(**REPORT)
-    assert (default.resumed_cells, default.models) == (0, ["fitted"])
+    assert (default.resumed_cells, default.models) == (0, ["fitted", "classic"])
     named = ladderlab.evaluate(**REPORT, model="classic")
     assert (named.resumed_cells, named.models) == (1, ["classic"])
 
 
 @pytest.mark.usefixtures("_only_t_tests")
-def test_an_unfinished_report_that_keeps_no_model_goes_on_under_classic(monkeypatch):
+def test_an_unfinished_report_that_keeps_no_model_goes_on_with_classic_first(monkeypatch):
     stop_after_one_cell(monkeypatch, model="classic", out="report")
     path = Path("report/unfinished/plan.json")
     plan = json.loads(path.read_bytes())
     plan["drawn"] = {name: plan["drawn"][name] for name in ("seed", "rig")}
     path.write_text(json.dumps(plan))
-    assert ladderlab.evaluate(**REPORT, out="report").models == ["classic"]
+    assert ladderlab.evaluate(**REPORT, out="report").models == ["classic", "fitted"]
 
 
 @pytest.mark.usefixtures("_only_t_tests")
-def test_each_target_of_a_report_has_its_own_default():
+def test_each_target_of_a_report_has_its_own_models():
     result = ladderlab.evaluate(**REPORT, target=["stm32f4", "stm32f0"])
     models = {(cell.target, *cell.covered.models) for cell in result.cells}
-    assert models == {("stm32f4", "fitted"), ("stm32f0", "classic")}
+    assert models == {("stm32f4", "fitted", "classic"), ("stm32f0", "classic")}
 
 
 def test_a_lab_keeps_to_the_model_of_its_captures(monkeypatch):

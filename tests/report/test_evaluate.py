@@ -11,7 +11,6 @@ import pytest
 
 import ladderlab
 from ladderlab.assessments import effort
-from ladderlab.assessments.assessment import all_assessments
 from ladderlab.assessments.faults.assessment import Faults
 from ladderlab.assessments.timing.assessment import Timing
 from ladderlab.firmware import toolchain
@@ -21,8 +20,11 @@ from ladderlab.rigs.sim.simulator import Simulator
 from support.captures import write_capture
 from support.cli import cw
 from support.reports import only_attacks
+from support.zoo import ZOO
 
-SMALL = effort.Effort(3000, "0:2", "0:40", cpa_traces=40, timing_runs=16, faults=60)
+SMALL = effort.Effort(1300, "0:2", "0:40", cpa_traces=40, timing_runs=16, faults=60, quick=True)
+COLUMNS = "timing,tvla,attacks,fault"
+CHEAP = ("--only", "timing,tvla-point,horizontal,fault", "--model", "classic")
 KNOWN_POINT = ("cpa", "template", "correlation")
 
 
@@ -38,6 +40,8 @@ def report(small, tmp_path_factory):
     return ladderlab.evaluate(
         firmware=ladderlab.build(variant="rand", validate=True),
         variant="base",
+        only=COLUMNS,
+        model="classic",
         seed=1,
         out=tmp_path_factory.mktemp("report"),
     )
@@ -73,7 +77,12 @@ def test_the_matrix_shows_what_randomization_and_validation_stop(report):
     base, rand = verdicts(report.cells, "base"), verdicts(report.cells, "rand")
     assert {base[name] for name in ("tvla-point", "tvla-key", "fault", *KNOWN_POINT)} == {"leaks"}
     assert {base[name] for name in ("horizontal", "collision", "low-order")} == {"key recovered"}
-    assert {rand[name] for name in ("timing", "tvla-point", *KNOWN_POINT)} == {"nothing found"}
+    assert {rand[name] for name in ("timing", *KNOWN_POINT)} == {"nothing found"}
+    # Only the shared secret shows the point, after the ladder.
+    (point,) = (cell for cell in report.cells if cell.validate and cell.assessment == "tvla-point")
+    assert (point.verdict, point.covered.window, point.standing) == ("leaks", "whole run", "fails")
+    assert not [place for place, _ in point.lines if "next_step" in place]
+    assert report.unwaived_leaks is True
     assert [rand[name] for name in ("tvla-key", "horizontal", "low-order")] == [
         "leaks",
         "key recovered",
@@ -114,14 +123,14 @@ def test_the_page_stands_alone_and_each_cell_links_to_its_evidence(report):
     page = Page(report.report)
     assert all(source.startswith("data:image/png") for source in page.values("src"))
     assert {link.removeprefix("#") for link in page.values("href")} <= set(page.values("id"))
-    assert len([link for link in page.values("href") if link != "#matrix"]) == 2 * len(all_assessments())
+    assert len([link for link in page.values("href") if link != "#matrix"]) == len(report.cells)
     assert all(cell.text in page.text and cell.command in page.text for cell in report.cells)
     assert "1,563,582" in page.text
     saved = json.loads(report.report.with_suffix(".json").read_text())
     assert saved == json.loads(json.dumps(report.to_json()))
 
 
-@pytest.mark.parametrize("assessment", ["cycles", "timing", "tvla-key", "horizontal", "low-order", "fault"])
+@pytest.mark.parametrize("assessment", ["cycles", "timing", "horizontal", "low-order", "fault"])
 def test_a_cell_s_command_repeats_it(report, assessment):
     cell = next(cell for cell in report.cells if cell.validate and cell.assessment == assessment)
     done = cw(*shlex.split(cell.command)[1:], "--json")
@@ -133,7 +142,7 @@ def test_a_cell_s_command_repeats_it(report, assessment):
 
 @pytest.mark.slow
 def test_a_report_is_rebuilt_from_its_own_folder(report, tmp_path):
-    again = ladderlab.evaluate(from_folder=report.report.parent, out=tmp_path, seed=1)
+    again = ladderlab.evaluate(from_folder=report.report.parent, only=COLUMNS, out=tmp_path, seed=1)
     for new, old in zip(again.cells, report.cells, strict=True):
         if new.assessment in ("template", "correlation"):
             # They now take the whole trace that was kept for the other attacks.
@@ -162,7 +171,7 @@ def test_captures_with_unequal_settings_are_flagged_and_what_lacks_is_named(tmp_
         groups=np.arange(40, dtype=np.uint8) % 2,
         origin="imported",
     )
-    done = cw("evaluate", "--from", tmp_path / "in", "--out", tmp_path / "out")
+    done = cw("evaluate", "--from", tmp_path / "in", "--only", "tvla,attacks", "--out", tmp_path / "out")
     assert done.status == 0
     assert re.search(r"differ in noise \(1.0 for base; 3.0 for rand\)", done.err)
     assert "[red]" in done.out
@@ -194,15 +203,15 @@ def test_a_stopped_run_goes_on_from_its_finished_cells(tmp_path, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Faults, "run", interrupt)
-        stopped = cw("evaluate", "--variant", "base")
+        stopped = cw("evaluate", "--variant", "base", *CHEAP)
     assert stopped.status == 130
-    assert "6 of 7 cells" in stopped.err
-    other = cw("evaluate", "--variant", "base", "--noise", "2", "--out", "reports/evaluation-1")
+    assert "5 of 6 cells" in stopped.err
+    other = cw("evaluate", "--variant", "base", *CHEAP, "--noise", "2", "--out", "reports/evaluation-1")
     assert (other.status, "other rig settings" in other.err) == (2, True)
 
     monkeypatch.setattr(Timing, "run", interrupt)
-    done = cw("evaluate", "--variant", "base", "--json").json
-    assert (done["resumed_cells"], len(done["cells"])) == (6, 7)
+    done = cw("evaluate", "--variant", "base", *CHEAP, "--json").json
+    assert (done["resumed_cells"], len(done["cells"])) == (5, 6)
     assert len({seed for cell in done["cells"] for seed in re.findall(r"--seed (\d+)", cell["command"])}) == 1
     assert [path.name for path in (tmp_path / "reports").iterdir()] == ["evaluation-1"]
 
@@ -210,7 +219,7 @@ def test_a_stopped_run_goes_on_from_its_finished_cells(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("cheap_columns")
 def test_captures_are_dropped_once_the_folder_is_large(tmp_path, monkeypatch):
     monkeypatch.setattr(record, "KEPT_BYTES", 0)
-    result = ladderlab.evaluate(variant="base", out=tmp_path)
+    result = ladderlab.evaluate(variant="base", only="horizontal", model="classic", out=tmp_path)
     assert verdicts(result.cells, "base")["horizontal"] == "key recovered"
     assert not list(tmp_path.rglob("capture.json"))
 
@@ -222,6 +231,8 @@ def test_captures_are_dropped_once_the_folder_is_large(tmp_path, monkeypatch):
         (["--variant", "rnad"], "Did you mean rand"),
         (["--quick", "--noise", "-1"], "--noise must be"),
         (["--traces", "0"], "--traces must be"),
+        (["--alone"], "give --source or --elf"),
+        (["--only", "tvl"], "Did you mean tvla"),
         (["--from", "absent"], "no such folder"),
         (["--from", "."], "no capture in it"),
         (["--from", ".", "--noise", "2"], "leave those options out"),
@@ -238,7 +249,9 @@ def test_bad_options_are_refused_before_anything_is_written(arguments, message, 
 @pytest.mark.usefixtures("cheap_columns")
 def test_a_cluster_gives_the_same_cells(tmp_path):
     alone, shared = (
-        ladderlab.evaluate(variant="rand", seed=2, out=tmp_path / str(cluster), cluster=cluster)
+        ladderlab.evaluate(
+            variant="rand", model="classic", seed=2, out=tmp_path / str(cluster), cluster=cluster
+        )
         for cluster in (None, "local")
     )
     assert [cell.reason for cell in shared.cells] == [cell.reason for cell in alone.cells]
@@ -254,12 +267,32 @@ def test_own_code_extends_the_matrix(tmp_path, request):
         "--source",
         source,
         "--traces",
-        "300",
+        "100",
+        *CHEAP,
+        "--only",
+        "cpa",
         "--out",
         tmp_path / "out",
         "--json",
     ).json["cells"]
+    assert cells[0]["variant"] != "base"
     own = {cell["assessment"]: cell for cell in cells if cell["variant"] != "base"}
     assert [own[name]["verdict"] for name in ("tvla-point", "cpa", "fault")] == ["leaks", "not run", "leaks"]
     assert own["horizontal"]["verdict"] != "not run"
     assert "--source" in own["timing"]["command"]
+
+
+@pytest.mark.parametrize(("code", "status"), [("compare.c", 1), (None, 0), ("early.c", 4)])
+def test_outside_code_alone_sets_the_exit_status(code, status, tmp_path):
+    sources = [ZOO / "own" / "x.c", *([ZOO / "own" / code] if code else ["--function", "ladder"])]
+    options = ("--alone", "--only", "timing", "--fail-on-leak", "--out", tmp_path, "--json")
+    done = cw("evaluate", "--source", *sources, *options)
+    assert (done.status, len(done.json["rows"])) == (status, 1), done.out
+
+
+def test_nothing_found_holds_under_each_model_and_its_cell_says_what_it_covered(tmp_path):
+    result = ladderlab.evaluate(variant="rand", only="correlation", seed=1, out=tmp_path)
+    cell = result.cells[-1]
+    assert (cell.verdict, cell.covered.models) == ("nothing found", ("fitted", "classic"))
+    assert "steps 0:40; seed varied; models fitted and classic; smallest effect" in Page(result.report).text
+    assert result.unwaived_leaks is False

@@ -1,11 +1,10 @@
-"""An assessment that is added as one module appears in `cw evaluate`, with no other edit."""
+"""An assessment that is added as one module appears in `cw check` and `cw evaluate`, with no other edit."""
 
 import json
 import sys
 
 from ladderlab import assessments
 from support.cli import cw
-from support.reports import only_attacks
 
 MODULE = '''
 from dataclasses import replace
@@ -51,12 +50,9 @@ def test_one_module_makes_a_column(tmp_path, monkeypatch, request):
     (tmp_path / "repeats.py").write_text(MODULE)
     monkeypatch.setattr(assessments, "__path__", [*assessments.__path__, str(tmp_path)])
     request.addfinalizer(lambda: sys.modules.pop("ladderlab.assessments.repeats", None))
-    only_attacks(monkeypatch)
-    monkeypatch.setattr("ladderlab.assessments.faults.assessment.ASSESSMENTS", ())
-    monkeypatch.setattr("ladderlab.assessments.tvla.assessment.ASSESSMENTS", ())
 
     def column(folder, *options):
-        done = cw("evaluate", *options, "--out", tmp_path / folder)
+        done = cw("evaluate", *options, "--only", "repeats", "--out", tmp_path / folder)
         assert (done.status, "Repeats" in done.out) == (0, True), done.err
         assert "Two traces were compared." in (tmp_path / folder / "report.html").read_text(encoding="utf-8")
         cells = json.loads((tmp_path / folder / "report.json").read_text())["cells"]
@@ -64,3 +60,4 @@ def test_one_module_makes_a_column(tmp_path, monkeypatch, request):
 
     assert column("first", "--quick") == ["leaks", "nothing found in 2 traces", "not run"]
     assert column("again", "--from", tmp_path / "first") == ["leaks", "nothing found in 2 traces"]
+    assert [cw("check", "--variant", name, "--only", "repeats").status for name in ("base", "rand")] == [1, 0]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from ladderlab.cli.causes import show_cause
 from ladderlab.cli.output import Output
 
 if TYPE_CHECKING:
@@ -53,10 +54,8 @@ def _show_causes(peaks: "list[Peak]", out: Output) -> None:
     """The instruction behind each of the strongest peaks, with its calls and the term that leaks."""
     placed = [peak for peak in peaks if peak.address is not None][:_CAUSES]
     for peak in placed:
-        out.say(f"  Sample {peak.sample:,}: {peak.instruction or 'unknown code'}, at {peak.address:#x}")
-        if peak.term:
-            out.say(f"    {peak.term}: {peak.explanation}")
-        out.say(f"    in {' < '.join(map(str, peak.stack))}")
+        out.say(f"  Sample {peak.sample:,}:")
+        show_cause(peak, out)
         if partner := getattr(peak, "partner", None):
             out.say(f"    paired with {partner}")
     if placed:

@@ -103,9 +103,13 @@ class Reuser(Assessor):
 
     def under(self, row: Row, assessment: Assessment) -> list[Setup]:
         """Traces come under whichever models the folder has, and `on_traces` goes through those."""
-        return (
-            [self.bases[row]] if isinstance(assessment, TraceAssessment) else super().under(row, assessment)
-        )
+        return [self.bases[row]]
+
+    def excuse(self, base: Setup, assessment: Assessment) -> Result | None:
+        excuse = super().excuse(base, assessment)
+        if excuse is None and assessment.reads_power and not isinstance(assessment, TraceAssessment):
+            return Result.not_run(base, "no capture", "it records traces of its own, which `cw check` does")
+        return excuse
 
     def on_traces(self, row: Row, assessment: TraceAssessment, base: Setup) -> Result:
         found = [self._on_stock(row, assessment, stock) for stock in self.stocks[row].by_model()]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ladderlab.attacks import attack_names
+from ladderlab.cli.causes import show_cause
 from ladderlab.cli.options import CaptureOptions, FailOnLeak, FirmwareOptions, OptionGroup, PlotFile, option
 from ladderlab.cli.output import Output
 from ladderlab.core.errors import InputError
@@ -135,12 +136,7 @@ def _print_result(out: Output, result: "AttackResult", plot: Path | None) -> Non
         out.say("\nThe evidence, strongest first:")
     for each in result.evidence:
         out.say(f"  {each.place}: {each.text}")
-        if each.address is not None:
-            out.say(f"    {each.address:#x}  {each.instruction or ''}".rstrip())
-        if each.term:
-            out.say(f"    {each.term}: {each.explanation}")
-        if len(each.stack) > 1:
-            out.say(f"    in {' < '.join(map(str, each.stack))}")
+        show_cause(each, out)
     out.say("\nSwap bits. Under each is its confidence, in nines: 0 is below 90%, 2 is 99%, 9 is certain.")
     nines = [str(sum(value >= 1 - 0.1**n for n in range(1, 10))) for value in result.confidence]
     for at in range(0, len(nines), _BITS_IN_A_LINE):

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
+from ladderlab.cli.causes import show_cause
 from ladderlab.cli.options import (
     ClusterAddress,
     FirmwareOptions,
@@ -125,10 +126,5 @@ def _show_finding(finding: "SourceFinding", out: Output) -> None:
     within = f", in {finding.function}" if finding.function else ""
     models = f" ({', '.join(finding.models)})" if finding.models else ""
     out.say(f"{where}{within}: {finding.check}: {finding.text}{models}", "bold" if finding.fails else None)
-    if finding.address is not None:
-        out.say(f"    {finding.address:#x}  {finding.instruction or ''}".rstrip())
-    if finding.explanation:
-        out.say(f"    {finding.explanation} ({finding.term})")
-    if len(finding.stack) > 1:
-        out.say(f"    in {' < '.join(frame.function or '?' for frame in finding.stack)}")
+    show_cause(finding, out)
     out.say()
