@@ -188,7 +188,11 @@ def test_an_attack_on_dirty_traces_is_never_nothing_found(tmp_path):
     traces[50] = traces[40]
     secrets = load_secrets(clean.path, clean.operation)
     with Writer.create(
-        tmp_path / "dirty", clean._manifest, elf=clean.path / "firmware.elf", secrets=secrets
+        tmp_path / "dirty",
+        clean._manifest,
+        elf=clean.path / "firmware.elf",
+        secrets=secrets,
+        model=clean.model,
     ) as writer:
         writer.write(0, traces, runs)
     result = ladderlab.attack("cpa", tmp_path / "dirty", control=frozen)
