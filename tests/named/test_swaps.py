@@ -30,7 +30,10 @@ def as_text(swaps):
 def variant_with(folder, extends, scalar):
     (folder / "mine.c").write_text(scalar)
     path = folder / "mine.toml"
-    path.write_text(f'extends = "{extends}"\n[parts]\nscalar = "mine.c"\nswap = "swap_branch.c"\n')
+    kind = "blinded" if extends == "hardened" else "key"
+    path.write_text(
+        f'extends = "{extends}"\nscalar = "{kind}"\n[parts]\nscalar = "mine.c"\nswap = "swap_branch.c"\n'
+    )
     return path
 
 
@@ -58,6 +61,7 @@ def test_a_blinding_of_the_users_own_is_followed(tmp_path):
         assert np.array_equal(cycles > cycles.min(), swaps[:, step])
 
 
+@pytest.mark.slow
 def test_bits_that_the_scalar_part_masks_are_not_taken_for_the_swaps(tmp_path):
     def masking(name):
         head, _, tail = (VARIANTS / name).read_text().rpartition("}")

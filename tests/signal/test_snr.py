@@ -1,6 +1,7 @@
 """The signal-to-noise ratio, against its definition and against scared."""
 
 import tracemalloc
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -107,3 +108,29 @@ def test_nan_in_a_later_batch_is_placed():
 def test_labels_that_give_no_ratio_are_refused(labels, message):
     with pytest.raises(InputError, match=message):
         snr(np.eye(4), labels)
+
+
+@pytest.mark.parametrize(("classes", "jobs"), [(2, 3), (256, 1), (300, 3)])
+def test_the_engine_sums_the_whole_range_of_int16_exactly(classes, jobs):
+    random = np.random.default_rng(1)
+    labels = random.permutation(1500) % classes
+    traces = random.integers(-32768, 32768, (1500, 2201), np.int16)
+    traces[:, 0], traces[:, 1], traces[:, 2] = -32768, labels, 32767 - random.integers(0, 2, 1500)
+    found = snr(traces, labels, jobs=jobs)
+    assert found[:2].tolist() == [0, np.inf]
+    some = np.r_[2:2201:40, 2200]
+    np.testing.assert_allclose(found[some], by_definition(traces[:, some], labels), rtol=1e-7)
+    # Rows that are not contiguous take another way.
+    np.testing.assert_allclose(snr(traces[:, ::50], labels), found[::50], rtol=1e-9)
+
+
+def test_scalib_agrees_on_classes_of_one_size(missing):
+    if find_spec("scalib") is None:
+        missing("scalib")
+    from scalib.metrics import SNR
+
+    labels = np.arange(1024, dtype=np.uint16) % 256
+    traces = leaky(1024, 6)[0] + labels[:, None].astype(np.int16)
+    theirs = SNR(256)
+    theirs.fit_u(traces, labels[:, None])
+    np.testing.assert_allclose(snr(traces, labels), theirs.get_snr()[0], rtol=1e-8)

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ladderlab.assessments.control import why_no_frozen_twin
+from ladderlab.assessments.control import Twin, why_no_twin
 from ladderlab.assessments.dirt import doubt_of
 from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.campaign.setup import Setup
@@ -22,9 +22,9 @@ _FEWEST_TO_JUDGE = 20
 """Smaller groups say too little about how they were dealt."""
 
 
-def too_weak(test: TTest, setup: Setup) -> str | None:
-    """Why this test had no chance, if its own figures or its firmware say so."""
-    sizes = f"{test.sizes[0]:,} fixed and {test.sizes[1]:,} random traces"
+def too_weak(test: TTest, setup: Setup, twin: Twin = "frozen", sizes: str = "") -> str | None:
+    """Why this test had no chance, if its own figures or its firmware say so. `sizes` names its groups."""
+    sizes = sizes or f"{test.sizes[0]:,} fixed and {test.sizes[1]:,} random traces"
     if not test.decidable:
         return f"{sizes} are too few at this order"
     if test.max_t == 0:
@@ -41,7 +41,7 @@ def too_weak(test: TTest, setup: Setup) -> str | None:
             f"an earlier look, at {look.traces:,} traces, had |t| {look.max_t:,.1f} against a threshold of "
             f"{look.threshold:.2f}: check whether the set-up changed, and test again"
         )
-    return why_no_frozen_twin(setup)
+    return why_no_twin(setup, twin)
 
 
 def with_dirt(doubt: str | None, test: TTest, control: TTest | None) -> str | None:

@@ -74,7 +74,8 @@ class RigSource:
         assert setup.window is not None
         return cls(rig, setup.plan, setup.window, jobs)
 
-    def _checked_inputs(self, start: int, stop: int) -> tuple[Inputs, NDArray[np.uint8]]:
+    def checked_inputs(self, start: int, stop: int) -> tuple[Inputs, NDArray[np.uint8]]:
+        """The inputs and groups of these runs, once those that are also run whole have been checked."""
         runs, interval = self.rig.abilities.summed_whole_runs
         for first in range(start + -start % interval, stop, interval):
             check_whole_runs(self.rig, self.plan.inputs(first, first + runs)[0])
@@ -82,13 +83,13 @@ class RigSource:
 
     def read(self, start: int, stop: int) -> tuple[NDArray[np.int16], NDArray[np.uint8]]:
         """The traces with these numbers, and their groups."""
-        inputs, groups = self._checked_inputs(start, stop)
+        inputs, groups = self.checked_inputs(start, stop)
         traces, replies = self.rig.record(inputs, self.window)
         require_accepted(inputs, replies)
         return traces, groups
 
     def add(self, moments: Moments, start: int, stop: int) -> None:
-        inputs, groups = self._checked_inputs(start, stop)
+        inputs, groups = self.checked_inputs(start, stop)
         sets = sets_of(groups, start, len(moments.counts))
         if self.rig.abilities.repeatable:
             # Lanes of one set are summed together. A board keeps the random order, or its drift would leak.
@@ -144,18 +145,25 @@ class CaptureSource:
             moments.update(self.capture.traces[start + np.flatnonzero(used)], sets[used], self._jobs)
 
     def for_workers(self) -> Callable[[], TraceSource]:
-        path = self.capture.path.absolute()
-        return partial(
-            _open_capture_source, path, files.checksum(path / manifest.NAME), self._sizes, self._left_out
-        )
+        return partial(_open_capture_source, shared_capture(self.capture), self._sizes, self._left_out)
 
 
 def _open_capture_source(
-    path: Path, checksum: str, sizes: tuple[int, int] | None, left_out: Indices | None
+    capture: Callable[[], Capture], sizes: tuple[int, int] | None, left_out: Indices | None
 ) -> TraceSource:
+    return CaptureSource(capture(), 1, sizes, left_out)
+
+
+def shared_capture(capture: Capture) -> Callable[[], Capture]:
+    """A function that can be sent to a cluster's worker, and opens this very capture there."""
+    path = capture.path.absolute()
+    return partial(_open_shared, path, files.checksum(path / manifest.NAME))
+
+
+def _open_shared(path: Path, checksum: str) -> Capture:
     if not (path / manifest.NAME).is_file() or files.checksum(path / manifest.NAME) != checksum:
         raise InputError(
             f"a worker does not see the capture {path}: "
             f"put it on a shared file system, or drop {option('cluster')}"
         )
-    return CaptureSource(open_capture(path), 1, sizes, left_out)
+    return open_capture(path)
