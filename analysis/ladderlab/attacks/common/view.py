@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NoReturn
+from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,22 +22,41 @@ from ladderlab.core.ladder import Ladder
 from ladderlab.core.operation import Operation
 from ladderlab.core.progress import Progress, no_progress
 from ladderlab.signal.segment import locate_steps
-from ladderlab.signal.steps import Steps, Trace
+from ladderlab.signal.steps import Steps
 
 Reader = Callable[[int, slice], NDArray[np.int16]]
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass
+class Lessons:
+    """What an attacker keeps from one run of a firmware to the next."""
+
+    steps: Steps | None = None
+    found: dict[object, Any] = field(default_factory=dict)
+    """The results of `View.learnt`. They refer to the columns of `steps`."""
+
+
+@dataclass
 class _OnDemand:
+    """A trace that is read in stretches. Each read has a cost of its own, so a stretch is kept."""
+
     read: Reader
     index: int
     samples: int
+    ahead: int = 0
+    """A stretch reaches at least to this sample."""
+    _start: int = 0
+    _stretch: NDArray[np.int16] = field(default_factory=lambda: np.empty(0, np.int16))
 
     def __len__(self) -> int:
         return self.samples
 
     def __getitem__(self, part: slice) -> NDArray[np.int16]:
-        return self.read(self.index, part)
+        start, stop, _ = part.indices(self.samples)
+        if not self._start <= start <= stop <= self._start + len(self._stretch):
+            self._start, self._stretch = start, self.read(self.index, slice(start, max(stop, self.ahead)))
+        return self._stretch[start - self._start : stop - self._start]
 
 
 @dataclass(frozen=True)
@@ -64,6 +83,7 @@ class View:
     remedy: str = ""
     """The command that makes a capture that suits this attack."""
     progress: Progress = no_progress
+    lessons: Lessons = field(default_factory=Lessons, repr=False)
     _found: dict[int, Steps] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -95,24 +115,33 @@ class View:
     def steps(self) -> Steps:
         """The steps of the first trace. The other traces, and the clone's, are cut onto the same columns."""
         count = None if self.window is None else len(self.window)
+        if self.lessons.steps is not None:
+            return self.lessons.steps.follow(self.trace(), count)
         # An attacker knows the length of the plain ladder, whatever a countermeasure adds to it.
         plain = self.operation.ladder or self.ladder
-        return locate_steps(
+        self.lessons.steps = locate_steps(
             self.trace(), count=count, step_samples=self.step_samples, expected_steps=plain.steps
         )
+        return self.lessons.steps
+
+    def learnt(self, learn: Callable[[View], T]) -> T:
+        """The result of `learn`, which holds for every run of this firmware and so is worked out once."""
+        if learn not in self.lessons.found:
+            self.lessons.found[learn] = learn(self)
+        return cast(T, self.lessons.found[learn])
 
     def steps_of(self, index: int) -> Steps:
         if index and index not in self._found:
             # Equally long steps are found again from a few of them, so the trace need not be read whole.
-            self._found[index] = self.steps.follow(self._samples(index, whole=self.steps.reach > 0))
+            ahead = self.samples if self.steps.reach else 0
+            self._found[index] = self.steps.follow(_OnDemand(self.read, index, self.samples, ahead))
         return self._found[index] if index else self.steps
 
     def rows(self, index: int = 0, first: int = 0, stop: int | None = None) -> Floats:
         """Steps `first` to `stop` of one trace, counted from the capture's first, as aligned rows."""
-        return self.steps_of(index).cut(self._samples(index, whole=first == 0 and stop is None), first, stop)
-
-    def _samples(self, index: int, *, whole: bool) -> Trace:
-        return self.trace(index) if whole else _OnDemand(self.read, index, self.samples)
+        steps = self.steps_of(index)
+        end = int(steps.starts[:stop].max(initial=0)) + steps.length + steps.margin
+        return steps.cut(_OnDemand(self.read, index, self.samples, end), first, stop)
 
     @property
     def repeats(self) -> int:
