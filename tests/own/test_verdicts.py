@@ -49,9 +49,12 @@ def test_a_generator_that_was_not_named_is_pointed_out():
 
 
 def test_helpers_that_another_toolchain_would_replace_are_pointed_out(tmp_path):
-    text = "void x25519(long long *out, long long *key, long long *point) { *out = *key * *point; }"
+    text = """#include "ladder.c"
+    volatile long long product;
+    void wide(uint8_t *out, uint8_t *key, uint8_t *point) { product *= *key; x25519(out, key, point); }"""
+    options = {"include": LADDER.parent, "function": "wide", "target": "stm32f0"}
     with pytest.warns(LadderlabWarning) as caught:
-        result = timing(ladderlab.build(source=written(tmp_path, text), target="stm32f0"))
+        result = timing(ladderlab.build(source=written(tmp_path, text), **options))
     assert result.constant_time is True
     assert "run-time helpers __aeabi_lmul" in str(caught[-1].message)
 

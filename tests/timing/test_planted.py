@@ -76,8 +76,10 @@ def test_a_flaw_that_only_an_edge_case_point_reaches(tmp_path):
     line = (
         "if (!(opaque(l->u.bytes[0]) | l->u.bytes[1] | l->u.bytes[2])) sink = (uint8_t)(opaque(9999) / bits);"
     )
-    assert check(tmp_path, line, runs=32).constant_time is True
-    assert planted_kinds(check(tmp_path, line, runs=48)) == {"variable-time"}
+    for runs, forced in [(32, True), (48, False)]:
+        result = check(tmp_path, line, runs=runs)
+        assert planted_kinds(result) == {"variable-time"}
+        assert result.findings[0].forced is forced
 
 
 def test_time_that_depends_on_the_point_alone_is_no_leak(tmp_path):
@@ -122,8 +124,9 @@ def test_a_finding_stands_when_the_run_then_crashes(tmp_path):
     assert "also incomplete" in result.verdict
 
 
-def test_a_wrong_result_is_a_warning(tmp_path):
+@pytest.mark.parametrize(("when", "verdict"), [("l->u.bytes[0] == 9", True), ("1", None)])
+def test_a_wrong_result_is_a_warning_unless_none_is_right(tmp_path, when, verdict):
     with pytest.warns(ladderlab.LadderlabWarning, match="wrong X25519 result"):
-        result = check(tmp_path, "bits ^= l->step == 5;")
-    assert result.constant_time is True
+        result = check(tmp_path, f"bits ^= l->step == 5 && {when};", runs=32)
+    assert result.constant_time is verdict
     assert result.to_json()["wrong_result"]

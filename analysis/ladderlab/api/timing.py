@@ -28,8 +28,8 @@ def timing(
     """Check that X25519's cycles, branches and addresses depend on neither the key nor the seed.
 
     Cycles are counted on the rig, for `runs` random and edge-case inputs, rounded up to a multiple of 16.
-    Secrets are traced on the simulator. `.constant_time` is None if a run did not finish. A wrong X25519
-    result is a warning, and the check goes on.
+    Secrets are traced on the simulator, also along the sides of branches that no input took, and `.code` says
+    how much that covered. `.constant_time` is None if a run did not finish, or none gave a right result.
     """
     setup = Setup.choose({**locals(), "inputs": "random-point"})
     with open_workers(jobs, None, progress) as workers:

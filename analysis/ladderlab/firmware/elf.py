@@ -66,6 +66,8 @@ class Program:
     segments: list[tuple[int, bytes]]
     """What a programmer writes, by load address."""
     symbols: list[Symbol]
+    data_marks: dict[int, bool]
+    """Where data (True) or code (False) starts, by Arm's mapping symbols."""
 
     def __init__(self, path: str | os.PathLike[str], offset: int = 0) -> None:
         """`offset` is where the image starts in the file."""
@@ -139,6 +141,7 @@ class Program:
         self.segments = sorted((s["p_paddr"], self._bytes(s["p_offset"], s["p_filesz"])) for s in loaded)
         if not self.segments:
             raise InputError(f"{self.path} holds nothing to load")
+        self.data_marks = {}
         self.symbols = list(self._read_symbols(elf))
 
     def _bytes(self, offset: int, size: int) -> bytes:
@@ -156,6 +159,8 @@ class Program:
                 raise ValueError("its symbol table has entries of the wrong size")
             for entry in table.iter_symbols():  # type: ignore[attr-defined]
                 kind = entry["st_info"]["type"]
+                if entry.name.startswith(("$d", "$t")) and entry["st_shndx"] in code:
+                    self.data_marks[entry["st_value"]] = entry.name.startswith("$d")
                 unnamed = not entry.name or entry.name.startswith(("$", ".L"))
                 if unnamed or kind in ("STT_FILE", "STT_SECTION") or entry["st_shndx"] == "SHN_UNDEF":
                     continue

@@ -1,12 +1,29 @@
 //! Branches, skips, jumps, calls and returns.
 
-use machine::{Class, Dependence, Observer, Step, Word};
+use machine::{Class, Dependence, Flow, Observer, Step, Word};
 
 use crate::Cpu;
 use crate::alu::cancelling;
 use crate::flags::flag;
 use crate::op::{Kind, Op, Z};
 use crate::transfer::{grow_stack, pointer, shrink_stack};
+
+/// What can follow the instruction at `address`.
+pub fn of(op: &Op, address: u32) -> Flow {
+    match op.kind {
+        Kind::Branch => Flow::Branch(op.k),
+        Kind::Cpse | Kind::Sbrc | Kind::Sbrs | Kind::Sbic | Kind::Sbis => {
+            Flow::Branch(address + 2 + 2 * op.k)
+        }
+        Kind::Rjmp | Kind::Jmp => Flow::Jump(op.k),
+        Kind::Rcall | Kind::Call => Flow::Call(op.k),
+        Kind::Ijmp => Flow::ComputedJump,
+        Kind::Icall => Flow::ComputedCall,
+        Kind::Ret => Flow::Return,
+        Kind::Unknown | Kind::Undefined => Flow::Stop,
+        _ => Flow::Next,
+    }
+}
 
 #[inline(always)]
 pub fn branch<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {

@@ -11,7 +11,7 @@ mod peripherals;
 mod timing;
 mod transfer;
 
-use machine::{Chip, Core, Machine, Observer, Quiet, Simulator, Step, Word};
+use machine::{Chip, Core, Flow, Machine, Observer, Quiet, Simulator, Step, Word};
 
 use crate::flags::Overflow;
 use crate::op::Op;
@@ -99,6 +99,14 @@ impl Core for Avr {
 
     fn skip<W: Word>(m: &mut Cpu<W>, op: &Op) {
         m.pc += 2 * op.kind.words();
+    }
+
+    fn flow(op: &Op, address: u32) -> (Flow, u32) {
+        (flow::of(op, address), 2 * op.kind.words())
+    }
+
+    fn pointer<W: Word>(m: &Cpu<W>, index: usize) -> W {
+        transfer::pointer(m, 2 * index as u8)
     }
 
     #[inline(always)]

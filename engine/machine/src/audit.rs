@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use lanes::{One, Tainted};
 
 use crate::run::{Code, NO_BREAKPOINT, Pause, Progress};
-use crate::{Core, Job, Machine, Observer, Outcome, Word};
+use crate::{Core, Job, Machine, Observer, Outcome, Step, Word};
 
 /// What a value steers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,9 +32,13 @@ impl Dependence {
 #[derive(Clone, Default)]
 pub(crate) struct Log {
     declassified: Option<u32>,
-    findings: BTreeMap<(u32, Dependence), u64>,
+    pub findings: BTreeMap<(u32, Dependence), u64>,
     /// A flag for each byte of RAM, or empty while nobody asks.
     touched: Vec<bool>,
+    /// The address of the first load or store since this was cleared.
+    pub accessed: Option<u32>,
+    /// How many more accesses to what is not modelled are to be passed over.
+    pub excuses: u32,
 }
 
 impl Log {
@@ -72,9 +76,21 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
         value
     }
 
+    /// What an access to a peripheral gave, or `instead` if it failed and the log has an excuse left.
+    #[inline(always)]
+    pub(crate) fn excused<T>(&mut self, access: Step<T>, instead: T) -> Step<T> {
+        if W::TAINTED && access.is_err() && self.log.excuses > 0 {
+            self.log.excuses -= 1;
+            self.reason = None;
+            return Ok(instead);
+        }
+        access
+    }
+
     #[inline(always)]
     pub(crate) fn touch(&mut self, address: u32, size: u32) {
         if W::TAINTED {
+            self.log.accessed.get_or_insert(address);
             let offset = address.wrapping_sub(self.ram.range().start) as usize;
             if let Some(bytes) = self.log.touched.get_mut(offset..offset + size as usize) {
                 bytes.fill(true);

@@ -1,5 +1,6 @@
 //! A loaded image, behind an interface that hides which core runs it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use lanes::{Level, One};
@@ -9,8 +10,9 @@ use crate::live::Single;
 use crate::lockstep::{Batch, share};
 use crate::run::Code;
 use crate::stop::Reason;
+use crate::walk::Walker;
 use crate::{Audit, AuditPlan, Chip, Core, Failure, Injection, Job, Live, Machine, Outcome, Recording};
-use crate::{audit, inject};
+use crate::{Chart, Walk, audit, inject};
 
 /// Every run starts from one snapshot: the chip at power-on, or after [`Simulator::boot`].
 pub trait Simulator: Send + Sync {
@@ -22,6 +24,10 @@ pub trait Simulator: Send + Sync {
     /// The instruction behind each cycle of a window of the first run.
     fn program_counters(&self, job: &Job, skip: u64, cycles: u64) -> Result<Vec<u32>, Failure>;
     fn audit(&self, job: &Job, plan: &AuditPlan) -> Vec<Audit>;
+    /// The flow of the code, whose functions have these extents.
+    fn chart(&self, functions: Vec<Range<u32>>) -> Chart;
+    /// A walk of the first run, which has not begun.
+    fn walk(&self, job: &Job, chart: Arc<Chart>) -> Result<Box<dyn Walk>, Failure>;
     fn can_inject(&self, injection: &Injection) -> bool;
     /// For each injection into the first run, the instruction that it struck and what came of it.
     fn inject(&self, job: &Job, injections: &[Injection]) -> Result<Vec<(u32, Outcome)>, Failure>;
@@ -77,6 +83,14 @@ impl<C: Core> Simulator for Engine<C> {
         let mut audits = share((0..job.runs).collect(), job.threads, one);
         audits.sort_by_key(|(run, _)| *run);
         audits.into_iter().map(|(_, audit)| audit).collect()
+    }
+
+    fn chart(&self, functions: Vec<Range<u32>>) -> Chart {
+        Chart::new(&self.code, functions)
+    }
+
+    fn walk(&self, job: &Job, chart: Arc<Chart>) -> Result<Box<dyn Walk>, Failure> {
+        Ok(Box::new(Walker::new(self.code.clone(), chart, &self.origin, job)?))
     }
 
     fn can_inject(&self, injection: &Injection) -> bool {

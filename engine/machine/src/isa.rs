@@ -1,6 +1,6 @@
 //! What an instruction set must supply.
 
-use crate::{Chip, Machine, Observer, Step, Word};
+use crate::{Chip, Flow, Machine, Observer, Step, Word};
 
 /// A processor with its peripherals.
 ///
@@ -38,6 +38,19 @@ pub trait Core: Sized + Send + Sync + 'static {
 
     /// Passes over the instruction at `m.pc` without executing it, as a glitch would.
     fn skip<W: Word>(m: &mut Machine<Self, W>, op: &Self::Op);
+
+    /// What can follow the instruction at `address`, and its length in bytes.
+    fn flow(op: &Self::Op, address: u32) -> (Flow, u32);
+
+    /// Whether the condition of a [`Flow::Guard`] holds, after making it what is `wanted`, if anything is.
+    fn guard<W: Word>(_m: &mut Machine<Self, W>, _op: &Self::Op, _wanted: Option<bool>) -> W {
+        unreachable!("this core has no guards")
+    }
+
+    /// One of the 16 registers, or pairs of them, that can hold an address.
+    fn pointer<W: Word>(m: &Machine<Self, W>, index: usize) -> W {
+        m.reg(index)
+    }
 
     /// A load from an address that is neither RAM nor flash.
     fn read_io<W: Word, O: Observer>(m: &mut Machine<Self, W, O>, address: u32, size: u32) -> Step<W>;

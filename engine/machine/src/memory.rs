@@ -76,6 +76,9 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
             let address = self.uniform(address, Dependence::Address)?;
             return Err(self.unmapped("read", address));
         }
+        if W::TAINTED {
+            self.log.accessed = Some(address.first());
+        }
         let value = W::zip([address], |[address]| self.flash.read(address, size).unwrap_or(0));
         self.load_bus(address, value);
         Ok(value & mask(size))
@@ -100,7 +103,10 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
     fn load_slowly(&mut self, address: u32, size: u32) -> Step<W> {
         match self.peek(address, size) {
             Some(value) => Ok(value),
-            None => Ok(C::read_io(self, address, size)? & mask(size)),
+            None => {
+                let read = C::read_io(self, address, size);
+                Ok(self.excused(read, W::splat(0))? & mask(size))
+            }
         }
     }
 
@@ -112,7 +118,8 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
         if !C::HARVARD && self.flash.range.contains(&address) {
             return Err(self.fail(Kind::Unmapped, format_args!("a write to program memory at {address:#x}")));
         }
-        C::write_io(self, address, size, value)
+        let written = C::write_io(self, address, size, value);
+        self.excused(written, ())
     }
 
     #[inline(always)]

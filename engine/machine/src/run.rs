@@ -9,8 +9,8 @@ pub(crate) const NO_BREAKPOINT: u32 = u32::MAX;
 
 /// Flash, decoded at every even address.
 pub(crate) struct Code<C: Core> {
-    start: u32,
-    ops: Vec<C::Op>,
+    pub start: u32,
+    pub ops: Vec<C::Op>,
 }
 
 impl<C: Core> Code<C> {
@@ -33,7 +33,7 @@ impl<C: Core> Code<C> {
 
 /// Rotating sends an odd address out of range.
 #[inline(always)]
-fn index(start: u32, pc: u32) -> usize {
+pub(crate) fn index(start: u32, pc: u32) -> usize {
     pc.wrapping_sub(start).rotate_right(1) as usize
 }
 

@@ -4,13 +4,14 @@ mod access;
 mod alu;
 mod decode;
 mod execute;
+mod flow;
 mod instruction;
 mod multiplier;
 mod peripherals;
 mod registers;
 mod timing;
 
-use machine::{Chip, Core, Kind, Machine, Observer, Simulator, Step, Word};
+use machine::{Chip, Core, Flow, Kind, Machine, Observer, Simulator, Step, Word};
 
 use crate::instruction::{Instruction, SP, SR};
 
@@ -77,6 +78,10 @@ impl Core for Cpux {
 
     fn skip<W: Word>(m: &mut Machine<Self, W>, op: &Self::Op) {
         m.pc += op.map_or(2, |instruction| instruction.length.into());
+    }
+
+    fn flow(op: &Self::Op, _address: u32) -> (Flow, u32) {
+        op.map_or((Flow::Stop, 2), |instruction| (flow::of(instruction.operation), instruction.length.into()))
     }
 
     #[inline(always)]

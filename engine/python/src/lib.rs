@@ -5,6 +5,7 @@ mod curve;
 mod jobs;
 mod moments;
 mod simulator;
+mod walk;
 
 use pyo3::prelude::*;
 
@@ -12,5 +13,6 @@ use pyo3::prelude::*;
 fn _engine(module: &Bound<PyModule>) -> PyResult<()> {
     curve::register(module)?;
     moments::register(module)?;
+    walk::register(module)?;
     simulator::register(module)
 }

@@ -7,10 +7,11 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::jobs::{PyFailure, PyJob, PyProbe, PyRecording, columns, failure, invalid, with_recording};
+use crate::walk::{PyChart, PyWalk};
 
 pyo3::create_exception!(ladderlab._engine, Failure, pyo3::exceptions::PyException, "Kind, address, message.");
 
-fn raise(error: machine::Failure) -> PyErr {
+pub fn raise(error: machine::Failure) -> PyErr {
     Failure::new_err::<PyFailure>(failure(error))
 }
 
@@ -102,6 +103,15 @@ impl PySimulator {
                 .into_pyobject(py)
         };
         audits.into_iter().map(convert).collect()
+    }
+
+    /// Each function is its first address, and the one after its last.
+    fn chart(&self, functions: Vec<(u32, u32)>) -> PyChart {
+        PyChart(self.0.chart(functions.into_iter().map(|(start, stop)| start..stop).collect()).into())
+    }
+
+    fn walk(&self, job: PyJob, chart: &PyChart) -> PyResult<PyWalk> {
+        self.0.walk(&first_run(&job)?, chart.0.clone()).map(PyWalk).map_err(raise)
     }
 
     /// Each fault is a cycle, a kind, a register's index or an address, and a bit.

@@ -1,9 +1,10 @@
 //! The core as the rest of the simulator sees it: its state, its registers and its calling convention.
 
-use machine::{Chip, Class, Core, Kind, Machine, Observer, Step, Word};
+use machine::{Chip, Class, Core, Flow, Kind, Machine, Observer, Step, Word};
 
 use crate::decode::Architecture;
 use crate::execute::{self, flags};
+use crate::flow;
 use crate::instruction::Instruction;
 use crate::liveness::mark_unread_flags;
 use crate::op::{LR, SP};
@@ -115,6 +116,14 @@ impl Core for Cortex {
         m.control.if_then = execute::next_in_block(m.control.if_then);
         m.control.pipeline = Pipeline::default();
         m.tick(Class::Stall);
+    }
+
+    fn flow(instruction: &Instruction, _address: u32) -> (Flow, u32) {
+        (flow::flow(instruction.op), instruction.bytes.into())
+    }
+
+    fn guard<W: Word>(m: &mut Machine<Self, W>, instruction: &Instruction, wanted: Option<bool>) -> W {
+        flow::guard(m, instruction.op, wanted)
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@ mod cortex;
 mod decode;
 mod dsp;
 mod execute;
+mod flow;
 mod instruction;
 mod liveness;
 mod op;

@@ -45,8 +45,9 @@ def check_timing(setup: Setup, runs: int, waivers: Sequence[Waiver], workers: Wo
         traced_runs=traced.runs,
         problem=problem,
         caveats=tuple(uncovered),
+        code=traced.reach,
         _setup=setup,
-        _marked_outputs=traced.marked_outputs,
+        _marked_output=traced.marked_output,
     )
 
 

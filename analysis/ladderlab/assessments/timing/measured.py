@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PlainSerializer, computed_field
 
-from ladderlab.assessments.timing.inputs import PointGroup
+from ladderlab.assessments.timing.inputs import EDGE_RUNS, PointGroup
 from ladderlab.campaign import checks
 from ladderlab.core.errors import RigError, SimulationError
+from ladderlab.core.operation import Operation
 from ladderlab.core.progress import Progress
 from ladderlab.core.schema import Document, Hex, Hidden, Opaque
 from ladderlab.firmware.protocol import Status
@@ -99,6 +100,7 @@ def unfinished(replies: Replies) -> str | None:
 def measure(rig: Rig, groups: list[PointGroup], progress: Progress) -> Measurement:
     counted: list[Counts] = []
     problem = wrong_result = None
+    was_right = False
     for done, (name, inputs) in enumerate(groups):
         progress("Counting cycles", done, len(groups))
         try:
@@ -119,6 +121,7 @@ def measure(rig: Rig, groups: list[PointGroup], progress: Progress) -> Measureme
             if checks.are_swapped(rig.firmware.operation, inputs, replies.outputs):
                 problem = checks.SWAPPED
                 break
+        was_right = was_right or _is_right(rig.firmware.operation, inputs, replies)
         varies = _varies(rig, inputs, replies.cycles)
         counted.append(
             Counts(name, inputs.points[0].tobytes(), replies.cycles, refused_point(replies), varies)
@@ -126,7 +129,16 @@ def measure(rig: Rig, groups: list[PointGroup], progress: Progress) -> Measureme
     progress("Counting cycles", len(groups), len(groups))
     if all(group.refused for group in counted):
         problem = problem or "the firmware refused every point"
+    if not was_right:
+        problem = problem or "no run gave a right result, so the code that matters may never have run"
     return Measurement(tuple(counted), problem, wrong_result)
+
+
+def _is_right(operation: Operation, inputs: Inputs, replies: Replies) -> bool:
+    """Whether a run with a random key has the right output. Code that does nothing gets zero right too."""
+    runs, outputs = inputs[EDGE_RUNS:], replies.outputs[EDGE_RUNS:]
+    are_right = (operation.reference(runs.keys, runs.points) == outputs).all(axis=1)
+    return bool((are_right & outputs.any(axis=1)).any())
 
 
 def _varies(rig: Rig, inputs: Inputs, cycles: NDArray[np.int64]) -> bool:

@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import computed_field
 
-from ladderlab.assessments.place import Sighting
+from ladderlab.assessments.cause import place_of
+from ladderlab.assessments.place import Place, Sighting
 from ladderlab.assessments.result import WHOLE_RUN, Assessed, Coverage, Result
+from ladderlab.assessments.timing.findings import NO_INPUT, Finding
 from ladderlab.assessments.timing.measured import Measurement
-from ladderlab.assessments.timing.traced import Finding, Tracing
-from ladderlab.assessments.waivers import Waiver, reasons
+from ladderlab.assessments.timing.reach import Reach
+from ladderlab.assessments.timing.traced import Tracing
+from ladderlab.assessments.waivers import Waiver, warn_of_unused
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.plotting import BLUE, GREY, RED, new_figure
 from ladderlab.core.schema import Hidden, LongNumber
-from ladderlab.core.wording import counted
+from ladderlab.core.wording import counted, sentences
 from ladderlab.firmware.image import Firmware
 
 if TYPE_CHECKING:
@@ -32,12 +35,23 @@ def judge(
 ) -> tuple[Finding, ...]:
     """All findings, with their waivers. A spread that tracing cannot explain is a finding of its own."""
     findings = list(traced.findings)
-    if measured.spread and not any(finding.kind in _CHANGES_CYCLES for finding in findings):
-        findings.append(Finding("cycles", firmware.function))
-    places = [finding._where for finding in findings]
-    return tuple(
-        replace(finding, waived=why) for finding, why in zip(findings, reasons(waivers, places), strict=True)
-    )
+    if measured.spread and not any(it.kind in _CHANGES_CYCLES and not it.forced for it in findings):
+        spread = Finding("cycles", firmware.function)
+        findings.append(replace(spread, _sightings=(Sighting(spread._where, spread.meaning),)))
+    used: set[Waiver] = set()
+    for index, finding in enumerate(findings):
+        covering = [[it for it in waivers if any(map(it.covers, places))] for places in _places(finding)]
+        used.update(*covering)
+        if all(covering):
+            findings[index] = replace(finding, waived=covering[0][0].reason)
+    warn_of_unused(waivers, used)
+    return tuple(findings)
+
+
+def _places(finding: Finding) -> list[list[Place]]:
+    """For each chain of calls that leads to a finding, the places by which a waiver can name it."""
+    chains = [[it.place, place_of(it.cause, finding.kind)] for it in finding._sightings if it.cause]
+    return [[finding._where, *chain] for chain in chains or [[]]]
 
 
 @dataclass(frozen=True)
@@ -58,37 +72,40 @@ class TimingResult(Assessed):
     """Why the check could not be completed."""
     caveats: tuple[str, ...] = ()
     """For outside code in which nothing was found: what the check did not cover."""
+    code: Reach = field(default_factory=Reach, kw_only=True)
+    """How much of the code was traced."""
     _setup: Hidden[Setup] = field(default_factory=Setup, kw_only=True, repr=False, compare=False)
-    _marked_outputs: Hidden[int] = field(default=0, kw_only=True, repr=False)
+    _marked_output: Hidden[bool] = field(default=False, kw_only=True, repr=False)
 
     @property
     def _result(self) -> Result:
-        marked, traced = self._marked_outputs, counted(self.traced_runs, "traced run")
+        marked = self._marked_output
+        places: dict[Place, Sighting] = {}
+        for finding in (*self.findings, *self.declassified):
+            for sighting in finding._sightings:
+                places.setdefault(sighting.place, sighting)
         control = Result(
             self._setup,
             "leaks" if marked else None,
-            f"The secrets' marks reached the output in {marked} of {traced}.",
+            f"The key's marks reached the output of {'a' if marked else 'no'} traced run.",
         )
         return Result(
             self._setup,
             "leaks" if self.findings else None,
             self.verdict,
-            Coverage(
-                WHOLE_RUN,
-                (*self.secrets, "point"),
-                smallest_effect=1,
-                effect_unit="cycles, branches or addresses",
-            ),
+            self._coverage,
             counted(len(self.measured.cycles), "run"),
             self.problem,
             None if self.findings else control,
             "itself",
-            places=[
-                *(Sighting(each._where, each.kind) for each in self.findings),
-                *(Sighting(each._where, each.kind, harmless="declassified") for each in self.declassified),
-            ],
+            places=list(places.values()),
             detail=counted(len(self.findings), "finding") if self.findings else "",
         )
+
+    @property
+    def _coverage(self) -> Coverage:
+        varied = (*self.secrets, "point")
+        return Coverage(WHOLE_RUN, varied, smallest_effect=1, effect_unit="cycle, branch or address")
 
     @computed_field
     @property
@@ -117,15 +134,29 @@ class TimingResult(Assessed):
     @computed_field
     @property
     def verdict(self) -> str:
+        incomplete = None
         if self.findings:
-            waived = sum(finding.waived is not None for finding in self.findings)
-            text = f"Not constant time: {counted(len(self.findings), 'finding')}"
-            text += f", {waived} waived" if waived else ""
-            return text + (f". The check is also incomplete: {self.problem}." if self.problem else ".")
-        if self.problem:
-            return f"Inconclusive: {self.problem}."
-        secrets = " or the ".join(self.secrets)
-        return f"Constant time: no cycle count, branch or address was found to depend on the {secrets}."
+            first = f"Not constant time: {self._tally}"
+            incomplete = self.problem and f"The check is also incomplete: {self.problem}."
+        elif self.problem:
+            first = f"Inconclusive: {self.problem}"
+        else:
+            secrets = " or the ".join(self.secrets)
+            first = f"Constant time: no cycle count, branch or address was found to depend on the {secrets}"
+        # The message of a crash may go on with advice.
+        first, _, advice = first.partition(". ")
+        code = f"{self.code.summary}." if self.code.reachable else None
+        return sentences(f"{first} {self._coverage.phrase}.", advice and f"{advice}.", incomplete, code)
+
+    @property
+    def _tally(self) -> str:
+        counts = {
+            NO_INPUT: sum(finding.forced for finding in self.findings),
+            "decided by the seed and not the key": sum(it.secrets == ("seed",) for it in self.findings),
+            "waived": sum(finding.waived is not None for finding in self.findings),
+        }
+        parts = [f"{count:,} {words}" for words, count in counts.items() if count]
+        return ", ".join([counted(len(self.findings), "finding"), *parts])
 
     @computed_field
     @property

@@ -60,7 +60,7 @@ def command(
 
 
 def _show(result: "TimingResult", out: Output) -> None:
-    from ladderlab.assessments.timing.traced import MEANINGS
+    from ladderlab.assessments.cause.frames import caller_in
 
     firmware = result.firmware
     out.say(f"Timing of {firmware_text(firmware)}")
@@ -70,6 +70,7 @@ def _show(result: "TimingResult", out: Output) -> None:
         {
             "cycles": f"{result.measured.summary} ({result.origin})",
             "traced": f"{' and '.join(result.secrets)} through {result.traced_runs} of the runs (simulated)",
+            "forced": _forced_text(result),
             "declassified": ", ".join(marks) or None,
             "core": f"{firmware.target.chip['core']}, {result.timing} timing",
             "compiler": firmware.compiler or None,
@@ -79,11 +80,18 @@ def _show(result: "TimingResult", out: Output) -> None:
     shown = sorted(result.findings, key=lambda finding: finding.waived is not None)[:_ROWS]
     if not shown:
         return
-    header = ["kind", "function", "line", "times"]
+    header = ["kind", "function", "line", "times", "secret"]
     if any(finding.waived for finding in shown):
         header.append("waived")
     rows = [
-        [it.kind, it.function or "", it.place, f"{it.times:,}" if it.times else "", it.waived or ""]
+        [
+            it.kind,
+            it.function or "",
+            it.place,
+            f"{it.times:,}" if it.times else "",
+            " and ".join(it.secrets),
+            it.waived or "",
+        ]
         for it in shown
     ]
     out.say()
@@ -91,7 +99,23 @@ def _show(result: "TimingResult", out: Output) -> None:
     if len(result.findings) > _ROWS:
         out.say(f"  and {len(result.findings) - _ROWS:,} more: see --json")
     out.say()
-    out.fields({finding.kind: MEANINGS.get(finding.kind) for finding in shown})
+    for finding in shown:
+        calls = finding.cause.stack[1:] if finding.cause else ()
+        caller = caller_in(calls)
+        where = finding.place or finding.function
+        out.say(f"  {where}{f', called from {caller}' if caller else ''}: {finding.meaning}")
+
+
+def _forced_text(result: "TimingResult") -> str | None:
+    from ladderlab.core.wording import counted
+
+    code = result.code
+    if not code.paths:
+        return None
+    text = f"{counted(code.paths, 'path')} that no input took"
+    return (
+        f"{text}, of which {code.paths_cut_short:,} crashed or did not end" if code.paths_cut_short else text
+    )
 
 
 def _show_histogram(result: "TimingResult", out: Output) -> None:

@@ -35,6 +35,9 @@ class CortexM(Core):
         """Bit 0 of a function's symbol only says that it is Thumb code."""
         return value & ~1 if is_function else value
 
+    def code_pointer(self, address: int) -> bytes:
+        return (address | 1).to_bytes(4, "little")
+
     def other_core(self, image: Image) -> str | None:
         tags = attributes(image)
         if "TAG_CPU_ARCH" not in tags:

@@ -102,6 +102,10 @@ class Core(ABC):
         """The CPU's own address for a symbol's value."""
         return value
 
+    def code_pointer(self, address: int) -> bytes:
+        """The bytes of a C pointer to the function at `address`."""
+        return (address & 0xFFFF).to_bytes(2, "little")
+
     @abstractmethod
     def claims(self, image: Image) -> bool:
         """Whether an image with this core's `elf_machine` says that it is for this very core."""

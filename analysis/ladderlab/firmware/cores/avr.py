@@ -26,6 +26,9 @@ class Avr(Core):
     def symbol_address(self, value: int, is_function: bool) -> int:
         return value - self.data_offset if value >= self.data_offset else value
 
+    def code_pointer(self, address: int) -> bytes:
+        return super().code_pointer(address // 2)
+
     def claims(self, image: Image) -> bool:
         return _family(image) in _FAMILIES
 

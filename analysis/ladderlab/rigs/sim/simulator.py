@@ -173,13 +173,30 @@ class Simulator:
         with self._explained():
             return self._engine.program_counters(job, skip, cycles)
 
+    @property
+    def secrets(self) -> dict[str, list[tuple[int, int]]]:
+        """The address and the size of each copy of the "key", and of the "seed" if the image has one."""
+        program, size = self.firmware.program, self._sizes["scalar"]
+        key, seed = map(self.firmware.harness_symbol, ("harness_key", "random_seed"))
+        secrets = {"key": [(program.symbol(key), size)] if program.has(key) else []}
+        if self._is_called:
+            secrets["key"].append((self._buffers["scalar"], size))
+        if program.has(seed):
+            secrets["seed"] = [(program.symbol(seed), SEED_BYTES)]
+        return secrets
+
+    def chart(self, functions: Sequence[tuple[int, int]]) -> _engine.Chart:
+        """The flow of the code, whose functions start and stop at these addresses."""
+        return self._engine.chart(functions)
+
+    def walk(self, inputs: Inputs, chart: _engine.Chart) -> _engine.Walk:
+        """A walk of the first input, which has not begun."""
+        with self._explained():
+            return self._engine.walk(self.job(inputs), chart)
+
     def trace_secrets(self, inputs: Inputs) -> list[Audit]:
         program = self.firmware.program
-        key, seed = map(self.firmware.harness_symbol, ("harness_key", "random_seed"))
-        sizes = {key: self._sizes["scalar"], seed: SEED_BYTES}
-        secrets = [(program.symbol(name), size) for name, size in sizes.items() if program.has(name)]
-        if self._is_called:
-            secrets.append((self._buffers["scalar"], self._sizes["scalar"]))
+        secrets = [span for spans in self.secrets.values() for span in spans]
         span = None
         if program.has("fault_span_begin") and program.has("fault_span_end"):
             span = (program.symbol("fault_span_begin"), program.symbol("fault_span_end"))

@@ -1,0 +1,33 @@
+"""Which branches the peer's point, or a variable's earlier value, can send another way."""
+
+from __future__ import annotations
+
+from ladderlab.rigs.sim.walk import FOR_EVER, Route, Spot, Walker
+
+
+class Steering:
+    """Learns it by marking these public values in place of the secrets.
+
+    Marks do not follow what is assigned under a branch, as in `if (p[i]) count++`. So once such a value has
+    decided a branch, every branch of that call, and of the calls that led to it, counts as steered.
+    """
+
+    def __init__(self, walker: Walker) -> None:
+        self._walker = walker
+        self._stacks: set[tuple[int, ...]] = set()
+        self.by_point: set[Spot] = set()
+        """The choices that the point itself makes."""
+
+    def learn(self, run: int) -> None:
+        for context, _ in (marked := self._marked(run, "point", "state")):
+            stack = self._walker.stacks[context]
+            self._stacks.update(stack[depth:] for depth in range(len(stack) + 1))
+        if marked:
+            self.by_point |= self._marked(run, "point")
+
+    def steers(self, spot: Spot) -> bool:
+        return self._walker.stacks[spot[0]] in self._stacks
+
+    def _marked(self, run: int, *marks: str) -> set[Spot]:
+        walk = self._walker.follow(Route(run), marks, FOR_EVER)
+        return {spot for spot, site in self._walker.sites(walk).items() if site.marked}
