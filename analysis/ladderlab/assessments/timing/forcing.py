@@ -29,6 +29,8 @@ MOST_CYCLES = 300_000_000
 _RUNS_IN_ALL = 8
 _RUNS_IN_A_PATH = 3
 """A path that takes this many times as long as the longest run is taken to be endless."""
+_ENDLESS_SHARE = 100
+"""The same side at another execution is then given this fraction of that time: several steps of a ladder."""
 _SHORT_PATHS_A_WAY = 32
 """The most short paths that force one way of one choice, from all the paths that meet it."""
 _FIRST_STRIDE = 64
@@ -71,7 +73,7 @@ class Explorer:
         self._endless: set[Way] = set()
         self._firsts: list[_Fork] = []
         self._others: list[_Fork] = []
-        longest = max(run.end - run.start.cycles for run in runs)
+        longest = max(run.end - run.copies[0].cycles for run in runs)
         self._path_cycles = _RUNS_IN_A_PATH * longest
         self._cycles_left = self._all_cycles = max(MOST_CYCLES, _RUNS_IN_ALL * longest)
         for run in runs:
@@ -109,8 +111,8 @@ class Explorer:
             if chart.at(address).flow in COMPUTED
             for way in ways
         }
-        functions = {chart.function(address) for address in chart.reachable([self._walker.entry, *seen])}
-        self._walker.allow(chart.labels.union(seen, *map(chart.cases, functions)))
+        cases = chart.cases_among(chart.reachable([self._walker.entry, *chart.labels.intersection(seen)]))
+        self._walker.allow(chart.labels.union(seen, cases))
 
     def _ways(self, spot: Spot, site: Site) -> set[int]:
         """All the ways of a choice."""
@@ -171,15 +173,17 @@ class Explorer:
             self._planned[key, True] += 1
 
     def _walk_from(self, parent: Path, forks: list[_Fork]) -> None:
-        walk = parent.start.fork()
+        walk = parent.copies[0].fork()
         for fork in sorted(forks, key=lambda fork: (fork.force.cycle, fork.force.always)):
-            if (fork.spot, fork.force.way) in self._endless:
+            if fork.force.always and (fork.spot, fork.force.way) in self._endless:
                 continue
             # Long paths leave half of the cycles to the short ones, which reach far more for their cost.
             reserve = self._all_cycles // 2 if fork.force.always else 0
             if self.walked >= MOST_PATHS or self._cycles_left <= reserve:
                 self.omitted += 1
                 continue
+            if ahead := [it for it in parent.copies if walk.cycles < it.cycles <= fork.force.cycle]:
+                walk = ahead[-1].fork()
             self._walker.advance(walk, fork.force.cycle)
             assert walk.spot == fork.spot
             self._walk(fork, self._walker.forced(walk, fork.force))
@@ -188,7 +192,8 @@ class Explorer:
         parent, spot, force = fork
         walk, halt = start.fork(), "crashed"
         with suppress(_engine.Failure):
-            last = force.cycle + self._path_cycles
+            is_endless = (spot, force.way) in self._endless
+            last = force.cycle + self._path_cycles // (_ENDLESS_SHARE if is_endless else 1)
             halt = (
                 self._walker.advance(walk, last) if force.always else self._until_rejoined(fork, walk, last)
             )
@@ -207,7 +212,7 @@ class Explorer:
         believed = [hit for hit in hits if hit.cycle < doubted]
         self._found.update((hit.spot, hit.kind) for hit in believed)
         route = parent.route._replace(forces=(*parent.route.forces, force))
-        path = Path(route, start, walk.cycles, {}, believed, spot, parent)
+        path = Path(route, [start], walk.cycles, {}, believed, spot, parent)
         for each, site in sites.items():
             known = self._start_of(parent, each)
             if known is None or site.start < known:

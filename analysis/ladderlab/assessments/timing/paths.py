@@ -13,8 +13,8 @@ class Path:
     """The run of an input, or what followed when one choice on another path was forced."""
 
     route: Route
-    start: _engine.Walk
-    """A walk that stands where the path starts, with every secret marked."""
+    copies: list[_engine.Walk]
+    """Walks with every secret marked that stand at its start, and perhaps at later cycles."""
     end: int
     """Its last cycle."""
     sites: dict[Spot, Site]

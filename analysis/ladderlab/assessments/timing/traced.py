@@ -46,14 +46,13 @@ def trace(simulator: Simulator, groups: list[PointGroup], progress: Progress) ->
     walker = Walker(simulator, inputs, lambda: progress("Tracing secrets", len(runs), total))
     for run in range(len(inputs)):
         try:
-            start = walker.start(run, simulator.secrets)
+            walk = walker.start(run, simulator.secrets)
         except SimulationError as error:
             return Tracing(problem=str(error), crashed=True)
         except NotEnteredError:
             return Tracing(problem=_NOT_FOLLOWED)
-        walk = start.fork()
         endings.append(walker.complete(run, walk))
-        runs.append(Path(Route(run), start, walk.cycles, walker.sites(walk), walker.hits(walk)))
+        runs.append(Path(Route(run), endings[-1].copies, walk.cycles, walker.sites(walk), walker.hits(walk)))
         if problem := _problem(endings[-1]):
             break
     explorer = Explorer(walker, runs)

@@ -43,10 +43,14 @@ class Chart:
         }
         self.engine: _engine.Chart = simulator.chart(list(self._stops.items()))
         self._start, self._flows, self._lines = self.engine.start, self.engine.flows, self.engine.lines()
+        self._known: dict[int, Line] = {}
         self._cases: dict[int, list[int]] = {}
 
     def at(self, address: int) -> Line:
         """The instruction at `address`. Outside the code, it is one that stops."""
+        return self._known.get(address) or self._known.setdefault(address, self._read(address))
+
+    def _read(self, address: int) -> Line:
         index, is_odd = divmod(address - self._start, 2)
         if is_odd or not 0 <= index < len(self._lines):
             return Line("stop", 0, 2, address)
@@ -68,9 +72,13 @@ class Chart:
         """The instructions to which any series of branches, calls and `switch` cases leads from `starts`."""
         found: set[int] = set()
         while added := self._descend(starts, found):
-            functions = {self.function(address) for address in added if self._dispatches(address)}
-            starts = [case for function in functions for case in self.cases(function)]
+            starts = self.cases_among(added)
         return found
+
+    def cases_among(self, addresses: Iterable[int]) -> list[int]:
+        """The cases that these instructions can pick."""
+        functions = {self.function(address) for address in addresses if self._dispatches(address)}
+        return [case for function in functions for case in self.cases(function)]
 
     def cases(self, function: int | None) -> list[int]:
         """Where the cases of a function's `switch` start: the code in it to which only a table can lead."""
@@ -115,9 +123,12 @@ class Chart:
             added.append(address)
             line = self.at(address)
             following = address + line.length
+            if line.flow == "next":
+                waiting.append(following)
+                continue
             if line.flow in ("branch", "jump", "call"):
                 waiting.append(line.operand)
-            if line.flow in ("next", "branch", "guard"):
+            if line.flow in ("branch", "guard"):
                 waiting.append(following)
             if line.flow == "guard":
                 # The last instruction of the block may be a jump that is passed over.

@@ -17,6 +17,8 @@ from ladderlab.rigs.sim.simulator import Simulator
 FOR_EVER = 1 << 63
 _BETWEEN_REPORTS = 10_000_000
 """So many cycles take well under a second."""
+_BETWEEN_COPIES, _COPIES_A_DOUBLING = 50_000, 8
+"""Copies of a run lie ever farther apart, so that the longest run has fewer than 100."""
 
 Spot = tuple[int, int]
 """An instruction in one chain of calls: a number for that context, and the address."""
@@ -67,6 +69,8 @@ class Ending(NamedTuple):
     returned: bool
     """Whether the function was followed from its entry to its return."""
     marked_output: bool
+    copies: list[_engine.Walk]
+    """The walk as it was at its start and at some later cycles, from which parts can be walked again."""
 
 
 class Walker:
@@ -142,12 +146,16 @@ class Walker:
 
     def complete(self, run: int, walk: _engine.Walk) -> Ending:
         """Take a walk that was not forced to the end of its run."""
+        copies, halt, first = [], "paused", walk.cycles
         try:
-            returned = self.advance(walk, FOR_EVER) == "returned"
+            while halt == "paused":
+                copies.append(walk.fork())
+                stride = max(_BETWEEN_COPIES, (walk.cycles - first) // _COPIES_A_DOUBLING)
+                halt = self.advance(walk, walk.cycles + stride)
             marked, row = walk.finish(self.simulator.job(self._inputs[run]))
         except _engine.Failure as failure:
-            return Ending(None, self.simulator.error(*failure.args), False, False)
-        return Ending(self.simulator.replies(Outcomes(*row)), None, returned, marked)
+            return Ending(None, self.simulator.error(*failure.args), False, False, copies)
+        return Ending(self.simulator.replies(Outcomes(*row)), None, halt == "returned", marked, copies)
 
     def sites(self, walk: _engine.Walk) -> dict[Spot, Site]:
         self.stacks |= {context: tuple(calls) for context, calls in walk.stacks().items()}
