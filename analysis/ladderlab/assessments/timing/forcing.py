@@ -91,7 +91,7 @@ class Explorer:
                 spot: site for spot, site in run.sites.items() if site.cycles and spot not in planned
             }:
                 planned.update(sites)
-                self._steering.learn(run.route.run)
+                self._steering.learn(run)
                 for spot, site in sites.items():
                     self._plan_on_run(run, spot, site)
         while self._firsts or self._others:

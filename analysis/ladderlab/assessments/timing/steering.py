@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ladderlab.rigs.sim.walk import FOR_EVER, Route, Spot, Walker
+from ladderlab.assessments.timing.paths import Path
+from ladderlab.rigs.sim.walk import FOR_EVER, Spot, Walker
 
 
 class Steering:
@@ -18,7 +19,7 @@ class Steering:
         self.by_point: set[Spot] = set()
         """The choices that the point itself makes."""
 
-    def learn(self, run: int) -> None:
+    def learn(self, run: Path) -> None:
         for context, _ in (marked := self._marked(run, "point", "state")):
             stack = self._walker.stacks[context]
             self._stacks.update(stack[depth:] for depth in range(len(stack) + 1))
@@ -28,6 +29,7 @@ class Steering:
     def steers(self, spot: Spot) -> bool:
         return self._walker.stacks[spot[0]] in self._stacks
 
-    def _marked(self, run: int, *marks: str) -> set[Spot]:
-        walk = self._walker.follow(Route(run), marks, FOR_EVER)
-        return {spot for spot, site in self._walker.sites(walk).items() if site.marked}
+    def _marked(self, run: Path, *marks: str) -> set[Spot]:
+        """A choice in which a secret takes part is not the peer's to make, such as a carry in an IT block."""
+        sites = self._walker.sites(self._walker.follow(run.route, marks, FOR_EVER))
+        return {spot for spot, site in sites.items() if site.marked and not run.sites[spot].marked}

@@ -175,13 +175,13 @@ class Simulator:
 
     @property
     def secrets(self) -> dict[str, list[tuple[int, int]]]:
-        """The address and the size of each copy of the "key", and of the "seed" if the image has one."""
+        """The address and the size of each copy of the "key", and of the "seed" if the code can get at it."""
         program, size = self.firmware.program, self._sizes["scalar"]
         key, seed = map(self.firmware.harness_symbol, ("harness_key", "random_seed"))
         secrets = {"key": [(program.symbol(key), size)] if program.has(key) else []}
         if self._is_called:
             secrets["key"].append((self._buffers["scalar"], size))
-        if program.has(seed):
+        if program.has(seed) and (self.firmware.own is None or self.firmware.own.rng_function):
             secrets["seed"] = [(program.symbol(seed), SEED_BYTES)]
         return secrets
 
