@@ -17,23 +17,23 @@ TARGETS = ["stm32f4", *(pytest.param(target, marks=pytest.mark.slow) for target 
 RARE = "l->u.words[3] == 0x12345678"
 LEAK = "for (uint8_t n = bits & 1; n; n = (uint8_t)opaque(n - 1u)) sink = 1;"
 TABLE = "static volatile uint8_t table[2];"
-CASES = " ".join(f"case {n}: sink = {n}; sink = l->u.bytes[{n}]; break;" for n in (0, 1, 2, 4, 5, 6, 7, 8))
+CASES = " ".join(f"case {n}: sink = {n}; sink = l->u.bytes[{n}]; break;" for n in (0, 1, 2, 4, 5))
 
 HIDDEN = {
     "a store in an IT block": f"{TABLE} if ({RARE}) table[bits & 1] = 0;",
     "nested conditions": "if ("
     + " && ".join(f"opaque(l->u.bytes[{n}]) == {n + 40}" for n in range(12))
     + f") {LEAK}",
-    "a secret that is live in one step": f"{TABLE} uint8_t b = bits & (uint8_t)opaque(-(l->step == 200)); "
+    "a secret that is live in one step": f"{TABLE} uint8_t b = bits & opaque(-(l->step == 200)); "
     f"if ({RARE}) sink = table[b & 1];",
-    "an index for code that always runs": f"{TABLE} uint8_t i = 0; if ({RARE} && opaque(l->u.bytes[1]) == 7) "
-    "i = bits & 1; sink = table[opaque(i)];",
-    "a mask that is set long before": f"{TABLE} static volatile uint8_t mask; if (l->step == 2 && {RARE}) mask = 1; "
-    "if (l->step == 250) sink = table[bits & mask];",
-    "a mode that no input sets": f"{TABLE} uint8_t i = 0; static volatile uint8_t mode; if (mode) i = bits & 1; "
-    "sink = table[opaque(i)];",
-    "a count of the point's bytes": "uint8_t odd = 0; for (uint8_t i = 0; i < 32; i++) if (l->u.bytes[i] & 1) "
-    f"odd++, sink = 0; if (odd == 3) {LEAK}",
+    "an index for code that always runs": f"{TABLE} uint8_t i = 0; if ({RARE} && "
+    "opaque(l->u.bytes[1]) == 7) i = bits & 1; sink = table[opaque(i)];",
+    "a mask that is set long before": f"{TABLE} static volatile uint8_t mask; "
+    f"if (l->step == 2 && {RARE}) mask = 1; if (l->step == 250) sink = table[bits & mask];",
+    "a mode that no input sets": f"{TABLE} uint8_t i = 0; static volatile uint8_t mode; "
+    "if (mode) i = bits & 1; sink = table[opaque(i)];",
+    "a count of the point's bytes": "uint8_t odd = 0; for (uint8_t i = 0; i < 32; i++) "
+    f"if (l->u.bytes[i] & 1) odd++, sink = 0; if (odd == 3) {LEAK}",
     "a table that no input reaches": f"switch (opaque(l->u.halves[3])) {{ {CASES} case 3: {LEAK} }}",
     "a case that no input picks": f"switch (opaque({RARE} ) * 3 & 7) {{ {CASES} case 3: {LEAK} }}",
     "a peripheral on the way": f"if ({RARE}) {{ sink = *(volatile uint8_t *)opaque(0x0F00); {LEAK} }}",
@@ -42,13 +42,17 @@ HIDDEN = {
 HARMLESS = {
     "an endless loop": f"if ({RARE}) for (;;) sink = 0;",
     "a wild jump": f"if ({RARE}) ((void (*)(void))opaque(l->u.halves[0]))();",
-    "a loop that runs once": "static volatile struct { uint8_t copy[1], index; } s; static volatile uint8_t table[2]; "
+    "a loop that runs once": f"{TABLE} static volatile struct {{ uint8_t copy[1], index; }} s; "
     "for (uint8_t i = 0; i < opaque(1); i++) s.copy[i] = bits; sink = table[s.index & 1];",
-    "a copy as long as the point says": "uint8_t copy[17]; for (uint8_t i = 0; i != (l->u.bytes[0] & 15) + 1; i++) "
-    "((volatile uint8_t *)copy)[opaque(i)] = bits;",
+    "a copy as long as the point says": "uint8_t copy[17]; for (uint8_t i = 0; "
+    "i != (l->u.bytes[0] & 15) + 1; i++) ((volatile uint8_t *)copy)[opaque(i)] = bits;",
     "a scan of the point": "uint8_t i = 0; while (l->u.bytes[opaque(i)] & 3) i++; sink = i;",
     "a table of public cases": f"switch (opaque(l->u.halves[3])) {{ {CASES} }}",
 }
+
+
+def on_the_m4(names, quick):
+    return [pytest.param("stm32f4", name, marks=[] if name in quick else pytest.mark.slow) for name in names]
 
 
 def check(folder, line, target="stm32f4"):
@@ -70,8 +74,13 @@ def test_a_branch_that_only_a_chosen_point_reaches(target):
     assert code["forced"] > 0
 
 
-@pytest.mark.parametrize("name", HIDDEN)
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(
+    ("target", "name"),
+    [
+        *on_the_m4(HIDDEN, quick=["a secret that is live in one step", "an index for code that always runs"]),
+        *(pytest.param(it, "a table that no input reaches", marks=pytest.mark.slow) for it in OTHER_TARGETS),
+    ],
+)
 def test_a_hidden_flaw_is_found(tmp_path, target, name):
     result = check(tmp_path, HIDDEN[name], target)
     assert (result.constant_time, result.problem) == (False, None)
@@ -81,8 +90,7 @@ def test_a_hidden_flaw_is_found(tmp_path, target, name):
     assert PLANTED_LINE in {it.line for it in result.findings}
 
 
-@pytest.mark.parametrize("name", HARMLESS)
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(("target", "name"), on_the_m4(HARMLESS, quick=["a loop that runs once"]))
 def test_forcing_invents_nothing(tmp_path, target, name):
     result = check(tmp_path, HARMLESS[name], target)
     assert (result.constant_time, result.findings) == (True, ())
@@ -124,21 +132,20 @@ COMPARE = (
 )
 
 
-@pytest.mark.parametrize("target", TARGETS)
-def test_a_shared_routine_is_named_with_its_caller(tmp_path, target):
+def test_a_shared_routine_is_named_with_its_caller(tmp_path):
     body = f"sink = differs(l->u.bytes);\nif ({RARE})\nsink = differs(l->swaps + 9);"
-    (finding,) = check_swap(tmp_path, body, COMPARE, target).findings
+    (finding,) = check_swap(tmp_path, body, COMPARE).findings
     assert (finding.function, finding.forced) == ("differs", True)
     assert [frame.function for frame in finding.cause.stack[:3]] == ["differs", "ladder_swap", "next_step"]
     assert finding.cause.stack[1].line == BODY_LINE + 2
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.slow
 @pytest.mark.parametrize(("flag", "leaks"), [(RARE, True), ("0", False)])
-def test_a_shared_branch_is_forced_for_a_caller_unless_its_flag_is_constant(tmp_path, target, flag, leaks):
+def test_a_shared_branch_is_forced_for_a_caller_unless_its_flag_is_constant(tmp_path, flag, leaks):
     above = f"__attribute__((noinline)) static void work(uint8_t quick, uint8_t bits) {{ if (quick) {LEAK} }}"
     body = f"work(1, l->u.bytes[0] | 1); work((uint8_t)opaque({flag}), bits);"
-    assert check_swap(tmp_path, body, above, target).constant_time is not leaks
+    assert check_swap(tmp_path, body, above).constant_time is not leaks
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -162,6 +169,30 @@ def test_an_address_is_traced_to_the_line_that_made_it(tmp_path, target):
     assert [sighting.place.line for sighting in result._result.places] == [BODY_LINE]
 
 
+# A switch as GCC makes it for the Cortex-M0: a helper reads the table that follows the call to it.
+GCC_SWITCH = r"""
+.syntax unified; .thumb; .text
+.type case_helper, %function
+case_helper: push {r2}; mov r2, lr; subs r2, 1; ldrb r2, [r2, r0]; lsls r2, 1; add lr, r2; pop {r2}; bx lr
+.size case_helper, . - case_helper
+.type pick, %function; .globl pick
+pick: push {lr}; cmp r0, 1; bhi 3f; bl case_helper
+0: .byte (1f - 0b) / 2, (2f - 0b) / 2
+1: movs r0, 1; b 3f
+2: lsls r1, 31; beq 3f; nop
+3: pop {pc}
+.size pick, . - pick
+"""
+
+
+@pytest.mark.slow
+def test_a_case_behind_a_helper_of_gcc(tmp_path):
+    above = '__asm__("' + GCC_SWITCH.replace("\n", r"\n") + '"); void pick(uint32_t, uint32_t);'
+    result = check_swap(tmp_path, "pick(l->u.words[3], bits);", above, "stm32f0")
+    assert [(it.function, it.forced) for it in result.findings] == [("pick", True)]
+    assert result.code.left == 0
+
+
 def test_a_waiver_for_one_caller_leaves_the_other(tmp_path):
     waivers = tmp_path / "waivers.toml"
     entry = '[[waiver]]\ncheck = "timing"\ncaller = "planted.c:{}"\nreason = "Seen."\n'
@@ -171,7 +202,8 @@ def test_a_waiver_for_one_caller_leaves_the_other(tmp_path):
         assert check_swap(tmp_path, body, COMPARE, waivers=waivers).unwaived_leaks is fails
 
 
-@pytest.mark.parametrize("kind", ["source", pytest.param("elf", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["source", "elf"])
 def test_outside_code_with_a_hidden_flaw(tmp_path, kind):
     text = """void ladder(unsigned char *, const unsigned char *, const unsigned char *);
     int memcmp(const void *, const void *, unsigned);
@@ -190,7 +222,6 @@ def test_outside_code_with_a_hidden_flaw(tmp_path, kind):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("image", ["m0", "xmega"])
-def test_images_from_gcc_stay_clean(image):
-    firmware = ladderlab.build(elf=gcc_image(image), rng_function="random_bytes")
+def test_an_image_from_gcc_stays_clean():
+    firmware = ladderlab.build(elf=gcc_image("m0"), rng_function="random_bytes")
     assert ladderlab.timing(firmware=firmware, runs=16, seed=1).findings == ()

@@ -158,10 +158,19 @@ class Findings:
                 }
                 if keys:
                     tries.update(keys)
-                    hits = self._walker.hits(self._walker.follow(path.route, [name], path.end + 1))
-                    for key in keys.intersection((hit.spot, hit.kind) for hit in hits):
+                    for key in self._met_again(path, name, keys):
                         deciding[key].add(name)
         return {key: found or set(names) for key, found in deciding.items()}
+
+    def _met_again(self, path: Path, secret: str, keys: set[tuple[Spot, str]]) -> set[tuple[Spot, str]]:
+        """Which of these hits a path has with one secret marked. Most show where they first did with all."""
+        first = max(hit.cycle for hit in path.hits if (hit.spot, hit.kind) in keys)
+        for until in (first, path.end):
+            hits = self._walker.hits(self._walker.follow(path.route, [secret], until + 1))
+            found = keys.intersection((hit.spot, hit.kind) for hit in hits)
+            if found == keys:
+                break
+        return found
 
     def _origins(self) -> dict[tuple[Spot, str], Spot]:
         """Where the first secret address of each access was made."""

@@ -87,7 +87,7 @@ class TimingResult(Assessed):
         control = Result(
             self._setup,
             "leaks" if marked else None,
-            f"The key's marks reached the output of {'a' if marked else 'no'} traced run.",
+            f"The key's marks {'were' if marked else 'were not'} seen to reach the output of a traced run.",
         )
         return Result(
             self._setup,

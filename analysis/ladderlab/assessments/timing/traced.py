@@ -33,7 +33,7 @@ class Tracing:
     """Why a lack of findings would prove nothing."""
     crashed: bool = False
     marked_output: bool = False
-    """Whether the key's marks reached the output of a run. This is the check's control."""
+    """Whether the key's marks were seen to reach an output. This is the check's control."""
     reach: Reach = field(default_factory=Reach)
 
 
@@ -59,11 +59,12 @@ def trace(simulator: Simulator, groups: list[PointGroup], progress: Progress) ->
     if not problem:
         explorer.explore()
     found = Findings(walker, [*runs, *explorer.paths]).by_line()
-    reach, marked = Reach.of(walker, runs, explorer), _key_reaches_output(walker, endings)
-    progress("Tracing secrets", total, total)
-
+    reach = Reach.of(walker, runs, explorer)
     # A ladder that swaps by a branch has an unmarked output, but then the key decides a finding.
-    if not (problem or marked or any("key" in it.secrets and not it.forced for it in found)):
+    needs_control = not (problem or any("key" in it.secrets and not it.forced for it in found))
+    marked = needs_control and _key_reaches_output(walker, endings)
+    progress("Tracing secrets", total, total)
+    if needs_control and not marked:
         problem = "the key's mark reached no output, so tracing could not have found a leak"
     return Tracing(
         tuple(finding for finding in found if finding.kind != "declassified"),
