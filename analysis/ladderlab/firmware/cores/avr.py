@@ -1,7 +1,10 @@
 """The AVR of an XMEGA."""
 
 import struct
+from collections.abc import Sequence
 
+from ladderlab.firmware.code import Code
+from ladderlab.firmware.cores._avr_text import avr_text
 from ladderlab.firmware.cores._base import Core, DataLayout, Flow, Image, Section, data_within
 
 _DATA_SPACE = 0x10000
@@ -51,6 +54,17 @@ class Avr(Core):
         """The instruction `jmp`, whose address counts words."""
         first = 0x940C | destination >> 18 << 4 | destination >> 17 & 1
         return struct.pack("<2H", first, destination >> 1 & 0xFFFF)
+
+    def entry_registers(self, arguments: Sequence[int], stack_top: int) -> dict[str, int]:
+        halves = {
+            f"r{24 - 2 * index + half}": value >> 8 * half
+            for index, value in enumerate(arguments)
+            for half in (0, 1)
+        }
+        return {"r1": 0, "sp": stack_top - 4} | halves
+
+    def disassemble(self, code: Code, address: int) -> str:
+        return avr_text(code.words(address), address) or super().disassemble(code, address)
 
     def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
         word = words[0]

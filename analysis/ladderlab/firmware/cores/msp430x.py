@@ -2,9 +2,12 @@
 
 import re
 import struct
+from collections.abc import Sequence
 
 from ladderlab.core.errors import InputError
+from ladderlab.firmware.code import Code
 from ladderlab.firmware.cores._base import Core, DataLayout, Flow, Image, Section, data_within
+from ladderlab.firmware.cores._msp430_text import msp430_text
 
 _ATTRIBUTES = re.compile(rb"mspabi\x00\x01.{4}((?:..)*)", re.DOTALL)
 _MAX_ATTRIBUTE_BYTES = 1 << 20
@@ -47,6 +50,14 @@ class Msp430x(Core):
     def jump(self, source: int, destination: int) -> bytes:
         """The instruction `br #destination`."""
         return struct.pack("<2H", 0x4030, destination & 0xFFFF)
+
+    def entry_registers(self, arguments: Sequence[int], stack_top: int) -> dict[str, int]:
+        return {"sp": (stack_top - 2) & ~1} | {
+            f"r{index}": value for index, value in enumerate(arguments, 12)
+        }
+
+    def disassemble(self, code: Code, address: int) -> str:
+        return msp430_text(code.words(address), address) or super().disassemble(code, address)
 
     def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
         extended = words[0] >> 11 == 3
