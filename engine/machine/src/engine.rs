@@ -1,5 +1,6 @@
 //! A loaded image, behind an interface that hides which core runs it.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -24,8 +25,8 @@ pub trait Simulator: Send + Sync {
     /// The instruction behind each cycle of a window of the first run.
     fn program_counters(&self, job: &Job, skip: u64, cycles: u64) -> Result<Vec<u32>, Failure>;
     fn audit(&self, job: &Job, plan: &AuditPlan) -> Vec<Audit>;
-    /// The flow of the code, whose functions have these extents.
-    fn chart(&self, functions: Vec<Range<u32>>) -> Chart;
+    /// The flow of the code, whose functions have these extents, and in which data starts at `tables`.
+    fn chart(&self, functions: Vec<Range<u32>>, tables: BTreeSet<u32>) -> Chart;
     /// A walk of the first run, which has not begun.
     fn walk(&self, job: &Job, chart: Arc<Chart>) -> Result<Box<dyn Walk>, Failure>;
     fn can_inject(&self, injection: &Injection) -> bool;
@@ -85,8 +86,8 @@ impl<C: Core> Simulator for Engine<C> {
         audits.into_iter().map(|(_, audit)| audit).collect()
     }
 
-    fn chart(&self, functions: Vec<Range<u32>>) -> Chart {
-        Chart::new(&self.code, functions)
+    fn chart(&self, functions: Vec<Range<u32>>, tables: BTreeSet<u32>) -> Chart {
+        Chart::new(&self.code, functions, tables)
     }
 
     fn walk(&self, job: &Job, chart: Arc<Chart>) -> Result<Box<dyn Walk>, Failure> {

@@ -1,5 +1,6 @@
 //! Where each instruction can send execution, as far as its encoding tells.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::Core;
@@ -57,10 +58,16 @@ pub struct Chart {
     pub lines: Vec<Line>,
     /// In the order of their addresses.
     functions: Vec<Range<u32>>,
+    /// Where data starts among the code. A call that stands before it does not return there.
+    pub(crate) tables: BTreeSet<u32>,
 }
 
 impl Chart {
-    pub(crate) fn new<C: Core>(code: &Code<C>, mut functions: Vec<Range<u32>>) -> Self {
+    pub(crate) fn new<C: Core>(
+        code: &Code<C>,
+        mut functions: Vec<Range<u32>>,
+        tables: BTreeSet<u32>,
+    ) -> Self {
         functions.sort_by_key(|function| function.start);
         let mut lines = vec![Line { flow: Flow::Stop, length: 2, end: 0 }; code.ops.len()];
         for (i, op) in code.ops.iter().enumerate().rev() {
@@ -72,7 +79,7 @@ impl Chart {
                 _ => Line { flow, length, end: address },
             };
         }
-        Self { start: code.start, lines, functions }
+        Self { start: code.start, lines, functions, tables }
     }
 
     pub(crate) fn at(&self, address: u32) -> Option<Line> {

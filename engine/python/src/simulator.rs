@@ -1,5 +1,7 @@
 //! `Simulator`, a loaded image, and `Live`, one machine that runs it.
 
+use std::collections::BTreeSet;
+
 use lanes::Level;
 use machine::{AuditPlan, Chip, Glitch, Injection, Live, Simulator};
 use numpy::PyArray1;
@@ -106,8 +108,8 @@ impl PySimulator {
     }
 
     /// Each function is its first address, and the one after its last.
-    fn chart(&self, functions: Vec<(u32, u32)>) -> PyChart {
-        PyChart(self.0.chart(functions.into_iter().map(|(start, stop)| start..stop).collect()).into())
+    fn chart(&self, functions: Vec<(u32, u32)>, tables: BTreeSet<u32>) -> PyChart {
+        PyChart(self.0.chart(functions.into_iter().map(|(start, stop)| start..stop).collect(), tables).into())
     }
 
     fn walk(&self, job: PyJob, chart: &PyChart) -> PyResult<PyWalk> {

@@ -76,10 +76,10 @@ class Finding(Document):
             text = text.replace("a secret", "the seed, not the key,")
         elif self.secrets:
             text = text.replace("a secret", " with ".join(f"the {name}" for name in self.secrets))
-        if self.made_at and self.made_at != self._where[:3]:
-            text += f" that was made in {Place(*self.made_at)}"
+        if self.made_at and self.made_at != Frame(self.function, self.file, self.line):
+            text += f" that was made in {_named(self.made_at)}"
         if self.forced_at:
-            text += f", {NO_INPUT} (forced in {Place(*self.forced_at)})"
+            text += f", {NO_INPUT} (forced in {_named(self.forced_at)})"
         return text
 
 
@@ -177,7 +177,7 @@ class Findings:
         firsts = [
             met[0] for (_, kind), met in _grouped(self._met, lambda it: it.key).items() if kind == "address"
         ]
-        origins = {}
+        origins: dict[tuple[Spot, str], Spot] = {}
         for path, met in _grouped(firsts, lambda each: each.path).items():
             until = max(each.hit.cycle for each in met) + 1
             made = self._walker.follow(
@@ -185,6 +185,10 @@ class Findings:
             ).made()
             origins |= {each.key: made.get(each.hit.spot, each.hit.spot) for each in met}
         return origins
+
+
+def _named(frame: Frame) -> str:
+    return str(Place(frame.function, frame.file, frame.line))
 
 
 def _frame(firmware: Firmware, spot: Spot) -> Frame:

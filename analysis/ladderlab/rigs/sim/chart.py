@@ -41,7 +41,8 @@ class Chart:
             for it in sorted(code, key=lambda symbol: symbol.size)
             if it.size and self._program.function_start(it.address) == it.address
         }
-        self.engine: _engine.Chart = simulator.chart(list(self._stops.items()))
+        tables = {address for address, is_data in self._program.data_marks.items() if is_data}
+        self.engine: _engine.Chart = simulator.chart(list(self._stops.items()), tables)
         self._start, self._flows, self._lines = self.engine.start, self.engine.flows, self.engine.lines()
         self._known: dict[int, Line] = {}
         self._cases: dict[int, list[int]] = {}

@@ -211,9 +211,9 @@ class Simulator:
             secrets["seed"] = [(program.symbol(seed), SEED_BYTES)]
         return secrets
 
-    def chart(self, functions: Sequence[tuple[int, int]]) -> _engine.Chart:
-        """The flow of the code, whose functions start and stop at these addresses."""
-        return self._engine.chart(functions)
+    def chart(self, functions: Sequence[tuple[int, int]], tables: set[int]) -> _engine.Chart:
+        """The flow of the code, given where its functions start and stop, and where data starts in it."""
+        return self._engine.chart(functions, tables)
 
     def walk(self, inputs: Inputs, chart: _engine.Chart) -> _engine.Walk:
         """A walk of the first input, which has not begun."""

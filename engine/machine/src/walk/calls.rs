@@ -10,7 +10,7 @@ pub(super) const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
 #[derive(Clone, Copy)]
 struct Frame {
     call: u32,
-    /// A tail call has none of its own, and ends with the frame below it.
+    /// A tail call has none, and ends with the frame below it. Nor has a call to the helper of a `switch`.
     returns_to: Option<u32>,
     context: u64,
 }
@@ -33,7 +33,7 @@ impl Calls {
         self.0.iter().rev().map(|frame| frame.call).collect()
     }
 
-    fn push(&mut self, call: u32, returns_to: Option<u32>) {
+    pub fn push(&mut self, call: u32, returns_to: Option<u32>) {
         // Recursion makes no further contexts, so that their number stays small.
         let context = match self.0.iter().find(|frame| frame.call == call) {
             Some(frame) => frame.context,
@@ -42,10 +42,6 @@ impl Calls {
         if self.0.len() < MOST_FRAMES {
             self.0.push(Frame { call, returns_to, context });
         }
-    }
-
-    pub fn call(&mut self, from: u32, returns_to: u32) {
-        self.push(from, Some(returns_to));
     }
 
     /// Ends the call that returns to `target`, and any within it. It is false if there is none.

@@ -169,7 +169,7 @@ impl<C: Core> Walker<C> {
             Flow::Jump(_) | Flow::Call(_) | Flow::ComputedCall | Flow::Return if target == next => {}
             Flow::Jump(_) if target == pc && self.landings.is_some() => return Ok(Some(Halt::Lost)),
             Flow::Jump(_) => self.calls.jump(pc, target, &self.chart),
-            Flow::Call(_) => self.calls.call(pc, next),
+            Flow::Call(_) => self.calls.push(pc, (!self.chart.tables.contains(&next)).then_some(next)),
             Flow::Return | Flow::ComputedJump if target == self.exit || self.calls.return_to(target) => {}
             Flow::Return | Flow::ComputedJump | Flow::ComputedCall => {
                 let may_land = self.landings.as_ref().is_none_or(|landings| landings.contains(&target));
@@ -183,7 +183,7 @@ impl<C: Core> Walker<C> {
                     return Ok(Some(Halt::Lost));
                 }
                 match line.flow {
-                    Flow::ComputedCall => self.calls.call(pc, next),
+                    Flow::ComputedCall => self.calls.push(pc, Some(next)),
                     _ => self.calls.jump(pc, target, &self.chart),
                 }
             }
