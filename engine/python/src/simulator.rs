@@ -1,5 +1,7 @@
 //! `Simulator`, a loaded image, and `Live`, one machine that runs it.
 
+use std::collections::BTreeSet;
+
 use lanes::Level;
 use machine::{AuditPlan, Chip, Glitch, Injection, Live, Simulator};
 use numpy::PyArray1;
@@ -7,10 +9,11 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::jobs::{PyFailure, PyJob, PyProbe, PyRecording, columns, failure, invalid, with_recording};
+use crate::walk::{PyChart, PyWalk};
 
 pyo3::create_exception!(ladderlab._engine, Failure, pyo3::exceptions::PyException, "Kind, address, message.");
 
-fn raise(error: machine::Failure) -> PyErr {
+pub fn raise(error: machine::Failure) -> PyErr {
     Failure::new_err::<PyFailure>(failure(error))
 }
 
@@ -102,6 +105,15 @@ impl PySimulator {
                 .into_pyobject(py)
         };
         audits.into_iter().map(convert).collect()
+    }
+
+    /// Each function is its first address, and the one after its last.
+    fn chart(&self, functions: Vec<(u32, u32)>, tables: BTreeSet<u32>) -> PyChart {
+        PyChart(self.0.chart(functions.into_iter().map(|(start, stop)| start..stop).collect(), tables).into())
+    }
+
+    fn walk(&self, job: PyJob, chart: &PyChart) -> PyResult<PyWalk> {
+        self.0.walk(&first_run(&job)?, chart.0.clone()).map(PyWalk).map_err(raise)
     }
 
     /// Each fault is a cycle, a kind, a register's index or an address, and a bit.
