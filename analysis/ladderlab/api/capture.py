@@ -34,6 +34,7 @@ def capture(
     noise: float | None = None,
     jitter: float | None = None,
     samples_per_cycle: int | None = None,
+    keep_ram: bool = False,
     serial: str | None = None,
     gain: float | None = None,
     jobs: int | None = None,
@@ -45,6 +46,8 @@ def capture(
     The default is 2,000 traces (fewer where they would pass 200 MB) of steps 0:8, fixed-vs-random-point.
     `cycles` is a window counted from the start of X25519, in place of `steps`.
     `model` is the simulator's power model: "fitted", "classic" or a TOML file. The capture keeps a copy.
+    With `keep_ram`, the simulator keeps its RAM from run to run, as a board does. Such a capture is made on
+    one thread, and cannot be resumed.
     With `resume`, an unfinished capture goes on as it was started; options may be repeated but not changed.
     """
     options = locals()
@@ -74,6 +77,7 @@ def challenge(
     noise: float | None = None,
     jitter: float | None = None,
     samples_per_cycle: int | None = None,
+    keep_ram: bool = False,
     serial: str | None = None,
     gain: float | None = None,
     jobs: int | None = None,

@@ -40,6 +40,7 @@ def tvla(
     noise: float | None = None,
     jitter: float | None = None,
     samples_per_cycle: int | None = None,
+    keep_ram: bool = False,
     serial: str | None = None,
     gain: float | None = None,
     checkpoint: PathLike | None = None,

@@ -121,6 +121,11 @@ def finish(
         shard.inspect()
         shard.verify()
     if left := manifest.traces - writer.stored_traces():
+        if setup.keeps_ram and there:
+            raise InputError(
+                f"cannot resume {path}: it was made with {option('keep_ram')}, and the RAM that its last "
+                "run left is gone. Its finished traces are still good"
+            )
         check_space(path, stored_bytes(manifest, left), "Make room, or move the capture.")
         if workers.cluster:
             workers.cluster.require_shared(path)

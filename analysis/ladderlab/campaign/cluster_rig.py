@@ -42,6 +42,8 @@ class PackedRig:
     @classmethod
     def pack(cls, rig: Rig, window: Window | None = None) -> PackedRig:
         """Give the `window` if traces will be recorded: a worker must then reproduce one of ours."""
+        if rig.abilities.sees_inside and not rig.abilities.repeatable:
+            raise InputError(f"{option('cluster')} cannot share out runs that keep their RAM: leave it out")
         if not rig.abilities.repeatable:
             raise InputError(
                 f"{option('cluster')} runs the simulator, and this rig is a board: "

@@ -109,9 +109,10 @@ class Campaign:
         batches = self._record_on(cluster, writer) if cluster else self._record_here(writer, workers.threads)
 
         def advice() -> str:
-            return (
-                f"{writer.stored_traces():,} of {total:,} traces are saved. To go on: {writer.resume_command}"
-            )
+            saved = f"{writer.stored_traces():,} of {total:,} traces are saved"
+            if self.rig.settings().get("keep_ram"):
+                return f"{saved}. A capture that keeps its RAM cannot be resumed."
+            return f"{saved}. To go on: {writer.resume_command}"
 
         try:
             with advising(advice), closing(batches):

@@ -11,7 +11,7 @@ from ladderlab.campaign.choose import choose_firmware, choose_window
 from ladderlab.campaign.cluster import scope_for
 from ladderlab.campaign.plan import DEFAULT_KIND, Plan
 from ladderlab.campaign.public_inputs import PublicInputs, inputs_of
-from ladderlab.core.arguments import given, whole_number
+from ladderlab.core.arguments import given, refuse, whole_number
 from ladderlab.core.errors import InputError, LadderlabError
 from ladderlab.core.window import Window
 from ladderlab.core.wording import command, option
@@ -68,6 +68,12 @@ class Setup:
         """
         traces, kind = options.get("traces"), options.get("inputs")
         traces = None if traces is None else whole_number("traces", traces, 1, MAX_TRACES)
+        if options.get("keep_ram"):
+            refuse(
+                {"cluster": options.get("cluster")},
+                f"shares runs out among workers, and with {option('keep_ram')} each run needs the RAM "
+                "that the one before it left: leave one of them out",
+            )
         options = {**options, "scope": scope_for(options.get("cluster"), options.get("scope", "sim"))}
         firmware = choose_firmware(options)
         inputs = given({name: options.get(name) for name in ("seed", "key", "point", "frozen_rng")})
@@ -150,6 +156,11 @@ class Setup:
         return self.rig is not None and self.rig.abilities.repeatable
 
     @property
+    def keeps_ram(self) -> bool:
+        """Whether the simulator was asked to keep its RAM from run to run."""
+        return self.rig is not None and self.rig.keep_ram
+
+    @property
     def sees_inside(self) -> bool:
         """Whether the rig knows the instruction of each cycle."""
         return self.rig is not None and self.rig.abilities.sees_inside
@@ -183,6 +194,7 @@ class Setup:
         parts = [
             self.firmware and self.firmware.subject,
             "frozen RNG" if self.inputs.frozen_rng else None,
+            "RAM kept" if self.keeps_ram else None,
             self.inputs.kind or "fixed vs random",
             self.window,
             self.stitched and f"stitched from {self.stitched:,} runs",

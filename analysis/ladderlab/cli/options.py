@@ -217,3 +217,6 @@ class CaptureOptions(RigOptions):
     ] = None
     seed: Seed = None
     frozen_rng: FrozenRng = False
+    keep_ram: Annotated[
+        bool, option("--keep-ram", None, "Keep the simulator's RAM from run to run, as a board does. Slower.")
+    ] = False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -103,6 +103,8 @@ SIMULATOR = Abilities(
     stored_whole_runs=WholeRuns(32, 8192),
     summed_whole_runs=WholeRuns(8, 65536),
 )
+SIMULATOR_KEEPING_RAM = replace(SIMULATOR, repeatable=False, lanes=1, shard_traces=256)
+"""A run depends on all before it, so runs are made one by one. A shard is then about a second's work."""
 BOARD = Abilities(
     origin="measured",
     activity="Measuring",

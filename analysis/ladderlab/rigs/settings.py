@@ -10,9 +10,10 @@ from ladderlab.core.arguments import given, number, refuse, thread_count, whole_
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
-from ladderlab.rigs.base import BOARD, SIMULATOR, Abilities, Rig
+from ladderlab.rigs.base import BOARD, SIMULATOR, SIMULATOR_KEEPING_RAM, Abilities, Rig
 from ladderlab.rigs.chipwhisperer import usb
 from ladderlab.rigs.scopes import Scope, chosen_scope, resolve_scope
+from ladderlab.rigs.sim.kept import KeptRamRig
 from ladderlab.rigs.sim.models import PowerModel, load_model
 from ladderlab.rigs.sim.rig import SimulatedRig
 
@@ -33,6 +34,7 @@ class RigSettings:
     serial: str | None = None
     gain: float | None = None
     model: PowerModel | None = None
+    keep_ram: bool = False
 
     @classmethod
     def among(cls, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -46,6 +48,8 @@ class RigSettings:
         asked |= {name: number(name, asked[name], *reach) for name, reach in _RANGES.items() if name in asked}
         if (rate := asked.get("samples_per_cycle")) is not None:
             asked["samples_per_cycle"] = whole_number("samples_per_cycle", rate, 1, _MOST_SAMPLES_PER_CYCLE)
+        if asked.pop("keep_ram", False):
+            asked["keep_ram"] = True
         if not firmware.flashable:
             if chosen_scope(scope) == "hardware" or asked.keys() & {"serial", "gain"}:
                 raise InputError(
@@ -60,6 +64,7 @@ class RigSettings:
         noisy = chosen.noise not in (None, 1)
         why = f"is for the simulator, and this runs on a board: add {option('scope', 'sim')}"
         refuse({"timing": chosen.timing, "model": model, "noise": noisy, "jitter": bool(chosen.jitter)}, why)
+        refuse({"keep_ram": chosen.keep_ram}, "is for the simulator: a board keeps its RAM anyway")
         return chosen
 
     @classmethod
@@ -72,7 +77,7 @@ class RigSettings:
 
     @property
     def abilities(self) -> Abilities:
-        return _ABILITIES[self.scope]
+        return SIMULATOR_KEEPING_RAM if self.keep_ram else _ABILITIES[self.scope]
 
     def options(self) -> dict[str, Any]:
         """The keywords that choose these settings."""
@@ -98,6 +103,8 @@ class RigSettings:
 
     def open(self, firmware: Firmware, jobs: int | None = None) -> Rig:
         threads = thread_count(jobs)
+        if self.keep_ram:
+            return KeptRamRig(firmware, jobs=threads, **self._of_simulator())
         if self.scope == "sim":
             return self.simulator(firmware, threads)
         from ladderlab.rigs.chipwhisperer.rig import HardwareRig
@@ -107,8 +114,11 @@ class RigSettings:
         )
 
     def simulator(self, firmware: Firmware, jobs: int = 1) -> SimulatedRig:
-        """The simulator that is most like this rig."""
-        return SimulatedRig(firmware, jobs=jobs, **self.among(self.moved_to("sim").options()))
+        """The simulator that is most like this rig, and starts each run from the state after a reset."""
+        return SimulatedRig(firmware, jobs=jobs, **self._of_simulator())
+
+    def _of_simulator(self) -> dict[str, Any]:
+        return self.among(replace(self.moved_to("sim"), keep_ram=False).options())
 
     def is_same(self, keyword: str, value: Any) -> bool:
         """Whether `value` is this setting's. A serial number may be shortened."""

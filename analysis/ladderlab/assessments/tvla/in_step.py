@@ -23,6 +23,7 @@ from ladderlab.core.wording import option
 from ladderlab.rigs.base import Inputs, Rig
 from ladderlab.rigs.sim.aligned import AlignedRig, Lineup
 from ladderlab.rigs.sim.columns import Astray
+from ladderlab.rigs.sim.kept import calls_keep_time
 from ladderlab.rigs.sim.preflight import keeps_in_step
 from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.store import Capture
@@ -55,7 +56,8 @@ def is_out_of_step(setup: Setup) -> bool:
     """Whether the firmware's runs part within the window. A board may run code that the simulator cannot."""
     with suppress(LadderlabError):
         if setup.firmware and setup.window:
-            return not keeps_in_step(setup.firmware, _probes(setup.plan), setup.window, setup.timing)
+            runs = setup.firmware, _probes(setup.plan), setup.window, setup.timing
+            return not keeps_in_step(*runs) or (setup.keeps_ram and not calls_keep_time(*runs))
     return False
 
 

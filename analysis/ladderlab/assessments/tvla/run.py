@@ -73,6 +73,9 @@ class Tvla:
         """Test a capture, or else the traces that the keywords of `ladderlab.tvla` ask for."""
         scope = chosen_scope(options["scope"])
         if capture is None:
+            if options["keep_ram"]:
+                why = f"holds sums and no RAM, so it cannot resume a test with {option('keep_ram')}"
+                refuse({"checkpoint": checkpoint}, why)
             saved = None if checkpoint is None else Checkpoint(checkpoint)
             seed = saved.seed if saved and options["seed"] is None else options["seed"]
             setup = Setup.choose({**options, "seed": seed})
@@ -179,7 +182,7 @@ class Tvla:
             if (
                 setup.firmware is None
                 or setup.window is None
-                or not (setup.repeatable or (on_board and setup.rig))
+                or not (setup.sees_inside or (on_board and setup.rig))
             ):
                 return f"there is no control: {how_to_get_control(setup)}"
             rig = stack.enter_context(setup.open_rig(workers.threads))
@@ -216,7 +219,7 @@ class Tvla:
                 controls = _run_control(*opened, quiet, workers, public)
         aside = [test.public for test in tests if test.public and test.public.fires]
         listing = _listing(setup, alignment, steady.lineup) if leaking or aside else None
-        is_placed = setup.sees_inside and not setup.reported.get("jitter")
+        is_placed = setup.sees_inside and not (setup.reported.get("jitter") or setup.keeps_ram)
         exact = is_placed and (listing is None or listing.same_for_all_keys)
         peaks = self._waived({test.order: find_peaks(test, listing, setup.window) for test in tests})
         if self.waivers and listing is not None and not exact:

@@ -1,5 +1,7 @@
 """What the Rust engine is given, and what it gives back."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -33,6 +35,15 @@ class Job(NamedTuple):
     """The most cycles that a run may take."""
     threads: int
 
+    def part(self, rows: slice) -> Job:
+        """The job that has only these of the runs."""
+        start = self.start
+        if isinstance(start, Call):
+            start = start._replace(memory=[(address, table[rows]) for address, table in start.memory])
+        else:
+            start = start[rows]
+        return self._replace(start=start, runs=len(range(self.runs)[rows]))
+
 
 class Recording(NamedTuple):
     probe: Probe
@@ -58,6 +69,15 @@ class Outcomes(NamedTuple):
     finished: NDArray[np.bool_]
     failures: dict[int, tuple[str, int, str]]
     """The kind, address and message of each failure, by run."""
+
+    @classmethod
+    def joined(cls, parts: Sequence[Outcomes]) -> Outcomes:
+        """The outcomes of several jobs without failures, one after another."""
+        width = max(part.replies.shape[1] for part in parts)
+        replies = [np.pad(part.replies, ((0, 0), (0, width - part.replies.shape[1]))) for part in parts]
+        columns = zip(*(part[1:-1] for part in parts), strict=True)
+        lengths, returned, cycles, lowest_stack, finished = map(np.concatenate, columns)
+        return cls(np.concatenate(replies), lengths, returned, cycles, lowest_stack, finished, {})
 
 
 def timing_name(chip: Mapping[str, Any], timing: str | None) -> str:

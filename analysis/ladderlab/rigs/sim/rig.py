@@ -55,7 +55,7 @@ class SimulatedRig(Rig):
         return _engine.trace_samples(probe, cycles)
 
     def run(self, inputs: Inputs) -> Replies:
-        return self._simulator.replies(self._simulator.run(self._simulator.job(inputs)))
+        return self._make(inputs, None, True, None)
 
     def record(
         self, inputs: Inputs, window: Window, *, finish: bool = False
@@ -129,6 +129,11 @@ class SimulatedRig(Rig):
         seeds = np.ascontiguousarray(inputs.noise_seeds)
         # In a window of steps the firmware stops by itself, and says so.
         recording = Recording(*self._span(window), seeds, finish or window.unit == "steps", sink)
+        return self._make(inputs, window, finish, recording)
+
+    def _make(
+        self, inputs: Inputs, window: Window | None, finish: bool, recording: Recording | None
+    ) -> Replies:
         job = self._simulator.job(inputs, window, finish=finish)
         return self._simulator.replies(self._simulator.run(job, recording))
 

@@ -156,7 +156,10 @@ class Simulator:
         return Call(program.symbol(firmware.function), arguments, self.stack_top, memory, read)
 
     def run(self, job: Job, recording: Recording | None = None) -> Outcomes:
-        outcomes = Outcomes(*self._engine.run(job, recording))
+        return self.checked(Outcomes(*self._engine.run(job, recording)))
+
+    def checked(self, outcomes: Outcomes) -> Outcomes:
+        """`outcomes`, unless a run failed."""
         for failure in outcomes.failures.values():
             raise self.error(*failure)
         return outcomes
@@ -212,6 +215,15 @@ class Simulator:
             replies = self.replies(outcome)
             audits.append(Audit(dependences, complete, cycles, ram, registers, replies, error, secret))
         return audits
+
+    def follow(self, job: Job, entry: int, marked: Sequence[range]) -> tuple[bool, set[str]]:
+        """Mark these bytes when the first run first reaches `entry`, and follow the marks from there.
+
+        It gives whether they reach the reply, and the kinds of `Dependence` that they cause on the way.
+        """
+        stretches = [(each.start, len(each)) for each in marked]
+        ((found, *_, reaches, _),) = self._engine.audit(job.part(slice(1)), entry, stretches, None)
+        return reaches, {Dependence(*each).kind for each in found}
 
     def inject(self, inputs: Inputs, faults: Sequence[Fault], limit: int | None = None) -> Faulted:
         """Run the first input once for each fault. A run that passes `limit` cycles has hung."""
