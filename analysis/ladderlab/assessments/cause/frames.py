@@ -39,13 +39,18 @@ def place_of(cause: Cause, kind: str = "") -> Place:
     return _place(cause.stack, kind)
 
 
+def is_library(frame: Frame) -> bool:
+    """Whether a line is in ladderlab's field arithmetic, its generator or the C runtime."""
+    return frame.file is not None and frame.file.startswith(_LIBRARY)
+
+
 def own_place(cause: Cause, kind: str = "") -> Place:
     """The innermost line that is not in ladderlab's library: a leak in `fe_mul` is listed at its call.
 
     The variants are not part of the library. Where no such line is known, this is `place_of`.
     """
     for depth, frame in enumerate(cause.stack):
-        if frame.file and not frame.file.startswith(_LIBRARY):
+        if frame.file and not is_library(frame):
             return _place(cause.stack[depth:], kind)
     return place_of(cause, kind)
 

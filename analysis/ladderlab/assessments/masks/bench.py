@@ -1,0 +1,157 @@
+"""Calls a firmware on many devices at once, each with its own RAM, and looks inside at any cycle."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.campaign.checks import check_finished
+from ladderlab.core.arrays import Indices, Rows
+from ladderlab.core.errors import RigError
+from ladderlab.firmware.calling import External, buffer_sizes
+from ladderlab.firmware.foreign import ForeignProgram
+from ladderlab.firmware.leakage import Term
+from ladderlab.firmware.protocol import Status
+from ladderlab.rigs.base import Inputs, Replies
+from ladderlab.rigs.sim.columns import Counters
+from ladderlab.rigs.sim.engine import Call, Job, Recording
+from ladderlab.rigs.sim.probe import Probe
+from ladderlab.rigs.sim.simulator import Simulator
+
+_SPARE_RAM = 512
+"""The stack is moved down until so many bytes lie between it and the data. Less RAM is quicker to compare."""
+_FIRST_PIECE, _LARGEST_PIECE = 1 << 15, 1 << 22
+"""A run's path is read in pieces, which grow from about a set-up's cycles to 16 MB."""
+_RESULT_ONES = Probe([Term("result_low_ones", 0, 1.0)])
+
+
+@dataclass(frozen=True)
+class Calls:
+    """One call on each of several devices."""
+
+    inputs: Inputs
+    ram: Rows | None = None
+    """What each device holds before the call. It is None after a reset."""
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def __getitem__(self, rows: slice | Indices) -> Calls:
+        return Calls(self.inputs[rows], None if self.ram is None else self.ram[rows])
+
+
+class Bench:
+    """A table of RAM has a row for each device, and a column for each of `addresses`.
+
+    Cycles count from the entry of the function under test.
+    """
+
+    def __init__(self, simulator: Simulator, run: Inputs, tick: Callable[[], None]) -> None:
+        """`run` is tried, and must give the right result. `tick` is called before each job."""
+        self.firmware, self._simulator, self._tick = simulator.firmware, simulator, tick
+        self._sizes = buffer_sizes(self.firmware.operation)
+        self._lay_out(simulator.stack_top)
+        lowest = int(simulator.run(self._job(Calls(run))).lowest_stack[0])
+        self._lay_out(simulator.stack_top - max(lowest - simulator.scratch - _SPARE_RAM, 0))
+        try:
+            self.finish(Calls(run))
+        except RigError:  # the firmware has a heap above its data
+            self._lay_out(simulator.stack_top)
+            self.finish(Calls(run))
+
+    def _lay_out(self, top: int) -> None:
+        """Put the arguments below `top`, and the stack below them."""
+        program = self.firmware.program
+        start = (
+            program.ram.start if isinstance(program, ForeignProgram) else self.firmware.target.chip["ram"][0]
+        )
+        self.addresses = range(start, top)
+        self.data_bytes = self._simulator.scratch - start
+        """The first so many columns are the firmware's variables, and the others its stack."""
+        self._buffers = {}
+        for name, size in self._sizes.items():
+            self._buffers[name] = top = (top - size) // 8 * 8
+        self._stack_top = top
+
+    def _job(self, calls: Calls, read: range | None = None) -> Job:
+        self._tick()
+        firmware, inputs, read = self.firmware, calls.inputs, read or self.addresses
+        memory = [] if calls.ram is None else [(self.addresses.start, calls.ram)]
+        memory += [
+            (self._buffers["out"], np.zeros((len(calls), self._sizes["out"]), np.uint8)),
+            (self._buffers["scalar"], inputs.keys),
+            (self._buffers["point"], inputs.points),
+        ]
+        if firmware.program.has(seed := firmware.harness_symbol("random_seed")):
+            memory.append((firmware.program.symbol(seed), inputs.seeds))
+        call = Call(
+            firmware.program.symbol(firmware.function),
+            (firmware.own or External("source")).arguments(self._buffers),
+            self._stack_top,
+            [(address, np.ascontiguousarray(rows)) for address, rows in memory],
+            (read.start, len(read)),
+        )
+        return Job(call, len(calls), self._simulator.limit, self._simulator.jobs)
+
+    def finish(self, calls: Calls) -> tuple[Rows, NDArray[np.int64]]:
+        """The RAM that the next call starts from, and the cycles of these. Every result is checked."""
+        outcomes = self._simulator.run(self._job(calls))
+        ram, first = outcomes.replies, self._buffers["out"] - self.addresses.start
+        # Outside code has no status that we could read.
+        status = np.zeros(len(calls), np.uint8) if self.firmware.own else outcomes.returned.astype(np.uint8)
+        replies = Replies(
+            status, ram[:, first : first + self._sizes["out"]], status == Status.OK, outcomes.cycles
+        )
+        check_finished(self.firmware.operation, calls.inputs, replies)
+        restart = self.firmware.harness_symbol("random_restart")
+        # In an image from another toolchain, our generator lies outside `addresses` and is never kept.
+        if self.firmware.flashable and self.firmware.program.has(restart):
+            job = self._job(Calls(calls.inputs, ram))
+            assert isinstance(job.start, Call)
+            call = job.start._replace(function=self.firmware.program.symbol(restart), arguments=())
+            ram = self._simulator.run(job._replace(start=call)).replies
+        return ram, outcomes.cycles
+
+    def _record(self, calls: Calls, cycles: range) -> tuple[NDArray[np.int16], Rows]:
+        counts = np.empty((len(calls), len(cycles)), np.int16)
+        seeds = np.ascontiguousarray(calls.inputs.noise_seeds)
+        recording = Recording(_RESULT_ONES, cycles.start, len(cycles), seeds, False, counts)
+        return counts, self._simulator.run(self._job(calls), recording).replies
+
+    def ram_after(self, calls: Calls, cycle: int) -> Rows:
+        """The RAM once the instruction of this cycle is done."""
+        return self._record(calls, range(cycle, cycle + 1))[1]
+
+    def result_ones(self, calls: Calls, cycles: range) -> NDArray[np.int16]:
+        """How many bits are set in the ALU's result, in each of these cycles."""
+        return self._record(calls, cycles)[0]
+
+    def counters(self, calls: Calls, cycles: range) -> Counters:
+        """The instruction behind each of these cycles on the first device, as far as its call goes."""
+        return self._simulator.program_counters(self._job(calls[:1]), cycles.start, len(cycles))
+
+    def path(self, calls: Calls, stop: int | None = None) -> Iterator[tuple[int, Counters]]:
+        """The first device's `counters` up to `stop`, in pieces, each after its first cycle."""
+        start, size, stop = 0, _FIRST_PIECE, self._simulator.limit if stop is None else stop
+        while start < stop and len(piece := self.counters(calls, range(start, min(start + size, stop)))):
+            yield start, piece
+            if len(piece) < size:
+                return
+            start, size = start + size, min(4 * size, _LARGEST_PIECE)
+
+    def follow(self, calls: Calls, entry: int, columns: Indices) -> tuple[bool, set[str]]:
+        """What `Simulator.follow` says of these bytes of the first device, from the instruction `entry` on."""
+        marked = [range(address, address + 1) for address in (columns + self.addresses.start).tolist()]
+        output = range(self._buffers["out"], self._buffers["out"] + self._sizes["out"])
+        return self._simulator.follow(self._job(calls[:1], output), entry, marked)
+
+    def without_generator(self, ram: Rows) -> Rows:
+        """One device's RAM, with zeros for the block that our generator serves its bytes from."""
+        ram = ram.copy()
+        for symbol in self.firmware.program.symbols:
+            if symbol.name in ("block", self.firmware.harness_symbol("block")) and not symbol.is_code:
+                ram[max(symbol.address - self.addresses.start, 0) :][: symbol.size] = 0
+        return ram

@@ -1,0 +1,89 @@
+"""Tests the masks that a variant's parts must leave in known places, however few of their bytes are random."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from ladderlab.assessments.masks import blame
+from ladderlab.assessments.masks.batch import Batch
+from ladderlab.assessments.masks.bits import FEWEST_BARE_STEPS
+from ladderlab.assessments.masks.blame import Flaw
+from ladderlab.assessments.masks.survey import Survey
+from ladderlab.assessments.masks.values import Values, repeats_at, weak_text
+from ladderlab.assessments.masks.wide import varies
+from ladderlab.core.arrays import Indices
+from ladderlab.core.errors import InputError
+from ladderlab.rigs.sim.swaps import executed_swaps
+
+# The field elements of the struct `ladder` in variants/ladder.h, counted from its `u`.
+_FACTORS = {"doubled.x": -6, "added.z": -3, "difference.z": 2}
+_ZERO = -5
+_SMALL_BYTES = 4
+"""A constant factor of up to so many bytes, such as 1, is not meant as a mask."""
+
+
+def factors(values: Values) -> dict[str, Indices]:
+    """The columns of each projective factor at step 0. Outside code has none that we know of."""
+    survey, stage = values.survey, values.survey.seeds.step(0)
+    if survey.bench.firmware.own:
+        return {}
+    ram, point = survey.effects(stage).ram, survey.seeds.calls.inputs.points[0]
+    size, last = len(point), survey.effects(values.later[-1])
+    copies = np.lib.stride_tricks.sliding_window_view(ram[0], size - 1)
+    for start in np.flatnonzero((copies == point[:-1]).all(axis=1)).tolist():
+        zero = start + _ZERO * size + np.arange(size)
+        if zero[0] >= size and not ram[:, zero].any() and last.key[zero].all():
+            found = {name: start + element * size + np.arange(size) for name, element in _FACTORS.items()}
+            return {name: at for name, at in found.items() if values.flows(survey.seeds, stage, at)}
+    return {}
+
+
+def weak_factors(values: Values, named: dict[str, Indices], crowd: Batch) -> Iterator[Flaw]:
+    """The birthday test of each factor that the seed changes."""
+    stage = crowd.step(0)
+    ram = values.survey.chain[crowd.number - 1].ram(stage)
+    for name, columns in named.items():
+        if ram is not None and varies(ram)[columns].any():
+            for found in repeats_at(crowd, stage, columns[np.newaxis]).values():
+                text = weak_text(found, f"the factor {name} of call {crowd.number}")
+                yield Flaw("weak", text, _making_of(values, crowd[found.witnesses], name, columns), found.bits)
+
+
+def unseeded_factors(values: Values, named: dict[str, Indices]) -> Iterator[Flaw]:
+    """Factors that the seed does not change in some call, unless they are always the same small number."""
+    calls = values.ram_by_call(values.survey.seeds.step(0))
+    for name, columns in named.items():
+        factor = np.stack([ram[:, columns] for _, ram in calls])
+        if (factor == factor[0, 0]).all() and not factor[..., _SMALL_BYTES:].any():
+            continue
+        for batch in [batch for (batch, _), each in zip(calls, factor, strict=True) if not varies(each).any()][:1]:
+            text = f"the factor {name} does not depend on the seed in call {batch.number}"
+            yield Flaw("unseeded", text, _making_of(values, batch, name, columns))
+
+
+def _making_of(values: Values, device: Batch, name: str, columns: Indices) -> blame.Cause:
+    """The making of a factor. A small one is found all over the RAM, so its part stands for it."""
+    _, cause = blame.making_of(device, device.step(0), columns)
+    ram = device[:1].ram(device.step(0), columns)
+    assert ram is not None
+    if np.count_nonzero(ram) > len(columns) // 2:
+        return cause
+    part = "ladder_difference_prepare" if name.startswith("difference") else "ladder_start"
+    return blame.entry_of(values.survey, part)
+
+
+def unblinded_scalar(survey: Survey) -> Iterator[Flaw]:
+    """Steps whose swap the key decides and the seed does not, in a variant that says it blinds its scalar."""
+    firmware = survey.bench.firmware
+    if firmware.variant.scalar != "blinded":
+        return
+    with suppress(InputError):  # a part that also masks its swaps is left to the other tests
+        by_seed, by_key = (
+            executed_swaps(firmware, batch.calls.inputs).view(np.uint8) for batch in (survey.seeds, survey.keys)
+        )
+        if (bare := int((varies(by_key) & ~varies(by_seed)).sum())) >= FEWEST_BARE_STEPS:
+            text = f"the blinding leaves {bare} swaps that depend on the key and not on the seed"
+            yield Flaw("unmasked", text, blame.entry_of(survey, "ladder_scalar"))
