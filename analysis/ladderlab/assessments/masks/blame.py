@@ -21,7 +21,7 @@ from ladderlab.core.arrays import Indices
 
 Kind = Literal["weak", "reused", "unseeded", "unmasked", "unused"]
 
-_FRAME_FILES = ("variants/ladder.c", "variants/ladder.h", "variants/helpers.c")
+_FRAME_FILES = ("variants/ladder.c", "variants/helpers.c")
 """These files call a variant's parts or serve them, and make no mask."""
 
 
@@ -38,10 +38,10 @@ class Flaw:
     @property
     def _makers(self) -> list[int]:
         """The depths in the stack of the lines that can have chosen the mask."""
+        stack = list(enumerate(self.cause.stack))
+        served = max((depth for depth, frame in stack if frame.function in self.shared), default=-1)
         return [
-            depth
-            for depth, frame in enumerate(self.cause.stack)
-            if not (is_library(frame) or frame.file in _FRAME_FILES or frame.function in self.shared)
+            depth for depth, frame in stack[served + 1 :] if not (is_library(frame) or frame.file in _FRAME_FILES)
         ]
 
     @property
