@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import ladderlab
-from ladderlab.assessments.effort import effort_for
 from ladderlab.assessments.masks.assessment import Masks
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
@@ -29,16 +28,21 @@ static UNUSED void expand(uint8_t *r, uint8_t size) { while (size--) *r++ = next
 
 
 def start(code):
-    return "start", f"""void ladder_start(ladder *l) {{
+    return (
+        "start",
+        f"""void ladder_start(ladder *l) {{
     fe *lambda = &l->added.z, *mu = &l->doubled.x;
     {code}
     fe_mul(&l->added.x, lambda, &l->u); fe_reduce(&l->added.x); fe_set(&l->doubled.z, 0);
-}}"""
+}}""",
+    )
 
 
 def split(code):
     """The swap bits are masked before the ladder, with the `masks` that `code` makes."""
-    return "swap", f"""void ladder_swap_prepare(ladder *l) {{
+    return (
+        "swap",
+        f"""void ladder_swap_prepare(ladder *l) {{
     {code}
     for (unsigned i = 0; i < SCALAR_BYTES; i++) l->swaps[i] ^= masks[i];
 }}
@@ -47,15 +51,19 @@ void ladder_swap(ladder *l, uint8_t bits) {{
     point_cswap(&l->doubled, &l->added, bits);
     *mask = rotate_left(*mask);
     point_cswap(&l->doubled, &l->added, *mask);
-}}"""
+}}""",
+    )
 
 
 def swap(prepare, step):
-    return "swap", f"""void ladder_swap_prepare(ladder *l) {{ (void)l; {prepare} }}
+    return (
+        "swap",
+        f"""void ladder_swap_prepare(ladder *l) {{ (void)l; {prepare} }}
 void ladder_swap(ladder *l, uint8_t bits) {{
     {step}
     point_cswap(&l->doubled, &l->added, bits);
-}}"""
+}}""",
+    )
 
 
 def split_in_step(prepare, mask):
@@ -63,19 +71,24 @@ def split_in_step(prepare, mask):
 
 
 def difference(code):
-    return "difference", f"""void ladder_difference_prepare(ladder *l) {{
+    return (
+        "difference",
+        f"""void ladder_difference_prepare(ladder *l) {{
     fe *nu = &l->difference.z;
     {code}
     fe_mul(&l->difference.x, nu, &l->u);
 }}
 void ladder_difference(ladder *l) {{
     fe_mul(&l->added.z, &l->added.z, &l->difference.x); fe_mul(&l->added.x, &l->added.x, &l->difference.z);
-}}"""
+}}""",
+    )
 
 
 def blinding(code):
     """The scalar is blinded with the 17 bytes `r` that `code` makes. The point must lie on the curve."""
-    return "scalar", f"""static const uint8_t order[32] = {{
+    return (
+        "scalar",
+        f"""static const uint8_t order[32] = {{
     0x68, 0x9f, 0xae, 0xe7, 0xd2, 0x18, 0x93, 0xc0, 0xb2, 0xe6, 0xbc, 0x17, 0xf5, 0xce, 0xf7, 0xa6, [31] = 0x80}};
 void ladder_scalar(ladder *l, const fe *key) {{
     uint8_t *r = masks, scalar[SCALAR_BYTES];
@@ -89,7 +102,8 @@ void ladder_scalar(ladder *l, const fe *key) {{
         scalar[i + 32] = (uint8_t)(sum >> 8);
     }}
     ladder_set_scalar(l, scalar);
-}}"""
+}}""",
+    )
 
 
 _NORMALIZE = """if (l->step == 100) {
@@ -162,7 +176,34 @@ def variant(folder, extends, part):
     return folder / "planted.toml"
 
 
-def assess(*, quick=True, **options):
+def assess(*, runs=256, **options):
     """The result of the assessment on the firmware that these keywords of `ladderlab.build` choose."""
-    base, masks = Setup.choose({"firmware": ladderlab.build(**options), "seed": 1}), Masks()
-    return masks.run(masks.setup_at(base, effort_for(base, quick=quick, traces=None)), Workers(1))
+    setup = Setup.choose(
+        {"firmware": ladderlab.build(**options), "seed": 1, "inputs": "fixed", "traces": runs}
+    )
+    return Masks().run(setup, Workers(1))
+
+
+OUTSIDE = {
+    "fresh": (None, "rng(r, n);"),
+    "second mask drawn once": ("reused", "if (calls++ % 2 == 0) rng(r, n); else { if (calls == 2) rng(kept, n); memcpy(r, kept, n); }"),
+    "12 bits": ("weak", "if (calls++ % 2 == 0) { rng((u8 *)&s, 4); s >>= 20; } while (n--) { s = s * 1664525 + 1013904223; *r++ = s >> 24; }"),
+    "first mask constant": ("unmasked", "if (calls++ % 2) rng(r, n); else while (n--) *r++ = n * 37;"),
+}  # fmt: skip
+"""The kind of flaw, and the body of the function that gives the zoo's outside code its two masks."""
+
+
+def outside(folder, body):
+    """The keywords that build the zoo's outside code with masks from planted.c."""
+    (folder / "planted.c").write_text(
+        "#include <stdint.h>\n#include <string.h>\n#undef rng\ntypedef uint8_t u8; void rng(u8 *, unsigned);\n"
+        f"static u8 kept[32], calls; static uint32_t s;\nvoid make_mask(u8 *r, unsigned n) {{ {body} }}\n",
+        encoding="utf-8",
+    )
+    sources = [ZOO / "own" / "x.c", folder / "planted.c"]
+    return {
+        "source": sources,
+        "function": "ladder",
+        "rng_function": "rng",
+        "define": ["RNG", "rng=make_mask"],
+    }

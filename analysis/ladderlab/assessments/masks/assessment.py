@@ -47,7 +47,9 @@ class Masks(Assessment):
     def run(self, setup: Setup, workers: Workers) -> Result:
         runs, plan, jobs = max(setup.traces or RUNS, DEVICES), setup.plan.fixed_only(), count()
         calls = _CALLS if runs >= RUNS else _QUICK_CALLS
-        command = f"{setup.command('check', only=('seed', 'timing'), quick=runs < RUNS)} {flag('only')} {self.name}"
+        command = (
+            f"{setup.command('check', only=('seed', 'timing'), quick=runs < RUNS)} {flag('only')} {self.name}"
+        )
 
         def tick() -> None:
             done = next(jobs)
@@ -58,7 +60,9 @@ class Masks(Assessment):
         if (marker := step_marker(bench, Calls(first))) is None:
             covered = Coverage("nothing", _VARIED)
             reason = f"The masks could not be tested {covered.phrase}. In this firmware, {_NO_LOOP}."
-            return Result(setup, None, reason, covered, doubt=_NO_LOOP, detail="no ladder found", command=command)
+            return Result(
+                setup, None, reason, covered, doubt=_NO_LOOP, detail="no ladder found", command=command
+            )
         survey = Survey(bench, plan, marker, runs, calls)
         examination = Examination(survey)
         found = examination.findings()
@@ -72,7 +76,11 @@ class Masks(Assessment):
             covered,
             f"{runs:,} runs, and {calls} calls in a row",
             command=command,
-            figures={"entropy_bits": round(min(weak), 1) if weak else None, "reach_bits": most, "calls": calls},
+            figures={
+                "entropy_bits": round(min(weak), 1) if weak else None,
+                "reach_bits": most,
+                "calls": calls,
+            },
         )
         if found.flaws:
             worst = found.flaws[0]
@@ -92,7 +100,9 @@ class Masks(Assessment):
             f"At the start of the first call the test reaches {most} bits." if most > least else None,
             seen,
         )
-        return replace(result, reason=reason, control=Result(setup.frozen(), "leaks" if fires else None, seen))
+        return replace(
+            result, reason=reason, control=Result(setup.frozen(), "leaks" if fires else None, seen)
+        )
 
 
 ASSESSMENTS = (Masks(),)

@@ -140,7 +140,7 @@ class Bench:
             yield start, piece
             if len(piece) < size:
                 return
-            start, size = start + size, min(4 * size, _LARGEST_PIECE)
+            start, size = start + size, min(2 * size, _LARGEST_PIECE)
 
     def follow(self, calls: Calls, entry: int, columns: Indices) -> tuple[bool, set[str]]:
         """What `Simulator.follow` says of these bytes of the first device, from the instruction `entry` on."""

@@ -63,7 +63,9 @@ class Bits:
         )
         is_kept = _is_bit(np.concatenate([by_key, by_seed])) & (varies(by_key).mean(axis=0) >= _KEYED_SHARE)
         # A carry depends on the point. It depends on the seed too if the coordinates are masked.
-        is_carry = varies(by_point).any(axis=0) & (varies(by_seed).any(axis=0) | (not self._masks_coordinates))
+        is_carry = varies(by_point).any(axis=0) & (
+            varies(by_seed).any(axis=0) | (not self._masks_coordinates)
+        )
         kept = np.flatnonzero(is_kept & ~is_carry)
         self._slots = self._slots.take(kept)
         return by_key[..., kept]
@@ -73,7 +75,9 @@ class Bits:
         batch = self._survey.seeds
         cycles = batch.timetable.cycles_of(batch.landmarks[0], self._slots, self._early)[1, slots]
         shared = blame.arithmetic(self._survey)
-        flaws = (Flaw(kind, text, blame.cause_in(batch, cycle), bits, shared) for cycle in sorted(cycles.tolist()))
+        flaws = (
+            Flaw(kind, text, blame.cause_in(batch, cycle), bits, shared) for cycle in sorted(cycles.tolist())
+        )
         first = next(flaws)
         yield first if first.is_placed else next((flaw for flaw in flaws if flaw.is_placed), first)
 
@@ -94,7 +98,9 @@ class Bits:
     def weak(self, crowd: Batch) -> Iterator[Flaw]:
         if found := self.repeats_in(crowd):
             typical = sorted(found.values(), key=lambda each: each.pairs)[len(found) // 2]
-            text = weak_text(typical, f"the mask of a key bit in steps 0:{EARLY_STEPS} of call {crowd.number}")
+            text = weak_text(
+                typical, f"the mask of a key bit in steps 0:{EARLY_STEPS} of call {crowd.number}"
+            )
             yield from self._flaws("weak", text, np.array(list(found)), typical.bits)
 
     def reused(self) -> Iterator[Flaw]:
@@ -111,7 +117,9 @@ class Bits:
         if not len(self):
             return
         changes = varies(np.stack([table[0] for table in self._by_call])).any(axis=0)
-        even = self._survey.even_key.result_ones(self._slots, range(_EDGE_STEPS, self._survey.steps - _EDGE_STEPS))
+        even = self._survey.even_key.result_ones(
+            self._slots, range(_EDGE_STEPS, self._survey.steps - _EDGE_STEPS)
+        )
         is_scrambled = np.count_nonzero(np.diff(even[0], axis=0), axis=0) >= FEWEST_BARE_STEPS
         is_scrambled &= ~self._by_seed.any(axis=0)
         for call, table in enumerate(self._by_call, 1):

@@ -41,7 +41,9 @@ class Flaw:
         stack = list(enumerate(self.cause.stack))
         served = max((depth for depth, frame in stack if frame.function in self.shared), default=-1)
         return [
-            depth for depth, frame in stack[served + 1 :] if not (is_library(frame) or frame.file in _FRAME_FILES)
+            depth
+            for depth, frame in stack[served + 1 :]
+            if not (is_library(frame) or frame.file in _FRAME_FILES)
         ]
 
     @property
@@ -51,7 +53,9 @@ class Flaw:
     @property
     def place(self) -> Place:
         """The innermost line that can have chosen the mask, or else the innermost of the ladder's."""
-        return own_place(replace(self.cause, stack=self.cause.stack[min(self._makers, default=0) :]), self.kind)
+        return own_place(
+            replace(self.cause, stack=self.cause.stack[min(self._makers, default=0) :]), self.kind
+        )
 
     @property
     def sighting(self) -> Sighting:
@@ -73,7 +77,7 @@ def entry_of(survey: Survey, function: str) -> Cause:
     return cause_of(firmware, firmware.program.symbol(function))
 
 
-def where_masks_are_drawn(survey: Survey) -> Cause:
+def first_draw(survey: Survey) -> Cause:
     """The first draw from the generator, or else the place where one would be expected."""
     if survey.first_draw is not None:
         return cause_in(survey.seeds, survey.first_draw - 1)
@@ -91,10 +95,13 @@ def arithmetic(survey: Survey) -> set[str]:
     return functions - {firmware.program.locate(batch.landmarks[0]).function}
 
 
-def making_of(device: Batch, stage: Stage, columns: Indices) -> tuple[tuple[int, int], Cause]:
+def making_of(
+    device: Batch, stage: Stage, columns: Indices, *, in_place: bool = False
+) -> tuple[tuple[int, int], Cause]:
     """When and where the first device first held, anywhere in RAM, what it has in `columns` at a stage.
 
     So a copy leads to its original, in an earlier call if need be. The time is a call's number and a cycle.
+    With `in_place` it is the copy that counts, as it must for a value that is found all over the RAM.
     """
     device, bench, span = device[:1], device.bench, slice(columns[0], columns[-1] + 1)
     stop = device.timetable.cycle(stage)
@@ -107,10 +114,10 @@ def making_of(device: Batch, stage: Stage, columns: Indices) -> tuple[tuple[int,
     def is_in_place(cycle: int) -> bool:
         return bench.ram_after(device.calls, cycle)[0, span].tobytes() == value
 
-    while is_held(0) and device.before:
+    while not in_place and is_held(0) and device.before:
         device = device.before
         stop = device.cycles
-    cycle = bisect_left(range(stop - 1), True, key=is_in_place if is_held(0) else is_held)
+    cycle = bisect_left(range(stop - 1), True, key=is_in_place if in_place or is_held(0) else is_held)
     return (device.number, cycle), cause_in(device, cycle)
 
 

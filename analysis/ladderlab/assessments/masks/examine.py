@@ -38,9 +38,9 @@ class Examination:
         flaws = _one_for_each_file(made or spread)
         if not (flaws or self._values.masks_key or self._bits.is_masked):
             text = "the firmware is said to be randomized, but no value that depends on the key depends on the seed"
-            flaws = [Flaw("unseeded", text, blame.where_masks_are_drawn(self._survey))]
+            flaws = [Flaw("unseeded", text, blame.first_draw(self._survey))]
         files = {flaw.place.file for flaw in flaws}
-        return Findings(flaws, all(flaw.place.file in files for flaw in spread))
+        return Findings(flaws, all(flaw.place.file in files for flaw in spread if flaw.is_placed))
 
     @cached_property
     def _second_calls(self) -> Batch:
@@ -83,7 +83,9 @@ class Examination:
         """The control: how many of the tested masks the same birthday test finds repeated under one seed."""
         survey = self._survey
         seeds = survey.plan.frozen().inputs(0, DEVICES)[0].seeds
-        frozen = Batch(survey.bench, Calls(replace(survey.seeds.calls.inputs, seeds=seeds)), survey.seeds.landmarks)
+        frozen = Batch(
+            survey.bench, Calls(replace(survey.seeds.calls.inputs, seeds=seeds)), survey.seeds.landmarks
+        )
         frozen = frozen.timed()
         in_ram = sum(len(repeats_at(frozen, stage, values)) for stage, values in self._values.tested)
         return in_ram + len(self._bits.repeats_in(frozen))

@@ -14,6 +14,7 @@ from ladderlab.assessments.masks.blame import Flaw
 from ladderlab.assessments.masks.survey import Survey
 from ladderlab.assessments.masks.values import Values, repeats_at, weak_text
 from ladderlab.assessments.masks.wide import varies
+from ladderlab.assessments.place import Cause
 from ladderlab.core.arrays import Indices
 from ladderlab.core.errors import InputError
 from ladderlab.rigs.sim.swaps import executed_swaps
@@ -37,6 +38,8 @@ def factors(values: Values) -> dict[str, Indices]:
         zero = start + _ZERO * size + np.arange(size)
         if zero[0] >= size and not ram[:, zero].any() and last.key[zero].all():
             found = {name: start + element * size + np.arange(size) for name, element in _FACTORS.items()}
+            if np.array_equal(ram[:, found["difference.z"]], ram[:, found["added.z"]]):
+                del found["difference.z"]
             return {name: at for name, at in found.items() if values.flows(survey.seeds, stage, at)}
     return {}
 
@@ -48,8 +51,9 @@ def weak_factors(values: Values, named: dict[str, Indices], crowd: Batch) -> Ite
     for name, columns in named.items():
         if ram is not None and varies(ram)[columns].any():
             for found in repeats_at(crowd, stage, columns[np.newaxis]).values():
-                text = weak_text(found, f"the factor {name} of call {crowd.number}")
-                yield Flaw("weak", text, _making_of(values, crowd[found.witnesses], name, columns), found.bits)
+                estimate = values.sharpened(found, crowd, stage, columns)
+                text = weak_text(estimate, f"the factor {name} of call {crowd.number}")
+                yield Flaw("weak", text, _making_of(crowd[found.witnesses], columns), estimate.bits)
 
 
 def unseeded_factors(values: Values, named: dict[str, Indices]) -> Iterator[Flaw]:
@@ -59,20 +63,15 @@ def unseeded_factors(values: Values, named: dict[str, Indices]) -> Iterator[Flaw
         factor = np.stack([ram[:, columns] for _, ram in calls])
         if (factor == factor[0, 0]).all() and not factor[..., _SMALL_BYTES:].any():
             continue
-        for batch in [batch for (batch, _), each in zip(calls, factor, strict=True) if not varies(each).any()][:1]:
+        for batch in [
+            batch for (batch, _), each in zip(calls, factor, strict=True) if not varies(each).any()
+        ][:1]:
             text = f"the factor {name} does not depend on the seed in call {batch.number}"
-            yield Flaw("unseeded", text, _making_of(values, batch, name, columns))
+            yield Flaw("unseeded", text, _making_of(batch, columns))
 
 
-def _making_of(values: Values, device: Batch, name: str, columns: Indices) -> blame.Cause:
-    """The making of a factor. A small one is found all over the RAM, so its part stands for it."""
-    _, cause = blame.making_of(device, device.step(0), columns)
-    ram = device[:1].ram(device.step(0), columns)
-    assert ram is not None
-    if np.count_nonzero(ram) > len(columns) // 2:
-        return cause
-    part = "ladder_difference_prepare" if name.startswith("difference") else "ladder_start"
-    return blame.entry_of(values.survey, part)
+def _making_of(device: Batch, columns: Indices) -> Cause:
+    return blame.making_of(device, device.step(0), columns, in_place=True)[1]
 
 
 def unblinded_scalar(survey: Survey) -> Iterator[Flaw]:
@@ -82,7 +81,8 @@ def unblinded_scalar(survey: Survey) -> Iterator[Flaw]:
         return
     with suppress(InputError):  # a part that also masks its swaps is left to the other tests
         by_seed, by_key = (
-            executed_swaps(firmware, batch.calls.inputs).view(np.uint8) for batch in (survey.seeds, survey.keys)
+            executed_swaps(firmware, batch.calls.inputs).view(np.uint8)
+            for batch in (survey.seeds, survey.keys)
         )
         if (bare := int((varies(by_key) & ~varies(by_seed)).sum())) >= FEWEST_BARE_STEPS:
             text = f"the blinding leaves {bare} swaps that depend on the key and not on the seed"

@@ -27,7 +27,7 @@ _MOST_SET_UP_STAGES = 6
 """The most draws after which the RAM is compared. Our richest variant makes as many."""
 _CYCLES_PER_RUN = 2_500_000
 """A birthday test of longer calls gets fewer of them. All of our variants on the Cortex-M4 are shorter."""
-_ALONE = 20
+_ALONE = 80
 """Calls that are out of step cannot share lanes, and each one's path is read: they cost so much more."""
 _FEWEST_RUNS = 96
 """A birthday test of so many runs still finds a mask of one byte."""
@@ -54,7 +54,7 @@ class Survey:
 
     def __init__(self, bench: Bench, plan: Plan, marker: int, runs: int, calls: int) -> None:
         self.bench, self.plan, self.runs, self._calls = bench, plan, runs, calls
-        self.effects = cache(self._effects)
+        self.effects, self.devices = cache(self._effects), cache(self._devices)
         self.crowd_sizes: set[int] = set()
         """The runs of each birthday test so far."""
         first, program = Calls(self.inputs(1, DEVICES)), bench.firmware.program
@@ -129,11 +129,14 @@ class Survey:
         like = self.chain[call - 1]
         cycles = (like.timetable.cycle(until) or 1) * (1 if like.shared else _ALONE)
         if call > 1:
-            cycles += self.seeds.cycles * (1 if self.seeds.shared else _ALONE // 2)
+            cycles += self.seeds.cycles * (1 if self.seeds.shared else _ALONE // 4)
         affordable = min(self.runs * _CYCLES_PER_RUN // cycles, _HELD_RAM // len(self.bench.addresses))
         devices = min(self.runs, max(affordable, _FEWEST_RUNS))
         self.crowd_sizes.add(devices)
+        return self.devices(call, devices)
+
+    def _devices(self, call: int, devices: int) -> Batch:
         batch = Batch(self.bench, Calls(self.inputs(1, devices)), self._landmarks)
         if call > 1:
             batch = batch.then(self.inputs(call, devices))
-        return replace(batch, shared=like.shared)
+        return replace(batch, shared=self.chain[call - 1].shared)

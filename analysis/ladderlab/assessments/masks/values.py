@@ -15,13 +15,16 @@ from ladderlab.assessments.masks.birthday import Repeats, digests, repeats
 from ladderlab.assessments.masks.blame import Flaw, Kind
 from ladderlab.assessments.masks.stages import Stage
 from ladderlab.assessments.masks.survey import EARLY_STEPS, Survey
-from ladderlab.assessments.masks.wide import is_mixed, overlapping, varies, wide_values
+from ladderlab.assessments.masks.wide import WIDTH, is_mixed, overlapping, varies, wide_values
+from ladderlab.assessments.place import Cause
 from ladderlab.core.arrays import Indices, Mask, Rows
 
 _FIRST_SECRET_STEP = 4
 """By this step the coordinates depend on the key: 8 courses are possible."""
 _STEPS_APART = 16
 """The coordinates are looked at every so many steps."""
+_SHARP_PAIRS, _MORE_DEVICES = 100, 4
+"""A hundred pairs give the entropy to within 0.15 bits. Four times the devices give 16 times the pairs."""
 _ONE_CHOICE = 2.5
 """After one step, a blinded scalar or a masked swap has left a bit or two of entropy in plain coordinates."""
 
@@ -79,8 +82,9 @@ class Values:
     def flaws(
         self, kind: Kind, text: str, devices: Batch, stage: Stage, values: Indices, bits: float | None = None
     ) -> Iterator[Flaw]:
-        """The flaw of overlapping values. At a later step, the first two devices must agree on them."""
-        if stage.nth == 0:
+        """The flaw of overlapping values. The first two devices agree on them, if there are two."""
+        effects = self.survey.effects(stage)
+        if stage.nth == 0 or not (effects.key & effects.point)[values].any():
             # Two masks may lie side by side.
             made = [blame.making_of(devices, stage, columns) for columns in (values[0], values[-1])]
             causes = [cause for _, cause in sorted(made, key=lambda each: each[0])]
@@ -89,17 +93,20 @@ class Values:
             causes = [onset or self._start_of_ladder()]
         return (Flaw(kind, text, cause, bits, self._shared) for cause in causes)
 
-    def _start_of_ladder(self) -> blame.Cause:
-        """What made a starting coordinate that the seed does not decide, or else the first draw."""
+    def _start_of_ladder(self) -> Cause:
+        """The code that sets the starting coordinates, or else the first draw."""
         survey, stage = self.survey, self._step(0)
         first, last = survey.effects(stage), survey.effects(self.later[-1])
+        if not survey.bench.firmware.own:
+            is_masked_there = self._is_seeded(stage, last.key & last.point)
+            return blame.entry_of(survey, "ladder_start") if is_masked_there else blame.first_draw(survey)
         point = survey.seeds.calls.inputs.points[0].tobytes()
         for columns in wide_values(first.ram, last.key & last.point & ~first.seed):
-            if first.ram[0, columns[:-1]].tobytes() not in point and self.flows(survey.seeds, stage, columns):
+            value = first.ram[0, columns].tobytes()
+            is_point = value[: WIDTH // 2] in point or value[WIDTH // 2 :] in point
+            if not is_point and self.flows(survey.seeds, stage, columns):
                 return blame.making_of(survey.seeds, stage, columns)[1]
-        if not survey.bench.firmware.own and self._is_seeded(stage, last.key & last.point):
-            return blame.entry_of(survey, "ladder_start")
-        return blame.where_masks_are_drawn(survey)
+        return blame.first_draw(survey)
 
     def _is_seeded(self, stage: Stage, among: Mask) -> bool:
         effects = self.survey.effects(stage)
@@ -118,6 +125,13 @@ class Values:
         effects = map(self.survey.effects, (*self.start, *self.later))
         return any(len(wide_values(each.ram, each.key & each.seed)) for each in effects)
 
+    def sharpened(self, found: Repeats, crowd: Batch, stage: Stage, columns: Indices) -> Repeats:
+        """A value's repeats among more devices, where they are few and more devices cost little."""
+        if found.pairs >= _SHARP_PAIRS or not crowd.shared or crowd.number > 1 or stage.nth:
+            return found
+        larger = self.survey.devices(1, _MORE_DEVICES * len(crowd))
+        return repeats_at(larger, stage, columns[np.newaxis]).get(0, found)
+
     def weak(self, crowd: Batch, stage: Stage) -> Iterator[Flaw]:
         """Values that depend on the seed, and still repeat among many devices."""
         if (ram := self.survey.chain[crowd.number - 1].ram(stage)) is None:
@@ -129,9 +143,11 @@ class Values:
         numbers = [number for number, each in found.items() if stage.nth != 1 or each.bits > _ONE_CHOICE]
         for group in overlapping(values[numbers]):
             # A value at the edge of a stretch may have only a part of its entropy.
-            ranked = sorted((found[numbers[index]] for index in group), key=lambda each: each.pairs)
-            typical, flawed = ranked[len(ranked) // 2], values[numbers][group]
-            if self.flows(pair := crowd[typical.witnesses], stage, flawed):
+            middle = sorted((numbers[index] for index in group), key=lambda it: found[it].pairs)[
+                len(group) // 2
+            ]
+            if self.flows(pair := crowd[found[middle].witnesses], stage, flawed := values[numbers][group]):
+                typical = self.sharpened(found[middle], crowd, stage, values[middle])
                 text = weak_text(typical, f"a mask {stage} of call {crowd.number}")
                 yield from self.flaws("weak", text, pair, stage, flawed, typical.bits)
 
@@ -148,7 +164,8 @@ class Values:
         values = wide_values(calls[int(np.argmax([each.sum() for each in seeded]))][1], among)
         hashes = [digests(ram, values) for _, ram in calls]
         is_random = [
-            is_mixed(ram, values) & each[values].all(axis=1) for (_, ram), each in zip(calls, seeded, strict=True)
+            is_mixed(ram, values) & each[values].all(axis=1)
+            for (_, ram), each in zip(calls, seeded, strict=True)
         ]
         left = np.ones(len(values), np.bool_)
         for first, second in sorted(combinations(range(len(calls)), 2), key=lambda pair: pair[::-1]):
@@ -181,7 +198,10 @@ class Values:
         survey, last = self.survey, self.survey.effects(self.later[-1])
         if not self.masks_coordinates and not self._is_seeded(self._step(0), last.key & last.point):
             return
-        for stage in (*map(self._step, range(_FIRST_SECRET_STEP, survey.steps, _STEPS_APART)), self.later[-1]):
+        for stage in (
+            *map(self._step, range(_FIRST_SECRET_STEP, survey.steps, _STEPS_APART)),
+            self.later[-1],
+        ):
             ram = survey.seeds.ram(stage)
             if ram is None or not len(wide_values(ram, last.key & last.point & ~varies(ram))):
                 continue

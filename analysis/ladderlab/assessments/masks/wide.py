@@ -21,7 +21,9 @@ def varies(table: Rows) -> Mask:
 
 def is_mixed(table: Rows, values: Indices) -> Mask:
     """For each row and each value, whether its bytes look like those of a random number."""
-    return np.asarray(np.count_nonzero(np.diff(np.sort(table[:, values]), axis=-1), axis=-1) + 1 >= _FEWEST_KINDS)
+    return np.asarray(
+        np.count_nonzero(np.diff(np.sort(table[:, values]), axis=-1), axis=-1) + 1 >= _FEWEST_KINDS
+    )
 
 
 def wide_values(table: Rows, among: Mask) -> Indices:
