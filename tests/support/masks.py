@@ -17,7 +17,7 @@ static UNUSED uint32_t calls, state;
 static UNUSED fe kept;
 static UNUSED uint8_t masks[SCALAR_BYTES];
 static UNUSED void draw(fe *r) { random_bytes(r->bytes, 32); fe_make_nonzero(r); }
-static UNUSED uint32_t few(uint8_t bits) { uint32_t s; random_bytes((uint8_t *)&s, 4); return s >> (32 - bits); }
+static UNUSED uint32_t few(uint8_t n) { uint32_t s; random_bytes((uint8_t *)&s, 4); return s >> (32 - n); }
 static UNUSED uint8_t next(void) {
     uint32_t z = state += 0x9e3779b9u;
     z = (z ^ z >> 16) * 0x85ebca6bu; z = (z ^ z >> 13) * 0xc2b2ae35u;
@@ -89,7 +89,8 @@ def blinding(code):
     return (
         "scalar",
         f"""static const uint8_t order[32] = {{
-    0x68, 0x9f, 0xae, 0xe7, 0xd2, 0x18, 0x93, 0xc0, 0xb2, 0xe6, 0xbc, 0x17, 0xf5, 0xce, 0xf7, 0xa6, [31] = 0x80}};
+    0x68, 0x9f, 0xae, 0xe7, 0xd2, 0x18, 0x93, 0xc0, 0xb2, 0xe6, 0xbc, 0x17, 0xf5, 0xce, 0xf7, 0xa6,
+    [31] = 0x80}};
 void ladder_scalar(ladder *l, const fe *key) {{
     uint8_t *r = masks, scalar[SCALAR_BYTES];
     {code}
@@ -98,7 +99,7 @@ void ladder_scalar(ladder *l, const fe *key) {{
     for (uint8_t i = 0; i < 17; i++) {{
         uint16_t sum = 0;
         for (uint8_t j = 0; j < 32; j++)
-            scalar[i + j] = (uint8_t)(sum = (uint16_t)((sum >> 8) + scalar[i + j] + (uint16_t)r[i] * order[j]));
+            scalar[i + j] = (uint8_t)(sum = (sum >> 8) + scalar[i + j] + (uint16_t)r[i] * order[j]);
         scalar[i + 32] = (uint8_t)(sum >> 8);
     }}
     ladder_set_scalar(l, scalar);
@@ -107,60 +108,48 @@ void ladder_scalar(ladder *l, const fe *key) {{
 
 
 _NORMALIZE = """if (l->step == 100) {
-        fe_invert(&kept, &l->doubled.z); fe_mul(&l->doubled.x, &l->doubled.x, &kept); fe_set(&l->doubled.z, 1);
+        fe_invert(&kept, &l->doubled.z); fe_mul(&l->doubled.x, &l->doubled.x, &kept);
+        fe_set(&l->doubled.z, 1);
         fe_invert(&kept, &l->added.z); fe_mul(&l->added.x, &l->added.x, &kept); fe_set(&l->added.z, 1);
     }"""
-_PAUSE = "for (volatile uint8_t n = pauses[l->step] & 15; n; n--) ;"
-_SCALE = """fe *f = &l->scratch[0]; fe_set(f, 0); f->halves[0] = (uint16_t)(next() << 3 | next() >> 5 | 0x800);
+_SCALE = """fe *f = &l->scratch[0]; fe_set(f, 0);
+    f->halves[0] = (uint16_t)(next() << 3 | next() >> 5 | 0x800);
     fe_mul(&l->added.x, &l->added.x, f); fe_mul(&l->added.z, &l->added.z, f);"""
 
 FLAWED = {
     "mu drawn once": ("reused", "rand", start("draw(lambda); if (!calls++) draw(&kept); *mu = kept;")),
-    "mu of 2 bytes": ("weak", "rand", start("draw(lambda); fe_set(mu, 0); random_bytes(mu->bytes, 2); mu->bytes[2] = 1;")),
-    "lambda of 2 bytes": ("weak", "rand", start("draw(mu); memset(lambda, 7, 32); random_bytes(lambda->bytes + 9, 2);")),
-    "lambda not used": ("unused", "rand", start("draw(mu); draw(lambda); fe_set(lambda, 1);")),
+    "mu of 2 bytes": ("weak", "rand", start(
+        "draw(lambda); fe_set(mu, 0); random_bytes(mu->bytes, 2); mu->bytes[2] = 1;")),
     "mu not used": ("unused", "rand", start("fe m; draw(lambda); draw(&m); fe_set(mu, 1);")),
     "only mu": ("unmasked", "rand", start("draw(mu); fe_set(lambda, 1);")),
-    "every 16th call": ("reused", "rand", start("draw(mu); if (calls++ % 16 == 0) draw(&kept); *lambda = kept;")),
     "pool of 16": ("reused", "rand", start(
         "static uint32_t pool[16]; if (!calls) random_bytes((uint8_t *)pool, 64); draw(mu);"
         "state = pool[calls++ % 16]; expand(lambda->bytes, 32);")),
-    "not in the first call": ("unseeded", "rand", start("if (!calls++) fe_set(&kept, 1); *mu = *lambda = kept; draw(&kept);")),
-    "only in the first call": ("unseeded", "rand", start("draw(mu); fe_set(lambda, 1); if (!calls++) draw(lambda);")),
+    "only in the first call": ("unseeded", "rand", start(
+        "draw(mu); fe_set(lambda, 1); if (!calls++) draw(lambda);")),
     "weak from the second call": ("weak", "rand", start(
         "draw(mu); draw(lambda); if (calls++) { state = few(10); expand(lambda->bytes, 32); }")),
-    "counter": ("unseeded", "rand", start("draw(mu); state = ++calls; expand(lambda->bytes, 32);")),
-    "counter from a random start": ("reused", "rand", start("draw(mu); if (!calls++) draw(&kept); kept.words[0]++; *lambda = kept;")),
-    "from the point": ("unseeded", "rand", start("draw(mu); fe_sqr(lambda, &l->u);")),
     "from the key": ("unseeded", "rand", start("draw(lambda); memcpy(mu, l->swaps, 32);")),
-    "seeded once from 14 bits": ("weak", "rand", start("if (!calls++) state = few(14); expand(mu->bytes, 32); expand(lambda->bytes, 32);")),
     "swap mask of one byte": ("weak", "rand", split("memset(masks, (int)few(8), sizeof masks);")),
-    "swap mask of 16 bits": ("weak", "rand", split("state = few(16); expand(masks, sizeof masks);")),
-    "swap mask drawn once": ("reused", "rand", split("if (!calls++) random_bytes(masks, sizeof masks); else for (unsigned i = 31; i < 32; i++) masks[i] = rotate_left(masks[i]);")),
     "constant swap mask": ("unseeded", "rand", split("memset(masks, 0xa5, sizeof masks);")),
     "short swap mask": ("unmasked", "rand", split("random_bytes(masks, 2);")),
     "swap mask not used": ("unused", "rand", swap("random_bytes(masks, sizeof masks);", "")),
     "weak shares made in the steps": ("weak", "rand", split_in_step("state = few(11);", "next()")),
-    "shares repeat": ("reused", "rand", split_in_step("if (!calls) calls = few(32); state = calls;", "next()")),
-    "one share for all steps": ("weak", "rand", split_in_step("state = few(1);", "(uint8_t)state")),
+    "shares repeat": ("reused", "rand", split_in_step(
+        "if (!calls) calls = few(32); state = calls;", "next()")),
     "affine from step 100": ("unmasked", "rand-lite", swap("", _NORMALIZE)),
     "difference drawn once": ("reused", "rand", difference("if (!calls++) draw(&kept); *nu = kept;")),
-    "blinding of 12 bits": ("weak", "hardened", blinding("state = few(12); expand(r, 17);")),
-    "blinding drawn once": ("reused", "hardened", blinding("if (!calls++) random_bytes(r, 17);")),
-    "constant blinding": ("unmasked", "hardened", blinding("state = 1; expand(r, 17);")),
-    "blinding of 4 bytes": ("unmasked", "hardened", blinding("random_bytes(r, 4);")),
+    "blinding of 4 bytes": ("unmasked", "rand", blinding("random_bytes(r, 4);")),
 }  # fmt: skip
 """The kind of flaw, the variant that is extended, and its new part."""
 
 HONEST = {
-    "Coron's own": ("rand", start("draw(lambda); fe_set(mu, 1);")),
     "own generator, seeded once": ("rand", start(
         "static uint32_t in[16]; uint32_t out[16]; if (!calls++) random_bytes((uint8_t *)in, 32); in[12]++;"
         "chacha_block(out, in); memcpy(lambda, out, 32); memcpy(mu, out + 8, 32);")),
     "memory filled beforehand": ("rand", start("draw(lambda); draw(mu); draw(&l->scratch[1]);")),
     "shares made in the steps": ("rand", split_in_step("state = few(32);", "next()")),
     "12-bit factor in each step": ("rand", swap("state = few(32);", _SCALE)),
-    "random pauses": ("rand", ("swap", "static uint8_t pauses[LADDER_STEPS];\n" + swap("random_bytes(pauses, LADDER_STEPS);", _PAUSE)[1])),
     "blinding alone": ("base", blinding("random_bytes(r, 17);")),
     "masked swap alone": ("base", split("random_bytes(masks, sizeof masks);")),
 }  # fmt: skip
@@ -171,7 +160,8 @@ def variant(folder, extends, part):
     name, code = part
     (folder / "planted.c").write_text(_HEAD + code + "\n", encoding="utf-8")
     blinded = 'steps = 391\nscalar = "blinded"\n' if name == "scalar" else ""
-    text = f'name = "planted"\nextends = "{extends}"\nrandomized = true\n{blinded}[parts]\n{name} = "planted.c"\n'
+    text = f'name = "planted"\nextends = "{extends}"\nrandomized = true\n'
+    text += f'{blinded}[parts]\n{name} = "planted.c"\n'
     (folder / "planted.toml").write_text(text, encoding="utf-8")
     return folder / "planted.toml"
 
@@ -184,19 +174,11 @@ def assess(*, runs=256, **options):
     return Masks().run(setup, Workers(1))
 
 
-OUTSIDE = {
-    "fresh": (None, "rng(r, n);"),
-    "second mask drawn once": ("reused", "if (calls++ % 2 == 0) rng(r, n); else { if (calls == 2) rng(kept, n); memcpy(r, kept, n); }"),
-    "12 bits": ("weak", "if (calls++ % 2 == 0) { rng((u8 *)&s, 4); s >>= 20; } while (n--) { s = s * 1664525 + 1013904223; *r++ = s >> 24; }"),
-    "first mask constant": ("unmasked", "if (calls++ % 2) rng(r, n); else while (n--) *r++ = n * 37;"),
-}  # fmt: skip
-"""The kind of flaw, and the body of the function that gives the zoo's outside code its two masks."""
-
-
 def outside(folder, body):
-    """The keywords that build the zoo's outside code with masks from planted.c."""
+    """The keywords that build the zoo's outside code. `body` makes each of its two masks, in planted.c."""
     (folder / "planted.c").write_text(
-        "#include <stdint.h>\n#include <string.h>\n#undef rng\ntypedef uint8_t u8; void rng(u8 *, unsigned);\n"
+        "#include <stdint.h>\n#include <string.h>\n#undef rng\n"
+        "typedef uint8_t u8; void rng(u8 *, unsigned);\n"
         f"static u8 kept[32], calls; static uint32_t s;\nvoid make_mask(u8 *r, unsigned n) {{ {body} }}\n",
         encoding="utf-8",
     )

@@ -143,7 +143,7 @@ class Bench:
             start, size = start + size, min(2 * size, _LARGEST_PIECE)
 
     def follow(self, calls: Calls, entry: int, columns: Indices) -> tuple[bool, set[str]]:
-        """What `Simulator.follow` says of these bytes of the first device, from the instruction `entry` on."""
+        """What `Simulator.follow` says of these bytes of the first device, from the address `entry` on."""
         marked = [range(address, address + 1) for address in (columns + self.addresses.start).tolist()]
         output = range(self._buffers["out"], self._buffers["out"] + self._sizes["out"])
         return self._simulator.follow(self._job(calls[:1], output), entry, marked)

@@ -27,6 +27,8 @@ _SCREENED_SHARE, _SCREENED_STEPS = 0.7, 4
 """Bits are looked for in a few steps this far into the ladder, where even a blinded scalar has key bits."""
 _KEYED_SHARE = 0.4
 """A key bit shows in this share of the steps, even where the scalar is blinded to twice its length."""
+_MOST_BIAS = 0.05
+"""A key bit is as often 0 as 1, whatever its mask. A carry in a mask's arithmetic is not, and repeats."""
 _SEEDED_STEPS = 30
 """A share that the seed changes in so many of the first steps should have as many bits of entropy."""
 _EDGE_STEPS = 12
@@ -37,6 +39,13 @@ def _is_bit(table: Rows) -> Mask:
     """The slots that take exactly two values, over all devices and steps."""
     low, high = table.min(axis=(0, 1)), table.max(axis=(0, 1))
     return np.asarray((low < high) & (high != MISSING) & ((table == low) | (table == high)).all(axis=(0, 1)))
+
+
+def _is_balanced(by_key: Rows) -> Mask:
+    """The slots whose two values are equally likely in the steps where the key decides them."""
+    keyed = varies(by_key)
+    ones = ((by_key == by_key.max(axis=(0, 1))).mean(axis=0) * keyed).sum(axis=0)
+    return np.asarray(np.abs(ones / np.maximum(keyed.sum(axis=0), 1) - 0.5) <= _MOST_BIAS)
 
 
 class Bits:
@@ -66,6 +75,8 @@ class Bits:
         is_carry = varies(by_point).any(axis=0) & (
             varies(by_seed).any(axis=0) | (not self._masks_coordinates)
         )
+        if len(steps) > _SCREENED_STEPS:
+            is_kept &= _is_balanced(by_key)
         kept = np.flatnonzero(is_kept & ~is_carry)
         self._slots = self._slots.take(kept)
         return by_key[..., kept]
@@ -113,7 +124,7 @@ class Bits:
                 return
 
     def unseeded(self) -> Iterator[Flaw]:
-        """Bits that change from call to call, or from step to step under an even key, but not with the seed."""
+        """Bits that change between calls, or between steps under an even key, but not with the seed."""
         if not len(self):
             return
         changes = varies(np.stack([table[0] for table in self._by_call])).any(axis=0)

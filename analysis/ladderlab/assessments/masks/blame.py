@@ -34,6 +34,8 @@ class Flaw:
     """The entropy of a weak mask."""
     shared: Collection[str] = ()
     """Functions that only compute for others, such as a field multiplication of outside code."""
+    made_at: tuple[int, int] = (0, 0)
+    """The call and the cycle in which the value was made, where that is known."""
 
     @property
     def _makers(self) -> list[int]:
@@ -122,7 +124,7 @@ def making_of(
 
 
 def onset_of(pair: Batch, stage: Stage, columns: Indices) -> Cause | None:
-    """Where two devices with different seeds came to agree on the value in `columns` that they share at a step.
+    """Where two devices with different seeds came to agree on a value that they share at a later step.
 
     It is None if they did so from the ladder's start.
     """

@@ -34,7 +34,7 @@ def unused(values: Values, struct_start: int | None) -> Iterator[Flaw]:
             continue
         reaches, kinds = bench.follow(device.calls, draw.after.address, columns)
         if not (reaches or kinds or _covers_secret(values, draw.cycle, ram, columns, struct_start)):
-            text = f"about {columns[-1] - columns[0] + 1} random bytes are drawn, and nothing is computed from them"
+            text = "random bytes are drawn, and nothing is computed from them"
             yield Flaw("unused", text, blame.cause_in(device, draw.cycle - 1))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
@@ -33,11 +32,14 @@ class Examination:
         return Bits(self._survey, masks_coordinates=self._values.masks_coordinates)
 
     def findings(self) -> Findings:
-        """Masks are judged where they are made. What shows only in the steps is blamed if none is at fault."""
+        """Masks are judged where they are made. What shows in the steps is blamed if none is at fault."""
         made, spread = self._as_made(), self._in_the_steps()
         flaws = _one_for_each_file(made or spread)
+        if self._survey.bench.firmware.own:
+            # Outside code is not split into parts, so other files may only have computed with the mask.
+            flaws, spread = flaws[:1], [*spread, *(flaw for flaw in made if flaw.kind != flaws[0].kind)]
         if not (flaws or self._values.masks_key or self._bits.is_masked):
-            text = "the firmware is said to be randomized, but no value that depends on the key depends on the seed"
+            text = "the firmware is said to be randomized, but no secret value depends on the seed"
             flaws = [Flaw("unseeded", text, blame.first_draw(self._survey))]
         files = {flaw.place.file for flaw in flaws}
         return Findings(flaws, all(flaw.place.file in files for flaw in spread if flaw.is_placed))
@@ -96,8 +98,10 @@ class Examination:
         return sum(len(values) for _, values in self._values.tested) + len(self._bits.seeded(1))
 
 
-def _one_for_each_file(flaws: Iterable[Flaw]) -> list[Flaw]:
+def _one_for_each_file(flaws: list[Flaw]) -> list[Flaw]:
+    """The kinds stay in their order. Of one kind, the value that was made first comes first."""
     first: dict[str | None, Flaw] = {}
-    for flaw in flaws:
+    kinds = [flaw.kind for flaw in flaws]
+    for flaw in sorted(flaws, key=lambda flaw: (kinds.index(flaw.kind), flaw.made_at)):
         first.setdefault(flaw.place.file or flaw.place.function, flaw)
     return list(first.values())

@@ -1,4 +1,4 @@
-"""Tests the masks that a variant's parts must leave in known places, however few of their bytes are random."""
+"""Tests the masks that a variant's parts leave in known places, however few of their bytes are random."""
 
 from __future__ import annotations
 

@@ -87,11 +87,10 @@ class Values:
         if stage.nth == 0 or not (effects.key & effects.point)[values].any():
             # Two masks may lie side by side.
             made = [blame.making_of(devices, stage, columns) for columns in (values[0], values[-1])]
-            causes = [cause for _, cause in sorted(made, key=lambda each: each[0])]
         else:
             onset = blame.onset_of(devices[:2], stage, np.unique(values)) if len(devices) > 1 else None
-            causes = [onset or self._start_of_ladder()]
-        return (Flaw(kind, text, cause, bits, self._shared) for cause in causes)
+            made = [((0, 0), onset or self._start_of_ladder())]
+        return (Flaw(kind, text, cause, bits, self._shared, when) for when, cause in made)
 
     def _start_of_ladder(self) -> Cause:
         """The code that sets the starting coordinates, or else the first draw."""
