@@ -61,6 +61,7 @@ def test_the_t_test_sees_masks_that_are_drawn_once():
     assert ladderlab.tvla(variant="rand", keep_ram=True, traces=200, **SMALL).outcome == "nothing found"
 
 
+@pytest.mark.slow
 def test_calls_of_unequal_length_leave_the_t_test_in_doubt(tmp_path):
     part = masks.start("draw(lambda); draw(mu); if (calls++ % 4 == 0) draw(mu);")
     options = {
