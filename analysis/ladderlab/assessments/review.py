@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from ladderlab.assessments.assessment import Assessment
-from ladderlab.assessments.cause import listed_at
+from ladderlab.assessments.cause import listed_at, place_of
 from ladderlab.assessments.place import Cause, Frame, Place, Sighting
 from ladderlab.assessments.result import WHOLE_RUN, Result
 from ladderlab.assessments.waivers import Waiver
@@ -83,11 +83,8 @@ class Review:
         used: set[Waiver] = set()
         for sighting in _sightings(result):
             own = listed_at(sighting)
-            covering = (
-                []
-                if sighting.harmless
-                else [it for it in waivers if it.covers(sighting.place) or it.covers(own)]
-            )
+            named = [own, sighting.place, *([place_of(sighting.cause, own.kind)] if sighting.cause else [])]
+            covering = [] if sighting.harmless else [it for it in waivers if any(map(it.covers, named))]
             used.update(covering)
             key = (Place(*own[:3]), sighting.harmless, covering[0].reason if covering else None)
             lines.setdefault(key, []).append(sighting)

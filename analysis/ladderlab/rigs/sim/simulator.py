@@ -24,6 +24,8 @@ from ladderlab.rigs.sim.engine import Call, Job, Outcomes, Recording, load_image
 from ladderlab.rigs.trigger import trigger_for
 
 BOOT_CYCLES = 10_000_000
+_NOWHERE = 1
+"""No instruction has an odd address."""
 _CALL_CYCLES = 10_000
 """The harness calls the function under test within so many cycles of the trigger's rise."""
 OWN_CODE_FACTOR = 4
@@ -164,7 +166,10 @@ class Simulator:
         return Call(program.symbol(firmware.function), arguments, self.stack_top, memory, read)
 
     def run(self, job: Job, recording: Recording | None = None) -> Outcomes:
-        outcomes = Outcomes(*self._engine.run(job, recording))
+        return self.checked(Outcomes(*self._engine.run(job, recording)))
+
+    def checked(self, outcomes: Outcomes) -> Outcomes:
+        """`outcomes`, unless a run failed."""
         for failure in outcomes.failures.values():
             raise self.error(*failure)
         return outcomes
@@ -237,6 +242,16 @@ class Simulator:
             replies = self.replies(outcome)
             audits.append(Audit(dependences, complete, cycles, ram, registers, replies, error, secret))
         return audits
+
+    def follow(self, job: Job, entry: int, marked: Sequence[range]) -> tuple[bool, set[str]]:
+        """Mark these bytes when the first run first reaches `entry`, and follow the marks from there.
+
+        It gives whether they reach the reply, and the kinds of `Dependence` that they cause on the way.
+        """
+        stretches = [(each.start, len(each)) for each in marked]
+        # A span that never begins keeps the engine following until the run ends.
+        ((found, *_, reaches, _),) = self._engine.audit(job.part(slice(1)), entry, stretches, (_NOWHERE,) * 2)
+        return reaches, {Dependence(*each).kind for each in found}
 
     def inject(self, inputs: Inputs, faults: Sequence[Fault], limit: int | None = None) -> Faulted:
         """Run the first input once for each fault. A run that passes `limit` cycles has hung."""
