@@ -8,7 +8,7 @@ from functools import cached_property
 from pydantic import computed_field
 
 from ladderlab.assessments.assessment import judging_assessments
-from ladderlab.assessments.result import T_TEST_UNIT, Coverage, Outcome
+from ladderlab.assessments.result import T_TEST_UNIT, WHOLE_RUN, Coverage, Outcome
 from ladderlab.assessments.review import Reviewed, SourceFinding, Standing, unwaived_leaks
 from ladderlab.core.schema import Document, Hidden, LongNumber
 from ladderlab.core.wording import counted, listed, sentences
@@ -133,17 +133,18 @@ class CheckResult(AboutFirmware):
     @computed_field
     @property
     def covered(self) -> Coverage:
-        """The windows, inputs and models of all the assessments that count, taken together."""
+        """The inputs and models of all the assessments that count, and the widest of their windows."""
         parts = [
             each.covered
             for each in self.results
             if each.standing != "not covered" and each.outcome not in ("refused", "not run")
         ]
+        widest = [part for part in parts if part.window == WHOLE_RUN] or parts
         return Coverage(
-            listed(dict.fromkeys(part.window for part in parts)) or "nothing",
+            "; ".join(dict.fromkeys(part.window for part in widest)) or "nothing",
             tuple(dict.fromkeys(name for part in parts for name in part.varied)),
             tuple(dict.fromkeys(name for part in parts for name in part.models)),
-            *_weakest_t_test(parts),
+            *_weakest_t_test(widest),
         )
 
     @computed_field

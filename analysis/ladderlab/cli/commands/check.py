@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ladderlab.assessments.review import SourceFinding
     from ladderlab.report.check_result import CheckResult
 
-_ROWS_EACH = 4
+_ROWS_EACH = 3
 """So many findings of each assessment are printed."""
 _STYLES = {True: "bold red", False: "bold green", None: "bold yellow"}
 
