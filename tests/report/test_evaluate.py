@@ -22,7 +22,7 @@ from support.cli import cw
 from support.reports import only_attacks
 from support.zoo import ZOO
 
-SMALL = effort.Effort(1300, "0:2", "0:40", cpa_traces=40, timing_runs=16, faults=60, quick=True)
+SMALL = effort.Effort(2100, "0:2", "0:40", cpa_traces=40, timing_runs=16, faults=60, quick=True)
 COLUMNS = "timing,tvla,attacks,fault"
 CHEAP = ("--only", "timing,tvla-point,horizontal,fault", "--model", "classic")
 KNOWN_POINT = ("cpa", "template", "correlation")

@@ -38,8 +38,8 @@ class Effort:
         """The traces of a t-test of a whole run of so many cycles."""
         if self.traces is not None:
             return self.traces
-        usual = self.tvla_traces // 5
-        affordable = min(usual, _WHOLE_RUN_CYCLES // (5 if self.quick else 1) // max(cycles, 1))
+        usual = self.tvla_traces // (8 if self.quick else 5)
+        affordable = min(usual, _WHOLE_RUN_CYCLES // (8 if self.quick else 1) // max(cycles, 1))
         return min(usual, max(affordable // (1 if in_step else _OUT_OF_STEP_COST), _FEWEST_TRACES))
 
     def asked(self) -> dict[str, Any]:

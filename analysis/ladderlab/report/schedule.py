@@ -11,6 +11,8 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from ladderlab.assessments.assessment import Assessment
 from ladderlab.assessments.combine import under_each_model
 from ladderlab.assessments.result import Result
@@ -56,6 +58,8 @@ def assess(
             yield _finished(assessment, [call() for call in calls])
         return
     pool = ThreadPoolExecutor(count)
+    # With an assessment on every core, more threads for NumPy's products would only wait for each other.
+    limits = threadpool_limits(max(assessor.workers.threads // count, 1))
     try:
         futures = [[pool.submit(copy_context().run, call) for call in calls] for calls in parts]
         for assessment in assessments:
@@ -63,6 +67,7 @@ def assess(
     finally:
         stopped.set()
         pool.shutdown(cancel_futures=True)
+        limits.restore_original_limits()
 
 
 def _at_once(assessor: Assessor, row: Row) -> int:
