@@ -44,7 +44,7 @@ def test_the_command_in_a_refusal_makes_a_capture_that_gives_the_key(short, tmp_
 
 
 def test_an_attack_that_proves_nothing_is_inconclusive():
-    options = ("--steps", "0:32", "--noise", 200, "--seed", 1, "--fail-on-leak")
+    options = ("--steps", "0:32", "--noise", 200, "--traces", 1, "--seed", 1, "--fail-on-leak")
     assert cw("attack", "horizontal", *options).status == 4
 
 

@@ -84,6 +84,7 @@ def test_the_swap_is_left_out_on_the_slower_cores(tmp_path, name, target):
 
 
 @pytest.mark.parametrize("name", ["collision", "low-order"])
+@pytest.mark.slow
 def test_the_result_is_not_owed_to_the_swap(tmp_path, name):
     capture = blind_capture(tmp_path, name, variant="rand")
     end = swap_cycles(capture.firmware)[-1] + 4
@@ -96,6 +97,7 @@ def test_the_result_is_not_owed_to_the_swap(tmp_path, name):
 @pytest.mark.parametrize(
     "name", ["horizontal", *(pytest.param(n, marks=pytest.mark.slow) for n in NAMES[1:])]
 )
+@pytest.mark.slow
 def test_an_import_with_jitter_drift_and_four_samples_a_cycle(tmp_path, name):
     trace = blind_capture(tmp_path, name, variant="rand", jitter=5, samples_per_cycle=4).traces[0]
     result = ladderlab.attack(name, imported(tmp_path, through_a_probe(trace, -0.4, 7000, drift=1)))
@@ -126,6 +128,7 @@ def test_only_the_fixed_key_is_averaged():
     assert 1 < result.traces < 20
 
 
+@pytest.mark.slow
 def test_collisions_in_few_steps_of_several_traces():
     result = ladderlab.attack("collision", variant="rand", steps="0:32", traces=16, seed=1)
     assert (result.verdict, result.bits_right, result.bits_scored) == ("leaks", 1, 31)

@@ -99,7 +99,7 @@ void ladder_difference(ladder *l) {
 
 def test_constant_time_firmware_passes_the_timing_check_alone_and_says_what_was_left_out():
     done = cw("check", "--variant", "base", "--only", "Timing", "--quick")
-    assert (done.status, "Not asked for: tvla-point" in done.out) == (0, True)
+    assert (done.status, "Not asked for: masks, tvla-point" in done.out) == (0, True)
 
 
 def test_a_check_that_covers_nothing_does_not_pass():

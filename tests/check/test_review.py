@@ -14,7 +14,7 @@ from ladderlab.assessments.waivers import Waiver
 from ladderlab.campaign.setup import Setup
 
 STACK = (Frame("fe_mul", "targets/m4/mul.S", 7), Frame("step", "mine.c", 40), Frame("x25519", "mine.c", 90))
-IN_LIBRARY = Sighting(Place(*STACK[0], "order-1", "mine.c:40"), "|t| = 9", Cause(0x100, "umull", STACK))
+IN_LIBRARY = Sighting(Place(*STACK[0][:3], "order-1", "mine.c:40"), "|t| = 9", Cause(0x100, "umull", STACK))
 ELSEWHERE = Sighting(Place("other", "mine.c", 3), "|t| = 8")
 
 

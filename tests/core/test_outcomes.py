@@ -63,7 +63,8 @@ def test_a_first_order_leak_is_the_outcome_at_order_two(tmp_path):
     traces, groups = np.random.default_rng(1).normal(0, 100, (1000, 20)), np.arange(1000) % 2
     traces[groups == 0, 7] += 100
     result = ladderlab.tvla(write_capture(tmp_path, traces.astype(np.int16), groups=groups), order=2)
-    assert (result.leaks, result.outcome) == (None, "leaks")
+    assert (result.leaks, result.outcome) == (True, "leaks")
+    assert result.verdict.startswith("A leak found")
 
 
 def test_an_attack_s_smallest_effect_is_the_share_that_would_be_reported_four_times_in_five():

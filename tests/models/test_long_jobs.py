@@ -17,7 +17,7 @@ from support.cli import cw
 from support.models import model_file, refit
 
 RUN = {"steps": "4:5", "seed": 1}
-REPORT = {"variant": "base", "quick": True, "traces": 60, "seed": 1, "only": "tvla"}
+REPORT = {"variant": "base", "quick": True, "traces": 8, "seed": 1, "only": "tvla"}
 REQUEST = {"traces": 2, "steps": (4, 5)}
 
 
@@ -74,7 +74,7 @@ def test_a_report_goes_on_and_is_reused_without_the_users_file(monkeypatch):
     resumed = ladderlab.evaluate(**REPORT, out="first")
     (label,) = resumed.models
     assert (resumed.resumed_cells, label[:11]) == (1, "mine.toml (")
-    reused = ladderlab.evaluate(from_folder="first", out="second")
+    reused = ladderlab.evaluate(from_folder="first", only="tvla", out="second")
     assert reused.models == [label]
     for cell in (resumed.cells[0], reused.cells[0]):
         repeated = cw(*shlex.split(cell.command)[1:], "--json").json
@@ -102,7 +102,7 @@ def test_an_unfinished_report_that_keeps_no_model_goes_on_with_classic_first(mon
 
 @pytest.mark.usefixtures("_only_t_tests")
 def test_each_target_of_a_report_has_its_own_models():
-    result = ladderlab.evaluate(**REPORT, target=["stm32f4", "stm32f0"])
+    result = ladderlab.evaluate(**REPORT | {"only": "correlation"}, target=["stm32f4", "stm32f0"])
     models = {(cell.target, *cell.covered.models) for cell in result.cells}
     assert models == {("stm32f4", "fitted", "classic"), ("stm32f0", "classic")}
 

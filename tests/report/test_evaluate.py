@@ -23,8 +23,8 @@ from support.reports import only_attacks
 from support.zoo import ZOO
 
 SMALL = effort.Effort(2100, "0:2", "0:40", cpa_traces=40, timing_runs=16, faults=60, quick=True)
-COLUMNS = "timing,tvla,attacks,fault"
-CHEAP = ("--only", "timing,tvla-point,horizontal,fault", "--model", "classic")
+COLUMNS = "timing,tvla-point,template,horizontal,low-order,fault"
+CHEAP = ("--only", "timing,template,low-order,fault", "--model", "classic")
 KNOWN_POINT = ("cpa", "template", "correlation")
 
 
@@ -73,11 +73,14 @@ class Page(HTMLParser):
         return [attributes[name] for _, attributes in self.tags if name in attributes]
 
 
-def test_the_matrix_shows_what_randomization_and_validation_stop(report):
+@pytest.mark.slow
+def test_the_matrix_shows_what_randomization_and_validation_stop(tmp_path):
+    validated = ladderlab.build(variant="rand", validate=True)
+    report = ladderlab.evaluate(firmware=validated, variant="base", model="classic", seed=1, out=tmp_path)
     base, rand = verdicts(report.cells, "base"), verdicts(report.cells, "rand")
-    assert {base[name] for name in ("tvla-point", "tvla-key", "fault", *KNOWN_POINT)} == {"leaks"}
+    assert {base[name] for name in ("tvla-point", "tvla-key", "swap", "fault", *KNOWN_POINT)} == {"leaks"}
     assert {base[name] for name in ("horizontal", "collision", "low-order")} == {"key recovered"}
-    assert {rand[name] for name in ("timing", *KNOWN_POINT)} == {"nothing found"}
+    assert {rand[name] for name in ("timing", "masks", *KNOWN_POINT)} == {"nothing found"}
     # Only the shared secret shows the point, after the ladder.
     (point,) = (cell for cell in report.cells if cell.validate and cell.assessment == "tvla-point")
     assert (point.verdict, point.covered.window, point.standing) == ("leaks", "whole run", "fails")
@@ -99,11 +102,9 @@ def test_every_no_has_its_control_and_a_partial_attack_says_so(report):
             assert len(cell.plots) == 1 + (cell.verdict == "nothing found")
 
 
-def test_the_timing_control_counts_the_runs_whose_output_was_marked(report):
-    base, validated = (cell.control for cell in report.cells if cell.assessment == "timing")
-    assert base == validated == "The secrets' marks reached the output in 1 of 1 traced run."
-    # Validation refuses three of the eight traced points, and those runs have no output.
-    assert "in 5 of 8 traced runs" in ladderlab.timing(variant="rand", validate=True)._result.control.reason
+def test_the_timing_control_is_the_key_s_marks(report):
+    controls = {cell.control for cell in report.cells if cell.assessment == "timing"}
+    assert controls == {"The key's marks were seen to reach the output of a traced run."}
 
 
 def test_every_cell_has_its_outcome_and_says_what_it_covered(report):
@@ -194,7 +195,6 @@ def test_captures_with_unequal_settings_are_flagged_and_what_lacks_is_named(tmp_
     assert "cw capture --target stm32f4 --variant rand" in cells["rand", "horizontal"]["reason"]
 
 
-@pytest.mark.usefixtures("cheap_columns")
 def test_a_stopped_run_goes_on_from_its_finished_cells(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
@@ -216,11 +216,10 @@ def test_a_stopped_run_goes_on_from_its_finished_cells(tmp_path, monkeypatch):
     assert [path.name for path in (tmp_path / "reports").iterdir()] == ["evaluation-1"]
 
 
-@pytest.mark.usefixtures("cheap_columns")
 def test_captures_are_dropped_once_the_folder_is_large(tmp_path, monkeypatch):
     monkeypatch.setattr(record, "KEPT_BYTES", 0)
-    result = ladderlab.evaluate(variant="base", only="horizontal", model="classic", out=tmp_path)
-    assert verdicts(result.cells, "base")["horizontal"] == "key recovered"
+    result = ladderlab.evaluate(variant="base", only="low-order", model="classic", out=tmp_path)
+    assert verdicts(result.cells, "base")["low-order"] == "key recovered"
     assert not list(tmp_path.rglob("capture.json"))
 
 
@@ -270,7 +269,7 @@ def test_own_code_extends_the_matrix(tmp_path, request):
         "100",
         *CHEAP,
         "--only",
-        "cpa",
+        "cpa,horizontal,tvla-point",
         "--out",
         tmp_path / "out",
         "--json",

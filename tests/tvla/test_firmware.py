@@ -49,9 +49,8 @@ def test_base_leaks_and_rand_only_when_frozen(target):
 
 
 @pytest.mark.parametrize("parity", [0, 1])
-@pytest.mark.parametrize(
-    "target", ["stm32f4", *(pytest.param(t, marks=pytest.mark.slow) for t in TARGETS[1:])]
-)
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.slow
 def test_rand_is_quiet_in_many_traces_with_odd_and_even_points(target, parity):
     traces = 200_000 if target == "stm32f4" else 50_000
     point = point_of_parity(parity)

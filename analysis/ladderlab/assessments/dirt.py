@@ -2,26 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-import numpy as np
+from collections.abc import Sequence
 
 from ladderlab.core.progress import Progress, no_progress
-from ladderlab.rigs.chipwhisperer.models import MODELS
+from ladderlab.rigs.rails import rails_of
 from ladderlab.signal.flaws import Flaw, in_words
 from ladderlab.store import Capture
 from ladderlab.store.dirt import Dirt
-
-
-def rails_of(origin: str, settings: Mapping[str, Any]) -> tuple[int, int] | None:
-    """The lowest and the highest sample that a rig with these settings gives. An import's are not known."""
-    if origin == "simulated":
-        return np.iinfo(np.int16).min, np.iinfo(np.int16).max
-    model, bits = MODELS.get(str(settings.get("scope"))), settings.get("bits")
-    if origin == "measured" and model is not None and isinstance(bits, int) and 1 <= bits <= model.bits:
-        return model.rails(bits)
-    return None
 
 
 def dirt_of(capture: Capture, progress: Progress = no_progress) -> Dirt:

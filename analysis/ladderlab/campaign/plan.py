@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import secrets
+from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
 from typing import Any, cast
@@ -153,3 +154,10 @@ def stored_plan(folder: Path, manifest: Manifest) -> Plan | None:
 def plan_of(capture: Capture) -> Plan | None:
     """The plan that made a capture, if it has its `secret/`."""
     return stored_plan(capture.path, capture._manifest)
+
+
+def readable_plan(capture: Capture) -> Plan | None:
+    """`plan_of`, for a job that can do without it: damaged secrets stop only the jobs that need them."""
+    with suppress(InputError):
+        return plan_of(capture)
+    return None

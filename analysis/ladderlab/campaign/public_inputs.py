@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from contextlib import suppress
 from typing import NamedTuple
 
-from ladderlab.campaign.plan import DEFAULT_KIND, Plan, plan_of
-from ladderlab.core.errors import InputError
+from ladderlab.campaign.plan import DEFAULT_KIND, Plan, readable_plan
 from ladderlab.store import Capture
 
 _VARIED = "not fixed"
@@ -52,9 +50,7 @@ def inputs_of(capture: Capture) -> tuple[PublicInputs, Plan]:
 
     That plan has the capture's fixed point. It has its own seed, and its own key unless one was chosen.
     """
-    stored, kind = None, capture.inputs_kind
-    with suppress(InputError):  # damaged secrets stop only the jobs that cannot do without them
-        stored = plan_of(capture)
+    stored, kind = readable_plan(capture), capture.inputs_kind
     if stored is None:
         key = FixedInput(capture.public_key.hex() if capture.public_key else None, None)
         frozen = capture.frozen_rng if kind or capture.frozen_rng or capture.origin != "imported" else None

@@ -76,14 +76,17 @@ class FaultResult(Assessed):
     @cached_property
     def _result(self) -> Result:
         aimed = self.aimed
-        others = f"Detected: {self.detected:,}. Crashed: {self.crashed:,}. Harmless: {self.harmless:,}."
+        others = (
+            f"Of the random faults, {self.detected:,} were detected, {self.crashed:,} crashed and "
+            f"{self.harmless:,} were harmless."
+        )
         detail = f"{counted(self.wrong_output, 'wrong output')} in {self.faults:,}"
         if not self.wrong_output:
             detail = counted(aimed.wrong_output, "aimed skip") if aimed and aimed.wrong_output else ""
         return Result(
             self._setup,
             "leaks" if self.escaped else None,
-            sentences(self._on_random, others, aimed.sentence if aimed else None),
+            sentences(self.verdict, others),
             self._covered,
             counted(self.faults, "fault") + (f" and {counted(aimed.skips, 'aimed skip')}" if aimed else ""),
             aimed.doubt if aimed else None,

@@ -16,7 +16,7 @@ from ladderlab._engine import Moments
 from ladderlab.assessments.place import Place
 from ladderlab.assessments.tvla.sources import CaptureSource, RigSource, TraceSource, sets_of
 from ladderlab.campaign.cluster_rig import PackedRig
-from ladderlab.campaign.plan import Plan, plan_of
+from ladderlab.campaign.plan import Plan, readable_plan
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.errors import InputError, LadderlabError
 from ladderlab.core.wording import option
@@ -118,7 +118,7 @@ def on_capture(source: CaptureSource, setup: Setup, jobs: int) -> tuple[TraceSou
     capture = source.capture
     if not (setup.repeatable and setup.rig and setup.firmware):
         return source, steadiness(setup, None, None)
-    rig, plan = setup.rig.simulator(setup.image, jobs), plan_of(capture)
+    rig, plan = setup.rig.simulator(setup.image, jobs), readable_plan(capture)
     found = steadiness(setup, rig, plan)
     if found.lineup is None or plan is None:
         return source, found

@@ -27,6 +27,7 @@ from ladderlab.assessments.tvla.screening import StoredTraces, screened
 from ladderlab.assessments.tvla.sources import CaptureSource, RigSource
 from ladderlab.assessments.tvla.sums import RunningSums, TTest
 from ladderlab.assessments.waivers import Waiver, reasons
+from ladderlab.campaign.plan import Plan, readable_plan
 from ladderlab.campaign.recording import DEFAULT_TRACES
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
@@ -144,7 +145,7 @@ class Tvla:
                 twin = setup.frozen()
                 return twin, in_step.on_rig(twin, rig, steady.lineup, workers.threads), sum(sizes)
 
-            return self._conclude(setup, tests, open_control, workers, alignment, steady, public)
+            return self._conclude(setup, setup.plan, tests, open_control, workers, alignment, steady, public)
 
     def on_capture(
         self, capture: Capture, control: FindControl, workers: Workers, *, on_board: bool = False
@@ -193,11 +194,14 @@ class Tvla:
             return twin, RigSource.of(rig, twin, workers.threads), sum(sizes)
 
         with ExitStack() as stack:
-            return self._conclude(setup, tests, open_control, workers, alignment, steady)
+            return self._conclude(
+                setup, readable_plan(capture), tests, open_control, workers, alignment, steady
+            )
 
     def _conclude(
         self,
         setup: Setup,
+        plan: Plan | None,
         tests: list[TTest],
         open_control: _OpenControl,
         workers: Workers,
@@ -205,6 +209,7 @@ class Tvla:
         steady: in_step.Steadiness,
         public: Mask | None = None,
     ) -> TvlaResult:
+        """`plan` gives the very runs that were tested, if they are known. Terms are learnt from them."""
         blind, leaking = doubts.misses_key(setup), [test for test in tests if test.fires]
         if blind and leaking:
             warn(f"this leak is not of the key: {blind}")
@@ -221,11 +226,12 @@ class Tvla:
         for test in tests:
             vouching = controls[test.order].test if test.order in controls else None
             doubt[test.order] = doubts.with_dirt(doubt[test.order], test, vouching)
+        tested = replace(setup, plan=plan or setup.plan)
         aside = [test.public for test in tests if test.public and test.public.fires]
-        listing = _listing(setup, alignment, steady.lineup) if leaking or aside else None
+        listing = _listing(tested, alignment, steady.lineup) if leaking or aside else None
         is_placed = setup.sees_inside and not (setup.reported.get("jitter") or steady.by_samples)
         exact = is_placed and not setup.keeps_ram and (listing is None or listing.same_for_all_keys)
-        explained = Explainer(setup, listing, workers.progress).with_terms
+        explained = Explainer(tested, listing if plan else None, workers.progress).with_terms
         peaks = self.waived({it.order: explained(find_peaks(it, listing, setup.window), it) for it in tests})
         if self.waivers and listing is not None and not exact:
             warn("the waivers were matched against source lines that may be some samples off")
