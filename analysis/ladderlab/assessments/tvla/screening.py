@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ladderlab._engine import Moments
-from ladderlab.assessments.dirt import dirt_of, rails_of
+from ladderlab.assessments.dirt import dirt_of
 from ladderlab.assessments.tvla.sources import CaptureSource, RigSource, TraceSource, sets_of
 from ladderlab.assessments.tvla.uneven import are_uneven
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arrays import Indices, Mask
 from ladderlab.core.progress import Progress
 from ladderlab.firmware.leakage import MAX_SAMPLE, largest_sample
+from ladderlab.rigs.rails import rails_of
 from ladderlab.signal.flaws import Flaw, merged
 from ladderlab.signal.screen import Screen
 from ladderlab.signal.usual import Groups, Samples
