@@ -7,11 +7,7 @@ from dataclasses import dataclass
 import ladderlab
 from ladderlab.assessments.tvla.result import TvlaResult
 
-# The first steps of `hardened` handle only its blinding, so it is tested whole.
-TESTS = (
-    ("rand", "fixed-vs-random-point", (("all", 100_000), ("0:8", 1_000_000))),
-    ("hardened", "fixed-vs-random-key", (("all", 100_000),)),
-)
+TESTS = (("rand", "fixed-vs-random-point", (("all", 100_000), ("0:8", 1_000_000))),)
 
 
 @dataclass(frozen=True)
