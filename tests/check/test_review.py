@@ -52,6 +52,12 @@ def test_a_finding_stands_at_the_line_that_calls_the_library(made):
     assert (finding.address, finding.instruction, finding.stack) == (0x100, "umull", STACK)
 
 
+def test_a_finding_stands_where_its_assessment_has_traced_the_flaw_to(made):
+    traced = replace(IN_LIBRARY, place=Place(*STACK[2][:3]), is_blamed=True)
+    (finding,) = Review().of(Test(), made("leaks", traced)).findings
+    assert (finding.function, finding.line, finding.address) == ("x25519", 90, 0x100)
+
+
 @pytest.mark.parametrize(
     ("waiver", "wanted"),
     [

@@ -74,3 +74,5 @@ class Sighting:
     """Why it is listed but is no leak, in a word: "public" or "declassified"."""
     models: tuple[str, ...] = ()
     """The power models that show it, once the results under each are put together."""
+    is_blamed: bool = False
+    """Whether the assessment has traced the flaw to `place`, which may lie far from the cause's own line."""

@@ -71,7 +71,9 @@ def own_place(cause: Cause, kind: str = "") -> Place:
 
 def listed_at(sighting: Sighting) -> Place:
     """Where `cw check` lists a sighting."""
-    return own_place(sighting.cause, sighting.place.kind) if sighting.cause else sighting.place
+    if sighting.is_blamed or sighting.cause is None:
+        return sighting.place
+    return own_place(sighting.cause, sighting.place.kind)
 
 
 def _place(stack: Sequence[Frame], kind: str) -> Place:

@@ -61,7 +61,7 @@ class Flaw:
 
     @property
     def sighting(self) -> Sighting:
-        return Sighting(self.place, self.text, self.cause)
+        return Sighting(self.place, self.text, self.cause, is_blamed=True)
 
 
 def cause_in(batch: Batch, cycle: int) -> Cause:

@@ -139,7 +139,11 @@ class Findings:
         finding = self._finding(met)
         place = own_place(self._cause(self._made.get(met[0].key, met[0].hit.spot)), finding.kind)
         return Sighting(
-            place, finding.meaning, finding.cause, None if finding.kind in MEANINGS else finding.kind
+            place,
+            finding.meaning,
+            finding.cause,
+            None if finding.kind in MEANINGS else finding.kind,
+            is_blamed=True,
         )
 
     def _cause(self, spot: Spot) -> Cause:
