@@ -48,6 +48,7 @@ def test_an_attack_that_proves_nothing_is_inconclusive():
     assert cw("attack", "horizontal", *options).status == 4
 
 
+@pytest.mark.slow
 def test_a_sweep_shows_noise_ending_the_attack(short, tmp_path):
     options = ("--levels", "1, 200", "--seeds", 3, "--plot", tmp_path / "sweep.png", "--json")
     quiet, loud = cw("attack", "horizontal", short, "--sweep", *options).json["points"]

@@ -32,6 +32,7 @@ def test_a_measured_ladder(tmp_path, outside_data, hint):
 
 
 @pytest.mark.parametrize("traces", [1, 30])
+@pytest.mark.slow
 def test_measured_drift_gets_a_warning(tmp_path, outside_data, traces):
     capture, _ = measured(tmp_path, outside_data("measured/ladder_drift.npz"))
     result = ladderlab.attack("horizontal", capture, traces=traces)
@@ -48,6 +49,7 @@ def test_measured_drift_gets_a_warning(tmp_path, outside_data, traces):
         pytest.param(20_000, {"nuisance": 0.5, "leak": 6, "points": 2}, marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_the_swap_need_not_be_the_strongest_component(tmp_path, length, shape):
     result = attacked(tmp_path, made_up_steps(SWAPS, length, at=0.6, **shape))
     assert agreement(result.swap_bits, SWAPS) >= 252

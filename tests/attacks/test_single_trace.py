@@ -104,6 +104,7 @@ def test_an_import_with_jitter_drift_and_four_samples_a_cycle(tmp_path, name):
     assert (result.key, result.origin) == (KEY, "imported")
 
 
+@pytest.mark.slow
 def test_the_ladder_is_found_in_a_whole_run(tmp_path):
     inputs, _ = Plan("fixed", 1, KEY).inputs(0, 1)
     with open_rig(ladderlab.build(variant="rand"), "sim") as rig:

@@ -96,6 +96,7 @@ def test_ctrl_c_says_how_to_go_on(stalled, unbroken):
     check_resumes(out, unbroken)
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_at_any_file_leaves_a_capture_that_resumes(tmp_path, unbroken, monkeypatch):
     sync = os.fsync
     for failing in itertools.count():

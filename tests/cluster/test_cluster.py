@@ -79,6 +79,7 @@ def dying_in(method):
     )
 
 
+@pytest.mark.slow
 def test_tvla_equals_a_local_run_though_a_worker_dies(local, tmp_path):
     options = {**OPTIONS, "traces": 3000, "order": 2}
     with worker(local, tmp_path, dying_in("ladderlab.assessments.tvla.sources.RigSource.add")) as doomed:

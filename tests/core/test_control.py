@@ -90,6 +90,7 @@ def test_the_simulator_makes_the_control_of_its_own_capture(capture, chosen, str
     assert ladderlab.tvla(without_secrets(tested) if strip else tested).outcome == "nothing found"
 
 
+@pytest.mark.slow
 def test_a_frozen_capture_of_a_low_order_point_does_not_vouch_for_hardened(tmp_path, monkeypatch):
     options = {"variant": "hardened", "inputs": "fixed", "traces": 1, "steps": "140:204", "seed": 1}
     tested = ladderlab.capture(out=tmp_path / "in" / "tested", **options)
@@ -102,6 +103,7 @@ def test_a_frozen_capture_of_a_low_order_point_does_not_vouch_for_hardened(tmp_p
     assert [cell.outcome for cell in report.cells if cell.assessment == "horizontal"] == ["inconclusive"]
 
 
+@pytest.mark.slow
 def test_a_report_passes_over_a_frozen_capture_of_other_inputs(tmp_path, monkeypatch):
     options = {"variant": "rand", "inputs": "fixed", "traces": 1, "steps": "0:40", "seed": 1}
     only_attacks(monkeypatch, "template")

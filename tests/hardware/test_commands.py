@@ -25,6 +25,7 @@ def test_capture_sets_up_flashes_and_says_what_it_will_do(attach):
     assert "stitched" not in done.json["settings"]
 
 
+@pytest.mark.slow
 def test_stitching_is_said_by_the_capture_and_each_verdict(attach):
     attach()
     made = cw("capture", "--traces", 40, "--steps", "0:20", "--out", "long")
@@ -92,6 +93,7 @@ def test_bench_takes_its_cycles_from_the_trigger(attach):
     assert "One X25519 (measured)" in cw(*flags, "--scope", "hardware").out
 
 
+@pytest.mark.slow
 def test_a_clone_has_the_victim_s_gain(attach):
     attach("Husky", serial="1")
     ladderlab.capture(traces=1, inputs="random-point", steps="0:12", gain=20, seed=1, out="victim")

@@ -66,6 +66,7 @@ def stop_after_one_cell(monkeypatch, **options):
 
 
 @pytest.mark.usefixtures("_only_t_tests")
+@pytest.mark.slow
 def test_a_report_goes_on_and_is_reused_without_the_users_file(monkeypatch):
     stop_after_one_cell(monkeypatch, model=model_file(), out="first")
     with pytest.raises(InputError, match="unfinished evaluation with other numbers in `model`"):
@@ -82,6 +83,7 @@ def test_a_report_goes_on_and_is_reused_without_the_users_file(monkeypatch):
 
 
 @pytest.mark.usefixtures("_only_t_tests")
+@pytest.mark.slow
 def test_a_report_without_a_folder_does_not_take_up_one_under_a_named_model(monkeypatch):
     stop_after_one_cell(monkeypatch, model="classic")
     default = ladderlab.evaluate(**REPORT)
@@ -101,6 +103,7 @@ def test_an_unfinished_report_that_keeps_no_model_goes_on_with_classic_first(mon
 
 
 @pytest.mark.usefixtures("_only_t_tests")
+@pytest.mark.slow
 def test_each_target_of_a_report_has_its_own_models():
     result = ladderlab.evaluate(**REPORT | {"only": "correlation"}, target=["stm32f4", "stm32f0"])
     models = {(cell.target, *cell.covered.models) for cell in result.cells}

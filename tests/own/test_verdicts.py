@@ -168,6 +168,7 @@ def test_the_horizontal_attack_takes_the_key_from_one_trace():
     assert "Cortex-M4, GCC 12.2.1" in result.subject
 
 
+@pytest.mark.slow
 def test_faults_strike_the_function():
     result = ladderlab.fault(firmware=shipped(), faults=12, seed=1)
     assert result.cycles == ladderlab.run(firmware=shipped(), key=KEY).cycles

@@ -160,6 +160,7 @@ def test_a_finished_report_is_left_alone(report):
 
 
 @pytest.mark.usefixtures("cheap_columns")
+@pytest.mark.slow
 def test_captures_with_unequal_settings_are_flagged_and_what_lacks_is_named(tmp_path):
     for variant, noise in (("base", 1), ("rand", 3)):
         ladderlab.capture(
