@@ -89,7 +89,7 @@ def test_rand_lite_fires_at_its_multiplication_by_x(target):
 def test_hardened_is_quiet(target, inputs):
     traces, steps = 10_000 if target == "stm32f4" else 2000, "0:3"
     if inputs == BY_KEY:  # The key shows from step 136 on, and each run has to get there.
-        traces, steps = traces // 10, "140:142"
+        traces, steps = 1000, "140:142"
     assert_quiet(
         ladderlab.tvla(
             target=target, variant="hardened", inputs=inputs, traces=traces, steps=steps, seed=5, order=2
