@@ -75,9 +75,9 @@ class Core(ABC):
     """The cycles after which a run has hung. It is far beyond the slowest ladder in plain C."""
 
     tvla_traces: int
-    """The traces of each t-test in a report."""
+    """The traces that a t-test of `tvla_steps` could afford. A test of the whole run takes fewer."""
     tvla_steps = "0:4"
-    """The window of each t-test in a report."""
+    """A few steps. A report that release 0.1.0 left unfinished goes on only if its plan names the same."""
     guessed_steps = "0:40"
     """A report's window for the attacks that guess one bit after another.
 
