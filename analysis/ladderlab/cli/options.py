@@ -110,7 +110,9 @@ class _VariantOptions(OptionGroup):
     variant: Annotated[
         str | None,
         option(
-            "--variant", "NAME|FILE", "naive, base (the default), rand-lite, rand, hardened or a TOML file."
+            "--variant",
+            "NAME|FILE",
+            "naive, base (the default), rand-lite, rand, lean, hardened or a TOML file.",
         ),
     ] = None
     validate: Annotated[bool, option("--validate", None, "Add point validation.")] = False

@@ -18,7 +18,13 @@ from ladderlab.firmware.target import PORTABLE
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 
 _HARNESS = ("main.c", "simpleserial.c", "random.c", "runtime.c")
-_LADDER = (VARIANTS / "ladder.c", VARIANTS / "helpers.c", VARIANTS / "twist.c", COMMON / "power.c")
+_LADDER = (
+    VARIANTS / "ladder.c",
+    VARIANTS / "helpers.c",
+    VARIANTS / "twist.c",
+    COMMON / "power.c",
+    COMMON / "signed_swap.c",
+)
 # The simulator's checks look these up in every image.
 _ALWAYS_KEPT = ("harness_key", "random_seed", "declassified")
 

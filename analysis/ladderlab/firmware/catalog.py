@@ -34,7 +34,7 @@ __all__ = [
 _TARGET_FILE, _LEAKAGE_FILE = "target.toml", "leakage.toml"
 _MAX_EXTENDS = 8
 # Variants go from the least protected to the most, and targets by their cores. Any others follow by name.
-_ORDER = ("naive", "base", "rand-lite", "rand", "hardened", *main_targets())
+_ORDER = ("naive", "base", "rand-lite", "rand", "lean", "hardened", *main_targets())
 
 
 def target_names() -> list[str]:
