@@ -89,7 +89,8 @@ class Lineup:
 
     def _sources(self, row: Samples, offsets: Indices) -> tuple[Indices, float]:
         """The sample of `row` for each of the reference, or -1; and by how much the row is higher."""
-        reference, chunk, samples = self.tracker.reference, self.tracker.search.chunk, len(row)
+        reference, chunk = self.tracker.reference, self.tracker.search.chunk
+        samples = len(reference)
         places = np.arange(samples)
         shifts = np.repeat(offsets, chunk)[:samples]
         some = places[:: samples // 512 + 1]
@@ -114,10 +115,11 @@ class Lineup:
             absent[end : end + gap], done = True, end + gap
             shifts[index * chunk : end], shifts[end : (index + 1) * chunk] = old, new
         sources = places + shifts
-        return np.where(absent | (sources < 0) | (sources >= samples), -1, sources), level
+        return np.where(absent | (sources < 0) | (sources >= len(row)), -1, sources), level
 
 
-def _lineup(reference: Floats, search: Search, rows: Samples) -> tuple[Lineup, Indices]:
+def lineup_to(reference: Floats, search: Search, rows: Samples) -> tuple[Lineup, Indices]:
+    """The lineup onto `reference` for rows like these, which may be longer than it, and their offsets."""
     tracker, offsets = tuned(reference, search, rows)
     unexplained = 1 - np.quantile(tracker.correlations(rows, offsets), GOOD_QUANTILE).clip(0, 1)
     return Lineup(tracker, max(2 * float(unexplained * reference.var()), 1.0)), offsets
@@ -143,7 +145,7 @@ def fit_lineup(rows: Samples) -> Lineup:
     for each in {each.fitted(rows.shape[1]): each for each in _SEARCHES}.values():
         if 2 * each.reach * rows.shape[1] // each.chunk > _MOST_SCORES:
             continue
-        if (misfit := _misfit(_lineup(rows[0], each, tried)[0], tried)) < _CLEARLY_BETTER * best:
+        if (misfit := _misfit(lineup_to(rows[0], each, tried)[0], tried)) < _CLEARLY_BETTER * best:
             best, search = misfit, each
     # The row that starts at the usual time and pauses least shows most of the program.
     offsets = np.insert(tuned(rows[0], search, rows[1:])[1], 0, 0, axis=0)
@@ -153,11 +155,11 @@ def fit_lineup(rows: Samples) -> Lineup:
     search = search._replace(reach=max(search.reach, int(_ROOM * jumps.max())))
     chosen = int(np.argmin(last - first + np.abs(first - np.median(first))))
     others = np.delete(rows, chosen, axis=0)
-    lineup, _ = _lineup(rows[chosen], search, others)
+    lineup, _ = lineup_to(rows[chosen], search, others)
     # An average has less noise than one row, and no data of its own.
     rest, absent = _residuals(lineup, others)
     reference = rows[chosen] + rest.sum(axis=0) / (1 + (~absent).sum(axis=0))
-    lineup, _ = _lineup(reference, search, others[:_TRIED_ROWS])
+    lineup, _ = lineup_to(reference, search, others[:_TRIED_ROWS])
     return replace(lineup, trouble=_trouble(lineup, others))
 
 

@@ -51,10 +51,14 @@ class Search(NamedTuple):
     reach: int
     """The longest single jump."""
 
-    def fitted(self, samples: int) -> Search:
-        """This search, cut down to a short trace. The finer it is, the more chunks it keeps."""
+    def fitted(self, samples: int, longer: int = 0) -> Search:
+        """This search, cut down to a short trace. The finer it is, the more chunks it keeps.
+
+        Rows that are `longer` than the reference have room for a longer jump.
+        """
         parts = 1 if self.chunk > 512 else 2 if self.chunk > 128 else 4
-        return Search(min(self.chunk, max(samples // parts, SHORTEST_CHUNK)), min(self.reach, samples // 2))
+        reach = min(self.reach, max(samples // 2, longer - samples))
+        return Search(min(self.chunk, max(samples // parts, SHORTEST_CHUNK)), reach)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +136,7 @@ class Tracker:
 
 def tuned(reference: NDArray[Any], search: Search, rows: NDArray[Any]) -> tuple[Tracker, Indices]:
     """A tracker that knows how well these rows can fit, and their offsets."""
-    tracker = Tracker(reference.astype(np.float32), search.fitted(len(reference)))
+    tracker = Tracker(reference.astype(np.float32), search.fitted(len(reference), rows.shape[1]))
     offsets = tracker.offsets(rows[:2])
     good = np.quantile(tracker.correlations(rows[:2], offsets), GOOD_QUANTILE)
     near = tracker.correlations(np.tile(tracker.reference, (len(_NEAR), 1)), _NEAR[:, None])

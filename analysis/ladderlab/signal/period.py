@@ -61,11 +61,22 @@ _CHANCE_MARGIN = 2
 in a short trace. To be beyond chance, a period must pass that by this many standard errors of 1 / sqrt(n)."""
 
 
+def is_about(count: float, expected: int) -> bool:
+    """Whether a trace with room for `count` steps may be taken for one of `expected` steps."""
+    return round(_ABOUT[0] * expected) <= count <= round(_ABOUT[1] * expected)
+
+
 def without_trend(samples: Samples, width: int) -> Floats:
     """The samples less their moving average."""
     values = np.array(samples, np.float32)
     values -= ndimage.uniform_filter1d(values, max(width, 2), mode="reflect")
     return values
+
+
+def units(pieces: Floats) -> Floats:
+    """The pieces with mean 0 and length 1 along the last axis, so that their products are correlations."""
+    centred = pieces - pieces.mean(axis=-1, keepdims=True)
+    return centred / (np.linalg.norm(centred, axis=-1, keepdims=True) + np.float32(EPSILON))
 
 
 def _autocorrelation(trace: Samples, box: int, longest: int) -> Floats:
@@ -96,15 +107,10 @@ def _proposals(trace: Samples, shortest: int, longest: int) -> set[int]:
 
 def _matches(trace: Samples, shift: int, piece: int, slip: int, starts: Indices) -> Floats:
     """For each piece, its correlations with the trace from `shift - slip` to `shift + slip` samples on."""
-
-    def unit(values: Floats) -> Floats:
-        centred = values - values.mean(axis=-1, keepdims=True)
-        return centred / (np.linalg.norm(centred, axis=-1, keepdims=True) + np.float32(EPSILON))
-
     here = trace[starts[:, None] + np.arange(piece)].astype(np.float32)
     places = starts[:, None] + shift + np.arange(-slip, piece + slip)
     there = trace[np.minimum(places, len(trace) - 1)].astype(np.float32)
-    return np.einsum("ps,pos->po", unit(here), unit(sliding_window_view(there, piece, axis=1)))
+    return np.einsum("ps,pos->po", units(here), units(sliding_window_view(there, piece, axis=1)))
 
 
 def _slip(shortest: int, longest: int) -> int:
@@ -143,10 +149,8 @@ def estimate_period(
         whole = match(best, slip)
         loss = whole - match(shift, slip)
         bearable = _BEARABLE_LOSS
-        if expected_steps is not None:
-            fewest, most = (round(share * expected_steps) for share in _ABOUT)
-            if len(trace) // best < fewest <= len(trace) // shift <= most:
-                bearable = _EXPECTED_LOSS
+        if expected_steps is not None and is_about(len(trace) // shift, expected_steps):
+            bearable = bearable if is_about(len(trace) // best, expected_steps) else _EXPECTED_LOSS
         return bool(loss.mean() <= _STANDARD_ERRORS * loss.std() / np.sqrt(_PIECES) + bearable * whole.mean())
 
     shifts = sorted(set(map(sharpened, proposals)))

@@ -2,7 +2,8 @@
 
 The step's length comes from the trace's repeats. One stretch of that length is then matched along the trace,
 the matches are averaged, and the average is matched again. If the steps turn out not to be equally long,
-the samples inside each are aligned too.
+the samples inside each are aligned too. Steps that still do not fit their average, or that are far fewer than
+expected, are sought by a landmark, which bears branches and pauses.
 """
 
 from __future__ import annotations
@@ -15,7 +16,10 @@ from scipy import ndimage
 from ladderlab.core.arrays import Floats, Indices
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import option
-from ladderlab.signal.period import SHORTEST_STEP, Samples, estimate_period
+from ladderlab.signal.elastic import ElasticSteps, elastic_steps
+from ladderlab.signal.fit import confidence, share_that_fits
+from ladderlab.signal.landmarks import find_landmark
+from ladderlab.signal.period import SHORTEST_STEP, Samples, estimate_period, is_about
 from ladderlab.signal.steps import FAR_PARTS, LONG_STEP, Steps, excerpt, match, outline, track
 
 # A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
@@ -53,6 +57,15 @@ _PIECE, _PIECE_PARTS, _POOR_PIECE = 32, 128, 0.8
 """The loop's edge is found in pieces of 32 samples or a 128th of a step. A poor one matches less than 80% as
 well as the same piece inside the loop."""
 
+_GOOD_FIT, _BETTER_FIT = 0.9, 0.1
+"""Steps are kept if 90% of their pieces fit. A landmark's steps replace poorer ones if 10% more of theirs do."""
+_ROUGH_COUNTS = (256, 64, 16)
+"""A landmark is found if the number of steps is guessed within a factor of three. These guesses are tried."""
+
+
+class NoStepsError(InputError):
+    """Nothing in the trace repeats."""
+
 
 def locate_steps(
     trace: Samples,
@@ -72,11 +85,44 @@ def locate_steps(
     period = step_samples or (len(trace) // count if count else None)
     if period is None:
         period = estimate_period(trace, expected_steps, beyond_chance=beyond_chance)
-    if period is None or period < SHORTEST_STEP:
-        raise InputError(
+    steps, share, is_ragged = None, 0.0, False
+    if period is not None and period >= SHORTEST_STEP:
+        steps = _even(trace, period, count, is_placed=bool(count or step_samples))
+        # Undoing jitter takes long, and is of little use where the steps differ by more than it can move.
+        is_ragged = len(steps) > 1 and bool(np.diff(steps.starts).std() > _WIDEST_MARGIN)
+        steps = steps if is_ragged else _without_jitter(trace, steps)
+        share = share_that_fits(trace, steps)
+    expected = count or (len(trace) // step_samples if step_samples else expected_steps)
+    is_few = bool(steps and expected and len(steps) < expected and not is_about(len(steps), expected))
+    is_good = share >= _GOOD_FIT
+    uneven = _uneven(trace, count, expected, strict=is_good and not is_ragged) if is_few or not is_good else None
+    if uneven and (theirs := share_that_fits(trace, uneven)) >= min(_GOOD_FIT, share + _BETTER_FIT):
+        steps, share = uneven, theirs
+    elif steps and is_ragged:
+        steps = _without_jitter(trace, steps)
+        share = share_that_fits(trace, steps)
+    if steps is None:
+        raise NoStepsError(
             "found no steps: nothing in the trace repeats three times or more. "
             f"If the trace starts with a step and you know its length, give {option('step_samples')}"
         )
+    is_counted = bool(count or (expected_steps and is_about(len(steps), expected_steps)))
+    return replace(steps, confidence=confidence(steps, share, is_counted=is_counted))
+
+
+def step_length(trace: Samples, expected_steps: int | None) -> int | None:
+    """How many samples a step usually takes, or None if nothing in the trace repeats beyond chance."""
+    if np.ptp(trace) == 0:
+        return None
+    try:
+        steps = locate_steps(trace, expected_steps=expected_steps, beyond_chance=True)
+    except NoStepsError:
+        return None
+    return int(np.median(np.diff(steps.starts))) if isinstance(steps, ElasticSteps) else steps.length
+
+
+def _even(trace: Samples, period: int, count: int | None, *, is_placed: bool) -> Steps:
+    """Steps that all have about `period` samples. `is_placed` says that the trace starts with one."""
     if len(trace) // period > MOST_STEPS:
         raise InputError(
             f"steps of {period} samples make more than {MOST_STEPS:,} steps: is that the length?"
@@ -84,9 +130,19 @@ def locate_steps(
     start = 0
     if period < LONG_STEP:
         return _rigid(trace, start, period, min(count or MOST_STEPS, len(trace) // period))
-    if count is None and step_samples is None:
+    if not is_placed:
         start, period, count = _loop_extent(trace, period)
     return _aligned(trace, start, period, count)
+
+
+def _uneven(trace: Samples, count: int | None, expected: int | None, *, strict: bool) -> Steps | None:
+    """Steps of any lengths, if a landmark shows them. `strict` is that of `find_landmark`."""
+    for rough in _ROUGH_COUNTS if expected is None else (expected, *(() if count or strict else _ROUGH_COUNTS[1:])):
+        if len(trace) // rough >= LONG_STEP and (landmark := find_landmark(trace, rough, expected, strict=strict)):
+            steps = elastic_steps(trace, landmark, count)
+            if steps is not None and len(steps) <= MOST_STEPS:
+                return None if strict and not is_about(len(steps), rough) else steps
+    return None
 
 
 def _near(period: int) -> int:
@@ -119,7 +175,7 @@ def _tracked(trace: Samples, start: int, nominal: int, count: int | None, reach:
 
 
 def _aligned(trace: Samples, start: int, period: int, count: int | None) -> Steps:
-    """The steps from `start` on, of about `period` samples, under the simplest alignment that fits them."""
+    """The steps from `start` on, of about `period` samples, equally long if that fits as well."""
     steps = _tracked(trace, start, period, count, _near(period))
     # A match can be led astray by noise or by unusual data, so equal steps are believed if they fit as well.
     rigid = _rigid(trace, start, steps.length, len(steps))
@@ -127,8 +183,13 @@ def _aligned(trace: Samples, start: int, period: int, count: int | None) -> Step
         # Steps that differ by a branch need a wider search, which may mistake one routine for the next.
         wide = _tracked(trace, start, period, count, period // FAR_PARTS)
         steps = wide if wide.variance.mean() < _WIDE_VARIANCE * steps.variance.mean() else steps
-    if rigid.variance.mean() <= _RIGID_VARIANCE * steps.variance.mean():
-        return rigid
+    return rigid if rigid.variance.mean() <= _RIGID_VARIANCE * steps.variance.mean() else steps
+
+
+def _without_jitter(trace: Samples, steps: Steps) -> Steps:
+    """These steps with the samples inside them aligned too, if they differ in length and that fits better."""
+    if not steps.reach:
+        return steps
     period, reach = steps.length, steps.reach
     gaps = np.diff(steps.starts)
     jitter = np.quantile(np.abs(np.diff(gaps)), _JITTER_QUANTILE) if len(gaps) > 1 else _USUAL_JITTER

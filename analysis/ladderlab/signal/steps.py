@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -102,6 +102,8 @@ class Steps:
     """How far jitter may move a sample within its step."""
     shifts: NDArray[np.int8] | None = None
     """How far jitter has moved each block of each step, if that was measured."""
+    confidence: float = 1.0
+    """The probability that each row is one step, lined up with the others."""
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -196,7 +198,7 @@ class Steps:
             shifts.append(best_shifts(wide, centred, weight))
         return replace(self, shifts=np.concatenate(shifts))
 
-    def averaged(self, trace: Trace) -> Steps:
+    def averaged(self, trace: Trace) -> Self:
         """These steps, with the average step and its variance taken afresh from `trace`."""
         rows = self.cut(trace)
         level = rows.mean()

@@ -14,8 +14,8 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.wording import option
 from ladderlab.signal import clusters, mixture
 from ladderlab.signal.inputs import checked, scaled
-from ladderlab.signal.period import SHORTEST_STEP, estimate_period
-from ladderlab.signal.segment import MOST_STEPS, locate_steps
+from ladderlab.signal.period import SHORTEST_STEP
+from ladderlab.signal.segment import MOST_STEPS, locate_steps, step_length
 from ladderlab.signal.steps import FAR_PARTS, match, outline
 
 _FEWEST_SAMPLES = 64
@@ -30,6 +30,8 @@ class Alignment:
     """A row for each step or trace, in the unit of the input. A column is the same moment in every row."""
     starts: Indices
     """The sample of its trace at which each row starts. It is negative if the row starts before the trace."""
+    confidence: float | None = None
+    """From `find_steps`, the probability that each row is one step, lined up with the others."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,12 +59,12 @@ def find_period(trace: ArrayLike, *, expected_steps: int | None = None) -> int |
 
     The result is the shortest whole fraction of the best shift that scores about as well, if that score is
     beyond chance. A shift that gives about `expected_steps` steps is preferred to its multiples, even if it
-    scores a little worse.
+    scores a little worse. The trace is then cut as `find_steps` does it, and the result is the usual length of
+    those steps.
 
-    Do not trust the result if steps vary in length by several per cent: it may then be the length of a part
-    of a step. It may be a multiple of the period if steps alternate, if the period is not a whole number of
-    samples, or if there are more than 2,048 steps. A loop that fills only a small part of the trace may be
-    missed, and a clock or a hum repeats too.
+    Without `expected_steps`, the result may be a multiple of the period if steps alternate or if every few
+    have a pause. So it may if the period is not a whole number of samples, or if there are more than 2,048
+    steps. A loop that fills only a small part of the trace may be missed, and a clock or a hum repeats too.
 
     >>> import numpy as np
     >>> from ladderlab.signal import find_period
@@ -73,7 +75,7 @@ def find_period(trace: ArrayLike, *, expected_steps: int | None = None) -> int |
     None
     """
     samples = scaled(checked("trace", trace, sample=_FEWEST_SAMPLES)).samples
-    return estimate_period(samples, _optional("expected_steps", expected_steps, 1), beyond_chance=True)
+    return step_length(samples, _optional("expected_steps", expected_steps, 1))
 
 
 def find_steps(
@@ -97,10 +99,13 @@ def find_steps(
     shift of its own, by Viterbi's algorithm, so a row may repeat or skip samples. The average step fills in
     any part of a row that lies outside the trace.
 
+    If such rows do not fit their average, or are far fewer than expected, the steps are found by a stretch
+    that comes back once in each. They may then branch and pause. Each is put onto the samples of a short step,
+    and what it has beyond those is left out of its row.
+
     Do not trust the first and the last row without a look, nor the point of the loop at which rows start if
-    no option says it. Steps may differ in length by an eighth. Steps of under 64 samples are not searched
-    for: they must be equally long and start with the trace. `count` and `step_samples` are believed, even of
-    noise.
+    no option says it. Steps of under 64 samples are not searched for: they must be equally long and start with
+    the trace. `count` and `step_samples` give rows even of noise, so read `confidence`.
 
     >>> import numpy as np
     >>> from ladderlab.signal import find_steps
@@ -123,7 +128,7 @@ def find_steps(
     steps = locate_steps(
         samples, count=count, step_samples=step_samples, expected_steps=expected_steps, beyond_chance=True
     )
-    return Alignment(steps.cut(samples).astype(np.float64) * unit + offset, steps.starts)
+    return Alignment(steps.cut(samples).astype(np.float64) * unit + offset, steps.starts, steps.confidence)
 
 
 def align(
