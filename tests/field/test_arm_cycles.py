@@ -20,8 +20,8 @@ def cycles(target, variant="base", *, timing=None, **options):
     [
         ("stm32f4", "fast", "m4", 626_164, 650_000),
         ("stm32f4", "mul-only", "m4", 703_878, 1_658_083),  # De Santis and Sigl
-        ("stm32f0", "fast", "m0", 2_904_252, 3_589_850),  # Düll et al.
-        ("stm32f0", "fast", "m0+", 2_889_690, 3_229_950),  # Pornin
+        ("stm32f0", "fast", "m0", 2_848_840, 3_589_850),  # Düll et al.
+        ("stm32f0", "fast", "m0+", 2_835_755, 3_229_950),  # Pornin
     ],
 )
 def test_base(target, field, timing, reached, budget):

@@ -7,8 +7,9 @@ import pytest
 
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import load_target
+from support.divsteps import PROVEN_STEPS, divsteps, slowest_inputs
 from support.field_headers import routine_headers
-from support.field_operands import P, rare_pairs
+from support.field_operands import P, rare_pairs, single_values
 
 ARITHMETICS = [("stm32f4", "fast"), ("stm32f4", "mul-only"), ("stm32f0", "fast")]
 PORTABLE = [("stm32f4", "portable"), ("stm32f0", "portable")]
@@ -38,7 +39,7 @@ class Machine:
         for register, value in before.items():
             self.engine.reg_write(self.ids[register], value)
         self.engine.mem_write(self.ram, b"".join(element.to_bytes(32, "little") for element in elements))
-        self.engine.emu_start(self.program.symbol(name) | 1, self.stop, count=10_000)
+        self.engine.emu_start(self.program.symbol(name) | 1, self.stop, count=100_000)
         after = {register: self.engine.reg_read(self.ids[register]) for register in before}
         return before, after, int.from_bytes(self.engine.mem_read(self.ram, 32), "little")
 
@@ -64,6 +65,31 @@ def test_products(machine, operation):
     for a, b in rare_pairs(operation, 200):
         *_, product = machine.call(f"fe_{operation}", [machine.ram, machine.ram, machine.ram + 32], [a, b])
         assert product % P == a * b % P
+
+
+@pytest.mark.parametrize("machine", [("stm32f0", "fast")], ids="-".join, indirect=True)
+def test_the_inversion_in_place_takes_the_very_steps_that_the_bound_is_for(machine):
+    """No known input needs all the steps, so right results alone would not show a missing or altered one."""
+    from unicorn import UC_HOOK_CODE
+
+    def note_state(engine, *_):
+        fg, transition = (engine.reg_read(machine.ids[name]) for name in ("r0", "r1"))
+        f, g, zeta = (
+            int.from_bytes(engine.mem_read(*place), "little", signed=True)
+            for place in ((fg, 32), (fg + 32, 32), (transition + 16, 4))
+        )
+        states.append((-2 * zeta - 1, f, g))
+
+    batch = machine.program.symbol("gcd_divsteps") & ~1
+    hook = machine.engine.hook_add(UC_HOOK_CODE, note_state, begin=batch, end=batch)
+    for a in (*slowest_inputs(8), *single_values(30)):
+        states = []
+        before, after, inverse = machine.call("fe_invert", [machine.ram, machine.ram], [a])
+        assert inverse % P == pow(a, P - 2, P)
+        assert all(after[name] == before[name] for name in (*named_registers("r4-r11"), "sp"))
+        assert states == [(1, P, a % P), *(divsteps(15, *state) for state in states[:-1])]
+        assert 15 * len(states) >= PROVEN_STEPS
+    machine.engine.hook_del(hook)
 
 
 @pytest.mark.parametrize("machine", ARITHMETICS, ids="-".join, indirect=True)

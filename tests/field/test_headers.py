@@ -13,8 +13,9 @@ ROUTINES = {"fe_add", "fe_sub", "fe_mul", "fe_sqr", "fe_mul_a24_add", "fe_reduce
 
 @pytest.mark.parametrize(("target", "field"), [each for each in arithmetics() if each[1] != "portable"])
 def test_stated_cycles_are_the_counted_ones(target, field):
-    headers = {name: header for name, header in routine_headers(target, field).items() if name in ROUTINES}
-    assert set(headers) == ROUTINES
+    stated = routine_headers(target, field)
+    headers = {name: header for name, header in stated.items() if name in ROUTINES or name.startswith("gcd_")}
+    assert set(headers) >= ROUTINES
 
     firmware = build_firmware(target, "base", field=field)
     counted = {name: {} for name in headers}

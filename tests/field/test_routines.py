@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from support.divsteps import slowest_inputs
 from support.field_operands import EDGES, P, random_pairs, rare_pairs, single_values
 
 FORMULAS = {
@@ -63,8 +64,8 @@ def test_the_result_may_replace_the_only_operand(field, operation):
 
 
 def inversion_operands(count):
-    """Powers of two and their neighbours take a binary GCD the longest; so do inverses of patterns."""
-    values = single_values(count)
+    """Those that take the GCD longest, and powers of two, patterns and their inverses, for the carries."""
+    values = [*slowest_inputs(8), *single_values(count)]
     powers = [value % P for bit in range(1, 255, max(1, 2000 // count)) for value in (2**bit, -(2**bit))]
     return [(a, 0) for a in (*values, *powers, *(pow(a % P or 1, -1, P) for a in values[-count // 2 :]))]
 

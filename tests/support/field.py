@@ -36,6 +36,10 @@ class Field:
         self._simulator = Simulator(probed_firmware(target, field))
 
     def call(self, operation, slots, rows, *others):
+        """Calls one of `OPERATIONS` as C does. The rest is as in `call_symbol`."""
+        return self.call_symbol(f"probe_{operation}", slots, rows, *others)
+
+    def call_symbol(self, name, slots, rows, *others):
         """Passes pointers to `slots`, then `others`. Each row holds the integers in the slots for one run.
 
         Returns the rows afterwards. Every run must take equal time and leave the memory beside them alone.
@@ -45,13 +49,13 @@ class Field:
         memory = np.frombuffer(before, np.uint8).reshape(len(rows), -1)
         start = self._simulator.scratch
         after, cycles = self._simulator.call(
-            f"probe_{operation}",
+            name,
             [*(start + 32 * (1 + slot) for slot in slots), *others],
             memory={start: memory},
             read=(start, memory.shape[1]),
         )
-        assert len(set(cycles.tolist())) == 1, f"{operation} does not take constant time"
+        assert len(set(cycles.tolist())) == 1, f"{name} does not take constant time"
         self.cycles = int(cycles[0])
         elements = after.reshape(len(rows), -1, 32)
-        assert (elements[:, [0, -1]] == memory[0, :32]).all(), f"{operation} wrote outside its result"
+        assert (elements[:, [0, -1]] == memory[0, :32]).all(), f"{name} wrote outside its result"
         return [tuple(int.from_bytes(element, "little") for element in row[1:-1]) for row in elements]
