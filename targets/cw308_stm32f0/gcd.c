@@ -46,8 +46,8 @@ GCD_WRAPPER(gcd_transform_mod_p)
 static const fe P = {.words = {-19u, ~0u, ~0u, ~0u, ~0u, ~0u, ~0u, ~0u >> 1}};
 
 /* 2^-600 modulo p, which cancels one doubling for each step. */
-static const fe UNDO_DOUBLINGS = {
-    .words = {0x88DD407E, 0x65683E67, 0xCFC744C9, 0x90AA31A3, 0x4E016B14, 0x855B1B22, 0x2C905DC1, 0x4469D942}};
+static const fe UNDO_DOUBLINGS = {.words = {0x88DD407E, 0x65683E67, 0xCFC744C9, 0x90AA31A3,
+                                            0x4E016B14, 0x855B1B22, 0x2C905DC1, 0x4469D942}};
 
 void fe_invert(fe *r, const fe *a)
 {

@@ -166,7 +166,7 @@ end_routine gcd_transform_exact
     adcs    r5, r3
     adcs    r6, r3
     adcs    r7, r3
-    lsls    r2, r2, #31     /* Modulo 2^256, 2^255 k depends only on the lowest bit of k, which 19 k shares. */
+    lsls    r2, r2, #31     /* Only the lowest bit of k counts in 2^255 k, and 19 k has the same one. */
     subs    r7, r2
     stm     r1!, {r4-r7}
 .endm
