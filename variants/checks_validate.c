@@ -1,6 +1,12 @@
 /* `--validate`: refuses bad points before the key is read, and bad results before they leave.
  * After Wenger, Unterluggauer and Werner, for a ladder that has no y. */
-#include "ladder.h"
+#include "stages.h"
+
+/* The difference of the two points, as it was before step 0. */
+static point difference;
+static uintptr_t output_complement;
+/* A word of each point from before the last swap, and all that any check so far has found wrong. */
+static unsigned doubled_word, added_word, errors;
 
 /* Whether 8u is the point at infinity. */
 static uint8_t has_low_order(ladder *l)
@@ -29,6 +35,46 @@ uint8_t check_point(ladder *l)
     return on_twist(l) ? STATUS_ON_TWIST : STATUS_OK;
 }
 
+void ladder_guard_start(ladder *l, const uint8_t *out)
+{
+    output_complement = ~(uintptr_t)out;
+    errors = 0;
+    if (LADDER_KEY == LADDER_KEY_SHARES) {
+        /* The last check then needs no u, which would show beside values that depend on the key. */
+        fe t;
+        difference = l->added;
+        fe_mul(&t, &difference.z, &l->u);
+        fe_sub(&t, &t, &difference.x);
+        errors = (uint8_t)~fe_zero_mask(&t);
+    } else {
+        difference.x = l->u;
+        fe_set(&difference.z, 1);
+    }
+}
+
+uint8_t ladder_guard_output(const uint8_t *out)
+{
+    return (uintptr_t)out == ~output_complement;
+}
+
+void ladder_guard_before_swap(const ladder *l)
+{
+    doubled_word = (unsigned)l->doubled.z.words[0];
+    added_word = (unsigned)l->added.z.words[0];
+}
+
+/* A swap that is lost or inverted leaves a sound ladder on another scalar, which no later check could see. */
+void ladder_guard_after_swap(const ladder *l)
+{
+    unsigned mask = opaque(-opaque(l->swaps[l->step / 8] & 1u));
+    errors |= (unsigned)l->doubled.z.words[0] ^ doubled_word ^ ((doubled_word ^ added_word) & mask);
+}
+
+__attribute__((weak)) unsigned ladder_swap_errors(void)
+{
+    return 0;
+}
+
 __attribute__((weak)) uint16_t ladder_swap_checksum(void)
 {
     return 0;
@@ -44,7 +90,7 @@ void check_prepare(ladder *l)
     l->checksum = swaps_checksum(l);
 }
 
-/* Nonzero unless every step ran once, on the swap bits that the ladder began with. */
+/* Nonzero unless every step ran once, and swapped by the swap bits that the ladder began with. */
 static uint8_t steps_differ(ladder *l)
 {
     /* Eight steps rotate a byte back to what it was. The last byte may have had fewer. */
@@ -52,25 +98,31 @@ static uint8_t steps_differ(ladder *l)
     for (uint16_t step = LADDER_STEPS; step % 8; step++)
         *last = rotate_left(*last);
 
-    uint16_t wrong = (swaps_checksum(l) ^ l->checksum) | (l->step ^ LADDER_STEPS) | (l->steps_done ^ LADDER_STEPS);
+    uint32_t wrong = (swaps_checksum(l) ^ l->checksum) | (l->step ^ LADDER_STEPS) | (l->steps_done ^ LADDER_STEPS);
+    wrong |= errors | ladder_swap_errors();
+    wrong |= wrong >> 16;
     return (uint8_t)(wrong | wrong >> 8);
 }
 
-/* Nonzero unless the result r and the other point (x : z) still differ by u, which is when
- *     (r z - x)^2 u^2 - 2u ((r z + x)(r x + z) + 2 * 486662 r x z) + (r x - z)^2 = 0.
+/* Nonzero unless the points (X : Z) and (x : z) still differ by (u : v), which is when
+ *     (X z - x Z)^2 u^2 - 2 u v ((X z + x Z)(X x + Z z) + 2 * 486662 X Z x z) + (X x - Z z)^2 v^2 = 0.
  * With 486662 = 4 * 121666 - 2, the left side is
- *     ((r z - x) u - (r x - z))^2 - 4u r ((x - z)^2 + 121666 * 4 x z). */
-static uint8_t points_drifted(ladder *l, const fe *r)
+ *     ((X z - x Z) u - (X x - Z z) v)^2 - 4 u v X Z ((x - z)^2 + 121666 * 4 x z). */
+static uint8_t points_drifted(ladder *l)
 {
+    const fe *X = &l->doubled.x, *Z = &l->doubled.z, *u = &difference.x, *v = &difference.z;
     fe *x = &l->added.x, *z = &l->added.z;
     fe *square = &l->difference.x, *product = &l->difference.z, *t = &l->scratch[1];
 
-    fe_mul(square, r, z);
-    fe_sub(square, square, x);
-    fe_mul(square, square, &l->u);
-    fe_mul(t, r, x);
+    fe_mul(square, X, z);
+    fe_mul(t, x, Z);
     fe_sub(square, square, t);
-    fe_add(square, square, z);
+    fe_mul(square, square, u);
+    fe_mul(product, X, x);
+    fe_mul(t, Z, z);
+    fe_sub(product, product, t);
+    fe_mul(product, product, v);
+    fe_sub(square, square, product);
     fe_sqr(square, square);
 
     fe_sub(t, x, z);
@@ -79,8 +131,10 @@ static uint8_t points_drifted(ladder *l, const fe *r)
     fe_add(product, product, product);
     fe_add(product, product, product);
     fe_mul_a24_add(product, product, t);
-    fe_mul(product, product, r);
-    fe_mul(product, product, &l->u);
+    fe_mul(product, product, X);
+    fe_mul(product, product, u);
+    fe_mul(product, product, Z);
+    fe_mul(product, product, v);
     fe_add(product, product, product);
     fe_add(product, product, product);
 
@@ -92,16 +146,20 @@ static uint8_t points_drifted(ladder *l, const fe *r)
 /* Nonzero unless r z = x for a finite point: a point that passed check_point() has no other multiples. */
 static uint8_t inversion_failed(ladder *l, const fe *r)
 {
-    fe *t = &l->scratch[1];
+    fe *t = &l->scratch[1], *masked = &l->difference.x;
     fe_mul(t, r, &l->doubled.z);
     fe_sub(t, t, &l->doubled.x);
+    if (LADDER_KEY == LADDER_KEY_SHARES) {
+        fe_mul(masked, &ladder_result_mask, &l->doubled.z);
+        fe_sub(t, t, masked);
+    }
     return (uint8_t)~fe_zero_mask(t) | fe_zero_mask(&l->doubled.z);
 }
 
 uint8_t check_result(ladder *l, const fe *result)
 {
     uint8_t faulty = steps_differ(l);
-    faulty |= points_drifted(l, result);
+    faulty |= points_drifted(l);
     faulty |= inversion_failed(l, result);
     /* Whether there is an output is public. How a check failed is not. */
     return declassify(zero_mask(faulty)) == 0xff ? STATUS_OK : STATUS_FAULT_DETECTED;

@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+#include "stages.h"
+
+#define GUARDS_SWAP (LADDER_VALIDATES && LADDER_PLAIN_SWAP)
+
 /* A name for this place in the code, by which a fault campaign finds it. */
 #define LABEL(name) __asm__ volatile(".globl " #name "\n" #name ":" ::: "memory")
 
@@ -47,7 +51,11 @@ __attribute__((noinline)) static uint8_t next_step(ladder *l)
     /* Rotating in place takes the same time for each bit, which a shift by step % 8 would not. */
     uint8_t *bits = &l->swaps[step / 8];
     *bits = rotate_left(*bits);
+    if (GUARDS_SWAP)
+        ladder_guard_before_swap(l);
     ladder_swap(l, *bits);
+    if (GUARDS_SWAP)
+        ladder_guard_after_swap(l);
     double_and_add(l);
     l->step++;
     l->steps_done++;
@@ -83,12 +91,19 @@ uint8_t x25519(uint8_t out[32], const uint8_t scalar[32], const uint8_t point[32
     if (status != STATUS_OK)
         return status;
 
-    memcpy(key, scalar, 32);
+    if (LADDER_KEY == LADDER_KEY_COPY)
+        memcpy(key, scalar, 32);
     LABEL(fault_span_begin);
-    key->bytes[0] &= 0xf8;
-    key->bytes[31] = (key->bytes[31] & 0x7f) | 0x40;
-    ladder_scalar(&l, key);
+    if (LADDER_KEY == LADDER_KEY_COPY) {
+        key->bytes[0] &= 0xf8;
+        key->bytes[31] = (key->bytes[31] & 0x7f) | 0x40;
+        ladder_scalar(&l, key);
+    } else {
+        ladder_scalar(&l, (const fe *)scalar);
+    }
     ladder_start(&l);
+    if (LADDER_VALIDATES)
+        ladder_guard_start(&l, out);
     ladder_difference_prepare(&l);
     ladder_swap_prepare(&l);
     check_prepare(&l);
@@ -99,10 +114,16 @@ uint8_t x25519(uint8_t out[32], const uint8_t scalar[32], const uint8_t point[32
     if (window.stops)
         return STATUS_STOPPED;
 
-    fe_invert(result, &l.doubled.z);
-    fe_mul(result, result, &l.doubled.x);
-    fe_reduce(result);
+    if (LADDER_KEY == LADDER_KEY_SHARES) {
+        ladder_result_shares(&l, result);
+    } else {
+        fe_invert(result, &l.doubled.z);
+        fe_mul(result, result, &l.doubled.x);
+        fe_reduce(result);
+    }
     status = check_result(&l, result);
+    if (LADDER_VALIDATES && !ladder_guard_output(out))
+        status = STATUS_FAULT_DETECTED;
     LABEL(fault_span_end);
     if (status == STATUS_OK)
         memcpy(out, result, 32);

@@ -22,7 +22,11 @@ typedef struct {
     point difference;            /* u again, for a variant that randomizes it */
 } ladder;
 
-/* Part `scalar`: passes the scalar to ladder_set_scalar(). The key is clamped, and lies in scratch[0]. */
+/* Part `scalar`: passes the scalar to ladder_set_scalar(). The TOML's `key` says how it gets the key:
+ *   "copy", the default: `key` is clamped, and lies in scratch[0].
+ *   "in place": `key` is the caller's own, and is not clamped.
+ *   "shares": `key` is not to be read. The part has been given it by ladder_key_load(), unclamped, before
+ *   the first run, and keeps its shares in one variable, which it names ladder_key. */
 void ladder_scalar(ladder *l, const fe *key);
 
 /* Part `start`: sets `doubled` to the point at infinity and `added` to u. */
@@ -30,10 +34,12 @@ void ladder_start(ladder *l);
 
 /* Part `swap`: swaps the two points if bit 0 of `bits` is set. The other bits belong to other steps.
  * ladder_swap_prepare() is optional: it runs once, when the state is ready for step 0. So is
- * ladder_swap_checksum(), by which `--validate` guards bits that a part keeps outside `swaps`. */
+ * ladder_swap_checksum(), by which `--validate` guards bits that a part keeps outside `swaps`, and
+ * ladder_swap_errors(), which `--validate` asks after the ladder: it is 0 if every swap was done rightly. */
 void ladder_swap_prepare(ladder *l);
 void ladder_swap(ladder *l, uint8_t bits);
 uint16_t ladder_swap_checksum(void);
+unsigned ladder_swap_errors(void);
 
 /* Part `difference`: ends the addition, by multiplying added.z by the difference's x, and added.x by
  * its z. ladder_difference_prepare() is optional: it runs once, after ladder_start(). */

@@ -1,6 +1,7 @@
 /* What the main loop and the X25519 under test know of each other.
  *
- * The build defines LADDER_STEPS and LADDER_RANDOMIZED from the variant's TOML.
+ * The build defines LADDER_STEPS, LADDER_RANDOMIZED and LADDER_KEY from the variant's TOML. LADDER_VALIDATES
+ * is 1 with `--validate`, and LADDER_PLAIN_SWAP is 1 if the swap part is swap_mask.c or swap_branch.c.
  */
 #ifndef HARNESS_H
 #define HARNESS_H
@@ -11,8 +12,17 @@
 #include "secret.h"
 #include "status.h"
 
+#define LADDER_KEY_COPY 0
+#define LADDER_KEY_IN_PLACE 1
+#define LADDER_KEY_SHARES 2
+
 /* Returns a status, and writes `out` only with STATUS_OK. */
 uint8_t x25519(uint8_t out[32], const uint8_t scalar[32], const uint8_t point[32]);
+
+/* With LADDER_KEY_SHARES, x25519() does not read `scalar`, and writes one share of the result to `out`.
+ * These two split a new key before the trigger rises, and complete the result after it has fallen. */
+void ladder_key_load(const uint8_t key[32]);
+void ladder_result_join(uint8_t out[32]);
 
 /* Outside code, for which LADDER_STEPS is 0, is set up by this before the trigger rises. */
 void harness_prepare(uint8_t out[32]);

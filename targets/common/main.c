@@ -32,6 +32,37 @@ static uint8_t set_window(uint8_t mode, uint16_t first, uint16_t last)
     return STATUS_OK;
 }
 
+#if LADDER_KEY == LADDER_KEY_SHARES
+/* `has_key` is one of these once there is a key. */
+enum { KEY_IS_NEW = 1, KEY_IS_SPLIT };
+
+/* Splitting takes random bytes, so a new key waits for its first seed. The simulator calls this too. */
+__attribute__((noinline)) void harness_split_key(void)
+{
+    random_restart_for_key();
+    ladder_key_load(harness_key);
+    memset(harness_key, 0, sizeof harness_key);
+    random_restart();
+    has_key = KEY_IS_SPLIT;
+}
+#endif
+
+static inline void release(uint8_t output[32])
+{
+#if LADDER_KEY == LADDER_KEY_SHARES
+    ladder_result_join(output);
+#endif
+    serial_send('r', output, 32);
+}
+
+_Alignas(4) static uint8_t guarded_output[32];
+
+/* This finds the output anew. A pointer that had waited through the run could have been struck by a fault. */
+__attribute__((noinline)) static void release_guarded(void)
+{
+    release(guarded_output);
+}
+
 static uint8_t run(const uint8_t *payload)
 {
     /* Aligned, since outside code may read and write its arguments by words. */
@@ -42,6 +73,10 @@ static uint8_t run(const uint8_t *payload)
     if (LADDER_RANDOMIZED && !has_seed)
         return STATUS_NO_SEED;
     has_seed = 0;
+#if LADDER_KEY == LADDER_KEY_SHARES
+    if (has_key == KEY_IS_NEW)
+        harness_split_key();
+#endif
     memcpy(point, payload, sizeof point);
     random_restart();
 #if LADDER_STEPS == 0
@@ -49,11 +84,13 @@ static uint8_t run(const uint8_t *payload)
 #endif
 
     hal_trigger(triggers_whole_run);
-    uint8_t status = x25519(output, harness_key, point);
+    uint8_t status = x25519(LADDER_VALIDATES ? guarded_output : output, harness_key, point);
     hal_trigger(0);
 
-    if (status == STATUS_OK)
-        serial_send('r', output, sizeof output);
+    if (status == STATUS_OK && LADDER_VALIDATES)
+        release_guarded();
+    else if (status == STATUS_OK)
+        release(output);
     return status;
 }
 

@@ -59,6 +59,12 @@ void random_restart(void)
     bytes_left = 0;
 }
 
+void random_restart_for_key(void)
+{
+    blocks_made = 0x8000;
+    bytes_left = 0;
+}
+
 void random_bytes(uint8_t *out, size_t size)
 {
     while (size) {

@@ -49,6 +49,8 @@ class Ladder(ABC):
     """Whether each run has a scalar of its own."""
     mixes_key: bool = False
     """Whether the blinding xors the key into its random factor, as that of release 0.1.0 does."""
+    key_form: str = "copy"
+    """What the variant's TOML has as `key`."""
 
     value_bytes: ClassVar[int]
     """The size of one value in memory."""

@@ -14,17 +14,16 @@ from ladderlab.firmware.catalog import COMMON, TARGETS, VARIANTS, Target, Varian
 from ladderlab.firmware.elf import Program
 from ladderlab.firmware.image import Firmware, identity_text, label_text
 from ladderlab.firmware.target import PORTABLE
+from ladderlab.firmware.variant import KEY_SHARES
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 
 _HARNESS = ("main.c", "simpleserial.c", "random.c", "runtime.c")
 _LADDER = (
-    VARIANTS / "ladder.c",
-    VARIANTS / "helpers.c",
-    VARIANTS / "twist.c",
-    COMMON / "power.c",
-    COMMON / "signed_swap.c",
+    *(VARIANTS / name for name in ("ladder.c", "helpers.c", "twist.c", "shares.c", "result_shared.c")),
+    *(COMMON / name for name in ("power.c", "signed_swap.c")),
 )
+_PLAIN_SWAPS = (VARIANTS / "swap_mask.c", VARIANTS / "swap_branch.c")
 # The simulator's checks look these up in every image.
 _ALWAYS_KEPT = ("harness_key", "random_seed", "declassified")
 
@@ -58,15 +57,19 @@ def build_firmware(
     ]
     calls = [f"-I{COMMON / PORTABLE}"] if field == PORTABLE else []
     objects = [
-        *compile_harness(target, variant),
+        *compile_harness(target, variant, validate=validate),
         *compile_sources(target, arithmetic, calls),
-        *compile_sources(target, dict.fromkeys(ladder), [*calls, *_variant_flags(variant)]),
+        *compile_sources(target, dict.fromkeys(ladder), [*calls, *_variant_flags(variant, validate)]),
     ]
     firmware = link_firmware(target, variant, objects, validate=validate, field=field, keep=keep)
     for source in filter(toolchain.is_generated, arithmetic):
         cache.store(firmware.elf.parent / "generated" / source.name, source.read_bytes())
     if not variant.randomized and firmware.program.has("random_bytes") and "random_bytes" not in keep:
         raise InputError(f"variant {variant.name} draws random bytes, so its TOML must say randomized = true")
+    if variant.key == "shares" and not firmware.program.has(KEY_SHARES):
+        raise InputError(
+            f'variant {variant.name} says key = "shares", so its scalar part must keep them in {KEY_SHARES}'
+        )
     return firmware
 
 
@@ -90,14 +93,16 @@ def _includes(target: Target, source: Path) -> list[Path]:
     return list(dict.fromkeys([*target.folders, COMMON, VARIANTS, *lender]))
 
 
-def compile_harness(target: Target, variant: Variant, flags: Sequence[str] = ()) -> list[Path]:
+def compile_harness(
+    target: Target, variant: Variant, flags: Sequence[str] = (), *, validate: bool = False
+) -> list[Path]:
     """Compile the start-up code, HAL, main loop, generator and run-time helpers."""
     target.require_sources()
     board = [_expand(target, target.find(name)) for name in target.build["sources"]]
     main, *others = (COMMON / name for name in _HARNESS)
     return [
         *compile_sources(target, board, flags),
-        *compile_sources(target, [main], ["-Os", *flags, *_variant_flags(variant)]),
+        *compile_sources(target, [main], ["-Os", *flags, *_variant_flags(variant, validate)]),
         *compile_sources(target, others, ["-Os", *flags]),
     ]
 
@@ -154,8 +159,16 @@ def _expand(target: Target, source: Path) -> Path:
     return toolchain.generate(source, target.folders) if source.suffix == ".py" else source
 
 
-def _variant_flags(variant: Variant) -> list[str]:
-    return [f"-DLADDER_STEPS={variant.steps}", f"-DLADDER_RANDOMIZED={int(variant.randomized)}"]
+def _variant_flags(variant: Variant, validate: bool) -> list[str]:
+    """The macros that targets/common/harness.h explains."""
+    macros = {
+        "STEPS": variant.steps,
+        "RANDOMIZED": int(variant.randomized),
+        "KEY": "LADDER_KEY_" + variant.key.upper().replace(" ", "_"),
+        "VALIDATES": int(validate),
+        "PLAIN_SWAP": int(variant.parts.get("swap") in _PLAIN_SWAPS),
+    }
+    return [f"-DLADDER_{name}={value}" for name, value in macros.items()]
 
 
 def _checksum(elf: Path) -> bytes:

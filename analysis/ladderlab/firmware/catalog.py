@@ -190,12 +190,16 @@ def _read_variant(path: Path, depth: int) -> Variant:
         parts={**parent.parts, **parts},
         sources=(*parent.sources, *(find_file(source, folders, path) for source in file.sources)),
         path=path.resolve(),
+        # How the key is handed over belongs to the scalar part, and is not inherited without it.
+        key=file.key or ("copy" if "scalar" in parts else parent.key),
     )
     check_variant(variant, path)
     if lacking := [part for part in Parts.model_fields if part not in variant.parts]:
         raise InputError(f'{path}: [parts] lacks {", ".join(lacking)}. Name them, or add extends = "base"')
     if "scalar" in parts and file.scalar is None:
         raise InputError(f'{path}: with a scalar part of its own, it must say scalar = "key" or "blinded"')
+    if "scalar" not in parts and variant.key != parent.key:
+        raise InputError(f"{path}: key says how the scalar part gets the key, so it needs a scalar part too")
     if name.lower() in variant_names() and path.resolve().parent != VARIANTS:
         raise InputError(f"{path}: {name!r} is the name of a built-in variant. Set another with name = ...")
     return variant

@@ -21,7 +21,7 @@ from ladderlab.firmware.elf import Program
 from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.names import Name
 from ladderlab.firmware.target import BoardDescription, Target
-from ladderlab.firmware.variant import Scalar, Variant, check_variant
+from ladderlab.firmware.variant import KeyForm, Scalar, Variant, check_variant
 from ladderlab.operations.x25519 import X25519
 
 _DESCRIPTION = "the firmware's description"
@@ -38,6 +38,7 @@ class _Description(Schema):
     steps: int
     randomized: bool
     scalar: Scalar
+    key: KeyForm = "copy"
     validates: bool = Field(alias="validate")
     field: str
     function: str
@@ -77,6 +78,7 @@ class Firmware:
             variant=variant.name,
             randomized=variant.randomized,
             blinded=variant.scalar == "blinded",
+            key_form=variant.key,
         )
 
     @property
@@ -145,6 +147,7 @@ class Firmware:
             "steps": self.variant.steps,
             "randomized": self.variant.randomized,
             "scalar": self.variant.scalar,
+            **({} if self.variant.key == "copy" else {"key": self.variant.key}),
             "validate": self.validate,
             "field": self.field,
             "function": self.function,
@@ -164,7 +167,9 @@ class Firmware:
         if own:
             variant = own.variant(known.function)
         else:
-            variant = Variant(known.variant, known.title, known.steps, known.randomized, known.scalar)
+            variant = Variant(
+                known.variant, known.title, known.steps, known.randomized, known.scalar, key=known.key
+            )
             check_variant(variant, _DESCRIPTION)
         return cls(
             target=Target.restore(known.target, known.board)

@@ -15,9 +15,12 @@ from ladderlab.operations.x25519 import X25519
 PLAIN_STEPS = X25519.ladder.steps
 """The steps of a ladder whose scalar is the key."""
 MAX_STEPS = 1023
+KEY_SHARES = "ladder_key"
+"""The variable in which a scalar part keeps the shares of the key."""
 _LEAST_BLINDING_BITS = 8
 
 Scalar = Annotated[Literal["key", "blinded"], must_be('"key" or "blinded"')]
+KeyForm = Annotated[Literal["copy", "in place", "shares"], must_be('"copy", "in place" or "shares"')]
 
 
 class Parts(Schema):
@@ -38,6 +41,7 @@ class VariantFile(Schema):
     steps: int | None = None
     randomized: bool | None = None
     scalar: Scalar | None = None
+    key: KeyForm | None = None
     parts: Parts = Field(default_factory=Parts)
     sources: list[str] = Field(default_factory=list)
 
@@ -57,6 +61,8 @@ class Variant:
     sources: tuple[Path, ...] = field(default=(), compare=False)
     path: Path | None = field(default=None, compare=False)
     """Its TOML. A variant restored from a capture has no files."""
+    key: KeyForm = "copy"
+    """How the scalar part gets the key. With "shares", the result leaves in shares too."""
 
 
 def check_variant(variant: Variant, where: object) -> None:
@@ -67,6 +73,8 @@ def check_variant(variant: Variant, where: object) -> None:
         raise InputError(f"{where}: the name {error}") from None
     if not PLAIN_STEPS <= variant.steps <= MAX_STEPS:
         raise InputError(f"{where}: steps must be from {PLAIN_STEPS} to {MAX_STEPS}, not {variant.steps}")
+    if variant.key == "shares" and not variant.randomized:
+        raise InputError(f'{where}: key = "shares" takes random bytes, so it needs randomized = true')
     least = PLAIN_STEPS + _LEAST_BLINDING_BITS
     if variant.scalar == "blinded" and variant.steps < least:
         raise InputError(f"{where}: a blinded scalar needs at least {least} steps, not {variant.steps}")

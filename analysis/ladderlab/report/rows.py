@@ -18,7 +18,8 @@ from ladderlab.firmware.image import Firmware, label_text
 from ladderlab.firmware.recipe import Recipe
 
 _QUICK = (("base", False), ("rand", False), ("rand", True))
-_ALSO_VALIDATED = ("base", "rand")
+_QUICK_VARIANTS = ("base", "rand")
+_ALSO_VALIDATED = (*_QUICK_VARIANTS, "lean", "hardened")
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def choose_rows(
     if quick and not (variants or validate):
         wanted = list(_QUICK)
     else:
-        names = [os.fspath(name) for name in variants] or (_ALSO_VALIDATED if quick else variant_names())
+        names = [os.fspath(name) for name in variants] or (_QUICK_VARIANTS if quick else variant_names())
         also = names if validate else () if variants else _ALSO_VALIDATED
         wanted = [
             (name, checked) for name in names for checked in (False, True) if not checked or name in also

@@ -20,14 +20,14 @@ class Footprint:
     symbols: frozenset[str]
 
 
-def footprint(firmware: Firmware, function: str, *, without: Iterable[str] = ()) -> Footprint:
-    """All that `function` reaches, other than through the functions `without`."""
+def footprint(firmware: Firmware, function: str, *others: str, without: Iterable[str] = ()) -> Footprint:
+    """All that `function` and the `others` reach, other than through the functions `without`."""
     with cache.workspace() as folder:
         output = folder / "reached.o"
         options = [
             "--relocatable",
             "--gc-sections",
-            f"--undefined={function}",
+            *(f"--undefined={name}" for name in (function, *others)),
             *(f"--wrap={name}" for name in without),
         ]
         files = [*map(str, firmware.objects), "-o", str(output)]

@@ -1,6 +1,6 @@
 """Takes one image's figures from the simulator and the linker."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.engine import Job
 from ladderlab.rigs.sim.rig import SimulatedRig
+from ladderlab.rigs.sim.shared_key import JOIN, SPLIT
 from ladderlab.rigs.sim.simulator import Simulator
 
 # Each routine, with the number of its arguments.
@@ -42,6 +43,8 @@ class Usage:
     flash: int | None = None
     size: int | None = None
     generator_size: int | None = None
+    load_cycles: int = 0
+    join_cycles: int = 0
 
 
 def measure_cost(firmware: Firmware, timing: str) -> Usage:
@@ -50,13 +53,21 @@ def measure_cost(firmware: Firmware, timing: str) -> Usage:
     generator = firmware.harness_symbol(_GENERATOR)
     with SimulatedRig(firmware, timing=timing, jobs=1) as rig:
         cycles = int(check_whole_runs(rig, inputs).cycles[0])
-        stack = _peak_stack(Simulator(firmware, timing, jobs=1), inputs)
+        simulator = Simulator(firmware, timing, jobs=1)
+        stack = _peak_stack(simulator, inputs)
         drawing = _generator_cycles(rig, inputs, cycles) if firmware.program.has(generator) else 0
+    usage, functions = Usage(cycles, stack, drawing), [firmware.function]
+    if firmware.variant.key == "shares":
+        functions += (SPLIT, JOIN)
+        load, join = (
+            int(simulator.call(name, arguments)[1][0])
+            for name, arguments in ((SPLIT, ()), (JOIN, (simulator.scratch,)))
+        )
+        usage = replace(usage, load_cycles=load, join_cycles=join)
     if not firmware.objects:
-        return Usage(cycles, stack, drawing)
-    whole = footprint(firmware, firmware.function)
-    rest = footprint(firmware, firmware.function, without=[generator])
-    return Usage(cycles, stack, drawing, whole.flash, whole.size, whole.size - rest.size)
+        return usage
+    whole, rest = footprint(firmware, *functions), footprint(firmware, *functions, without=[generator])
+    return replace(usage, flash=whole.flash, size=whole.size, generator_size=whole.size - rest.size)
 
 
 def _peak_stack(simulator: Simulator, inputs: Inputs) -> int:

@@ -45,6 +45,10 @@ class BenchRow(Document):
     published: Published | None
     core: str = ""
     compiler: str = ""
+    load_cycles: int = 0
+    """Splitting a new key into shares. Like `join_cycles`, it lies outside the trigger and `cycles`."""
+    join_cycles: int = 0
+    """Joining the shares of the result."""
 
     @property
     def label(self) -> str:

@@ -32,7 +32,7 @@ class Table(NamedTuple):
 def _tables(result: CostTable) -> list[Table]:
     """The tables that have rows."""
     every = (
-        *(make(result.rows, result.origin) for make in (_costs, _overheads, _papers)),
+        *(make(result.rows, result.origin) for make in (_costs, _overheads, _untriggered, _papers)),
         _routines(result.operations),
     )
     return [table for table in every if table.rows]
@@ -111,6 +111,16 @@ def _overheads(rows: tuple[BenchRow, ...], origin: str) -> Table:
             cells.append((_where(row), f"{row.label}, less RNG", *_overhead(_less_generator(row)), "-", "-"))
             cells.append((_where(row), f"{row.label}, published", *_overhead(row.published), "-", "-"))
     return Table(f"Overhead over base ({origin}, unless published)", header, cells, range(2, 7))
+
+
+def _untriggered(rows: tuple[BenchRow, ...], origin: str) -> Table:
+    header = ("Target", "Variant", "Loading a key", "Joining a result")
+    cells: list[tuple[str, ...]] = [
+        (_where(row), row.label, _count(row.load_cycles), _count(row.join_cycles))
+        for row in rows
+        if row.load_cycles
+    ]
+    return Table("Further cycles, outside the trigger (simulated)", header, cells, range(2, 4))
 
 
 def _papers(rows: tuple[BenchRow, ...], origin: str) -> Table:

@@ -60,11 +60,13 @@ def _why_unpredictable(attack: Attack, firmware: Firmware) -> str | None:
     if not attack.predicts_values:
         return None
     files = part_files(firmware)
-    if firmware.variant.scalar == "blinded":
+    if firmware.variant.scalar == "blinded" and firmware.variant.key == "copy":
         del files["scalar"]
     if own := [part for part, file in files.items() if not is_built_in(file)]:
         return f"its control would have to predict the values of the variant's own {listed(own)}"
-    if files["swap"].endswith("swap_masked.c") and files["start"].endswith("start_plain.c"):
+    if files["swap"].endswith(("swap_masked.c", "swap_signed.c")) and files["start"].endswith(
+        "start_plain.c"
+    ):
         return "its control would have to predict the masked swap after a plain start"
     return None
 

@@ -19,6 +19,7 @@ from ladderlab.rigs.base import Inputs, Replies
 from ladderlab.rigs.sim.columns import Counters
 from ladderlab.rigs.sim.engine import Call, Job, Recording
 from ladderlab.rigs.sim.probe import Probe
+from ladderlab.rigs.sim.shared_key import JOIN, variables_at_entry
 from ladderlab.rigs.sim.simulator import Simulator
 
 _SPARE_RAM = 512
@@ -80,6 +81,9 @@ class Bench:
         self._tick()
         firmware, inputs, read = self.firmware, calls.inputs, read or self.addresses
         memory = [] if calls.ram is None else [(self.addresses.start, calls.ram)]
+        if calls.ram is None and firmware.variant.key == "shares":
+            # The key is split once, so later calls show whether its shares are renewed.
+            memory += variables_at_entry(self._simulator, inputs).items()
         memory += [
             (self._buffers["out"], np.zeros((len(calls), self._sizes["out"]), np.uint8)),
             (self._buffers["scalar"], inputs.keys),
@@ -100,6 +104,8 @@ class Bench:
         """The RAM that the next call starts from, and the cycles of these. Every result is checked."""
         outcomes = self._simulator.run(self._job(calls))
         ram, first = outcomes.replies, self._buffers["out"] - self.addresses.start
+        if self.firmware.variant.key == "shares":
+            ram = self._after(JOIN, (self._buffers["out"],), ram)
         # Outside code has no status that we could read.
         status = np.zeros(len(calls), np.uint8) if self.firmware.own else outcomes.returned.astype(np.uint8)
         replies = Replies(
@@ -109,11 +115,15 @@ class Bench:
         restart = self.firmware.harness_symbol("random_restart")
         # In an image from another toolchain, our generator lies outside `addresses` and is never kept.
         if self.firmware.flashable and self.firmware.program.has(restart):
-            job = self._job(Calls(calls.inputs, ram))
-            assert isinstance(job.start, Call)
-            call = job.start._replace(function=self.firmware.program.symbol(restart), arguments=())
-            ram = self._simulator.run(job._replace(start=call)).replies
+            ram = self._after(restart, (), ram)
         return ram, outcomes.cycles
+
+    def _after(self, function: str, arguments: tuple[int, ...], ram: Rows) -> Rows:
+        """The devices' RAM after a call of one of the harness's functions."""
+        simulator, start = self._simulator, self.addresses.start
+        memory, read = [(start, np.ascontiguousarray(ram))], (start, len(self.addresses))
+        call = Call(self.firmware.program.symbol(function), arguments, self._stack_top, memory, read)
+        return simulator.run(Job(call, len(ram), simulator.limit, simulator.jobs)).replies
 
     def _record(self, calls: Calls, cycles: range) -> tuple[NDArray[np.int16], Rows]:
         counts = np.empty((len(calls), len(cycles)), np.int16)

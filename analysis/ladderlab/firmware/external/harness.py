@@ -10,7 +10,7 @@ OWN = COMMON / "own"
 
 _RENAMED = (
     *("x25519", "harness_key", "window", "serial_receive", "serial_send"),
-    *("random_seed", "random_restart", "random_bytes", "chacha_block"),
+    *("random_seed", "random_restart", "random_restart_for_key", "random_bytes", "chacha_block"),
     *("hal_init", "hal_receive", "hal_send", "hal_trigger"),
 )
 RENAMES = tuple(f"-D{name}={PREFIX}{name}" for name in _RENAMED)

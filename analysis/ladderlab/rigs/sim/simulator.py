@@ -19,6 +19,7 @@ from ladderlab.firmware.calling import External, buffer_sizes
 from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status, decode_replies, encode_requests
+from ladderlab.firmware.variant import KEY_SHARES
 from ladderlab.rigs.base import Inputs, Replies
 from ladderlab.rigs.sim.engine import Call, Job, Outcomes, Recording, load_image, timing_name
 from ladderlab.rigs.trigger import trigger_for
@@ -210,6 +211,8 @@ class Simulator:
         program, size = self.firmware.program, self._sizes["scalar"]
         key, seed = map(self.firmware.harness_symbol, ("harness_key", "random_seed"))
         secrets = {"key": [(program.symbol(key), size)] if program.has(key) else []}
+        if self.firmware.variant.key == "shares":
+            secrets["key"] = [(program.symbol(KEY_SHARES), program.size(KEY_SHARES))]
         if self._is_called:
             secrets["key"].append((self._buffers["scalar"], size))
         if program.has(seed) and (self.firmware.own is None or self.firmware.own.rng_function):

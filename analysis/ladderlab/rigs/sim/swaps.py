@@ -7,12 +7,15 @@ from ladderlab.core.errors import InputError
 from ladderlab.firmware.image import Firmware
 from ladderlab.operations.x25519.points import ORDER, TWIST_ORDER
 from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.sim.shared_key import variables_at_entry
 from ladderlab.rigs.sim.simulator import Simulator
 
 # These follow the struct `ladder` in variants/ladder.h, whose field elements are aligned to the core's word.
 _SWAPS_AT = 7
 _ELEMENT_BYTES = 32
 _KEY_ELEMENT, _POINT_ELEMENT, _ELEMENTS = 4, 6, 9
+_SHARES = "ladder_shares"
+"""A scalar part may leave the swaps here instead, as variants/shares.h describes."""
 
 
 def executed_swaps(firmware: Firmware, inputs: Inputs, *, jobs: int | None = 1) -> Mask:
@@ -53,13 +56,17 @@ def _set_by_scalar_part(simulator: Simulator, inputs: Inputs, clamped_keys: Rows
     state[:, key_at : key_at + _ELEMENT_BYTES] = clamped_keys
     state[:, point_at : point_at + _ELEMENT_BYTES] = inputs.points
     state[:, point_at + _ELEMENT_BYTES - 1] &= 0x7F
-    memory = {state_at: state}
-    for name, rows in (("harness_key", inputs.keys), ("random_seed", inputs.seeds)):
-        if firmware.program.has(name):
-            memory[firmware.program.symbol(name)] = rows
-    packed, _ = simulator.call(
-        "ladder_scalar", (state_at, state_at + key_at), memory, (state_at + _SWAPS_AT, swap_bytes)
+    memory, ram_at = (
+        {**variables_at_entry(simulator, inputs), state_at: state},
+        firmware.target.chip["ram"][0],
     )
+    end = state_at + _SWAPS_AT + swap_bytes
+    ram, _ = simulator.call("ladder_scalar", (state_at, state_at + key_at), memory, (ram_at, end - ram_at))
+    packed = ram[:, -swap_bytes:]
+    if firmware.program.has(_SHARES):
+        shares = ram[:, firmware.program.symbol(_SHARES) - ram_at :][:, : firmware.program.size(_SHARES)]
+        first, second = np.split(shares, 2, axis=1)
+        packed = packed ^ (first ^ second)[:, ::-1][:, :swap_bytes]
     return np.unpackbits(packed, axis=1, count=steps).astype(np.bool_)
 
 

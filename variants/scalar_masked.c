@@ -1,0 +1,32 @@
+/* The scalar is the key. Each of its words is read once, and masked before anything else is done with it. */
+#include "random.h"
+#include "shares.h"
+
+_Static_assert(LADDER_STEPS == 255, "scalar_masked.c needs steps = 255");
+_Static_assert(LADDER_KEY == LADDER_KEY_IN_PLACE, "scalar_masked.c needs key = \"in place\"");
+
+/* What one load moves. Two loads of the key in a row would also show how its bytes differ. */
+#ifdef __AVR__
+typedef uint8_t piece;
+#else
+typedef unsigned __attribute__((may_alias)) piece;
+#endif
+
+void ladder_scalar(ladder *l, const fe *key)
+{
+    long_scalar *masked = &ladder_shares[0], *mask = &ladder_shares[1];
+    const volatile piece *bare = (const piece *)key, *cover = (const piece *)mask;
+
+    random_bytes(mask->bytes, sizeof *mask);
+    for (uint8_t i = 0; i < sizeof *key / sizeof(piece); i++) {
+        piece noise = cover[i];
+        ((volatile piece *)masked)[i] = noise ^ bare[i];
+    }
+
+    /* Clamping clears four bits in both shares, and sets one in a single share. */
+    masked->longs[0] &= ~(uint32_t)7;
+    mask->longs[7] &= 0x3fffffff;
+    masked->longs[7] = (masked->longs[7] & 0x3fffffff) | 0x40000000;
+    mask->longs[0] &= ~(uint32_t)7;
+    ladder_set_shares(l);
+}

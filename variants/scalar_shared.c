@@ -1,0 +1,128 @@
+/* The scalar of scalar_blinded.c, key + r n, from a key that is kept in shares.
+ *
+ * Between runs the key is first + second - blinding, modulo 2^416. `first` and `second` are random, and
+ * `blinding` is the last run's r n. So even the sum of the first two is not the key. Each run renews all
+ * three, and turns that sum into two shares of the swap bits without ever computing it.
+ */
+#include <string.h>
+
+#include "group_orders.h"
+#include "random.h"
+#include "shares.h"
+
+#define FACTOR_BYTES 17
+
+_Static_assert(LADDER_STEPS == 255 + 8 * FACTOR_BYTES, "scalar_shared.c needs steps = 391");
+_Static_assert(LADDER_KEY == LADDER_KEY_SHARES, "scalar_shared.c needs key = \"shares\"");
+
+/* A limb is the widest number whose product the core computes in a fixed time. */
+#ifdef __ARM_FEATURE_DSP
+typedef uint32_t __attribute__((may_alias)) limb;
+typedef uint64_t product;
+#else
+typedef uint16_t __attribute__((may_alias)) limb;
+typedef uint32_t product;
+#endif
+
+struct {
+    long_scalar first, second, blinding;
+} ladder_key;
+
+/* r += a, or r -= a if `negated` is all ones. */
+__attribute__((noinline)) static void add(long_scalar *r, const long_scalar *a, unsigned negated)
+{
+    unsigned carry = negated & 1;
+    for (uint8_t i = 0; i < SCALAR_WORDS; i++) {
+        unsigned left = r->words[i], right = a->words[i] ^ negated, sum = left + right + carry;
+        r->words[i] = sum;
+        /* A comparison would become a branch on the small cores. */
+        carry = opaque((left & right) | ((left | right) & ~sum)) >> (WORD_BITS - 1);
+    }
+}
+
+static void subtract(long_scalar *r, const long_scalar *a)
+{
+    add(r, a, ~0u);
+}
+
+/* r n for a new r of 136 bits, whose top two are 10. */
+static void draw_blinding(long_scalar *blinding, uint8_t is_on_twist)
+{
+    enum { ROWS = (FACTOR_BYTES + sizeof(limb) - 1) / sizeof(limb), COLUMNS = 32 / sizeof(limb) };
+    const limb *order = (const limb *)group_orders[is_on_twist];
+    limb factor[ROWS];
+
+    factor[ROWS - 1] = 0;
+    random_bytes((uint8_t *)factor, FACTOR_BYTES);
+    factor[ROWS - 1] = (factor[ROWS - 1] & 0x3f) | 0x80;
+
+    memset(blinding, 0, sizeof *blinding);
+    for (uint8_t i = 0; i < ROWS; i++) {
+        limb *row = (limb *)blinding + i;
+        product sum = 0;
+        for (uint8_t j = 0; j < COLUMNS; j++) {
+            sum = (sum >> 8 * sizeof(limb)) + row[j] + (product)factor[i] * order[j];
+            row[j] = (limb)sum;
+        }
+        row[COLUMNS] = (limb)(sum >> 8 * sizeof(limb));
+    }
+}
+
+void ladder_key_load(const uint8_t key[32])
+{
+    long_scalar *first = &ladder_key.first, *second = &ladder_key.second;
+
+    memset(second, 0, sizeof *second);
+    memcpy(second, key, 32);
+    second->bytes[0] &= 0xf8;
+    second->bytes[31] = (second->bytes[31] & 0x7f) | 0x40;
+    /* The key is overwritten where it lies, and the work that follows clears it from the registers. */
+    random_bytes(first->bytes, sizeof *first);
+    subtract(second, first);
+    draw_blinding(&ladder_key.blinding, 0);
+    add(second, &ladder_key.blinding, 0);
+}
+
+/* Sets r to (a + b) ^ b, by Goubin's conversion (CHES 2001). r comes in holding random bits.
+ *
+ * The carries c into the bits of a word satisfy c = 2 (c (a ^ b) ^ a b) + the carry from the word below, and
+ * r is a ^ c. Each round of that formula makes one more bit right. It runs on c ^ mask, where mask is twice
+ * the random number. */
+__attribute__((noinline)) static void to_xor_share(long_scalar *r, const long_scalar *a, const long_scalar *b)
+{
+    unsigned carry = 0, carry_mask = 0;
+    for (uint8_t i = 0; i < SCALAR_WORDS; i++) {
+        unsigned left = a->words[i], right = b->words[i], noise = r->words[i];
+        unsigned mask = opaque(noise << 1 | carry_mask), masked_left = opaque(left ^ mask);
+        unsigned correction = opaque(opaque(noise ^ (masked_left & right)) ^ (mask & left));
+        unsigned carried = noise;
+        for (uint8_t round = 0; round < WORD_BITS; round++) {
+            unsigned carries = opaque(carried << 1 | carry);
+            carried = opaque(opaque(correction ^ (carries & left)) ^ (carries & right));
+        }
+        r->words[i] = masked_left ^ opaque(carried << 1 | carry);
+        carry = carried >> (WORD_BITS - 1);
+        carry_mask = noise >> (WORD_BITS - 1);
+    }
+}
+
+void ladder_scalar(ladder *l, const fe *key)
+{
+    long_scalar *first = &ladder_key.first, *second = &ladder_key.second;
+    long_scalar *blinding = &ladder_shares[0], *shift = &ladder_shares[1];
+    (void)key;
+
+    draw_blinding(blinding, on_twist(l));
+    random_bytes(shift->bytes, sizeof *shift);
+    add(first, shift, 0);
+    subtract(second, shift);
+    /* The new blinding goes in before the old one comes out, so that the sum is never the key. */
+    add(first, blinding, 0);
+    subtract(second, &ladder_key.blinding);
+    ladder_copy(&ladder_key.blinding, blinding);
+
+    random_bytes(ladder_shares[0].bytes, sizeof(long_scalar));
+    to_xor_share(&ladder_shares[0], first, second);
+    ladder_copy(&ladder_shares[1], second);
+    ladder_set_shares(l);
+}

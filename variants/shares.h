@@ -1,0 +1,34 @@
+/* Scalars in whole words, and swap bits in two shares. `lean` and `hardened` are built on this. */
+#ifndef SHARES_H
+#define SHARES_H
+
+#include "ladder.h"
+
+#define WORD_BITS (8 * sizeof(unsigned))
+#define SCALAR_LONGS ((LADDER_STEPS + 31) / 32)
+#define SCALAR_WORDS (SCALAR_LONGS * 32 / WORD_BITS)
+
+/* A little-endian number with a bit for each step. It has the same size on every core. */
+typedef union {
+    uint8_t bytes[4 * SCALAR_LONGS];
+    uint16_t halves[2 * SCALAR_LONGS];
+    uint32_t longs[SCALAR_LONGS];
+    unsigned words[SCALAR_WORDS];
+} long_scalar;
+
+/* A scalar part puts two numbers here whose xor is an even scalar below 2^LADDER_STEPS, and then calls
+ * ladder_set_shares() in place of ladder_set_scalar(). That turns each into a share of the swap bits, in
+ * which the top bit is that of step 0. */
+extern long_scalar ladder_shares[2];
+void ladder_set_shares(ladder *l);
+
+/* ladder_set_shares() ends with this. A swap part that can use the shares defines it. For any other, the
+ * default joins them in l->swaps. */
+void ladder_swap_take_shares(ladder *l);
+
+/* r = a, and r ^= a, by words. They are functions of their own, so that the compiler cannot interleave the
+ * words of two shares. */
+void ladder_copy(long_scalar *r, const long_scalar *a);
+void ladder_xor(long_scalar *r, const long_scalar *a);
+
+#endif
