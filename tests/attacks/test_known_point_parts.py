@@ -24,15 +24,17 @@ from support.cli import cw
 from support.guesses import attack_with_guess
 from support.known_point import record
 
-VARIANTS = ["base", "rand-lite", "rand", "hardened"]
+VARIANTS = ["base", "rand-lite", "rand", "lean", "hardened"]
 
 
 def ladder_named(name):
     """The ladder of a variant, or for "released" that of `hardened` in release 0.1.0."""
     if name == "released":
-        return replace(ladder_named("hardened"), mixes_key=True)
+        return replace(ladder_named("hardened"), mixes_key=True, key_form="copy")
     variant = load_variant(name)
-    return MontgomeryLadder(variant.steps, name, variant.randomized, variant.scalar == "blinded")
+    return MontgomeryLadder(
+        variant.steps, name, variant.randomized, variant.scalar == "blinded", key_form=variant.key
+    )
 
 
 @pytest.mark.parametrize("name", VARIANTS)

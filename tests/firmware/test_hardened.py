@@ -1,4 +1,4 @@
-"""What the hardened swap shows of the swaps that it executes. Run with -s for the manual's figures.
+"""What the hardened swap shows of the swaps that it executes.
 
 Blinding alone quiets a fixed-vs-random-key test, so these sort traces by the swap bit itself.
 """
@@ -15,8 +15,9 @@ from ladderlab.rigs.sim.rig import SimulatedRig
 from support.runs import BOARDS, built, random_inputs
 
 STEP = 5
-# The blinding factor, lambda and mu are drawn before the second shares.
-SHARES_AT = 17 + 32 + 32
+# The blinding factor, two masks of the scalar, lambda and mu are drawn before the second shares. The first
+# steps' shares are in the last of their bytes.
+SHARES_AT = 17 + 2 * 52 + 32 + 32 + 51
 THRESHOLD = 6.5
 
 
@@ -29,7 +30,7 @@ def record(firmware, count, model=None):
     traces = np.concatenate([batch[:, :swap_part].copy() for batch in batches])
     runs = zip(inputs.keys, inputs.points, inputs.seeds, strict=True)
     swapped = np.array([firmware.ladder.executed_swaps(*map(bytes, run))[STEP] == "1" for run in runs])
-    shares = np.array([stream(bytes(seed), 128)[SHARES_AT] >> (7 - STEP) & 1 for seed in inputs.seeds], bool)
+    shares = np.array([stream(bytes(seed), 256)[SHARES_AT] >> (7 - STEP) & 1 for seed in inputs.seeds], bool)
     return traces, swapped, shares
 
 

@@ -1,6 +1,5 @@
 """The firmware's side of the serial protocol, byte for byte."""
 
-import struct
 from random import Random
 
 import numpy as np
@@ -9,30 +8,13 @@ import pytest
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.protocol import Status, decode_frames
 from ladderlab.operations.generator import stream
-from ladderlab.rigs.sim.engine import Outcomes
 from ladderlab.rigs.sim.simulator import Simulator
 from support import frames
 from support.frames import ACK_FRAME, ack, frame, reply
 from support.runs import BOARDS, as_rows, built
+from support.serial import connect, window
 
 SEED_FRAME = frame(ord("s"), 0, payload=range(32))
-
-
-def connect(target, variant="base"):
-    """A function that sends bytes to a booted board and gives its answer."""
-    simulator = Simulator(built(target, variant))
-    live = simulator.live()
-
-    def send(data):
-        outcome = Outcomes(*live.exchange(data, simulator.limit))
-        assert not outcome.failures
-        return outcome.replies[0, : outcome.lengths[0]].tobytes()
-
-    return send
-
-
-def window(mode, first, last):
-    return frame(ord("t"), 0, payload=struct.pack("<BHH", mode, first, last))
 
 
 @pytest.mark.parametrize("target", BOARDS)

@@ -6,6 +6,7 @@ import pytest
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.protocol import Status
 from ladderlab.operations import x25519 as curve
+from ladderlab.operations.x25519.ladder import swap_bits
 from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.rigs.sim.simulator import Fault, Simulator
 from support.runs import BOARDS, as_rows, built, random_inputs
@@ -55,15 +56,65 @@ def test_a_flipped_share_of_the_hardened_swap_is_caught():
     firmware, inputs = built("stm32f4", "hardened", True), random_inputs(1)
     simulator = Simulator(firmware)
     (audit,) = simulator.trace_secrets(inputs)
-    early, row = sum(audit.span) // 4, firmware.program.size("shares") // 2
-    faults = [
-        Fault(early, "memory", firmware.program.symbol("shares") + at, 3) for at in (row - 5, 2 * row - 5)
-    ]
+    early, row = sum(audit.span) // 4, firmware.program.size("ladder_shares") // 2
+    faults = [Fault(early, "memory", firmware.program.symbol("ladder_shares") + at, 3) for at in (5, row + 5)]
     assert simulator.inject(inputs, faults).replies.status.tolist() == [Status.FAULT_DETECTED] * 2
 
 
+def faults_in_step(simulator, inputs, step):
+    """A skip of each instruction from the start of a step to the first addition after its swap."""
+    program = simulator.firmware.program
+    counters = simulator.program_counters(simulator.job(inputs), 0, simulator.limit)
+    new = np.flatnonzero(np.diff(counters, prepend=0))
+    start = new[counters[new] == program.symbol("next_step")][step]
+    stop = new[(counters[new] == program.symbol("fe_add")) & (new > start)][0]
+    offset = simulator.cycles_to_trigger(inputs)
+    return [Fault(offset + int(cycle), "skip") for cycle in new[(new >= start) & (new < stop)]]
+
+
+@pytest.mark.parametrize(
+    ("target", "variant"),
+    [
+        ("stm32f4", "rand"),
+        *(pytest.param("stm32f4", name, marks=pytest.mark.slow) for name in ("naive", "lean")),
+        *(pytest.param(target, "base", marks=pytest.mark.slow) for target in BOARDS[1:]),
+    ],
+)
+def test_no_skip_in_a_swap_gives_a_wrong_output(target, variant):
+    inputs = random_inputs(1)
+    right = curve.x25519_many(inputs.keys, inputs.points)[0]
+    swaps = swap_bits(inputs.keys[0].tobytes())
+    # The loss of the last two swaps can leave the result right, so these steps lie before them.
+    steps = [swaps.rindex(bit, 0, 245) for bit in "01"]
+    wrong = {}
+    for validate in (False, True):
+        simulator = Simulator(built(target, variant, validate))
+        faults = [fault for step in steps for fault in faults_in_step(simulator, inputs, step)]
+        replies = simulator.inject(inputs, faults if validate else faults[:200], 16_000_000).replies
+        wrong[validate] = (replies.has_output & (replies.outputs != right).any(axis=1)).sum()
+    assert wrong[True] == 0 < wrong[False]
+
+
+@pytest.mark.parametrize(
+    "target", ["stm32f4", *(pytest.param(t, marks=pytest.mark.slow) for t in BOARDS[1:])]
+)
+def test_no_flip_in_a_saved_pointer_or_register_gives_a_wrong_output(target):
+    """One bit flips in each byte at the top of the stack, where they wait for the whole run."""
+    inputs, wrong = random_inputs(1), {}
+    right = curve.x25519_many(inputs.keys, inputs.points)[0]
+    for validate in (False, True):
+        simulator = Simulator(built(target, "base", validate))
+        (audit,) = simulator.trace_secrets(inputs)
+        late = audit.span[1] - (audit.span[1] - audit.span[0]) // 12
+        places = range(simulator.stack_top - 192, simulator.stack_top)
+        faults = [Fault(late, "memory", at, 3) for at in places]
+        replies = simulator.inject(inputs, faults, 2 * audit.span[1]).replies
+        wrong[validate] = (replies.has_output & (replies.outputs != right).any(axis=1)).sum()
+    assert wrong[True] == 0 < wrong[False]
+
+
 def test_a_refused_point_leaves_the_key_unread_and_the_output_unwritten():
-    simulator = Simulator(built("stm32f4", "hardened", True))
+    simulator = Simulator(built("stm32f4", "lean", True))
     points = as_rows([*curve.LOW_ORDER_POINTS, curve.encode(2)])
     at, unmapped = simulator.scratch, 0x6000_0000
     memory = {at: np.full_like(points, 0x55), at + 32: points}

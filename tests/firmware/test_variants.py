@@ -14,6 +14,7 @@ from ladderlab.firmware.protocol import Status
 from ladderlab.operations import x25519 as curve
 from ladderlab.operations.x25519.scalars import key_from_scalar
 from ladderlab.rigs.sim.rig import SimulatedRig
+from ladderlab.rigs.sim.shared_key import variables_at_entry
 from ladderlab.rigs.sim.simulator import Simulator
 from support.runs import BOARDS, as_rows, built, random_inputs, rig
 
@@ -46,13 +47,13 @@ def own_variant(folder, toml, source):
     return folder / "mine.toml"
 
 
-@pytest.mark.parametrize("variant", ["rand", "hardened"])
+@pytest.mark.parametrize("variant", ["rand", "lean", "hardened"])
 def test_the_host_knows_which_swaps_are_executed(tmp_path, variant):
     toml = own_variant(tmp_path, f'extends = "{variant}"\nparts.swap = "mine.c"', RECORDER)
     firmware = build_firmware("stm32f4", toml, keep=["recorded"])
     simulator, inputs = Simulator(firmware), random_inputs(8, points=[curve.BASE_POINT, TWIST_POINT] * 4)
     at, symbol = simulator.scratch, firmware.program.symbol
-    memory = {at: inputs.keys, at + 32: inputs.points, symbol("random_seed"): inputs.seeds}
+    memory = {at: inputs.keys, at + 32: inputs.points, **variables_at_entry(simulator, inputs)}
     recorded, _ = simulator.call(
         "x25519", [at + 64, at, at + 32], memory, (symbol("recorded"), firmware.variant.steps)
     )
@@ -71,7 +72,7 @@ def test_swap_bits_that_spell_no_key():
 
 
 @pytest.mark.parametrize("target", BOARDS)
-@pytest.mark.parametrize("variant", ["base", "rand", "hardened"])
+@pytest.mark.parametrize("variant", ["base", "rand", "lean", "hardened"])
 def test_all_steps_take_the_same_cycles(target, variant):
     device, inputs = rig(target, variant), random_inputs(1)
     end = device.firmware.variant.steps if target == "stm32f4" else 10
@@ -92,14 +93,15 @@ def test_all_steps_take_the_same_cycles(target, variant):
 
 
 @pytest.mark.parametrize("target", BOARDS)
-def test_hardened_costs_at_most_three_and_a_half_times_base(target):
-    base, hardened = (
-        rig(target, variant).run(random_inputs(1)).cycles[0] for variant in ("base", "hardened")
+def test_lean_and_hardened_keep_to_their_budgets(target):
+    base, lean, hardened = (
+        rig(target, variant, checked).run(random_inputs(1)).cycles[0]
+        for variant, checked in (("base", False), ("lean", False), ("hardened", True))
     )
-    assert 1.5 * base < hardened <= 3.5 * base
+    assert base < lean <= 1.37 * base < hardened <= 2.235 * base
 
 
-@pytest.mark.parametrize("variant", ["rand-lite", "rand", "hardened"])
+@pytest.mark.parametrize("variant", ["rand-lite", "rand", "lean", "hardened"])
 def test_no_draw_makes_a_factor_zero(tmp_path, variant):
     toml = own_variant(tmp_path, f'extends = "{variant}"\nsources = ["mine.c"]', STUCK_GENERATOR)
     inputs = random_inputs(4)

@@ -38,7 +38,7 @@ def variant_with(folder, extends, scalar):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("variant", ["base", "hardened"])
+@pytest.mark.parametrize("variant", ["base", "lean", "hardened"])
 def test_the_swaps_are_those_of_the_host(target, variant):
     firmware, inputs = build_firmware(target, variant), some_inputs(6)
     runs = zip(inputs.keys, inputs.points, inputs.seeds, strict=True)

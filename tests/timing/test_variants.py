@@ -6,7 +6,7 @@ import ladderlab
 from ladderlab.firmware.catalog import SOURCE_ROOT
 
 TARGETS = ["stm32f4", "stm32f0", "xmega", "msp430"]
-CONSTANT = ["base", "rand-lite", "rand", "hardened"]
+CONSTANT = ["base", "rand-lite", "rand", "lean", "hardened"]
 
 
 def source_line(finding):

@@ -10,7 +10,7 @@ from ladderlab.core.errors import InputError
 from ladderlab.firmware.leakage import CLASSIC, Leakage
 from ladderlab.firmware.power_model import PowerModel, split_reference
 from ladderlab.firmware.tomlfile import read_toml
-from ladderlab.store.manifest import FORMAT_WITH_MODEL, MODEL, NAME, Manifest, ModelFile
+from ladderlab.store.manifest import MODEL, NAME, NEWEST_FORMAT, Manifest, ModelFile
 
 
 def write_model(folder: Path, model: PowerModel) -> dict[str, Any]:
@@ -18,7 +18,7 @@ def write_model(folder: Path, model: PowerModel) -> dict[str, Any]:
     checksum = files.write_synced(folder / MODEL, model.file_content())
     fields = {"model_file": ModelFile(checksum=checksum, carried_over=model.carried_over)}
     # A reader of format 1 would make this capture's clones under `classic`.
-    return fields if model.name == CLASSIC else fields | {"format": FORMAT_WITH_MODEL}
+    return fields if model.name == CLASSIC else fields | {"format": NEWEST_FORMAT}
 
 
 def unnamed_model(origin: object) -> str | None:
@@ -31,7 +31,7 @@ def read_model(folder: Path, manifest: Manifest) -> PowerModel | None:
     named = manifest.settings.get("source_model" if manifest.origin == "imported" else "model")
     name, digest = split_reference(str(named or CLASSIC))
     if digest is None or manifest.model_file is None:
-        if manifest.origin == "simulated" and (name != CLASSIC or manifest.format >= FORMAT_WITH_MODEL):
+        if manifest.origin == "simulated" and (name != CLASSIC or manifest.format >= NEWEST_FORMAT):
             raise InputError(f"{folder / NAME} is damaged: it does not say which power model {MODEL} holds")
         return None
     path = files.checked(folder / MODEL, manifest.model_file.checksum)

@@ -20,8 +20,8 @@ NAME = "capture.json"
 ELF = "firmware.elf"
 MODEL = "model.toml"
 FORMAT = 1
-FORMAT_WITH_MODEL = 2
-"""The format of a capture whose power model is not `classic`. It is the newest."""
+NEWEST_FORMAT = 2
+"""The format of a capture that a reader of format 1 would misread."""
 INPUT_KINDS: tuple[str, ...] = get_args(InputKind)
 MAX_TRACES = 10**10
 MAX_SAMPLES = 250_000_000
@@ -143,9 +143,9 @@ def check_shape(traces: int, samples: int) -> None:
 def read_manifest(folder: Path) -> Manifest:
     path = folder / NAME
     fields = read_json(path)
-    if (version := _Version.parse(fields, path).format) > FORMAT_WITH_MODEL:
+    if (version := _Version.parse(fields, path).format) > NEWEST_FORMAT:
         raise InputError(
-            f"{path} has format version {version}, newer than this ladderlab reads ({FORMAT_WITH_MODEL}): "
+            f"{path} has format version {version}, newer than this ladderlab reads ({NEWEST_FORMAT}): "
             "upgrade ladderlab"
         )
     manifest = Manifest.parse(fields, path)

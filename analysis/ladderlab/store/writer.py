@@ -21,7 +21,7 @@ from ladderlab.store import manifest as manifests
 from ladderlab.store import secrets as secret_files
 from ladderlab.store import shards
 from ladderlab.store.kept_model import write_model
-from ladderlab.store.manifest import ELF, MODEL, Manifest
+from ladderlab.store.manifest import ELF, MODEL, NEWEST_FORMAT, Manifest
 from ladderlab.store.secrets import Secrets
 
 _LOCK = ".lock"
@@ -117,6 +117,9 @@ class Writer:
                     (path / name).unlink(missing_ok=True)
                 if model is not None:
                     manifest = manifest.model_copy(update=write_model(path, model))
+                if secrets is not None and (manifest.firmware or {}).get("scalar") == "blinded":
+                    # A reader of format 1 would score attacks against the blinding of its own release.
+                    manifest = manifest.model_copy(update={"format": NEWEST_FORMAT})
                 if secrets is not None:
                     secret_files.write_secrets(path, secrets)
                 manifest = manifest.sealed(files.write_synced(path / ELF, elf.read_bytes()) if elf else None)
