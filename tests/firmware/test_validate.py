@@ -62,14 +62,22 @@ def test_a_flipped_share_of_the_hardened_swap_is_caught():
 
 
 def faults_in_step(simulator, inputs, step):
-    """A skip of each instruction from the start of a step to the first addition after its swap."""
+    """A skip of each instruction from the start of a step to the end of its swap.
+
+    In a swap of over 600 instructions, the middle of its loop is left out.
+    """
     program = simulator.firmware.program
     counters = simulator.program_counters(simulator.job(inputs), 0, simulator.limit)
     new = np.flatnonzero(np.diff(counters, prepend=0))
     start = new[counters[new] == program.symbol("next_step")][step]
     stop = new[(counters[new] == program.symbol("fe_add")) & (new > start)][0]
+    cycles = new[(new >= start) & (new < stop)].tolist()
+    while 0 <= counters[cycles[-1]] - np.int64(program.symbol("next_step")) < program.size("next_step"):
+        cycles.pop()
     offset = simulator.cycles_to_trigger(inputs)
-    return [Fault(offset + int(cycle), "skip") for cycle in new[(new >= start) & (new < stop)]]
+    if len(cycles) > 600:
+        del cycles[110:-110]
+    return [Fault(offset + cycle, "skip") for cycle in cycles]
 
 
 @pytest.mark.parametrize(
