@@ -11,7 +11,8 @@ enum { WINDOW_WHOLE, WINDOW_STEPS, WINDOW_STEPS_THEN_STOP };
 extern const char firmware_identity[];
 
 _Alignas(4) uint8_t harness_key[32];
-struct window window;
+/* Every step reads this. If it shared a word of RAM with the request, each read would show the point. */
+_Alignas(unsigned) struct window window;
 volatile uint8_t declassified;
 
 static uint8_t has_key, has_seed, triggers_whole_run;
