@@ -42,8 +42,12 @@ _LONE_DISCOUNT = 100
 """One odd step differs from the rest in many samples, so a group of one counts a 100th."""
 _ENOUGH_INFORMATION = 100
 """Information beyond this much for each step does not raise a split's rank."""
-_LEAST_BIMODALITY, _BIMODALITY_POWER, _PREDICTABLE_MERIT = 1e-3, 1.5, 0.02
-"""Two clear values weigh more than information. The floors keep blurred or predictable splits in order."""
+_SAMPLE_INFORMATION = 0.35
+"""Nor does more than this from one sample, which it has if the labels explain half of its variance."""
+_CHANCE_GAIN, _BIMODALITY_POWER = 10, 1.5
+"""Two clear values weigh more than information. Splits that gain under 10 by them, as noise does, are alike."""
+_PREDICTABLE_MERIT, _ENTROPY_POWER = 0.02, 4
+"""A lopsided or predictable split counts far less. The floor keeps such splits in order."""
 _CONFIRMING, _CHANCE_MARGIN = 4, 7
 """The best of n samples gains about ln n by chance. A distinct split gains 2 ln n + 7, or ln n if other
 samples confirm it, with information of 4 for each step and 4 ln n besides."""
@@ -69,6 +73,11 @@ _FEWEST_TO_CLEAN, _MOST_SMOOTH, _SMOOTH_PARTS = 32, 16, 8
 """From 32 steps on, up to 16 smooth components are removed: at most an eighth of the rows or columns."""
 _ABOVE_NOISE, _SMOOTH_BIMODALITY = 2, 0.05
 """Such a component has twice the power of one far down the order, and a bimodality below 0.05."""
+_CLEAR_COLUMN, _CLEAR_MARGIN = 2 / np.pi, 2.0
+"""Two groups explain 2/π of a normal sample's variance. A sample is clear from 2 / sqrt(steps) more on."""
+_MOST_LOCAL, _AROUND, _EXPLAINED = 96, 256, 0.6
+"""Up to 96 clear samples start a split of the 256 samples on each side. One that correlates by 0.6 with a
+split that is known starts none."""
 
 # These refine the labels.
 _ROUNDS, _FOLDS = 6, 8
@@ -98,7 +107,7 @@ class Split:
     def bimodality(self) -> float:
         return mixture.bimodality(self.scores)
 
-    @property
+    @cached_property
     def is_distinct(self) -> bool:
         """Whether the groups lie further apart than the best of this many samples would by chance."""
         count, tries = len(self.scores), np.log(len(self.t))
@@ -106,15 +115,18 @@ class Split:
         confirmed = self.information() > _CONFIRMING * count + _CONFIRMING * tries
         return bool(self.bimodality * count > (tries if confirmed else 2 * tries + _CHANCE_MARGIN))
 
-    @property
+    @cached_property
     def leaking(self) -> Indices:
         """The samples that differ between the groups."""
         return np.flatnonzero(np.abs(self.t) > t_limit(len(self.scores), len(self.t), _FALSE_LEAKS))
 
-    def information(self, stop: int | None = None) -> float:
-        """The log-likelihood that the labels gain in the samples before `stop`, less what chance gains."""
+    def information(self, stop: int | None = None, most: float = np.inf) -> float:
+        """The log-likelihood that the labels gain in the samples before `stop`, less what chance gains.
+
+        No sample gains more than `most`.
+        """
         count = len(self.scores)
-        gains = (count - 2) / 2 * np.log1p(self.t[:stop] ** 2 / (count - 2))
+        gains = np.minimum((count - 2) / 2 * np.log1p(self.t[:stop] ** 2 / (count - 2)), most)
         # A few strong samples anywhere count, or a stretch of weak ones. By chance a sample gains a half.
         running = np.cumsum(np.append(0, gains - 1))
         stretch = (running - np.minimum.accumulate(running)).max()
@@ -126,17 +138,19 @@ class Split:
         A swap is two-valued, as unpredictable as the key, and shows in every limb that it moves. A carry is
         two-valued and unpredictable too, but shows in few samples, and later.
         """
-        information = self.information()
+        count = len(self.scores)
+        most = _SAMPLE_INFORMATION * count + 2 * np.log(len(self.t))
+        information = self.information(most=most)
         if from_start:
             early = max(len(self.t) // _EARLY_PARTS, _EARLY_SAMPLES)
-            information = self.information(early) + information / _LATE_DISCOUNT
+            information = self.information(early, most) + information / _LATE_DISCOUNT
         if min(self.labels.sum(), (~self.labels).sum()) < 2:
             information /= _LONE_DISCOUNT
-        two_valued = float(np.clip(self.bimodality, _LEAST_BIMODALITY, 1)) ** _BIMODALITY_POWER
+        two_valued = min(max(self.bimodality, _CHANCE_GAIN / count), 1) ** _BIMODALITY_POWER
         return (
             two_valued
-            * np.sqrt(min(information, _ENOUGH_INFORMATION * len(self.scores)))
-            * (_PREDICTABLE_MERIT + mixture.unpredictability(self.labels) ** 2)
+            * np.sqrt(min(information, _ENOUGH_INFORMATION * count))
+            * (_PREDICTABLE_MERIT + mixture.unpredictability(self.labels) ** _ENTROPY_POWER)
         )
 
 
@@ -176,10 +190,15 @@ def components(rows: Floats, count: int) -> Values:
     return np.linalg.eigh((rows @ rows.T).astype(np.float64))[1][:, : -count - 1 : -1].astype(np.float32)
 
 
-def _best_columns(columns: Values) -> Iterator[Mask]:
-    """The splits of the columns that split best, without near repeats."""
+def _cuts(columns: Values) -> tuple[Values, Values]:
+    """`mixture.two_means`, in bounded memory."""
     parts = [mixture.two_means(columns[:, at : at + _CHUNK]) for at in range(0, columns.shape[1], _CHUNK)]
     thresholds, explained = (np.concatenate(part) for part in zip(*parts, strict=True))
+    return thresholds, explained
+
+
+def _best_columns(columns: Values, thresholds: Values, explained: Values) -> Iterator[Mask]:
+    """The splits of the columns that split best, given their `_cuts`, without near repeats."""
     order = np.argsort(-explained)[: _COLUMNS_FOR_A_START * _STARTS]
     labels = columns[:, order] > thresholds[order]
     # One odd step explains much of a column's variance too, so even splits go first.
@@ -222,11 +241,12 @@ def rare_splits(rows: Floats) -> list[Split]:
     return [Split(energy[:, window], t_values(rows, labels[:, window])) for window in chosen]
 
 
-def _starts(rows: Floats) -> Iterator[Mask]:
-    yield from _best_columns(rows)
+def _starts(rows: Floats, cuts: tuple[Values, Values]) -> Iterator[Mask]:
+    yield from _best_columns(rows, *cuts)
     found = [_window_components(rows, width) for width in _WINDOWS if width < rows.shape[1]]
     whole = components(rows, min(_WHOLE_COMPONENTS, rows.shape[1]))
-    yield from _best_columns(np.concatenate([whole, *found], axis=1))
+    columns = np.concatenate([whole, *found], axis=1)
+    yield from _best_columns(columns, *_cuts(columns))
 
 
 def _held_out_scores(rows: Floats, labels: Mask, t: Values) -> Values:
@@ -278,6 +298,31 @@ def refine(rows: Floats, labels: Mask, tried: set[bytes] | None = None) -> Split
     return split
 
 
+def _unexplained(rows: Floats, cuts: tuple[Values, Values], known: list[Split]) -> Iterator[Split]:
+    """The splits of the clear samples that no `known` split explains.
+
+    A step may have dozens of carries that are clearer than its swap, and that take up all other starts.
+    """
+    thresholds, explained = cuts
+    clear = np.flatnonzero(explained > _CLEAR_COLUMN + _CLEAR_MARGIN / np.sqrt(len(rows)))
+    clear = clear[np.argsort(-explained[clear])]
+    labels = rows[:, clear] > thresholds[clear]
+    is_open = np.abs(labels.mean(axis=0) - 0.5) < 0.5 - _LOPSIDED
+    columns = standardized(labels.astype(np.float32)) if len(clear) else rows[:, clear]
+    limit = _EXPLAINED * np.sqrt((len(rows) - 2) / (1 - _EXPLAINED**2))
+    for split in known:
+        is_open &= np.abs(t_values(columns, split.labels)) < limit
+    for _ in range(_MOST_LOCAL):
+        if not is_open.any():
+            return
+        index = int(is_open.argmax())
+        near = rows[:, max(clear[index] - _AROUND, 0) : clear[index] + _AROUND]
+        is_open &= np.abs(t_values(columns, labels[:, index])) < limit
+        if local := refine(near, labels[:, index]):
+            is_open &= np.abs(t_values(columns, local.labels)) < limit
+            yield Split(local.scores, t_values(rows, local.labels))
+
+
 def _without_smooth_components(rows: Floats) -> Floats | None:
     """The rows without their strong components that are not two-valued, which can bury one that is."""
     most = min(_MOST_SMOOTH, len(rows) // _SMOOTH_PARTS, rows.shape[1] // _SMOOTH_PARTS)
@@ -296,12 +341,14 @@ def find_splits(rows: Floats, *, from_start: bool = False, progress: Progress = 
     """
     found = rare_splits(rows)
     cleaned = _without_smooth_components(rows) if len(rows) >= _FEWEST_TO_CLEAN else None
+    cuts = _cuts(rows)
     for data in (rows,) if cleaned is None else (rows, cleaned):
         tried: set[bytes] = set()
-        for done, labels in enumerate(_starts(data)):
+        for done, labels in enumerate(_starts(data, cuts if data is rows else _cuts(data))):
             progress("Clustering the steps", done, 2 * _STARTS)
             if split := refine(data, labels, tried):
                 found.append(split)
+    found += list(_unexplained(rows, cuts, found))
     kept: list[Split] = []
     for split in sorted(found, key=lambda split: -split.merit(from_start)):
         close = _SAME_SHARE * min(split.labels.mean(), 1 - split.labels.mean())

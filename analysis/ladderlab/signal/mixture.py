@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from ladderlab.core.arrays import Doubles, Mask
 from ladderlab.signal.floors import TINY
@@ -23,6 +24,10 @@ _IMAGINED = 2
 """A few steps of a random key are often lopsided, so this many imagined labels of each kind are added."""
 _COMMON, _SELDOM = 0.1, 1e-6
 """Runs are long if each label has over a tenth of the steps, and their p-value is below one in a million."""
+_CLEAR, _EVEN = 0.25, 0.15
+"""From this bimodality on, groups hardly overlap. They are even if each has a half, give or take 15%."""
+_SEPARATIONS = np.linspace(0.025, 0.975, 39)[:, None]
+"""The shares of the variance that two overlapping groups may explain. All are equally likely beforehand."""
 
 
 def two_means(columns: Values) -> tuple[Values, Values]:
@@ -72,6 +77,32 @@ def log_odds(values: Values) -> Doubles:
     exact = values.astype(np.float64)
     spread = _TAILS * within
     return (_TAILS + 1) / 2 * (np.log(spread + (exact - low) ** 2) - np.log(spread + (exact - high) ** 2))
+
+
+def is_clear(values: Values) -> bool:
+    """Whether the values form two groups that hardly overlap."""
+    return bimodality(values) > _CLEAR
+
+
+def belief(values: Values) -> Doubles:
+    """As `log_odds`, but allowing for doubt about how far apart the groups are.
+
+    Even one normal distribution, cut in two, looks like groups 2.7 standard deviations apart. So where even
+    groups overlap, the odds are averaged over all distances, each weighted by how well it fits the values.
+    """
+    if is_clear(values) or abs(halves(values).mean() - 0.5) > _EVEN:
+        return log_odds(values)
+    scaled = (values.astype(np.float64) - values.mean()) / values.std()
+    half, within = np.sqrt(_SEPARATIONS), 1 - _SEPARATIONS
+    upper, lower = (-((scaled - side) ** 2) / (2 * within) - np.log(within) / 2 for side in (half, -half))
+    either = np.logaddexp(upper, lower)
+    weights = either.sum(axis=1, keepdims=True) - either
+    return np.asarray(special.logsumexp(weights + upper, axis=0) - special.logsumexp(weights + lower, axis=0))
+
+
+def xor(first: Doubles, second: Doubles) -> Doubles:
+    """The log odds that two independent bits differ, given those that each is 1."""
+    return np.logaddexp(first, second) - np.logaddexp(0, first + second)
 
 
 def _entropy(share: float) -> float:

@@ -208,4 +208,4 @@ def find_clusters(rows: ArrayLike) -> list[Clustering]:
     if len(table) > MOST_STEPS:
         raise InputError(f"{option('rows')} may have up to {MOST_STEPS:,} rows, and has {len(table):,}")
     splits = clusters.find_splits(clusters.standardized(scaled(table).samples))
-    return [Clustering(split.labels, mixture.log_odds(split.scores)) for split in splits if split.is_distinct]
+    return [Clustering(split.labels, mixture.belief(split.scores)) for split in splits if split.is_distinct]

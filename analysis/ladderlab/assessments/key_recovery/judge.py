@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy import special
 
 from ladderlab.assessments.assessment import FindControl
 from ladderlab.assessments.control import probe_doubt, why_no_frozen_twin
@@ -23,7 +22,7 @@ from ladderlab.assessments.key_recovery.further import Allowance, further_traces
 from ladderlab.assessments.key_recovery.make_view import blind_view, clone_on, ladder_of, usable_traces
 from ladderlab.assessments.key_recovery.pool import Pool
 from ladderlab.assessments.key_recovery.result import AttackResult
-from ladderlab.assessments.key_recovery.score import LEAK_LEVEL, Tally, best_score, score, true_swaps
+from ladderlab.assessments.key_recovery.score import LEAK_LEVEL, Tally, score, scored_answer, true_swaps
 from ladderlab.assessments.key_recovery.sightings import sightings_of
 from ladderlab.assessments.key_recovery.twins import probe_doubt_by_steps, twin_given, why_no_control
 from ladderlab.attacks.common import search
@@ -116,7 +115,7 @@ class Judge:
             )
         if found is not None:
             # What made the guess doubtful is settled now.
-            guess = replace(guess, log_odds=found.log_odds, polarity_known=True, warnings=())
+            guess = replace(guess.settled(found.answer, found.log_odds), polarity_known=True, warnings=())
             right = score(found.log_odds, found.bits, 0, either_polarity=False)
             tally = Tally(right.scored - len(right.wrong), right.scored) if right else None
             attempt = replace(attempt, guess=guess, first_step=found.first_step, score=right, tally=tally)
@@ -128,6 +127,8 @@ class Judge:
                     bits[step - view.window.start] = bit
 
         scored = attempt.score
+        failed = found is None and view.public_key is not None
+        confidence = search.confidence(guess, view.ladder, attempt.first_step, search_failed=failed)
         finding, reason = with_key(found, scored) if found else without_key([attempt])
         return AttackResult(
             self.attack.name,
@@ -138,7 +139,8 @@ class Judge:
             key=None if found is None else found.key,
             swap_bits=search.as_text(bits),
             first_step=attempt.first_step,
-            confidence=tuple(special.expit(np.abs(guess.log_odds)).tolist()),
+            confidence=tuple(confidence.tolist()),
+            steps_confidence=1.0 if found else view.steps.confidence,
             polarity_known=guess.polarity_known,
             bits_right=None if scored is None else scored.share,
             bits_scored=0 if scored is None else scored.scored,
@@ -175,12 +177,9 @@ class Judge:
         scored = tally = None
         if (truth := true_swaps(capture, int(chosen[0]), view.ladder)) is not None:
             firsts = search.possible_firsts(len(guess.log_odds), view.ladder, first_step)
-            known, is_outside = guess.polarity_known, view.ladder.variant is None
-            scored = best_score(
-                guess.log_odds, truth, firsts, either_polarity=not known, or_key_bits=is_outside
-            )
+            guess, scored = scored_answer(guess, truth, firsts, or_key_bits=view.ladder.variant is None)
         if scored is not None:
-            tally = scored.tally(varying_steps(firmware, view.ladder), polarity_known=known)
+            tally = scored.tally(varying_steps(firmware, view.ladder), polarity_known=guess.polarity_known)
         no_key = why_no_key(view, is_shortened=view.samples < capture.traces.shape[1])
         return view, Attempt(guess, view.steps, int(chosen[0]), first_step, scored, tally, no_key)
 

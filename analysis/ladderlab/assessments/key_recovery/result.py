@@ -62,6 +62,8 @@ class AttackResult(Assessed):
     """How often the attack was run, each time on other swap bits."""
     no_control: str | None = None
     """Why an inconclusive attack can have no control on this firmware, if it can have none."""
+    steps_confidence: _Rounded | None = None
+    """The attack's own estimate that it cut the trace into its steps, and not at some other length."""
     _attempt: Hidden[Attempt | None] = field(default=None, compare=False)
     _pool: Hidden[Pool] = field(default_factory=Pool)
     _has_new_keys: Hidden[bool] = False

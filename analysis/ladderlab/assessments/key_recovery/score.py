@@ -9,17 +9,23 @@ import numpy as np
 from scipy import stats
 
 from ladderlab.assessments.key_recovery.blinding import swaps_of
-from ladderlab.attacks.common.attack import LogOdds
+from ladderlab.attacks.common.attack import Guess, LogOdds
 from ladderlab.attacks.common.search import Bits
 from ladderlab.campaign.plan import plan_of
 from ladderlab.core.errors import InputError
 from ladderlab.core.ladder import Ladder
 from ladderlab.core.operation import SEED_BYTES
+from ladderlab.signal.mixture import unpredictability
 from ladderlab.store import Capture
 from ladderlab.store.secrets import load_secrets
 
 LEAK_LEVEL = 1e-3
 """Bits count as better than chance if guessing would do as well less often than this."""
+_ALTERNATIVE_LEVEL = LEAK_LEVEL / 100
+"""The best alternative is scored only if guessing gives as good a one less often than this, which adds next to
+nothing to the false alarms."""
+_RANDOM_ENOUGH = 0.7
+"""Swap bits with less entropy than this are a pattern, which some counter or drift may happen to follow."""
 
 
 class Tally(NamedTuple):
@@ -101,3 +107,31 @@ def best_score(
     ]
     best = min(filter(None, tried), key=lambda each: each.p_value, default=None)
     return best and replace(best, p_value=min(1.0, best.p_value * len(tried)), readings=len(tried))
+
+
+def scored_answer(
+    guess: Guess, swaps: Bits, firsts: list[int], *, or_key_bits: bool
+) -> tuple[Guess, Score | None]:
+    """The guess and its score; or, if one of its alternatives beyond all doubt does better, that one.
+
+    A capture with too few steps for a key has no other way to tell which of several signals is the swap.
+    """
+    own = best_score(
+        guess.log_odds, swaps, firsts, either_polarity=not guess.polarity_known, or_key_bits=or_key_bits
+    )
+    if not len(guess.alternatives) or unpredictability(swaps) < _RANDOM_ENOUGH:
+        return guess, own
+    signs = np.sign(guess.alternatives)
+    steps = np.add.outer(np.arange(signs.shape[1]), firsts)
+    truths = [swaps, np.logical_xor.accumulate(swaps)] if or_key_bits else [swaps]
+    # A step outside the ladder takes the 0 that is appended.
+    laid = [np.append(each - each.mean(), 0)[steps.clip(-1, len(swaps))] for each in truths]
+    agreement = np.abs((signs - signs.mean(axis=1, keepdims=True)) @ np.hstack(laid))
+    index = int(agreement.max(axis=1).argmax())
+    other = best_score(guess.alternatives[index], swaps, firsts, either_polarity=True, or_key_bits=or_key_bits)
+    if other is None:
+        return guess, own
+    other = replace(other, p_value=other.p_value * len(signs), readings=other.readings * len(signs))
+    if other.p_value < (_ALTERNATIVE_LEVEL if own is None else _ALTERNATIVE_LEVEL * own.p_value):
+        return replace(guess.settled(index + 1, guess.alternatives[index]), polarity_known=False), other
+    return guess, own

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -34,7 +34,7 @@ class Guess:
     polarity_known: bool = True
     """This is false if all bits may just as well be inverted."""
     alternatives: Sequence[LogOdds] = ()
-    """Other answers to try against the public key, best first."""
+    """Other answers to try against the public key, best first. Their polarity is open."""
     at_chance: bool = False
     """The samples told the attack nothing."""
     gave_up: bool = False
@@ -46,6 +46,17 @@ class Guess:
     left_out: Mask | None = None
     """The samples of the step that the attack kept away from."""
     warnings: Sequence[str] = ()
+    alternatives_evidence: Sequence[Sequence[NDArray[np.floating[Any]]]] = ()
+    """For each alternative that has its own `evidence`, the arrays whose largest size at each sample it is."""
+    trust: float = 1.0
+    """The probability that `log_odds` are of the swap bits at all, and not of some other signal."""
+
+    def settled(self, answer: int, log_odds: LogOdds) -> Guess:
+        """This guess, once an answer is known to be of the swap bits: 0 for its own, 1 for the next."""
+        evidence = self.evidence
+        if 0 < answer <= len(self.alternatives_evidence):
+            evidence = np.abs(self.alternatives_evidence[answer - 1]).max(axis=0)
+        return replace(self, log_odds=log_odds, evidence=evidence, trust=1.0, at_chance=False)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from scipy import special
 
 from ladderlab.attacks.common.attack import Guess, LogOdds
-from ladderlab.core.arrays import Mask
+from ladderlab.core.arrays import Doubles, Mask
 from ladderlab.core.ladder import Ladder
 from ladderlab.core.progress import Progress, no_progress
 
@@ -22,8 +23,15 @@ DEPTH = 32
 Steps that the capture lacks count among them.
 """
 
-_ROUNDS = ((2500, 0), (64, 10), (8, 22), (2, DEPTH))
-"""Each round tries this many of the best readings, and this many of their bits. The cheap rounds go first."""
+_ROUNDS = ((64, 2500, 0), (48, 160, 10), (8, 8, 22), (2, 2, DEPTH))
+"""Each round tries so many of the first readings and so many of the likeliest, and searches so many of their
+bits. The cheap rounds go first."""
+_CHEAP_DEPTH, _WORTH_TRYING = 10, 0.02
+"""Beyond 10 bits, a likely reading is tried only if the further bits add this much to its chance."""
+_CONTRADICTION = 2.5
+"""Each fixed bit that a reading contradicts makes it up to e^2.5 times less likely. First steps are often odd."""
+_UNREADABLE = 0.1
+"""This share of guesses that are of the swap give no key even with few errors, as when a step is miscounted."""
 _UNGUESSED = 2
 """Even a round that searches no bits tries a reading in which this many steps have no guess."""
 _SLIDE = 2
@@ -40,6 +48,8 @@ class Found:
     first_step: int
     are_key_bits: bool
     """Whether the traces showed key bits rather than swap bits."""
+    answer: int = 0
+    """Which of the guess's answers it was: 0 for its own, and 1 for the first alternative."""
 
 
 @dataclass(frozen=True)
@@ -50,16 +60,31 @@ class _Reading:
     first_step: int
     are_key_bits: bool
     ladder: Ladder
+    answer: int
+
+    def _laid(self) -> LogOdds:
+        whole = np.zeros(self.ladder.steps)
+        inside = self.guess[max(-self.first_step, 0) : max(len(whole) - self.first_step, 0)]
+        whole[max(self.first_step, 0) :][: len(inside)] = inside
+        return whole
 
     def log_odds(self) -> LogOdds:
         """The log odds of every step of the ladder, with the bits that all keys have."""
-        whole = np.zeros(self.ladder.steps)
-        steps = np.arange(len(self.guess)) + self.first_step
-        inside = (steps >= 0) & (steps < len(whole))
-        whole[steps[inside]] = self.guess[inside]
+        whole = self._laid()
         for step, bit in self.ladder.fixed_bits(key_bits=self.are_key_bits).items():
             whole[step] = np.inf if bit else -np.inf
         return whole
+
+    def chances(self) -> Doubles:
+        """For each round, the probability that all wrong bits are searched, if this reading is the right one."""
+        right = special.expit(np.sort(np.abs(self.log_odds())))
+        return np.array([right[depth:].prod() for *_, depth in _ROUNDS])
+
+    def weight(self) -> float:
+        """How likely it is to be the right one, beside others: by its rank, and by the fixed bits."""
+        laid, fixed = self._laid(), self.ladder.fixed_bits(key_bits=self.are_key_bits)
+        against = (-laid[step] if bit else laid[step] for step, bit in fixed.items())
+        return float(np.exp(-sum(min(max(each, 0), _CONTRADICTION) for each in against))) / (1 + self.answer)
 
     def scalar(self, bits: Bits) -> int:
         return int(as_text(bits if self.are_key_bits else np.logical_xor.accumulate(bits)), 2)
@@ -92,11 +117,11 @@ def possible_firsts(count: int, ladder: Ladder, first_step: int | None) -> list[
 
 def _readings(guess: Guess, ladder: Ladder, first_step: int | None) -> Iterator[_Reading]:
     own = ladder.variant is not None
-    for log_odds in (guess.log_odds, *guess.alternatives):
+    for answer, log_odds in enumerate((guess.log_odds, *guess.alternatives)):
         for first in possible_firsts(len(log_odds), ladder, first_step):
             for are_key_bits in (False,) if own else (False, True):
-                for sign in (1,) if guess.polarity_known else (1, -1):
-                    yield _Reading(sign * log_odds, first, are_key_bits, ladder)
+                for sign in (1,) if guess.polarity_known and not answer else (1, -1):
+                    yield _Reading(sign * log_odds, first, are_key_bits, ladder, answer)
 
 
 def _solve(reading: _Reading, depth: int, point: bytes | None, public_key: bytes) -> Found | None:
@@ -114,7 +139,7 @@ def _solve(reading: _Reading, depth: int, point: bytes | None, public_key: bytes
         steps = np.arange(len(corrected)) + reading.first_step
         inside = (steps >= 0) & (steps < len(bits))
         corrected[inside] = bits[steps[inside]]
-        return Found(key, reading.guess, corrected, reading.first_step, reading.are_key_bits)
+        return Found(key, reading.guess, corrected, reading.first_step, reading.are_key_bits, reading.answer)
     return None
 
 
@@ -131,10 +156,31 @@ def find_key(
 
     `first_step` is None where it is not known which step the guess starts with. `point` is the input point.
     """
+    if len(guess.log_odds) + len(ladder.fixed_bits()) + DEPTH < ladder.steps:
+        return None
     readings = list(_readings(guess, ladder, first_step))
-    for done, (count, depth) in enumerate(_ROUNDS):
-        for reading in readings[:count]:
+    chances = np.array([each.chances() for each in readings])
+    weights = np.array([each.weight() for each in readings])
+    for done, (first, likeliest, depth) in enumerate(_ROUNDS):
+        gains = chances[:, done]
+        if depth > _CHEAP_DEPTH:
+            gains = gains - chances[:, done - 1]
+        order = np.argsort(-gains * weights, kind="stable")[:likeliest]
+        order = order[gains[order] > _WORTH_TRYING] if depth else order
+        for index in dict.fromkeys([*range(len(readings))[:first], *order.tolist()]):
             progress("Searching for the key", done, len(_ROUNDS))
-            if found := _solve(reading, depth, point, public_key):
+            if found := _solve(readings[index], depth, point, public_key):
                 return found
     return None
+
+
+def confidence(guess: Guess, ladder: Ladder, first_step: int | None, *, search_failed: bool) -> Doubles:
+    """For each bit, the probability that it is right, up to a polarity that is open.
+
+    Clear bits that give no key are the bits of something else, so a failed search lowers the trust in them.
+    """
+    trust = guess.trust
+    if search_failed and trust < 1:
+        missed = 1 - (1 - _UNREADABLE) * next(_readings(guess, ladder, first_step)).chances()[-1]
+        trust = trust * missed / (trust * missed + 1 - trust)
+    return np.asarray(0.5 + trust * (special.expit(np.abs(guess.log_odds)) - 0.5))
