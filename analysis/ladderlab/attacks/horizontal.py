@@ -36,6 +36,8 @@ _TIMED_PARTS = (1, 4, 16)
 """Where steps differ in length, the time of each whole step, quarter and 16th is tried as a signal too."""
 _DOUBTFUL_STEPS = 0.5
 """Steps that are less likely right than this get a warning."""
+_AS_LIKELY_OTHER = 0.4
+"""A branch is more often on a carry than on the key, and bits beside drift are more often the drift's."""
 DRIFT = (
     "the steps fall into long runs of one group, as a random key's never do. Slow drift (temperature, "
     "supply, clock phase) looks the same, so these bits may not be the key's: check with a random key"
@@ -86,6 +88,9 @@ def run(view: View) -> Guess:
 
     suspects = [best, *(split for split in splits[1:_SUSPECTS] if split.is_distinct)]
     warnings = [DRIFT] if any(mixture.has_long_runs(split.labels) for split in suspects) else []
+    trust = choice.trust * view.steps.confidence
+    if warnings or rivals.is_branch(view.steps.mean, residuals, best):
+        trust *= _AS_LIKELY_OTHER
     if view.steps.confidence < _DOUBTFUL_STEPS:
         warnings.append(MISCUT)
     return Guess(
@@ -94,7 +99,7 @@ def run(view: View) -> Guess:
         polarity_known=sure,
         alternatives=[log_odds(parts) for parts in others],
         alternatives_evidence=[[each.t for each in parts] for parts in others],
-        trust=choice.trust * view.steps.confidence,
+        trust=trust,
         at_chance=not best.is_distinct and choice.trust < 0.5,
         evidence=np.abs([each.t for each in chosen]).max(axis=0),
         evidence_label="|t| between the groups",

@@ -26,10 +26,14 @@ _UNPREDICTABLE = 0.8
 """A component with less entropy than this in each label is drift, and is not preferred."""
 _TWIN_RANKS, _TWIN_MATCH = 4, 0.8
 """One of the next 4 splits is the first one's twin if their patterns correlate by 0.8 at some shift."""
+_OTHER_CODE, _BOTH_WAYS = 0.7, 2
+"""Other code makes samples differ by 70% of the pattern's spread, and by twice as much as they do on average."""
 
 # These suit the cases of benchmarks/confidence.py.
 _EVEN_LEAD, _LEAD_POWER = 1.7, 4
 """A split with 1.7 times the merit of any other is as likely the secret as not. The odds go as the 4th power."""
+_SAMPLES_FOR_A_MERIT, _MOST_UNSEEN = 2000, 5
+"""A long step has faint signals that are no secret, so a rival's merit is 1 for each 2,000 samples, up to 5."""
 _MOST_TRUST, _BLURRED_TRUST = 0.98, 0.8
 """Even a lone clear signal may be a carry. A lone blurred one may also be no pair of groups at all."""
 _EVEN_PEAK, _PEAK_SCALE = 1.3, 0.06
@@ -75,6 +79,15 @@ def _twin(splits: list[Split]) -> Split | None:
     return None
 
 
+def is_branch(mean: Floats, residuals: Floats, split: Split) -> bool:
+    """Whether the two groups run different code. Data move samples less than the `mean` step's own pattern."""
+    if len(split.leaking) < clusters.FEWEST_STEPS or split.labels.all() or not split.labels.any():
+        return False
+    shown = residuals[:, split.leaking]
+    difference = shown[split.labels].mean(axis=0) - shown[~split.labels].mean(axis=0)
+    return bool(difference.std() > max(_OTHER_CODE * mean.std(), _BOTH_WAYS * abs(difference.mean())))
+
+
 def _serves_as_well(component: Split, best: Split, *, from_start: bool) -> bool:
     """Whether the first principal component should stand for the best split.
 
@@ -106,7 +119,7 @@ def choose(
     others = (each for each in splits if not any(are_related(each.labels, one.labels) for one in chosen))
     rival = next(others, None)
     merit = (leader if are_related(leader.labels, splits[0].labels) else first).merit(from_start)
-    lead = merit / max(TINY, 0 if rival is None else rival.merit(from_start))
+    lead = merit / max(min(rows.shape[1] / _SAMPLES_FOR_A_MERIT, _MOST_UNSEEN), 0 if rival is None else rival.merit(from_start))
     trust = _MOST_TRUST * special.expit(_LEAD_POWER * np.log(lead / _EVEN_LEAD))
     if not (leader.is_distinct or splits[0].is_distinct):
         power = np.square(clusters.components(rows, 2).T @ rows).sum(axis=1)

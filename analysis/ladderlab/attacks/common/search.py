@@ -23,11 +23,12 @@ DEPTH = 32
 Steps that the capture lacks count among them.
 """
 
-_ROUNDS = ((64, 2500, 0), (48, 160, 10), (8, 8, 22), (2, 2, DEPTH))
-"""Each round tries so many of the first readings and so many of the likeliest, and searches so many of their
-bits. The cheap rounds go first."""
-_CHEAP_DEPTH, _WORTH_TRYING = 10, 0.02
-"""Beyond 10 bits, a likely reading is tried only if the further bits add this much to its chance."""
+_ROUNDS = ((2500, 0), (160, 10), (8, 22), (2, DEPTH))
+"""Each round tries this many of the best readings, and this many of their bits. The cheap rounds go first."""
+_CHEAP_DEPTH = 10
+"""Beyond this many bits, a reading is worth only what the further bits add to its chance."""
+_LEAST_CHANCE = 0.02
+"""This is added to every reading's chance, since odds are only estimates. So the first readings come next."""
 _CONTRADICTION = 2.5
 """Each fixed bit that a reading contradicts makes it up to e^2.5 times less likely. First steps are often odd."""
 _UNREADABLE = 0.1
@@ -61,6 +62,8 @@ class _Reading:
     are_key_bits: bool
     ladder: Ladder
     answer: int
+    slide: int
+    """The rank of `first_step` among those that are possible."""
 
     def _laid(self) -> LogOdds:
         whole = np.zeros(self.ladder.steps)
@@ -78,13 +81,14 @@ class _Reading:
     def chances(self) -> Doubles:
         """For each round, the probability that all wrong bits are searched, if this reading is the right one."""
         right = special.expit(np.sort(np.abs(self.log_odds())))
-        return np.array([right[depth:].prod() for *_, depth in _ROUNDS])
+        return np.array([right[depth:].prod() for _, depth in _ROUNDS])
 
     def weight(self) -> float:
-        """How likely it is to be the right one, beside others: by its rank, and by the fixed bits."""
+        """How likely it is to be the right one, beside others: by its ranks, and by the fixed bits."""
         laid, fixed = self._laid(), self.ladder.fixed_bits(key_bits=self.are_key_bits)
         against = (-laid[step] if bit else laid[step] for step, bit in fixed.items())
-        return float(np.exp(-sum(min(max(each, 0), _CONTRADICTION) for each in against))) / (1 + self.answer)
+        doubt = sum(min(max(each, 0), _CONTRADICTION) for each in against)
+        return float(np.exp(-doubt)) / (1 + self.answer) / (1 + self.slide)
 
     def scalar(self, bits: Bits) -> int:
         return int(as_text(bits if self.are_key_bits else np.logical_xor.accumulate(bits)), 2)
@@ -118,10 +122,10 @@ def possible_firsts(count: int, ladder: Ladder, first_step: int | None) -> list[
 def _readings(guess: Guess, ladder: Ladder, first_step: int | None) -> Iterator[_Reading]:
     own = ladder.variant is not None
     for answer, log_odds in enumerate((guess.log_odds, *guess.alternatives)):
-        for first in possible_firsts(len(log_odds), ladder, first_step):
+        for slide, first in enumerate(possible_firsts(len(log_odds), ladder, first_step)):
             for are_key_bits in (False,) if own else (False, True):
                 for sign in (1,) if guess.polarity_known and not answer else (1, -1):
-                    yield _Reading(sign * log_odds, first, are_key_bits, ladder, answer)
+                    yield _Reading(sign * log_odds, first, are_key_bits, ladder, answer, slide)
 
 
 def _solve(reading: _Reading, depth: int, point: bytes | None, public_key: bytes) -> Found | None:
@@ -161,13 +165,11 @@ def find_key(
     readings = list(_readings(guess, ladder, first_step))
     chances = np.array([each.chances() for each in readings])
     weights = np.array([each.weight() for each in readings])
-    for done, (first, likeliest, depth) in enumerate(_ROUNDS):
+    for done, (count, depth) in enumerate(_ROUNDS):
         gains = chances[:, done]
         if depth > _CHEAP_DEPTH:
             gains = gains - chances[:, done - 1]
-        order = np.argsort(-gains * weights, kind="stable")[:likeliest]
-        order = order[gains[order] > _WORTH_TRYING] if depth else order
-        for index in dict.fromkeys([*range(len(readings))[:first], *order.tolist()]):
+        for index in np.argsort(-(gains + _LEAST_CHANCE) * weights, kind="stable")[:count]:
             progress("Searching for the key", done, len(_ROUNDS))
             if found := _solve(readings[index], depth, point, public_key):
                 return found
