@@ -173,5 +173,6 @@ print(f"hardened takes {cycles['hardened'] / cycles['rand']:.1f} times as long a
 # BEGIN SOLUTION
 # No. One trace gives all the bits of the blinded scalar, which works as well as the key. Blinding only stops
 # the attacker from averaging several traces. "Nothing found" says that this attack fails here, and succeeds
-# on the same firmware with the plain swap. A better attack might combine the two shares.
+# on the same firmware with the plain swap. Its shares are too faint to cluster, but an attack that learns
+# them on a clone may still combine them.
 # END SOLUTION

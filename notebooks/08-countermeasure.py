@@ -189,15 +189,14 @@ stopped = {name for name, found in results.items() if found.verdict == "nothing 
 lab.check(4, stopped, results)
 
 # %% [markdown]
-# **Discuss.** Your swap passed the t-test. Why does one trace still give its bits away? And would you trust
-# it against all clustering, since `horizontal` found nothing?
+# **Discuss.** Your swap passed the t-test. Why does one trace still give its bits away, even to
+# `horizontal`, when each of your two swaps is by a random bit?
 #
 # BEGIN SOLUTION
 # The points come out of the two swaps with the values that went in, so a collision shows where they went.
 # Zero is still zero on a point of low order, until the point is validated. The t-test sees neither: it looks
-# at one sample at a time, on ordinary points. And no: clustering expects one swap in a step, but one trace
-# shows each share as plainly as it showed the bit in lab 6. An attacker who clusters both and xors them has
-# the key.
+# at one sample at a time, on ordinary points. And one trace shows each share as plainly as it showed the
+# bit in lab 6, so `horizontal` clusters both and xors them.
 # END SOLUTION
 #
 # ## Project

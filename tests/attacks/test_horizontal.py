@@ -7,6 +7,7 @@ import ladderlab
 from ladderlab.operations import x25519 as curve
 from support.captures import write_capture
 from support.ladders import agreement, as_bits, made_up_steps, random_key, through_a_probe
+from support.zoo import flawed
 
 KEY = random_key(1)
 SWAPS = as_bits(curve.swap_bits(KEY))
@@ -92,3 +93,49 @@ def test_no_leak_is_inconclusive_and_claims_no_confidence(tmp_path):
     assert (result.verdict, result.leaks) == ("inconclusive", None)
     assert "chance" in result.reason
     assert max(result.confidence) < 0.6
+
+
+def test_a_swap_is_found_behind_dozens_of_clearer_carries(tmp_path):
+    rows, random = made_up_steps(SWAPS, 1400, leak=5, points=3), np.random.default_rng(5)
+    for at in range(100, 1400, 26):
+        rows[:, at : at + 24] += 12 * random.integers(0, 2, (255, 1))
+    assert attacked(tmp_path, rows, KEY).key == KEY
+
+
+def test_two_shares_of_key_bits_give_the_key_beside_a_carry(tmp_path):
+    mask, carry = np.random.default_rng(5).random((2, 255)) < 0.5
+    rows = made_up_steps(np.logical_xor.accumulate(SWAPS) ^ mask, 60, leak=6, points=4)
+    rows[:, 20:23] -= 7 * mask[:, None]
+    rows[:, 35:55] += 9 * carry[:, None]
+    assert attacked(tmp_path, rows, KEY, step_samples=60).key == KEY
+
+
+@pytest.mark.slow
+def test_the_split_swap_gives_its_key():
+    assert ladderlab.attack("horizontal", variant=flawed("split"), key=KEY, seed=1).key == KEY
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("first", "count"), [(0, 5), (10, 10), (30, 10), (0, 20)])
+def test_it_does_as_well_as_the_first_principal_component(tmp_path, outside_data, first, count):
+    with np.load(outside_data("measured/ladder_random_key.npz")) as data:
+        traces, bits = (
+            data["traces"][first : first + count],
+            np.unpackbits(data["k_regularized"][0])[:255] > 0,
+        )
+    rows = traces.mean(axis=0).reshape(255, 13)
+    component = np.linalg.svd(rows - rows.mean(axis=0))[0][:, 0] > 0
+    result = ladderlab.attack("horizontal", write_capture(tmp_path / "capture", traces.astype(np.int16)))
+    assert agreement(result.swap_bits, bits) >= max(np.sum(component == bits), np.sum(component != bits)) - 1
+
+
+@pytest.mark.slow
+def test_a_measured_ladder_whose_steps_differ_in_length(tmp_path, outside_data):
+    with np.load(outside_data("measured/f3_p256_ladder_7.npz")) as data:
+        capture, bits = (
+            write_capture(tmp_path / "c", data["traces"].astype(np.int16)),
+            data["ladder_bits"] > 0,
+        )
+    result = ladderlab.attack("horizontal", capture)
+    assert (len(result.swap_bits), result.warnings) == (255, ())
+    assert agreement(result.swap_bits[1:], bits[1:]) >= 250

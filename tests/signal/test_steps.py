@@ -9,7 +9,14 @@ from ladderlab.attacks.common.view import View
 from ladderlab.core.errors import InputError
 from ladderlab.operations.x25519 import X25519
 from ladderlab.signal.segment import locate_steps
-from support.ladders import alternating_steps, between_other_code, made_up_steps, through_a_probe, with_slips
+from support.ladders import (
+    alternating_steps,
+    between_other_code,
+    made_up_steps,
+    through_a_probe,
+    with_pauses,
+    with_slips,
+)
 
 GAIN = 40
 
@@ -93,3 +100,13 @@ def test_samples_left_out_have_no_influence():
 def test_a_trace_without_steps_is_refused(trace, hint, message):
     with pytest.raises(InputError, match=message):
         locate_steps(trace.astype(np.int16), **hint)
+
+
+@pytest.mark.parametrize("hint", [{"expected_steps": 64}, {"count": 64}])
+def test_steps_are_found_under_a_slower_rhythm(hint):
+    paused, starts = with_pauses(steps_of(1500, 64), 0, 0.4, every=8)
+    trace = through_a_probe(paused)
+    steps = locate_steps(trace, **hint)
+    assert np.abs(steps.starts - starts).max() <= 100
+    assert noise_left(steps, trace) < 1.3
+    assert noise_left(steps.follow(trace), trace) < 1.3

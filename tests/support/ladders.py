@@ -55,6 +55,21 @@ def with_slips(rows, seed, slips):
     return np.concatenate(parts), np.cumsum([0, *map(len, parts[:-1])])
 
 
+def with_pauses(rows, seed, longest, every=1):
+    """The rows end to end, and where each starts. In the middle of every few, other code runs for a while.
+
+    It runs for up to `longest` steps, or for exactly that long if not every step has it.
+    """
+    random, length = np.random.default_rng(seed), rows.shape[1]
+    other, parts = 3 * random.standard_normal(int(longest * length)), []
+    for index, row in enumerate(rows):
+        pause = (
+            other[: random.integers(len(other))] if every == 1 else other[: len(other) * (index % every == 0)]
+        )
+        parts.append(np.insert(row, length // 2, pause + random.standard_normal(len(pause))))
+    return np.concatenate(parts), np.cumsum([0, *map(len, parts[:-1])])
+
+
 def between_other_code(trace, seed, before, after):
     random = np.random.default_rng(seed)
     return np.concatenate([3 * random.standard_normal(before), trace, 3 * random.standard_normal(after)])

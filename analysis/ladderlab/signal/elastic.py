@@ -192,6 +192,8 @@ def elastic_steps(trace: Samples, landmark: Landmark, count: int | None) -> Elas
     if count and found < count:
         # The first steps of a ladder may work on numbers so odd that they do not fit.
         begin = max(end - count * length, 0)
+    if (count or found) < 2:
+        return None
     steps = ElasticSteps(
         np.roll(reference, -begin),
         np.zeros(length, np.float32),

@@ -34,10 +34,12 @@ _EVEN_LEAD, _LEAD_POWER = 1.7, 4
 """A split with 1.7 times the merit of any other is as likely the secret as not. The odds go as the 4th power."""
 _SAMPLES_FOR_A_MERIT, _MOST_UNSEEN = 2000, 5
 """A long step has faint signals that are no secret, so a rival's merit is 1 for each 2,000 samples, up to 5."""
-_MOST_TRUST, _BLURRED_TRUST = 0.98, 0.8
+_MOST_TRUST, _BLURRED_TRUST = 0.95, 0.8
 """Even a lone clear signal may be a carry. A lone blurred one may also be no pair of groups at all."""
-_EVEN_PEAK, _PEAK_SCALE = 1.3, 0.06
-"""A first component stands out from 1.3 times the second's power on. Each 0.06 multiplies the odds by e."""
+_EVEN_PEAK = 5
+"""A first component stands out if it leads the second by 5 times the scale on which noise spreads them."""
+_EVEN_ERRORS, _LOPSIDED_TRUST = 2, 0.05
+"""The two groups of a random key are even within 2 standard errors. Past that trust falls, to a twentieth."""
 
 
 @dataclass(frozen=True)
@@ -119,12 +121,21 @@ def choose(
     others = (each for each in splits if not any(are_related(each.labels, one.labels) for one in chosen))
     rival = next(others, None)
     merit = (leader if are_related(leader.labels, splits[0].labels) else first).merit(from_start)
-    lead = merit / max(min(rows.shape[1] / _SAMPLES_FOR_A_MERIT, _MOST_UNSEEN), 0 if rival is None else rival.merit(from_start))
+    lead = merit / max(
+        min(rows.shape[1] / _SAMPLES_FOR_A_MERIT, _MOST_UNSEEN),
+        0 if rival is None else rival.merit(from_start),
+    )
     trust = _MOST_TRUST * special.expit(_LEAD_POWER * np.log(lead / _EVEN_LEAD))
     if not (leader.is_distinct or splits[0].is_distinct):
         power = np.square(clusters.components(rows, 2).T @ rows).sum(axis=1)
-        peak = special.expit((power[0] / (power[1] + TINY) - _EVEN_PEAK) / _PEAK_SCALE)
+        # This is the relative scale of Tracy and Widom's law for the largest eigenvalue of noise.
+        roots = np.sqrt(rows.shape)
+        scale = (1 / roots).sum() ** (1 / 3) / roots.sum()
+        peak = special.expit((power[0] / (power[1] + TINY) - 1) / scale - _EVEN_PEAK)
         trust = _BLURRED_TRUST * peak * (splits[0] is first)
+    else:
+        errors = (2 * splits[0].labels.mean() - 1) * np.sqrt(len(rows))
+        trust *= np.clip(np.exp((_EVEN_ERRORS**2 - errors**2) / 2), _LOPSIDED_TRUST, 1)
     # A counter or drift is no secret, however clear it is.
     trust *= min(mixture.unpredictability(splits[0].labels) / _UNPREDICTABLE, 1) ** 2
     return Choice(splits, twin, float(trust))

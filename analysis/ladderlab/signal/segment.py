@@ -95,8 +95,17 @@ def locate_steps(
     expected = count or (len(trace) // step_samples if step_samples else expected_steps)
     is_few = bool(steps and expected and len(steps) < expected and not is_about(len(steps), expected))
     is_good = share >= _GOOD_FIT
-    uneven = _uneven(trace, count, expected, strict=is_good and not is_ragged) if is_few or not is_good else None
-    if uneven and (theirs := share_that_fits(trace, uneven)) >= min(_GOOD_FIT, share + _BETTER_FIT):
+    uneven = (
+        _uneven(trace, count, expected, strict=is_good and not is_ragged) if is_few or not is_good else None
+    )
+    theirs = share_that_fits(trace, uneven) if uneven else 0
+    if uneven and not (expected and is_about(len(uneven), expected)):
+        # The calls of one routine fit each other too, and leave out what lies between them.
+        theirs *= min(uneven.length / float(np.diff(uneven.starts).mean()), 1) ** 2
+    if uneven and steps and steps.margin and uneven.variance.mean() >= steps.variance.mean():
+        # Jitter that has been undone scores poorly, though its rows may be the better ones.
+        theirs *= abs(len(uneven) - len(steps)) > 1
+    if uneven and theirs >= min(_GOOD_FIT, share + _BETTER_FIT):
         steps, share = uneven, theirs
     elif steps and is_ragged:
         steps = _without_jitter(trace, steps)
@@ -137,8 +146,12 @@ def _even(trace: Samples, period: int, count: int | None, *, is_placed: bool) ->
 
 def _uneven(trace: Samples, count: int | None, expected: int | None, *, strict: bool) -> Steps | None:
     """Steps of any lengths, if a landmark shows them. `strict` is that of `find_landmark`."""
-    for rough in _ROUGH_COUNTS if expected is None else (expected, *(() if count or strict else _ROUGH_COUNTS[1:])):
-        if len(trace) // rough >= LONG_STEP and (landmark := find_landmark(trace, rough, expected, strict=strict)):
+    for rough in (
+        _ROUGH_COUNTS if expected is None else (expected, *(() if count or strict else _ROUGH_COUNTS[1:]))
+    ):
+        if len(trace) // rough >= LONG_STEP and (
+            landmark := find_landmark(trace, rough, expected, strict=strict)
+        ):
             steps = elastic_steps(trace, landmark, count)
             if steps is not None and len(steps) <= MOST_STEPS:
                 return None if strict and not is_about(len(steps), rough) else steps

@@ -128,7 +128,9 @@ def scored_answer(
     laid = [np.append(each - each.mean(), 0)[steps.clip(-1, len(swaps))] for each in truths]
     agreement = np.abs((signs - signs.mean(axis=1, keepdims=True)) @ np.hstack(laid))
     index = int(agreement.max(axis=1).argmax())
-    other = best_score(guess.alternatives[index], swaps, firsts, either_polarity=True, or_key_bits=or_key_bits)
+    other = best_score(
+        guess.alternatives[index], swaps, firsts, either_polarity=True, or_key_bits=or_key_bits
+    )
     if other is None:
         return guess, own
     other = replace(other, p_value=other.p_value * len(signs), readings=other.readings * len(signs))

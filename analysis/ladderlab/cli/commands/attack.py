@@ -127,7 +127,9 @@ def _print_result(out: Output, result: "AttackResult", plot: Path | None) -> Non
             "attempts": f"{result.attempts}, of which the first is shown" if result.attempts > 1 else None,
             "power model": ", ".join(result.covered.models) or None,
             "steps": f"{len(result.swap_bits)}{start}, {result.step_samples:,} samples each",
-            "cut rightly": None if result.steps_confidence is None else f"{result.steps_confidence:.1%} likely",
+            "cut rightly": None
+            if result.steps_confidence is None
+            else f"{result.steps_confidence:.1%} likely",
             "bits right": None if result.bits_right is None else f"{result.bits_right:.1%} before the search",
             "polarity": None if result.polarity_known else "open: every bit may be inverted",
             "plot": plot,
