@@ -10,6 +10,11 @@
 /* A name for this place in the code, by which a fault campaign finds it. */
 #define LABEL(name) __asm__ volatile(".globl " #name "\n" #name ":" ::: "memory")
 
+/* A field may supply the step, in place of the function below. */
+#if __has_include("field_step.h")
+#include "field_step.h"
+#define double_and_add field_step
+#else
 /* Doubles one point and adds the two, in place. The names are RFC 7748's. */
 static inline void double_and_add(ladder *l)
 {
@@ -38,6 +43,7 @@ static inline void double_and_add(ladder *l)
     fe_mul_a24_add(f, e, bb);
     fe_mul(z2, e, f);
 }
+#endif
 
 /* Runs the next step, or returns 0 if there is none. As a function of its own it cannot be peeled or
  * unrolled, so that every step, and every edge of the trigger, comes from the same instructions. */

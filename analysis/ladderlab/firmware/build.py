@@ -23,6 +23,20 @@ _LADDER = (
     *(VARIANTS / name for name in ("ladder.c", "helpers.c", "twist.c", "shares.c", "result_shared.c")),
     *(COMMON / name for name in ("power.c", "signed_swap.c")),
 )
+FIELD_ROUTINES = {
+    "fe_add": 3,
+    "fe_sub": 3,
+    "fe_mul": 3,
+    "fe_sqr": 2,
+    "fe_mul_a24_add": 3,
+    "fe_reduce": 1,
+    "fe_invert": 2,
+    "point_cswap": 3,
+}
+"""Each routine of field.h, with the number of its arguments."""
+
+# A field that lists this header supplies the ladder step.
+_STEP_HEADER = "field_step.h"
 _PLAIN_SWAPS = (VARIANTS / "swap_mask.c", VARIANTS / "swap_branch.c")
 # The simulator's checks look these up in every image.
 _ALWAYS_KEPT = ("harness_key", "random_seed", "declassified")
@@ -47,7 +61,8 @@ def build_firmware(
     if not variant.parts:
         raise InputError(f"the sources of variant {variant.name} are not known: pass its TOML file")
 
-    arithmetic = [_expand(target, target.find(name)) for name in target.fields[field]]
+    files = [target.find(name) for name in target.fields[field]]
+    arithmetic = [_expand(target, file) for file in files if file.name != _STEP_HEADER]
     ladder = [
         *_LADDER,
         *variant.parts.values(),
@@ -56,6 +71,10 @@ def build_firmware(
         *(_expand(target, Path(source).resolve()) for source in extra_sources),
     ]
     calls = [f"-I{COMMON / PORTABLE}"] if field == PORTABLE else []
+    if step := next((file for file in files if file.name == _STEP_HEADER), None):
+        calls += [f"-I{step.parent}", *_difference_flags(variant)]
+        # The step need call none of the routines, and `cw bench` still counts their cycles in the image.
+        keep = [*keep, *FIELD_ROUTINES]
     objects = [
         *compile_harness(target, variant, validate=validate),
         *compile_sources(target, arithmetic, calls),
@@ -169,6 +188,15 @@ def _variant_flags(variant: Variant, validate: bool) -> list[str]:
         "PLAIN_SWAP": int(variant.parts.get("swap") in _PLAIN_SWAPS),
     }
     return [f"-DLADDER_{name}={value}" for name, value in macros.items()]
+
+
+def _difference_flags(variant: Variant) -> list[str]:
+    """Tells a field's step which built-in `difference` part it may write out in place of a call.
+
+    The file's path decides, so that a user's edited copy of a built-in part is always called.
+    """
+    part = variant.parts["difference"]
+    return [f"-DLADDER_{part.stem.upper()}"] if part.parent == VARIANTS else []
 
 
 def _checksum(elf: Path) -> bytes:
