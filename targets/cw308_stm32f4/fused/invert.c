@@ -44,7 +44,8 @@ __attribute__((noinline)) static int32_t divide_steps(matrix *m, int32_t zeta, u
         eliminate(&f, &g, factor, exchange);
         eliminate(&u, &q, factor, exchange);
         eliminate(&v, &r, factor, exchange);
-        g >>= 1, u <<= 1, v <<= 1;
+        /* Left to itself, the compiler moves each shift into the next step's sums, at a cycle more. */
+        g = opaque(g >> 1), u = opaque(u << 1), v = opaque(v << 1);
     }
     *m = (matrix){(int32_t)u, (int32_t)v, (int32_t)q, (int32_t)r};
     return zeta;

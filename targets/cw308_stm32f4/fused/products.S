@@ -4,7 +4,7 @@
 
 /* void fe_mul(fe *r, const fe *a, const fe *b)
  * Clobbers: r0-r12, lr
- * Cycles: 166 (m4)
+ * Cycles: 164 (m4)
  */
 routine fe_mul
     enter   COMMON_FRAME, r0, r1, r2
@@ -18,7 +18,7 @@ end_routine fe_mul
 
 /* void fe_sqr(fe *r, const fe *a)
  * Clobbers: r0-r12, lr
- * Cycles: 120 (m4)
+ * Cycles: 121 (m4)
  */
 routine fe_sqr
     enter   COMMON_FRAME, r0

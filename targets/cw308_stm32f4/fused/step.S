@@ -31,7 +31,7 @@
 
 /* void field_step(point *doubled, ladder *l)
  * Clobbers: r0-r12, lr
- * Cycles: 1400 (m4)
+ * Cycles: 1425 (m4)
  *
  * That is with the affine difference. The projective one takes 142 more.
  */
