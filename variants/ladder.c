@@ -10,10 +10,9 @@
 /* A name for this place in the code, by which a fault campaign finds it. */
 #define LABEL(name) __asm__ volatile(".globl " #name "\n" #name ":" ::: "memory")
 
-/* A field may supply the step, in place of the function below. */
+/* A field may supply the step, in place of the function below. That step also counts itself as done. */
 #if __has_include("field_step.h")
 #include "field_step.h"
-#define double_and_add field_step
 #else
 /* Doubles one point and adds the two, in place. The names are RFC 7748's. */
 static inline void double_and_add(ladder *l)
@@ -62,9 +61,14 @@ __attribute__((noinline)) static uint8_t next_step(ladder *l)
     ladder_swap(l, *bits);
     if (GUARDS_SWAP)
         ladder_guard_after_swap(l);
+#ifdef FIELD_STEP_H
+    field_step(l);
+    l->step++;
+#else
     double_and_add(l);
     l->step++;
     l->steps_done++;
+#endif
     return 1;
 }
 

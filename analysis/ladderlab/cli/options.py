@@ -117,7 +117,8 @@ class _VariantOptions(OptionGroup):
     ] = None
     validate: Annotated[bool, option("--validate", None, "Add point validation.")] = False
     field: Annotated[
-        str | None, option("--field", "NAME", "The field arithmetic, where the target has several.")
+        str | None,
+        option("--field", "NAME", "The field arithmetic, of several. On a Cortex-M4, fused is the fastest."),
     ] = None
 
 

@@ -13,7 +13,7 @@ from ladderlab.firmware import cache, toolchain
 from ladderlab.firmware.catalog import COMMON, TARGETS, VARIANTS, Target, Variant, load_target, load_variant
 from ladderlab.firmware.elf import Program
 from ladderlab.firmware.image import Firmware, identity_text, label_text
-from ladderlab.firmware.target import PORTABLE
+from ladderlab.firmware.target import FIELD_STEP, PORTABLE
 from ladderlab.firmware.variant import KEY_SHARES
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
@@ -35,8 +35,6 @@ FIELD_ROUTINES = {
 }
 """Each routine of field.h, with the number of its arguments."""
 
-# A field that lists this header supplies the ladder step.
-_STEP_HEADER = "field_step.h"
 _PLAIN_SWAPS = (VARIANTS / "swap_mask.c", VARIANTS / "swap_branch.c")
 # The simulator's checks look these up in every image.
 _ALWAYS_KEPT = ("harness_key", "random_seed", "declassified")
@@ -62,7 +60,8 @@ def build_firmware(
         raise InputError(f"the sources of variant {variant.name} are not known: pass its TOML file")
 
     files = [target.find(name) for name in target.fields[field]]
-    arithmetic = [_expand(target, file) for file in files if file.name != _STEP_HEADER]
+    step = next((file for file in files if file.name == FIELD_STEP), None)
+    arithmetic = [_expand(target, file) for file in files if file != step]
     ladder = [
         *_LADDER,
         *variant.parts.values(),
@@ -71,14 +70,16 @@ def build_firmware(
         *(_expand(target, Path(source).resolve()) for source in extra_sources),
     ]
     calls = [f"-I{COMMON / PORTABLE}"] if field == PORTABLE else []
-    if step := next((file for file in files if file.name == _STEP_HEADER), None):
-        calls += [f"-I{step.parent}", *_difference_flags(variant)]
+    flags = [*calls, *_variant_flags(variant, validate)]
+    if step:
+        ladder.append(step)
+        flags += [f"-I{step.parent}", *_difference_flags(variant)]
         # The step need call none of the routines, and `cw bench` still counts their cycles in the image.
         keep = [*keep, *FIELD_ROUTINES]
     objects = [
         *compile_harness(target, variant, validate=validate),
         *compile_sources(target, arithmetic, calls),
-        *compile_sources(target, dict.fromkeys(ladder), [*calls, *_variant_flags(variant, validate)]),
+        *compile_sources(target, dict.fromkeys(ladder), flags),
     ]
     firmware = link_firmware(target, variant, objects, validate=validate, field=field, keep=keep)
     for source in filter(toolchain.is_generated, arithmetic):

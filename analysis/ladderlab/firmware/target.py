@@ -19,6 +19,8 @@ from ladderlab.firmware.names import Name, check_name
 PORTABLE = "portable"
 """The field arithmetic in plain C, which every target has after its own."""
 PORTABLE_SOURCES = ("../common/field_portable.c", "../common/invert.c")
+FIELD_STEP = "field_step.S"
+"""A field that lists this file supplies the ladder step, which a field_step.h beside it declares."""
 
 # The engine keeps RAM in pages.
 _PAGE, _MAX_RAM = 256, 4 << 20

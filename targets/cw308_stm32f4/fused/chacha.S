@@ -1,5 +1,5 @@
-/* The generator's block function, with 14 of its 16 words in registers. The portable one takes over three
- * times as long, which would be a tenth of all that `rand` adds to this field's ladder.
+/* The generator's block function, with 14 of its 16 words in registers. With the portable one, the
+ * generator would be a tenth of all that `rand` adds to this field's ladder.
  *
  * The state's rows are a in r0-r3, b in r4-r7, d in r8-r11, and half of c in r12 and lr. No rotation has an
  * instruction of its own: a word of b or d is rotated by whichever instruction reads it.
@@ -46,7 +46,7 @@
 
 /* void chacha_block(uint32_t out[16], const uint32_t in[16])
  * Clobbers: r0-r3, r12, lr
- * Cycles: 1000 (m4)
+ * Cycles: 1044 (m4)
  */
 routine chacha_block
     push    {r0, r1, r4-r11, lr}

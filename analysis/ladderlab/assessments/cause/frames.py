@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from ladderlab.assessments.place import Cause, Frame, Place, Sighting
 from ladderlab.firmware.elf import demangled
 from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.target import FIELD_STEP
 
 _C = (".c", ".h")
 _ASSEMBLY = (".s", ".asm", ".inc")
@@ -52,10 +53,15 @@ def place_of(cause: Cause, kind: str = "") -> Place:
     return _place(cause.stack, kind)
 
 
+def is_field_step(frame: Frame) -> bool:
+    """Whether a line is in a field's own ladder step, each line of which stands for one of the C ladder's."""
+    return frame.file is not None and frame.file.endswith(f"/{FIELD_STEP}")
+
+
 def is_library(frame: Frame) -> bool:
     """Whether a line is in ladderlab's field arithmetic, its generator or the C runtime."""
     shared = _LIBRARY + _INLINE_HELPERS if frame.inlined else _LIBRARY
-    return frame.file is not None and frame.file.startswith(shared)
+    return frame.file is not None and frame.file.startswith(shared) and not is_field_step(frame)
 
 
 def own_place(cause: Cause, kind: str = "") -> Place:

@@ -48,6 +48,8 @@ def _draw_target(axes: Axes, target: str, rows: list[BenchRow]) -> None:
     for place, row in enumerate(rows):
         if row.published:
             axes.plot(row.published.cycles / 1e6, place, "kD", markersize=4, label="published (measured)")
+        if row.record:
+            axes.plot(row.record.cycles / 1e6, place, "kx", markersize=5, label="published record")
         text = f"{row.cycles:,}" if row.is_base else f"{row.overhead_percent:+.1f}%"
         axes.text(1, place, text, transform=axes.get_yaxis_transform(), ha="right", va="center", fontsize=8)
     axes.set_yticks(places, [literal(", ".join([row.label, *options(row)])) for row in rows])

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from ladderlab.assessments.cost.footprint import footprint
-from ladderlab.assessments.cost.published import find_paper, multiplications_per_step
+from ladderlab.assessments.cost.published import find_paper, find_record, multiplications_per_step
 from ladderlab.assessments.cost.rows import BenchRow, OperationRow
 from ladderlab.assessments.cost.selection import Basis
 from ladderlab.campaign.checks import check_whole_runs
@@ -118,6 +118,8 @@ class Baseline:
         """Measure an image, and make its row."""
         cost = self._cost if firmware == self._firmware else measure_cost(firmware, self._timing)
         extra = cost.cycles - self._cost.cycles
+        is_plain = not (firmware.validate or firmware.own)
+        build = (firmware.target.name, firmware.field, self._timing, firmware.variant.name)
         return BenchRow(
             target=firmware.target.name,
             variant=firmware.variant.name,
@@ -130,9 +132,8 @@ class Baseline:
             overhead_multiplications=multiplications_per_step(
                 extra - cost.generator_cycles, self._cycles["fe_mul"]
             ),
-            published=None
-            if firmware.validate or firmware.own
-            else self._paper.variants.get(firmware.variant.name),
+            published=self._paper.variants.get(firmware.variant.name) if is_plain else None,
+            record=find_record(*build) if is_plain else None,
             core=firmware.target.core.title,
             compiler=firmware.compiler,
             **asdict(cost),

@@ -1,4 +1,4 @@
-"""The published figures that our own stand beside. All were measured on silicon by their authors."""
+"""The published figures that our own stand beside. The papers' were measured on silicon."""
 
 from dataclasses import dataclass, replace
 
@@ -31,6 +31,15 @@ class Paper:
     variants: dict[str, Published]
     operations: dict[str, int]
     """The cycles of each field operation, its reduction included."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """The fewest cycles that we found published for a whole X25519 with no secret branch or address."""
+
+    cycles: int
+    source: str
+    conditions: str
 
 
 def multiplications_per_step(cycles: int, multiplication: int) -> float:
@@ -80,6 +89,18 @@ _PAPERS = {
         {"fe_add": 186, "fe_mul": 3193, "fe_sqr": 2426},
     ),
 }
+
+
+_RECORDS = {
+    ("stm32f4", "fused", "m4", "base"): Record(
+        548_873, "Emil Lenngren", "X25519-Cortex-M4 without the FPU; perhaps counted, not measured"
+    ),
+}
+
+
+def find_record(target: str, field: str, timing: str, variant: str) -> Record | None:
+    """The record that this build stands beside, if there is one."""
+    return _RECORDS.get((target, field, timing, variant))
 
 
 def find_paper(target: str, field: str, timing: str) -> Paper:

@@ -7,12 +7,12 @@ from typing import Literal
 
 from pydantic import computed_field
 
-from ladderlab.assessments.cost.published import Published
+from ladderlab.assessments.cost.published import Published, Record
 from ladderlab.core.schema import Document
 from ladderlab.core.wording import flag
 
 _NOTES = {
-    "simulated": "Our counts are simulated. The published ones were measured on silicon by their authors.",
+    "simulated": "Our counts are simulated. The papers' were measured on silicon by their authors.",
     "measured": "Our cycles are a board's trigger count. "
     "Stack, RNG cycles and field operations are simulated.",
 }
@@ -49,6 +49,8 @@ class BenchRow(Document):
     """Splitting a new key into shares. Like `join_cycles`, it lies outside the trigger and `cycles`."""
     join_cycles: int = 0
     """Joining the shares of the result."""
+    record: Record | None = None
+    """A published count of cycles that comes from no paper's table."""
 
     @property
     def label(self) -> str:

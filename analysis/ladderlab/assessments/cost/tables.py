@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import fields, replace
 from typing import NamedTuple
 
-from ladderlab.assessments.cost.published import Published
+from ladderlab.assessments.cost.published import Published, Record
 from ladderlab.assessments.cost.rows import BenchRow, CostTable, OperationRow
 from ladderlab.firmware.catalog import built_in_target, target_names
 
@@ -19,6 +19,8 @@ _LEGEND = (
 )
 _CONDITIONS = {"simulated": "simulated, {timing} timing", "measured": "measured"}
 _WIDTH = 79
+_NESTED = {"published": Published, "record": Record}
+"""The fields of a row that hold several figures, each of which has a column in the CSV."""
 
 
 class Table(NamedTuple):
@@ -91,7 +93,7 @@ def _costs(rows: tuple[BenchRow, ...], origin: str) -> Table:
             f"{row.milliseconds:,.1f}",
             *map(_count, (row.flash, row.stack)),
             "" if row.is_base else _overhead(row)[0],
-            _count(row.published.cycles) if row.published else "",
+            _count(theirs.cycles) if (theirs := row.published or row.record) else "",
         )
         for row in rows
     ]
@@ -127,14 +129,17 @@ def _papers(rows: tuple[BenchRow, ...], origin: str) -> Table:
     header = ("Target", "Variant", "Whose", "Cycles", "Size", "Stack", "Conditions")
     cells: list[tuple[str, ...]] = []
     for row in rows:
-        if theirs := row.published:
+        if row.published or row.record:
             alike = _less_generator(row)
             ours = map(_count, (alike.cycles, alike.size, alike.stack))
             conditions = _CONDITIONS[origin].format(timing=row.timing)
             conditions += ", less the RNG" if row.generator_cycles else ""
             cells.append((_where(row), row.label, "ladderlab", *ours, conditions))
+        if theirs := row.published:
             figures = map(_count, (theirs.cycles, theirs.size, theirs.stack))
             cells.append((_where(row), row.label, theirs.source, *figures, f"measured, {theirs.conditions}"))
+        if best := row.record:
+            cells.append((_where(row), row.label, best.source, _count(best.cycles), "-", "-", best.conditions))
     return Table("Beside the papers", header, cells, range(3, 6))
 
 
@@ -191,15 +196,15 @@ def as_csv(result: CostTable) -> str:
     """The columns are the JSON's fields. `operation` is x25519 for a whole run."""
     columns = [
         "operation",
-        *(field.name for field in fields(BenchRow) if field.name != "published"),
+        *(field.name for field in fields(BenchRow) if field.name not in _NESTED),
         "origin",
-        *(f"published_{field.name}" for field in fields(Published)),
+        *(f"{name}_{field.name}" for name, kind in _NESTED.items() for field in fields(kind)),
     ]
     records = []
     for row in result.rows:
         record = row.to_json()
-        published = {f"published_{name}": value for name, value in (record.pop("published") or {}).items()}
-        records.append({"operation": "x25519", **record, **published})
+        theirs = {f"{name}_{key}": it for name in _NESTED for key, it in (record.pop(name) or {}).items()}
+        records.append({"operation": "x25519", **record, **theirs})
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()

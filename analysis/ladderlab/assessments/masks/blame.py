@@ -11,7 +11,7 @@ import numpy as np
 
 from ladderlab.assessments.cause import cause_of, own_place
 from ladderlab.assessments.cause.calls import CallTree
-from ladderlab.assessments.cause.frames import is_library
+from ladderlab.assessments.cause.frames import is_field_step, is_library
 from ladderlab.assessments.masks.batch import Batch
 from ladderlab.assessments.masks.stages import Stage
 from ladderlab.assessments.masks.survey import Survey
@@ -45,7 +45,7 @@ class Flaw:
         return [
             depth
             for depth, frame in stack[served + 1 :]
-            if not (is_library(frame) or frame.file in _FRAME_FILES)
+            if not (is_library(frame) or is_field_step(frame) or frame.file in _FRAME_FILES)
         ]
 
     @property

@@ -9,14 +9,14 @@
 #include "sums.inc"
 
 /* The ladder's state. Neither scratch element is needed across a call of the `difference` part. */
-    .equ X2, POINTER_0
+    .equ X2, POINTER_0 + AT_DOUBLED
     .equ Z2, X2 + ELEMENT
-    .equ X3, POINTER_0 + STEP_ADDED
+    .equ X3, POINTER_0 + AT_ADDED
     .equ Z3, X3 + ELEMENT
-    .equ AA, POINTER_0 + STEP_SCRATCH
+    .equ AA, POINTER_0 + AT_SCRATCH
     .equ B, AA + ELEMENT
-    .equ U, POINTER_0 + STEP_U
-    .equ DIFFERENCE_X, POINTER_0 + STEP_DIFFERENCE
+    .equ U, POINTER_0 + AT_U
+    .equ DIFFERENCE_X, POINTER_0 + AT_DIFFERENCE
     .equ DIFFERENCE_Z, DIFFERENCE_X + ELEMENT
 
 /* The frame. A value that shares a place takes it from one that is no longer needed. */
@@ -29,14 +29,14 @@
     .equ SPARE, DA
     .equ FRAME, DA + ELEMENT
 
-/* void field_step(point *doubled, ladder *l)
+/* void field_step(ladder *l)
  * Clobbers: r0-r12, lr
- * Cycles: 1425 (m4)
+ * Cycles: 1430 (m4)
  *
  * That is with the affine difference. The projective one takes 142 more.
  */
 routine field_step
-    enter   FRAME, r0, r1
+    enter   FRAME, r0
 
     sum_and_difference A, X2            /* a = x2 + z2, and X = b = x2 - z2 */
     store   B
@@ -63,7 +63,7 @@ routine field_step
 #endif
     store   X3
 #if !defined(LADDER_DIFFERENCE_AFFINE) && !defined(LADDER_DIFFERENCE_PROJECTIVE)
-    reach   POINTER_1, r0
+    reach   POINTER_0, r0
     bl      ladder_difference
 #endif
 
@@ -77,5 +77,10 @@ routine field_step
     multiply BB, AA
     store   X2
 
+    /* A fault that skips the call of this routine leaves two valid points, so only this count shows it. */
+    reach   POINTER_0, lr
+    ldrh.w  r8, [lr, #AT_STEPS_DONE]
+    add.w   r8, r8, #1
+    strh.w  r8, [lr, #AT_STEPS_DONE]
     leave   FRAME
 end_routine field_step
