@@ -11,7 +11,7 @@
 #define LABEL(name) __asm__ volatile(".globl " #name "\n" #name ":" ::: "memory")
 
 /* A field may supply the step, in place of the function below. That step also counts itself as done. */
-#if __has_include("field_step.h")
+#ifdef LADDER_FIELD_STEP
 #include "field_step.h"
 #else
 /* Doubles one point and adds the two, in place. The names are RFC 7748's. */
@@ -61,7 +61,7 @@ __attribute__((noinline)) static uint8_t next_step(ladder *l)
     ladder_swap(l, *bits);
     if (GUARDS_SWAP)
         ladder_guard_after_swap(l);
-#ifdef FIELD_STEP_H
+#ifdef LADDER_FIELD_STEP
     field_step(l);
     l->step++;
 #else

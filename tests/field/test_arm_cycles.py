@@ -20,12 +20,23 @@ def cycles(target, variant="base", *, timing=None, **options):
     [
         ("stm32f4", "fast", "m4", 626_164, 650_000),
         ("stm32f4", "mul-only", "m4", 703_878, 1_658_083),  # De Santis and Sigl
+        ("stm32f4", "fused", "m4", 451_235, 548_873),  # Lenngren
         ("stm32f0", "fast", "m0", 2_848_840, 3_589_850),  # Düll et al.
         ("stm32f0", "fast", "m0+", 2_835_755, 3_229_950),  # Pornin
     ],
 )
 def test_base(target, field, timing, reached, budget):
     assert cycles(target, field=field, timing=timing) == reached <= budget
+
+
+def test_rand_costs_no_larger_share_on_the_fused_field_than_on_the_default():
+    (base, rand), (fused_base, fused_rand) = (
+        [cycles("stm32f4", variant, field=field) for variant in ("base", "rand")]
+        for field in ("fast", "fused")
+    )
+    assert fused_rand - fused_base == 38_010 < rand - base
+    assert fused_rand / fused_base < rand / base
+    assert cycles("cwlitearm", field="fused") == fused_base
 
 
 @pytest.mark.parametrize(("kit", "parent"), [("cwlitearm", "stm32f4"), ("cwnano", "stm32f0")])

@@ -6,51 +6,19 @@ import re
 import pytest
 
 from ladderlab.firmware.build import build_firmware
-from ladderlab.firmware.catalog import load_target
 from support.divsteps import PROVEN_STEPS, divsteps, slowest_inputs
 from support.field_headers import routine_headers
 from support.field_operands import P, rare_pairs, single_values
+from support.unicorn_arm import Machine
 
-ARITHMETICS = [("stm32f4", "fast"), ("stm32f4", "mul-only"), ("stm32f0", "fast")]
+ARITHMETICS = [("stm32f4", "fast"), ("stm32f4", "mul-only"), ("stm32f4", "fused"), ("stm32f0", "fast")]
 PORTABLE = [("stm32f4", "portable"), ("stm32f0", "portable")]
-REGISTERS = [*(f"r{number}" for number in range(13)), "lr"]
-
-
-class Machine:
-    def __init__(self, unicorn, target, field):
-        self.headers = routine_headers(target, field)
-        self.program = build_firmware(target, "base", field=field).program
-        self.engine = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
-        self.ids = {
-            name: getattr(unicorn.arm_const, f"UC_ARM_REG_{name.upper()}") for name in [*REGISTERS, "sp"]
-        }
-        chip = load_target(target).chip
-        self.engine.mem_map(*chip["flash"])
-        self.engine.mem_map(*chip["ram"])
-        for address, data in self.program.segments:
-            self.engine.mem_write(address, data)
-        self.ram, self.stack, self.stop = chip["ram"][0], sum(chip["ram"]), sum(chip["flash"]) - 4
-
-    def call(self, name, arguments, elements):
-        """The registers before and after, and the first element in RAM after."""
-        rng = random.Random(name)
-        before = {register: rng.getrandbits(32) for register in REGISTERS}
-        before |= dict(zip(REGISTERS, arguments, strict=False)) | {"sp": self.stack, "lr": self.stop | 1}
-        for register, value in before.items():
-            self.engine.reg_write(self.ids[register], value)
-        self.engine.mem_write(self.ram, b"".join(element.to_bytes(32, "little") for element in elements))
-        self.engine.emu_start(self.program.symbol(name) | 1, self.stop, count=100_000)
-        after = {register: self.engine.reg_read(self.ids[register]) for register in before}
-        return before, after, int.from_bytes(self.engine.mem_read(self.ram, 32), "little")
 
 
 @pytest.fixture(scope="module", params=ARITHMETICS + PORTABLE, ids="-".join)
 def machine(request, missing):
-    try:
-        import unicorn
-    except ImportError:
-        missing("unicorn")
-    return Machine(unicorn, *request.param)
+    target, field = request.param
+    return Machine(missing, build_firmware(target, "base", field=field, keep=routine_headers(target, field)))
 
 
 def named_registers(text):
@@ -63,7 +31,9 @@ def named_registers(text):
 @pytest.mark.parametrize("operation", ["mul", "sqr"])
 def test_products(machine, operation):
     for a, b in rare_pairs(operation, 200):
-        *_, product = machine.call(f"fe_{operation}", [machine.ram, machine.ram, machine.ram + 32], [a, b])
+        *_, (product, _) = machine.call(
+            f"fe_{operation}", [machine.ram, machine.ram, machine.ram + 32], [a, b]
+        )
         assert product % P == a * b % P
 
 
@@ -84,7 +54,7 @@ def test_the_inversion_in_place_takes_the_very_steps_that_the_bound_is_for(machi
     hook = machine.engine.hook_add(UC_HOOK_CODE, note_state, begin=batch, end=batch)
     for a in (*slowest_inputs(8), *single_values(30)):
         states = []
-        before, after, inverse = machine.call("fe_invert", [machine.ram, machine.ram], [a])
+        before, after, (inverse,) = machine.call("fe_invert", [machine.ram, machine.ram], [a])
         assert inverse % P == pow(a, P - 2, P)
         assert all(after[name] == before[name] for name in (*named_registers("r4-r11"), "sp"))
         assert states == [(1, P, a % P), *(divsteps(15, *state) for state in states[:-1])]
@@ -95,7 +65,7 @@ def test_the_inversion_in_place_takes_the_very_steps_that_the_bound_is_for(machi
 @pytest.mark.parametrize("machine", ARITHMETICS, ids="-".join, indirect=True)
 def test_routines_change_only_the_registers_that_they_list(machine):
     rng = random.Random(0)
-    for name, header in machine.headers.items():
+    for name, header in routine_headers(machine.firmware.target, machine.firmware.field).items():
         arguments = [machine.ram + 64 * index for index in range(header.parameters)]
         before, after, _ = machine.call(name, arguments, [rng.getrandbits(256) for _ in range(6)])
         changed = {register for register in before if before[register] != after[register]}

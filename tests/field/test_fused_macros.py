@@ -59,18 +59,18 @@ def check(name, rows, results):
 def test_edge_values_and_rare_carries(firmware, name):
     rows = [(a, a, b, STALE) for a, b in itertools.product(EDGES, repeat=2)]
     rows += rare_rows(name, 6000 if PROBES[name][0] in (["mul"], ["sqr"]) else 1500)
-    check(name, rows, Field(firmware).call(name, [0], rows))
+    check(name, rows, Field(firmware=firmware).call(name, [0], rows))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PROBES)
 def test_many_more_rare_carries(firmware, name):
     rows = rare_rows(name, 100_000 if PROBES[name][0] in (["mul"], ["sqr"]) else 15_000, seed=1)
-    check(name, rows, Field(firmware).call(name, [0], rows))
+    check(name, rows, Field(firmware=firmware).call(name, [0], rows))
 
 
 def test_unicorn_gives_the_same_bits(firmware, missing):
-    machine, field = Machine(missing, firmware), Field(firmware)
+    machine, field = Machine(missing, firmware), Field(firmware=firmware)
     for name in PROBES:
         rows = rare_rows(name, 96)
         results = [machine.call(f"probe_{name}", [machine.ram], row)[2] for row in rows]
@@ -81,7 +81,7 @@ def test_stated_cycles_are_the_counted_ones(firmware):
     text = "".join(load_target("stm32f4").find(f"fused/{name}.inc").read_text("utf-8") for name in FILES)
     stated = {name: int(count) for count, name in re.findall(r"(?s)Cycles: (\d+).*?\.macro (\w+)", text)}
     stated["store_sum_a24"] = stated["store_sum"] + 1
-    field, counted = Field(firmware), {}
+    field, counted = Field(firmware=firmware), {}
     for name in ("nothing", *PROBES):
         field.call(name, [0], [(1, 2, 3, 4)])
         counted[name] = field.cycles

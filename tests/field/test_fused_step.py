@@ -28,6 +28,11 @@ def fused(variant, validate=False):
     return built("stm32f4", variant, validate, "fused")
 
 
+def step(field, rows):
+    """The first two elements of a row hold the counters and the swap bits, in their last HEAD bytes."""
+    return field.call_symbol("field_step", [], rows, field.address(2) - HEAD)
+
+
 def with_difference(folder, text):
     """`rand`, with a `difference` part of the user's that has the name of the built-in one."""
     (folder / "difference_projective.c").write_text(text, encoding="utf-8")
@@ -43,10 +48,9 @@ def source_line(place):
 @pytest.mark.parametrize(("variant", "more"), [("base", 0), ("rand", 142)])
 def test_a_step_from_edge_values_on_both_emulators(missing, variant, more):
     rng, values = random.Random(variant), single_values(300)
-    # The first two elements hold the counters and the swap bits, in their last HEAD bytes.
     rows = [(0, 0, *rng.choices(rng.choice((EDGES, values)), k=9)) for _ in range(600)]
-    field = Field(fused(variant), prefix="")
-    results = field.call("field_step", [(64 - HEAD) / 32], rows)
+    field = Field(firmware=fused(variant))
+    results = step(field, rows)
     for before, after in zip(rows, results, strict=True):
         x, z = (before[8], 1) if variant == "base" else before[9:]
         assert tuple(value % P for value in after[2:6]) == ladder_step(before[2:6], x, 0, z).state
@@ -61,15 +65,15 @@ def test_a_step_from_edge_values_on_both_emulators(missing, variant, more):
 
 def test_a_step_overwrites_the_scratch_elements():
     rows = [(0, 0, 2, 3, 4, 5, stale, stale, 9, 0, 0) for stale in (0, 2**256 - 1)]
-    first, second = Field(fused("base"), prefix="").call("field_step", [(64 - HEAD) / 32], rows)
+    first, second = step(Field(firmware=fused("base")), rows)
     assert first == second
 
 
 def test_the_generators_block():
-    seed, field = bytes(range(7, 39)), Field(fused("rand"), prefix="")
+    seed, field = bytes(range(7, 39)), Field(firmware=fused("rand"))
     state = b"expand 32-byte k" + seed + (1).to_bytes(16, "little")
     halves = [int.from_bytes(state[at : at + 32], "little") for at in (0, 32)]
-    ((low, high, *_),) = field.call("chacha_block", [0, 2], [(0, 0, *halves)])
+    ((low, high, *_),) = field.call_symbol("chacha_block", [0, 2], [(0, 0, *halves)])
     assert (high << 256 | low).to_bytes(64, "little") == stream(seed, 128)[64:]
     assert field.cycles == routine_headers("stm32f4", "fused")["chacha_block"].cycles["m4"]
 
@@ -90,7 +94,9 @@ def test_variants_that_were_written_for_the_release(tmp_path, name, validate):
 
 def test_an_edited_copy_of_a_built_in_difference_is_called_and_so_is_a_users_generator(tmp_path):
     text = (VARIANTS / "difference_projective.c").read_text("utf-8")
-    text = text.replace("    fe_mul(", "    calls++;\n    fe_mul(", 1).replace("\nvoid", "\nint calls;\nvoid", 1)
+    text = text.replace("    fe_mul(", "    calls++;\n    fe_mul(", 1).replace(
+        "\nvoid", "\nint calls;\nvoid", 1
+    )
     text += "void chacha_block(uint32_t *out, const uint32_t *in) { out[0] = in[4]; }\n"
     firmware = with_difference(tmp_path, text)
     assert ladderlab.run(firmware=firmware, key=KEY, point=POINT, seed=1).output.hex() == OUTPUT

@@ -91,6 +91,14 @@ def test_a_sample_of_wycheproof(wycheproof, target, variant, field):
     check(Random(f"{target} {field}").sample(wycheproof, 32), target, variant, field, validate=False)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("validate", [False, True])
+@pytest.mark.parametrize("variant", variant_names())
+def test_every_variant_on_the_fused_field(wycheproof, variant, validate):
+    cases = Random(variant).sample(wycheproof, 24) if variant == "naive" else wycheproof
+    check(sorted(RFC_7748 + cases, key=lambda case: case[3]), "stm32f4", variant, "fused", validate)
+
+
 @pytest.mark.parametrize(("variant", "validate"), [("hardened", False), ("base", True)])
 def test_all_of_wycheproof_on_the_m4(wycheproof, variant, validate):
     check(wycheproof, "stm32f4", variant, None, validate)

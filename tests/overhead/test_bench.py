@@ -69,6 +69,15 @@ def test_the_three_rows_of_de_santis_and_sigl(m4):
     assert 1 < ours.overhead_multiplications < 1.15
 
 
+def test_the_fused_field_stands_beside_lenngrens_record(m4):
+    (row,) = (row for row in m4.rows if row.record)
+    assert (row.variant, row.field, row.record.cycles) == ("base", "fused", 548_873)
+    assert row.cycles < row.record.cycles
+    assert "| Emil Lenngren | 548,873 |" in m4.to_markdown()
+    assert "548873" in {line["record_cycles"] for line in csv.DictReader(io.StringIO(m4.to_csv()))}
+    assert sum(each.field == "fused" for each in m4.operations) == 8
+
+
 def test_cycles_are_those_of_cw_run_and_overheads_follow_from_them(m4):
     base, rand = row_of(m4, "base"), row_of(m4, "rand")
     assert (

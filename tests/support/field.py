@@ -32,8 +32,11 @@ def probed_firmware(target, field):
 class Field:
     """One target's arithmetic. Its routines work on a row of elements in memory, called slots."""
 
-    def __init__(self, target, field):
-        self._simulator = Simulator(probed_firmware(target, field))
+    def __init__(self, target=None, field=None, *, firmware=None):
+        self._simulator = Simulator(firmware or probed_firmware(target, field))
+
+    def address(self, slot):
+        return self._simulator.scratch + 32 * (1 + slot)
 
     def call(self, operation, slots, rows, *others):
         """Calls one of `OPERATIONS` as C does. The rest is as in `call_symbol`."""
@@ -50,7 +53,7 @@ class Field:
         start = self._simulator.scratch
         after, cycles = self._simulator.call(
             name,
-            [*(start + 32 * (1 + slot) for slot in slots), *others],
+            [*map(self.address, slots), *others],
             memory={start: memory},
             read=(start, memory.shape[1]),
         )

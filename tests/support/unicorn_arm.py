@@ -31,7 +31,7 @@ class Machine:
         for register, value in before.items():
             self.engine.reg_write(self.ids[register], value)
         self.engine.mem_write(self.ram, b"".join(element.to_bytes(32, "little") for element in elements))
-        self.engine.emu_start(self.program.symbol(name) | 1, self.stop, count=10_000)
+        self.engine.emu_start(self.program.symbol(name) | 1, self.stop, count=100_000)
         after = {register: self.engine.reg_read(self.ids[register]) for register in before}
         places = range(self.ram, self.ram + 32 * len(elements), 32)
         return before, after, tuple(int.from_bytes(self.engine.mem_read(at, 32), "little") for at in places)

@@ -73,12 +73,14 @@ def build_firmware(
     flags = [*calls, *_variant_flags(variant, validate)]
     if step:
         ladder.append(step)
-        flags += [f"-I{step.parent}", *_difference_flags(variant)]
+        flags += ["-DLADDER_FIELD_STEP", f"-I{step.parent}", *_difference_flags(variant)]
         # The step need call none of the routines, and `cw bench` still counts their cycles in the image.
         keep = [*keep, *FIELD_ROUTINES]
+    harness = compile_harness(target, variant, validate=validate)
+    routines = compile_sources(target, arithmetic, calls)
     objects = [
-        *compile_harness(target, variant, validate=validate),
-        *compile_sources(target, arithmetic, calls),
+        # The linker takes the first of two weak routines, such as the fused field's generator and ours.
+        *(routines + harness if step else harness + routines),
         *compile_sources(target, dict.fromkeys(ladder), flags),
     ]
     firmware = link_firmware(target, variant, objects, validate=validate, field=field, keep=keep)

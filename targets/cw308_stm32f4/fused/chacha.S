@@ -92,3 +92,6 @@ routine chacha_block
     pop     {r0-r2}                     /* the counter and the arguments */
     pop     {r4-r11, pc}
 end_routine chacha_block
+
+/* A variant may replace it, as it may the portable one. */
+    .weak chacha_block

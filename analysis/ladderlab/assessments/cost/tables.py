@@ -139,7 +139,9 @@ def _papers(rows: tuple[BenchRow, ...], origin: str) -> Table:
             figures = map(_count, (theirs.cycles, theirs.size, theirs.stack))
             cells.append((_where(row), row.label, theirs.source, *figures, f"measured, {theirs.conditions}"))
         if best := row.record:
-            cells.append((_where(row), row.label, best.source, _count(best.cycles), "-", "-", best.conditions))
+            cells.append(
+                (_where(row), row.label, best.source, _count(best.cycles), "-", "-", best.conditions)
+            )
     return Table("Beside the papers", header, cells, range(3, 6))
 
 
