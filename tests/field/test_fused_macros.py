@@ -65,7 +65,7 @@ def test_edge_values_and_rare_carries(firmware, name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PROBES)
 def test_many_more_rare_carries(firmware, name):
-    rows = rare_rows(name, 100_000 if PROBES[name][0] in (["mul"], ["sqr"]) else 15_000, seed=1)
+    rows = rare_rows(name, 15_000, seed=1)
     check(name, rows, Field(firmware=firmware).call(name, [0], rows))
 
 

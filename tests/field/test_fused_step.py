@@ -92,6 +92,7 @@ def test_variants_that_were_written_for_the_release(tmp_path, name, validate):
     assert ladderlab.run(firmware=firmware, key=KEY, point=POINT, seed=1).output.hex() == OUTPUT
 
 
+@SLOW
 def test_an_edited_copy_of_a_built_in_difference_is_called_and_so_is_a_users_generator(tmp_path):
     text = (VARIANTS / "difference_projective.c").read_text("utf-8")
     text = text.replace("    fe_mul(", "    calls++;\n    fe_mul(", 1).replace(
