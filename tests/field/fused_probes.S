@@ -23,7 +23,7 @@ routine probe_\name
     store   P + ELEMENT * \index
     .endr
     load    POINTER_0
-    nop.w                               /* Keeps a load of the statement from overlapping with the last one. */
+    nop.w                               /* The statement's first load overlaps with none before it. */
     \statement
     nop.w
     store   POINTER_0

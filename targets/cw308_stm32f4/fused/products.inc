@@ -196,7 +196,7 @@
     double  r3, r4, r12
     low_column 7,  r8, r7, r0,  r9, r6, r1,  r10, r5, r2,  r11, r4, r3
 
-    /* Limbs 8-15 stay in registers, and move to where `reduce` wants them as the operand's limbs fall free. */
+    /* Limbs 8-15 stay in registers, and move to where `reduce` wants them as those fall free. */
     column  r12,  r8, r7, r1,  r9, r6, r2,  r10, r5, r3,  r11, r4, r4
     double  r4, r5, r0
     column  r11,  r8, r7, r2,  r9, r6, r3,  r10, r5, r4
