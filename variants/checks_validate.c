@@ -4,6 +4,7 @@
 
 /* The difference of the two points, as it was before step 0. */
 static point difference;
+static uint16_t point_checksum;
 static uintptr_t output_complement;
 /* A word of each point from before the last swap, and all that any check so far has found wrong. */
 static unsigned doubled_word, added_word, errors;
@@ -30,6 +31,7 @@ static uint8_t has_low_order(ladder *l)
 
 uint8_t check_point(ladder *l)
 {
+    point_checksum = checksum(l->u.bytes, sizeof l->u);
     if (has_low_order(l))
         return STATUS_LOW_ORDER;
     return on_twist(l) ? STATUS_ON_TWIST : STATUS_OK;
@@ -50,6 +52,7 @@ void ladder_guard_start(ladder *l, const uint8_t *out)
         difference.x = l->u;
         fe_set(&difference.z, 1);
     }
+    errors |= point_checksum ^ checksum(l->u.bytes, sizeof l->u);
 }
 
 uint8_t ladder_guard_output(const uint8_t *out)

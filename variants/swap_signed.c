@@ -12,12 +12,6 @@
 static uint8_t has_shares;
 static unsigned final_sums[2];
 
-void ladder_swap_take_shares(ladder *l)
-{
-    (void)l;
-    has_shares = 1;
-}
-
 /* The sum of a share's words. The two shares are summed apart, since a joint sum would not be masked. */
 __attribute__((noinline)) static unsigned sum_of(const long_scalar *share)
 {
@@ -34,31 +28,34 @@ __attribute__((noinline)) static unsigned final_sum_of(const long_scalar *share)
     return sum_of(share) - last + (last << LAST_TURNS | last >> 1 >> (WORD_BITS - 1 - LAST_TURNS));
 }
 
-void ladder_swap_prepare(ladder *l)
+/* The steps get shares of their own, so that what they show says nothing of a share that is stored. */
+void ladder_swap_take_shares(ladder *l)
 {
-    long_scalar *first = &ladder_shares[0], *second = &ladder_shares[1], other;
+    long_scalar *first = &ladder_shares[0], *second = &ladder_shares[1], fresh;
+    (void)l;
 
-    if (!has_shares)
-        memset(ladder_shares, 0, sizeof ladder_shares);
-    has_shares = 0;
-
-    /* The steps get shares of their own, so that what they show says nothing of a stored share. */
-    random_bytes(other.bytes, sizeof other);
-    ladder_xor(first, &other);
+    random_bytes(fresh.bytes, sizeof fresh);
+    ladder_xor(first, &fresh);
     ladder_xor(first, second);
-    ladder_copy(second, &other);
-
-    /* A scalar part that knows no shares has left the swap bits here. Otherwise these are zeros. */
-    memset(&other, 0, sizeof other);
-    for (uint8_t i = 0; i < SCALAR_BYTES; i++)
-        other.bytes[sizeof other - 1 - i] = l->swaps[i];
-    memset(l->swaps, 0, SCALAR_BYTES);
-    ladder_xor(first, &other);
-
+    ladder_copy(second, &fresh);
     if (LADDER_VALIDATES) {
         final_sums[0] = final_sum_of(first);
         final_sums[1] = final_sum_of(second);
     }
+    has_shares = 1;
+}
+
+/* A scalar part that knows no shares has left the swap bits in l->swaps. */
+void ladder_swap_prepare(ladder *l)
+{
+    if (!has_shares) {
+        memset(ladder_shares, 0, sizeof ladder_shares);
+        for (uint8_t i = 0; i < SCALAR_BYTES; i++)
+            ladder_shares[0].bytes[sizeof(long_scalar) - 1 - i] = l->swaps[i];
+        memset(l->swaps, 0, SCALAR_BYTES);
+        ladder_swap_take_shares(l);
+    }
+    has_shares = 0;
 }
 
 void ladder_swap(ladder *l, uint8_t bits)

@@ -15,9 +15,9 @@ from ladderlab.rigs.sim.rig import SimulatedRig
 from support.runs import BOARDS, built, random_inputs
 
 STEP = 5
-# The blinding factor, two masks of the scalar, lambda and mu are drawn before the second shares. The first
-# steps' shares are in the last of their bytes.
-SHARES_AT = 17 + 2 * 52 + 32 + 32 + 51
+# The blinding factor and two masks of the scalar are drawn before the second shares. The first steps' shares
+# are in the last of their bytes.
+SHARES_AT = 17 + 2 * 52 + 51
 THRESHOLD = 6.5
 
 

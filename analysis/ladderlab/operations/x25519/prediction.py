@@ -69,6 +69,9 @@ class Countermeasures:
         share_bytes = -(-self.ladder.steps // 32) * 4
         earlier = factor_bytes(self.ladder) + _SCALAR_DRAWS[self.ladder.key_form] * share_bytes
         drawn = stream(seed, earlier + _LATER_BYTES)[earlier:]
+        if self.signed_swap and self.ladder.key_form != "copy":
+            # The swap draws as soon as it is given shares, which is before the start does.
+            drawn = drawn[share_bytes:][:64] + drawn[:share_bytes]
         scale, infinity = (_nonzero(_number(drawn[at : at + 32])) for at in (0, 32))
         state = State(infinity, 0, scale * u % P, scale)
         run = PredictedRun(state, (state.x3, state.z3) if self.random_difference else (u, 1))
