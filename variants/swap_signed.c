@@ -5,9 +5,12 @@
 #include "shares.h"
 #include "signed_swap.h"
 
+#define SHARE_BITS (8 * sizeof(share_word))
+#define SHARE_WORDS (sizeof(long_scalar) / sizeof(share_word))
+
 /* The word that holds the last step's bit. The steps do not rotate it all the way round. */
-#define LAST_WORD (SCALAR_WORDS - 1 - (LADDER_STEPS - 1) / WORD_BITS)
-#define LAST_TURNS (LADDER_STEPS % WORD_BITS)
+#define LAST_WORD (SHARE_WORDS - 1 - (LADDER_STEPS - 1) / SHARE_BITS)
+#define LAST_TURNS (LADDER_STEPS % SHARE_BITS)
 
 static uint8_t has_shares;
 static unsigned final_sums[2];
@@ -22,16 +25,16 @@ void ladder_swap_take_shares(ladder *l)
 __attribute__((noinline)) static unsigned sum_of(const long_scalar *share)
 {
     unsigned sum = 0;
-    for (uint8_t i = 0; i < SCALAR_WORDS; i++)
-        sum += share->words[i];
+    for (uint8_t i = 0; i < SHARE_WORDS; i++)
+        sum += ((const share_word *)share)[i];
     return sum;
 }
 
 /* What that sum will be after the last step. */
 __attribute__((noinline)) static unsigned final_sum_of(const long_scalar *share)
 {
-    unsigned last = share->words[LAST_WORD];
-    return sum_of(share) - last + (last << LAST_TURNS | last >> 1 >> (WORD_BITS - 1 - LAST_TURNS));
+    unsigned last = ((const share_word *)share)[LAST_WORD];
+    return sum_of(share) - last + (share_word)(last << LAST_TURNS | last >> 1 >> (SHARE_BITS - 1 - LAST_TURNS));
 }
 
 void ladder_swap_prepare(ladder *l)
@@ -63,9 +66,10 @@ void ladder_swap_prepare(ladder *l)
 
 void ladder_swap(ladder *l, uint8_t bits)
 {
-    unsigned word = SCALAR_WORDS - 1 - l->step / WORD_BITS;
+    unsigned word = SHARE_WORDS - 1 - l->step / SHARE_BITS;
     (void)bits;
-    point_swap_signed(&l->doubled, &l->added, &ladder_shares[0].words[word], &ladder_shares[1].words[word]);
+    share_word *first = (share_word *)&ladder_shares[0], *second = (share_word *)&ladder_shares[1];
+    point_swap_signed(&l->doubled, &l->added, first + word, second + word);
 }
 
 /* The swap rotates the very word that it takes its share from. So the sums show a flipped share, and a swap

@@ -1,4 +1,15 @@
-/* signed_swap.h for a target that has no assembly for it. */
+/* signed_swap.h in C. The Cortex-M4 replaces all of it. The other cores replace point_scale_signed, which
+ * alone touches a share, and their assembly works as follows.
+ *
+ * A factor +-rho would show its sign in its upper bits, so it exists only as c - m, for a random mask m from
+ * 0x4000 to 0xbfff. Since -a = ~a - 37 modulo p, (c - m) a = c a + m ~a - 37 m, in which no value is
+ * negative. The top digits go first, and what they have above bit 254 enters the lowest digit, times 19.
+ *
+ * The share goes from its word n into the carry flag, and from there into u = x + y + share, for random x
+ * and y. Then c = m - 2 rho x - rho - 2 rho y + 2 rho u, added in that order, so the share is never alone
+ * and no two values differ by it alone. On every bus and in its register, n follows and precedes a random
+ * word, since its distance from a known one would show its bits.
+ */
 #include "signed_swap.h"
 
 #include <limits.h>
@@ -6,14 +17,16 @@
 
 #include "secret.h"
 
-/* Multiplies both coordinates by +-rho, as the difference of their products with two unsigned numbers. */
-__attribute__((noinline)) static void scale(point *r, unsigned *share, unsigned rho, unsigned noise)
+/* This one leaves the registers and buses to the compiler, and so hides less than the assembly does. */
+__attribute__((weak)) void point_scale_signed(point *r, share_word *word, unsigned middle)
 {
-    unsigned turned = *share << 1 | *share >> (sizeof *share * CHAR_BIT - 1);
-    unsigned marked = opaque(turned | 2), mask = (noise & 0x7fff) | 0x1000;
+    unsigned rho = 0x801 | (middle & 0x7fe), mask = 0x4000 + (r->x.halves[8] >> 1);
+    share_word turned = (share_word)(*word << 1 | *word >> (sizeof *word * CHAR_BIT - 1));
+    /* The two low bits count 2 or 3, not 0 or 1, so that losing them gives neither sign. */
+    unsigned marked = opaque(turned | 2u);
     fe plus, minus, t;
 
-    *share = turned;
+    *word = turned;
     memset(&plus, 0, sizeof plus);
     memset(&minus, 0, sizeof minus);
     minus.halves[0] = (uint16_t)mask;
@@ -26,17 +39,17 @@ __attribute__((noinline)) static void scale(point *r, unsigned *share, unsigned 
     }
 }
 
-__attribute__((weak)) void point_swap_signed(point *p, point *q, unsigned *first, unsigned *second)
+__attribute__((weak)) void point_swap_signed(point *p, point *q, share_word *first, share_word *second)
 {
-    unsigned rho = 0x801 | (p->x.halves[8] & 0x7fe), noise[2] = {q->x.halves[8], q->z.halves[8]};
+    unsigned middle = p->x.halves[8];
     point d;
 
     fe_sub(&d.x, &p->x, &q->x);
     fe_sub(&d.z, &p->z, &q->z);
     fe_add(&q->x, &p->x, &q->x);
     fe_add(&q->z, &p->z, &q->z);
-    scale(q, first, rho, noise[0]);
-    scale(&d, second, rho, noise[1]);
+    point_scale_signed(q, first, middle);
+    point_scale_signed(&d, second, middle);
     fe_add(&p->x, &q->x, &d.x);
     fe_add(&p->z, &q->z, &d.z);
     fe_sub(&q->x, &q->x, &d.x);

@@ -156,7 +156,7 @@
     stm     r1, {r4-r11}
 .endm
 
-/* void point_swap_signed(point *p, point *q, unsigned *first, unsigned *second)
+/* void point_swap_signed(point *p, point *q, share_word *first, share_word *second)
  * Clobbers: r0-r3, r12
  * Cycles: 534 (m4)
  */

@@ -1,0 +1,97 @@
+/* point_scale_signed of signed_swap.h on the Cortex-M0. signed_swap.c explains the method. */
+#include "../common/cortex_m/routine.inc"
+
+/* Replaces the 16-bit digit a at index i of [r0] by the low half of c a + m ~a + r3 - less m, and r3 by the
+ * high half.
+ * Inputs: r1 is c, r2 is 0xffff and r4 is m.
+ * Clobbers: r5, r6
+ * Cost: 10 cycles, and 3 more with `less`
+ */
+.macro scale_digit i, less=0
+    ldrh    r5, [r0, #2 * \i]
+    subs    r6, r2, r5
+    muls    r5, r1
+    muls    r6, r4
+    adds    r3, r5
+    adds    r3, r6
+    .if \less
+    movs    r5, #\less
+    muls    r5, r4
+    subs    r3, r5
+    .endif
+    strh    r3, [r0, #2 * \i]
+    lsrs    r3, r3, #16
+.endm
+
+/* void point_scale_signed(point *r, share_word *word, unsigned middle)
+ * Clobbers: r0-r3
+ * Cycles: 0 (m0), 0 (m0+)
+ */
+routine point_scale_signed
+    push    {r4-r7, lr}
+    lsls    r2, r2, #21
+    lsrs    r2, r2, #21
+    movs    r3, #0x80
+    lsls    r3, r3, #4
+    adds    r3, #1
+    orrs    r2, r3                      /* rho */
+
+    /* The loads, copies and stores around each use of n put random words on the buses. */
+    movs    r3, #32
+    ldr     r4, [r0, #4]
+    ldr     r5, [r0, #8]                /* x */
+    ldr     r4, [r1]                    /* n */
+    ldr     r6, [r0, #12]
+    ldr     r7, [r0, #20]
+    eors    r7, r6                      /* y */
+    rors    r4, r3                      /* A rotation by 32 only copies the top bit to the carry. */
+    movs    r6, r5
+    adcs    r4, r4
+    adcs    r6, r7                      /* u */
+    str     r5, [r0, #8]
+    str     r4, [r1]
+    str     r5, [r0, #8]
+    ldr     r4, [r0, #16]
+
+    lsrs    r4, r4, #17
+    lsls    r3, r3, #9
+    adds    r4, r3                      /* m */
+    lsls    r1, r2, #1
+    muls    r5, r1
+    muls    r7, r1
+    muls    r6, r1
+    subs    r1, r4, r5
+    subs    r1, r1, r2
+    subs    r1, r1, r7
+    adds    r1, r6                      /* c */
+
+    movs    r2, #1
+    lsls    r2, r2, #16
+    subs    r2, #1
+    bl      .Lscale_coordinate
+    adds    r0, #32
+    bl      .Lscale_coordinate
+    pop     {r4-r7, pc}
+
+/* [r0] = (c - m) [r0], with the inputs of scale_digit.
+ * Clobbers: r3, r5-r7
+ * Cost: 179 cycles
+ */
+.Lscale_coordinate:
+    movs    r3, #0
+    scale_digit 14
+    scale_digit 15
+    ldr     r7, [r0, #28]
+    lsls    r7, r7, #1
+    adcs    r3, r3
+    lsrs    r7, r7, #1
+    movs    r5, #19
+    muls    r3, r5
+    scale_digit 0, 37
+    .irp i, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13
+    scale_digit \i
+    .endr
+    adds    r7, r3
+    str     r7, [r0, #28]
+    bx      lr
+end_routine point_scale_signed
