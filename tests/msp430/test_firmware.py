@@ -135,6 +135,6 @@ def test_compiled_products_shifts_and_divisions(simulator, bits):
 
 @pytest.mark.parametrize("field", ["mpy32", "mpy16"])
 def test_the_multiplier_holds_nothing_of_the_point_when_step_0_begins(field):
-    firmware = build_firmware("msp430", "hardened", field=field)
+    firmware = build_firmware("msp430", "hardened", validate=field == "mpy32", field=field)
     result = ladderlab.tvla(firmware=firmware, steps="0:1", traces=2000, seed=5, jobs=1)
     assert result.leaks is False, result.peaks

@@ -69,8 +69,8 @@ def test_a_split_swap_leaks_in_a_pair_and_both_places_are_named():
 
 
 @pytest.mark.slow
-def test_the_shares_of_hardened_show_in_8000_steps():
-    options = {"variant": "hardened", "model": "classic", "seed": 2, "jobs": 1}
+def test_the_shares_of_swap_masked_show_in_8000_steps():
+    options = {"variant": flawed("bytewise"), "model": "classic", "seed": 2, "jobs": 1}
     result = ladderlab.tvla(bivariate=True, steps="136:144", traces=1000, **options)
     peak = result.peaks[0]
     assert (result.leaks, result.steps, result.covered.window) == (True, 8000, "steps 136:144")

@@ -157,9 +157,9 @@ def test_a_key_byte_leaks_in_the_steps_that_handle_it_and_has_no_effect_before()
 
 
 @slow
-def test_a_key_byte_leaks_where_hardened_blinds_it_and_in_a_capture(tmp_path):
+def test_a_key_byte_leaks_where_it_is_blinded_by_bytes_and_in_a_capture(tmp_path):
     options = {
-        "variant": "hardened",
+        "variant": flawed("bytewise"),
         "inputs": "fixed-vs-random-key",
         "cycles": "42000:50000",
         "traces": 1000,

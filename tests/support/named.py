@@ -8,12 +8,13 @@ from ladderlab.operations.x25519.ladder import swap_bits
 
 
 def hardened_with(folder, statement):
-    """The TOML of `hardened` with one more statement in its swap, which may use `spy` and `SWAP_BIT`."""
-    source, anchor = (VARIANTS / "swap_masked.c").read_text(encoding="utf-8"), "    (void)bits;\n"
+    """`hardened` with one more statement in its swap, which may use `spy` and `SWAP_BIT`. It gives the TOML."""
+    source, anchor = (VARIANTS / "swap_signed.c").read_text(encoding="utf-8"), "    (void)bits;\n"
     assert anchor in source
     head = (
         "volatile uint8_t spy;\n"
-        "#define SWAP_BIT ((shares[0][l->step / 8] ^ shares[1][l->step / 8]) >> (7 - l->step % 8) & 1)\n"
+        "#define SHARE(row) ((share_word *)&ladder_shares[row])[word]\n"
+        "#define SWAP_BIT ((SHARE(0) ^ SHARE(1)) >> (SHARE_BITS - 1))\n"
     )
     source = source.replace(anchor, f"{anchor}    {statement}\n")
     (folder / "planted.c").write_text(source.replace("void ladder_swap(", f"{head}void ladder_swap("))

@@ -25,7 +25,7 @@ class Allowance:
     """How much work an attack may do once it has failed."""
 
     samples: int = 40_000_000
-    """The samples in the steps of all further attempts. This is one more trace of `hardened` on the AVR."""
+    """The samples in the steps of all further attempts. This allows one more of `hardened` on the AVR."""
     recorder: Workers | None = None
     """Who records further runs on a simulator. Without one, only the capture's own traces are used."""
     control_steps: int | None = None

@@ -23,7 +23,7 @@ from ladderlab.rigs.sim.columns import MOST_CYCLES, Counters
 from ladderlab.rigs.sim.simulator import Simulator
 
 MOST_SAMPLES = 5_632
-"""The sums over the pairs of so many samples take 300 MB. A step of `hardened` on the Cortex-M4 fits."""
+"""The sums over the pairs of so many samples take 300 MB. A step with swap_masked.c on the Cortex-M4 fits."""
 _MOST_FILTERED = 2_048
 """So many samples are paired a second time, after filtering."""
 _FIELD_PREFIX = "fe_"
