@@ -10,6 +10,10 @@
 /* A name for this place in the code, by which a fault campaign finds it. */
 #define LABEL(name) __asm__ volatile(".globl " #name "\n" #name ":" ::: "memory")
 
+/* A field may supply the step, in place of the function below. That step also counts itself as done. */
+#ifdef LADDER_FIELD_STEP
+#include "field_step.h"
+#else
 /* Doubles one point and adds the two, in place. The names are RFC 7748's. */
 static inline void double_and_add(ladder *l)
 {
@@ -38,6 +42,7 @@ static inline void double_and_add(ladder *l)
     fe_mul_a24_add(f, e, bb);
     fe_mul(z2, e, f);
 }
+#endif
 
 /* Runs the next step, or returns 0 if there is none. As a function of its own it cannot be peeled or
  * unrolled, so that every step, and every edge of the trigger, comes from the same instructions. */
@@ -56,9 +61,14 @@ __attribute__((noinline)) static uint8_t next_step(ladder *l)
     ladder_swap(l, *bits);
     if (GUARDS_SWAP)
         ladder_guard_after_swap(l);
+#ifdef LADDER_FIELD_STEP
+    field_step(l);
+    l->step++;
+#else
     double_and_add(l);
     l->step++;
     l->steps_done++;
+#endif
     return 1;
 }
 
