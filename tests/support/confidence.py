@@ -42,7 +42,8 @@ def cut_case(seed):
 
 
 def claims(trace, bits, **known):
-    """The confidence of `horizontal` in each bit without a public key, and whether it is right up to polarity."""
+    """The confidence of `horizontal` in each bit without a public key, and whether it is right up
+    to polarity."""
     view = View(lambda index, part: trace[part], 1, len(trace), X25519, X25519.ladder, **known)
     guess = horizontal.run(view)
     right = (guess.log_odds > 0) == bits

@@ -5,8 +5,8 @@ whatever the coordinates are, so randomizing them does not help. Traces of one k
 makes this address-bit DPA (Itoh et al. 2002). A swap that is split in two shows each share as plainly, and
 their xor is the bit.
 
-Any two-valued signal can pass for the swap, so every one, and the xor of every two clear ones, is handed on to
-be tried against the public key.
+Any two-valued signal can pass for the swap, so every one, and the xor of every two clear ones, is handed on
+to be tried against the public key.
 """
 
 from __future__ import annotations

@@ -45,7 +45,8 @@ _ENOUGH_INFORMATION = 100
 _SAMPLE_INFORMATION = 0.35
 """Nor does more than this from one sample, which it has if the labels explain half of its variance."""
 _CHANCE_GAIN, _BIMODALITY_POWER = 10, 1.5
-"""Two clear values weigh more than information. Splits that gain under 10 by them, as noise does, are alike."""
+"""Two clear values weigh more than information. Splits that gain under 10 by them, as noise does,
+are alike."""
 _PREDICTABLE_MERIT, _ENTROPY_POWER = 0.02, 4
 """A lopsided or predictable split counts far less. The floor keeps such splits in order."""
 _CONFIRMING, _CHANCE_MARGIN = 4, 7

@@ -1,7 +1,7 @@
 """Cuts steps whose parts differ in length, as they do where code branches or pauses.
 
-A landmark says where each step is. The stretch from one landmark to the next is then put onto the samples of a
-short one, as `lineup` does with whole traces. What a step has beyond that is left out of its row.
+A landmark says where each step is. The stretch from one landmark to the next is then put onto the samples of
+a short one, as `lineup` does with whole traces. What a step has beyond that is left out of its row.
 """
 
 from __future__ import annotations
@@ -179,7 +179,8 @@ def _rows(sources: Sources, first: int, count: int) -> dict[str, Sources | Indic
 
 
 def elastic_steps(trace: Samples, landmark: Landmark, count: int | None) -> ElasticSteps | None:
-    """The steps that `landmark` marks. With `count` the trace spans that many, or the landmark is a wrong one."""
+    """The steps that `landmark` marks. With `count` the trace spans that many, or the landmark is
+    a wrong one."""
     places = landmark.places(trace)
     if len(places) < 2 * _BEYOND or (count and abs(len(places) - count) > _BEYOND):
         return None

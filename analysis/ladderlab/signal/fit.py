@@ -29,7 +29,8 @@ _LIKE_PIECES, _LIKE_QUANTILE = 8, 0.2
 _COLOUR_LAGS, _SLIP_PARTS = 8, 50
 """Noise is taken to be correlated over up to 8 samples, and like parts to slip by a 50th of the row."""
 _AS_WELL, _MISFIT_RATIO, _MISFIT_FLOOR = 0.85, 3, 0.05
-"""The average serves if it reaches 85% of the twin's correlation, with at most 3 times its misfit and 0.05."""
+"""The average serves if it reaches 85% of the twin's correlation, with at most 3 times its misfit
+and 0.05."""
 _EVEN_SHARE, _SHARE_SCALE = 0.72, 0.06
 """A cut is as likely right as wrong if the average serves for 72% of the pieces. Each 6% more multiplies the
 odds by e. Both suit the made-up traces of benchmarks/confidence.py."""

@@ -25,9 +25,11 @@ _POINTS, _PIECES = 32, 64
 _SMOOTHING = 0.8
 """A Gaussian of this many points keeps a match from depending on where the points happen to fall."""
 _CHAINS = (48, 16, 4)
-"""Chains of so many pieces are tried. Long ones tell like routines apart, and short ones fit between pauses."""
+"""Chains of so many pieces are tried. Long ones tell like routines apart, and short ones fit
+between pauses."""
 _SLIP, _SLIP_COST = 8, 0.3
-"""A piece may slip by 8 points, which costs this much of its correlation. One point, for rounding, is free."""
+"""A piece may slip by 8 points, which costs this much of its correlation. One point, for rounding,
+is free."""
 _OFFERED, _SCREENED_STEPS = 96, 32
 """The chains are cut from 96 pieces in the middle of the trace, and tried on 32 steps around them."""
 _FEWEST, _MOST_IN_A_STEP = 6, 4
@@ -117,7 +119,8 @@ def _totals(fits: Floats) -> Floats:
 
 
 def _averaged(windows: Floats, totals: Floats, places: Indices) -> Floats:
-    """The average of the chains that start at `places`. It has less noise than one, and no data of its own."""
+    """The average of the chains that start at `places`. It has less noise than one, and no data of
+    its own."""
     moves, pieces = np.arange(-_SLIP, _SLIP + 1), [windows[places].mean(axis=0)]
     for row in totals[1:]:
         choices = (places[:, None] + _POINTS + moves).clip(max=len(row) - 1)
@@ -137,7 +140,8 @@ def _returns(totals: Floats) -> tuple[Indices, float, float]:
         return peaks[:0], 0, 0
     heights, strays = fit[peaks], (_STRAYS * counts).astype(int)
     own, other = heights[counts - 1 - strays], heights[counts + strays]
-    # The few best of many places lie far apart by chance, so a contrast counts for more if more places have it.
+    # The few best of many places lie far apart by chance, so a contrast counts for more if more places have
+    # it.
     best = int(((own - other) * np.sqrt(np.minimum(counts, _SCREENED_STEPS))).argmax())
     count = np.sum(heights >= (own[best] + other[best]) / 2)
     return np.sort(peaks[:count]), float(own[best]), float(other[best])

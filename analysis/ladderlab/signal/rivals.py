@@ -27,13 +27,16 @@ _UNPREDICTABLE = 0.8
 _TWIN_RANKS, _TWIN_MATCH = 4, 0.8
 """One of the next 4 splits is the first one's twin if their patterns correlate by 0.8 at some shift."""
 _OTHER_CODE, _BOTH_WAYS = 0.7, 2
-"""Other code makes samples differ by 70% of the pattern's spread, and by twice as much as they do on average."""
+"""Other code makes samples differ by 70% of the pattern's spread, and by twice as much as they do
+on average."""
 
 # These suit the cases of benchmarks/confidence.py.
 _EVEN_LEAD, _LEAD_POWER = 1.7, 4
-"""A split with 1.7 times the merit of any other is as likely the secret as not. The odds go as the 4th power."""
+"""A split with 1.7 times the merit of any other is as likely the secret as not. The odds go as the
+4th power."""
 _SAMPLES_FOR_A_MERIT, _MOST_UNSEEN = 2000, 5
-"""A long step has faint signals that are no secret, so a rival's merit is 1 for each 2,000 samples, up to 5."""
+"""A long step has faint signals that are no secret, so a rival's merit is 1 for each 2,000
+samples, up to 5."""
 _MOST_TRUST, _BLURRED_TRUST = 0.95, 0.8
 """Even a lone clear signal may be a carry. A lone blurred one may also be no pair of groups at all."""
 _EVEN_PEAK = 5
@@ -82,7 +85,8 @@ def _twin(splits: list[Split]) -> Split | None:
 
 
 def is_branch(mean: Floats, residuals: Floats, split: Split) -> bool:
-    """Whether the two groups run different code. Data move samples less than the `mean` step's own pattern."""
+    """Whether the two groups run different code. Data move samples less than the `mean` step's own
+    pattern."""
     if len(split.leaking) < clusters.FEWEST_STEPS or split.labels.all() or not split.labels.any():
         return False
     shown = residuals[:, split.leaking]
@@ -106,7 +110,8 @@ def _serves_as_well(component: Split, best: Split, *, from_start: bool) -> bool:
 def choose(
     residuals: Floats, rows: Floats, *, from_start: bool = False, progress: Progress = no_progress
 ) -> Choice:
-    """The signals in `residuals`, of which `rows` are the standardized copy. The rest is as in `find_splits`."""
+    """The signals in `residuals`, of which `rows` are the standardized copy. The rest is as in
+    `find_splits`."""
     splits = clusters.find_splits(rows, from_start=from_start, progress=progress)
     if not splits:
         return Choice([], None, 0)

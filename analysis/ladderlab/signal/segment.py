@@ -58,7 +58,8 @@ _PIECE, _PIECE_PARTS, _POOR_PIECE = 32, 128, 0.8
 well as the same piece inside the loop."""
 
 _GOOD_FIT, _BETTER_FIT = 0.9, 0.1
-"""Steps are kept if 90% of their pieces fit. A landmark's steps replace poorer ones if 10% more of theirs do."""
+"""Steps are kept if 90% of their pieces fit. A landmark's steps replace poorer ones if 10% more of
+theirs do."""
 _ROUGH_COUNTS = (256, 64, 16)
 """A landmark is found if the number of steps is guessed within a factor of three. These guesses are tried."""
 

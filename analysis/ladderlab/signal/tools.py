@@ -59,8 +59,8 @@ def find_period(trace: ArrayLike, *, expected_steps: int | None = None) -> int |
 
     The result is the shortest whole fraction of the best shift that scores about as well, if that score is
     beyond chance. A shift that gives about `expected_steps` steps is preferred to its multiples, even if it
-    scores a little worse. The trace is then cut as `find_steps` does it, and the result is the usual length of
-    those steps.
+    scores a little worse. The trace is then cut as `find_steps` does it, and the result is the usual length
+    of those steps.
 
     Without `expected_steps`, the result may be a multiple of the period if steps alternate or if every few
     have a pause. So it may if the period is not a whole number of samples, or if there are more than 2,048
@@ -100,12 +100,12 @@ def find_steps(
     any part of a row that lies outside the trace.
 
     If such rows do not fit their average, or are far fewer than expected, the steps are found by a stretch
-    that comes back once in each. They may then branch and pause. Each is put onto the samples of a short step,
-    and what it has beyond those is left out of its row.
+    that comes back once in each. They may then branch and pause. Each is put onto the samples of a short
+    step, and what it has beyond those is left out of its row.
 
     Do not trust the first and the last row without a look, nor the point of the loop at which rows start if
-    no option says it. Steps of under 64 samples are not searched for: they must be equally long and start with
-    the trace. `count` and `step_samples` give rows even of noise, so read `confidence`.
+    no option says it. Steps of under 64 samples are not searched for: they must be equally long and start
+    with the trace. `count` and `step_samples` give rows even of noise, so read `confidence`.
 
     >>> import numpy as np
     >>> from ladderlab.signal import find_steps

@@ -22,8 +22,8 @@ from ladderlab.store.secrets import load_secrets
 LEAK_LEVEL = 1e-3
 """Bits count as better than chance if guessing would do as well less often than this."""
 _ALTERNATIVE_LEVEL = LEAK_LEVEL / 100
-"""The best alternative is scored only if guessing gives as good a one less often than this, which adds next to
-nothing to the false alarms."""
+"""The best alternative is scored only if guessing gives as good a one less often than this, which adds next
+to nothing to the false alarms."""
 _RANDOM_ENOUGH = 0.7
 """Swap bits with less entropy than this are a pattern, which some counter or drift may happen to follow."""
 

@@ -47,7 +47,8 @@ class Guess:
     """The samples of the step that the attack kept away from."""
     warnings: Sequence[str] = ()
     alternatives_evidence: Sequence[Sequence[NDArray[np.floating[Any]]]] = ()
-    """For each alternative that has its own `evidence`, the arrays whose largest size at each sample it is."""
+    """For each alternative that has its own `evidence`, the arrays whose largest size at each
+    sample it is."""
     trust: float = 1.0
     """The probability that `log_odds` are of the swap bits at all, and not of some other signal."""
 

@@ -30,9 +30,11 @@ _CHEAP_DEPTH = 10
 _LEAST_CHANCE = 0.02
 """This is added to every reading's chance, since odds are only estimates. So the first readings come next."""
 _CONTRADICTION = 2.5
-"""Each fixed bit that a reading contradicts makes it up to e^2.5 times less likely. First steps are often odd."""
+"""Each fixed bit that a reading contradicts makes it up to e^2.5 times less likely. First steps
+are often odd."""
 _UNREADABLE = 0.1
-"""This share of guesses that are of the swap give no key even with few errors, as when a step is miscounted."""
+"""This share of guesses that are of the swap give no key even with few errors, as when a step is
+miscounted."""
 _UNGUESSED = 2
 """Even a round that searches no bits tries a reading in which this many steps have no guess."""
 _SLIDE = 2
@@ -79,7 +81,8 @@ class _Reading:
         return whole
 
     def chances(self) -> Doubles:
-        """For each round, the probability that all wrong bits are searched, if this reading is the right one."""
+        """For each round, the probability that all wrong bits are searched, if this reading is the
+        right one."""
         right = special.expit(np.sort(np.abs(self.log_odds())))
         return np.array([right[depth:].prod() for _, depth in _ROUNDS])
 
