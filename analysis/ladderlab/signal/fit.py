@@ -24,6 +24,8 @@ _SEARCH_GAIN = 4
 """Steps of n samples that were searched for correlate by up to 4 / sqrt(n), even in noise."""
 _GOOD_QUANTILE, _ERRORS = 0.75, 3
 """A piece whose twin is hidden must come within 3 standard errors of the best quarter of the pieces."""
+_MOST_SLIPS = 2
+"""Jitter may move the samples of a piece this often."""
 _LIKE_PIECES, _LIKE_QUANTILE = 8, 0.2
 """Parts are compared in 8 pieces, of which four in five must agree."""
 _COLOUR_LAGS, _SLIP_PARTS = 8, 50
@@ -60,8 +62,10 @@ def share_that_fits(trace: Samples, steps: Steps) -> float:
         # An alignment that went astray has torn the row, so the twin is sought for the trace's own samples.
         start = int(steps.samples_of(step, np.array([column]))[0])
         whole = outline(excerpt(trace, start, start + width))
-        # Shifts inside a step can make even noise resemble the average, so they earn nothing.
-        own[index] = _correlation(whole if steps.margin else piece, others)
+        # Many shifts can make even noise resemble the average, so they earn nothing.
+        places = steps.samples_of(step, np.arange(column, min(column + width, length)))
+        is_torn = steps.margin and np.sum(np.diff(places) != 1) > _MOST_SLIPS
+        own[index] = _correlation(whole if is_torn else piece, others)
         place, _ = match(trace, whole, start + 2 * width + nearby // 2, nearby // 2)
         twin[index] = _correlation(whole, outline(excerpt(trace, place, place + width)))
     serves = (own >= _AS_WELL * twin) & (1 - own <= _MISFIT_RATIO * (1 - twin) + _MISFIT_FLOOR)

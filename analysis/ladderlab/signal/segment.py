@@ -103,7 +103,12 @@ def locate_steps(
     if uneven and not (expected and is_about(len(uneven), expected)):
         # The calls of one routine fit each other too, and leave out what lies between them.
         theirs *= min(uneven.length / float(np.diff(uneven.starts).mean()), 1) ** 2
-    if uneven and steps and steps.margin and uneven.variance.mean() >= steps.variance.mean():
+    if (
+        uneven
+        and steps
+        and steps.margin
+        and uneven.variance.mean() >= _WARPED_VARIANCE * steps.variance.mean()
+    ):
         # Jitter that has been undone scores poorly, though its rows may be the better ones.
         theirs *= abs(len(uneven) - len(steps)) > 1
     if uneven and theirs >= min(_GOOD_FIT, share + _BETTER_FIT):
