@@ -109,7 +109,8 @@ def _aligned(lineup: Lineup, rows: Floats) -> tuple[Indices, Floats]:
 def _lineup(trace: Samples, places: Indices) -> Lineup:
     """The lineup onto an average of the stretches from one landmark to the next."""
     gaps = np.diff(places)
-    short = int(np.argsort(gaps)[int(_SHORT_QUANTILE * len(gaps))])
+    # A landmark that was found too early or too late makes one gap long and its neighbour too short.
+    short = int(np.argsort(gaps + ndimage.maximum_filter1d(gaps, 3))[int(_SHORT_QUANTILE * len(gaps))])
     reference = excerpt(trace, places[short], places[short + 1])
     some = np.linspace(len(gaps) // _ODD_PARTS, len(gaps) - 1, min(_AVERAGED, len(gaps))).astype(int)
     # The lengths differ by one long pause, or by many short delays that add up.

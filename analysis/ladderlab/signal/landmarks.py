@@ -48,8 +48,8 @@ _MOST_ROOM = 2.5
 """A trace may have room for this many times the expected steps, since other code surrounds the loop."""
 _CLOSEST, _FURTHEST = 0.7, 6
 """Returns are at least 0.7 usual gaps apart. The loop has ended where there is none for 6 gaps."""
-_FAINT = 0.8
-"""A gap with room for a step gets one if something in it matches 80% as well as a step's other places do."""
+_WHOLE, _FAINT = 0.08, 0.8
+"""A gap of whole steps, to 8% of one, hides a return whose place matches 80% as well as others do."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,12 +88,17 @@ class Landmark:
         peaks = signal.find_peaks(fit, (self.own + self.other) / 2, distance=closest)[0]
         runs = np.split(peaks, np.flatnonzero(np.diff(peaks) * self.stride > _FURTHEST * self.gap) + 1)
         found = max(runs, key=len).tolist()
-        gaps = list(pairwise(found))
+        gaps, usual = list(pairwise(found)), self.gap / self.stride
         while gaps:
             before, after = gaps.pop()
-            room = fit[before + closest : max(after - closest, 0)]
-            if len(room) and room.max() > _FAINT * self.other:
-                found.append(before + closest + int(room.argmax()))
+            # A gap of some whole steps has hidden returns. Any other gap is a pause.
+            steps = (after - before) / usual
+            if round(steps) < 2 or abs(steps - round(steps)) > _WHOLE:
+                continue
+            low = before + int((1 - _WHOLE) * usual)
+            room = fit[low : low + int(2 * _WHOLE * usual) + 1]
+            if room.max() > _FAINT * self.other:
+                found.append(low + int(room.argmax()))
                 gaps += [(before, found[-1]), (found[-1], after)]
         return np.sort(np.array(found, np.intp)) * self.stride
 

@@ -60,6 +60,8 @@ well as the same piece inside the loop."""
 _GOOD_FIT, _BETTER_FIT = 0.9, 0.1
 """Steps are kept if 90% of their pieces fit. A landmark's steps replace poorer ones if 10% more of
 theirs do."""
+_LEAST_LOOP = 0.15
+"""A landmark's steps must fill this share of the trace. A chain also matches the places next to its own."""
 _ROUGH_COUNTS = (256, 64, 16)
 """A landmark is found if the number of steps is guessed within a factor of three. These guesses are tried."""
 
@@ -159,7 +161,7 @@ def _uneven(trace: Samples, count: int | None, expected: int | None, *, strict: 
             landmark := find_landmark(trace, rough, expected, strict=strict)
         ):
             steps = elastic_steps(trace, landmark, count)
-            if steps is not None and len(steps) <= MOST_STEPS:
+            if steps and len(steps) <= MOST_STEPS and len(steps) * steps.length > _LEAST_LOOP * len(trace):
                 return None if strict and not is_about(len(steps), rough) else steps
     return None
 
