@@ -26,8 +26,8 @@ from ladderlab.signal.elastic import ElasticSteps
 # A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
 _ODD_STEPS = 1
 """The first step of an unrandomized ladder swaps zeros and ones, and would be a group of its own."""
-_SUSPECTS = 3
-"""This many of the best splits are checked for drift, which may have shaped the answer from close behind."""
+_SUSPECTS = 4
+"""This many distinct splits are checked for drift, which may have shaped the answer from close behind."""
 _FEWEST_SAMPLES = 16
 """At least this many of the strongest samples are asked which group draws more power, and so swapped."""
 _PAIRED = 24
@@ -86,7 +86,7 @@ def run(view: View) -> Guess:
         signs.append(np.sign(extra_power(residuals[:, strongest], each.labels)))
     guessed, sure = oriented(view, log_odds(chosen), float(np.prod(signs)))
 
-    suspects = [best, *(split for split in splits[1:_SUSPECTS] if split.is_distinct)]
+    suspects = [best, *distinct[:_SUSPECTS]]
     warnings = [DRIFT] if any(mixture.has_long_runs(split.labels) for split in suspects) else []
     trust = choice.trust * view.steps.confidence
     if warnings or rivals.is_branch(view.steps.mean, residuals, best):

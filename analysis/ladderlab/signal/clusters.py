@@ -11,10 +11,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import special
+from scipy import ndimage, special
 
 from ladderlab.core.arrays import Floats, Indices, Mask
 from ladderlab.core.progress import Progress, no_progress
@@ -76,6 +77,8 @@ _ABOVE_NOISE, _SMOOTH_BIMODALITY = 2, 0.05
 """Such a component has twice the power of one far down the order, and a bimodality below 0.05."""
 _CLEAR_COLUMN, _CLEAR_MARGIN = 2 / np.pi, 2.0
 """Two groups explain 2/π of a normal sample's variance. A sample is clear from 2 / sqrt(steps) more on."""
+_CROWD = 12
+"""Behind this many clear splits, the remaining samples get a search of their own."""
 _MOST_LOCAL, _AROUND, _EXPLAINED = 96, 256, 0.6
 """Up to 96 clear samples start a split of the 256 samples on each side. One that correlates by 0.6 with a
 split that is known starts none."""
@@ -324,6 +327,27 @@ def _unexplained(rows: Floats, cuts: tuple[Values, Values], known: list[Split]) 
             yield Split(local.scores, t_values(rows, local.labels))
 
 
+def _behind(rows: Floats, known: list[Split]) -> Iterator[Split]:
+    """The splits from the principal components of the samples that lie far from all clear `known` splits.
+
+    A leak that is spread thinly has no clear sample, and many clear signals leave it no component either.
+    """
+    clear = [split.leaking for split in known if mixture.is_clear(split.scores)]
+    if len(clear) < _CROWD:
+        return
+    is_taken = np.zeros(rows.shape[1], bool)
+    is_taken[np.concatenate(clear)] = True
+    rest = rows[:, ~ndimage.maximum_filter1d(is_taken, _WINDOWS[0])]
+    if rest.shape[1] <= _WINDOWS[-1]:
+        return
+    columns = np.hstack([components(rest, _WHOLE_COMPONENTS), _window_components(rest, _WINDOWS[-1])])
+    tried: set[bytes] = set()
+    whole = (mixture.halves(each) for each in columns.T[:_WHOLE_COMPONENTS])
+    for labels in (*whole, *islice(_best_columns(columns, *_cuts(columns)), _WHOLE_COMPONENTS)):
+        if split := refine(rest, labels, tried):
+            yield Split(split.scores, t_values(rows, split.labels))
+
+
 def _without_smooth_components(rows: Floats) -> Floats | None:
     """The rows without their strong components that are not two-valued, which can bury one that is."""
     most = min(_MOST_SMOOTH, len(rows) // _SMOOTH_PARTS, rows.shape[1] // _SMOOTH_PARTS)
@@ -350,6 +374,7 @@ def find_splits(rows: Floats, *, from_start: bool = False, progress: Progress = 
             if split := refine(data, labels, tried):
                 found.append(split)
     found += list(_unexplained(rows, cuts, found))
+    found += list(_behind(rows, found))
     kept: list[Split] = []
     for split in sorted(found, key=lambda split: -split.merit(from_start)):
         close = _SAME_SHARE * min(split.labels.mean(), 1 - split.labels.mean())
