@@ -39,15 +39,29 @@ __attribute__((weak)) void point_scale_signed(point *r, share_word *word, unsign
     }
 }
 
+/* Sets d = p - q and q = p + q, and spoils p. */
+__attribute__((noinline)) static void split(point *p, point *q, point *d)
+{
+    fe_sub(&d->x, &p->x, &q->x);
+    fe_add(&q->x, &p->x, &q->x);
+    /* This comes first, in case a fault reads x for z: from the point (1 : 1), a ladder starts afresh and
+     * passes every check. */
+    p->x.bytes[0] ^= 1;
+    fe_sub(&d->z, &p->z, &q->z);
+    fe_add(&q->z, &p->z, &q->z);
+}
+
 __attribute__((weak)) void point_swap_signed(point *p, point *q, share_word *first, share_word *second)
 {
+    /* A fault in a pointer must not leave its point as it was, which is right exactly where the step does not
+     * swap. So split() changes both points, and the rest works through second copies of the pointers. */
+    point *volatile copies[2] = {p, q};
     unsigned middle = p->x.halves[8];
     point d;
 
-    fe_sub(&d.x, &p->x, &q->x);
-    fe_sub(&d.z, &p->z, &q->z);
-    fe_add(&q->x, &p->x, &q->x);
-    fe_add(&q->z, &p->z, &q->z);
+    split(p, q, &d);
+    p = copies[0];
+    q = copies[1];
     point_scale_signed(q, first, middle);
     point_scale_signed(&d, second, middle);
     fe_add(&p->x, &q->x, &d.x);

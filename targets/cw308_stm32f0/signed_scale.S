@@ -25,7 +25,7 @@
 
 /* void point_scale_signed(point *r, share_word *word, unsigned middle)
  * Clobbers: r0-r3
- * Cycles: 0 (m0), 0 (m0+)
+ * Cycles: 421 (m0), 416 (m0+)
  */
 routine point_scale_signed
     push    {r4-r7, lr}
@@ -75,7 +75,7 @@ routine point_scale_signed
 
 /* [r0] = (c - m) [r0], with the inputs of scale_digit.
  * Clobbers: r3, r5-r7
- * Cost: 179 cycles
+ * Cost: 177 cycles
  */
 .Lscale_coordinate:
     movs    r3, #0

@@ -124,7 +124,7 @@
 /* With a - 37 in the frame and b in r4-r11, stores p = a + b and q = a - b = (a - 37) + ~b at `offset`.
  * UMAAL by 1 gives each of the two a carry of its own.
  * Clobbers: r0-r12, lr
- * Cost: 79 cycles, and 2 more for z
+ * Cost: 77 cycles, and 1 more for z
  */
 .macro recombine offset
     ldr     r0, [sp, #POINTERS + 4]

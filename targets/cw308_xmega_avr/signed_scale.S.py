@@ -3,14 +3,14 @@
 from avr_writer import PRODUCT, Writer
 
 NAME = "point_scale_signed"
-CYCLES = {NAME: (0, 0)}
+CYCLES = {NAME: (1820, 1751)}
 
 
 def make_factor(asm: Writer) -> tuple[list[str], list[str]]:
     """Rotates the share word, and returns the registers of c and m.
 
-    Z points to the point, r22 to the word, and r20 is `middle`. It overwrites r0, r1, r18 to r27 and the
-    flags, and takes 76 cycles on the XMEGA.
+    Z points to the point, r22 to the word, and r20 is `middle`. It overwrites r0, r1, r16 to r27 and the
+    flags, and takes 85 cycles on the XMEGA.
     """
     rho, c, m = asm.claim("r20", "r21"), asm.claim("r24", "r25"), asm.claim("r16", "r17")
     n, positive, x, y = asm.claim("r18", "r19", "r22", "r23")
@@ -65,7 +65,7 @@ def make_factor(asm: Writer) -> tuple[list[str], list[str]]:
 def scale_coordinate(asm: Writer, c: list[str], m: list[str]) -> None:
     """Multiplies the element at Z by c - m, and moves Z past it.
 
-    It overwrites r0, r1, five free registers and the flags, and takes 845 cycles on the XMEGA.
+    It overwrites r0, r1, five free registers and the flags, and takes 817 cycles on the XMEGA.
     """
     total, byte = [asm.take() for _ in range(3)], asm.take(upper=True)
 

@@ -19,7 +19,7 @@ def make_factor(code: Routine) -> tuple[str, str]:
     """Rotates the share word, and returns the registers of c and m.
 
     r12 points to the point and r13 to the word, and r14 is `middle`. It frees the last two, overwrites the
-    multiplier, and takes 80 cycles.
+    multiplier, and takes 97 cycles.
     """
     rho = "r14"
     code.op("and", "#0x7ff", rho)
@@ -68,7 +68,7 @@ def make_factor(code: Routine) -> tuple[str, str]:
 def scale_coordinate(code: Routine, c: str, m: str) -> None:
     """Multiplies the element at r12 by c - m.
 
-    It overwrites three free registers and the multiplier, and takes 440 cycles.
+    It overwrites three free registers and the multiplier, and takes 458 cycles.
     """
     carry, word = code.load("#0"), code.take()
 

@@ -18,8 +18,13 @@ class Header(NamedTuple):
 
 def routine_headers(target, field):
     """By routine, from the target's assembly and from what its generators print."""
-    target, headers = load_target(target), {}
-    for source in map(target.find, target.fields[field]):
+    target = load_target(target)
+    return headers_in(map(target.find, target.fields[field]))
+
+
+def headers_in(sources):
+    headers = {}
+    for source in sources:
         text = (toolchain.generate(source) if source.suffix == ".py" else source).read_text("utf-8")
         for name, parameters, clobbers, costs in _HEADER.findall(text):
             cycles = {timing: int(count) for count, timing in re.findall(r"(\d+) \((\S+)\)", costs)}
