@@ -28,7 +28,8 @@ __attribute__((noinline)) static unsigned sum_of(const long_scalar *share)
 __attribute__((noinline)) static unsigned final_sum_of(const long_scalar *share)
 {
     unsigned last = ((const share_word *)share)[LAST_WORD];
-    return sum_of(share) - last + (share_word)(last << LAST_TURNS | last >> 1 >> (SHARE_BITS - 1 - LAST_TURNS));
+    share_word turned = (share_word)(last << LAST_TURNS | last >> 1 >> (SHARE_BITS - 1 - LAST_TURNS));
+    return sum_of(share) - last + turned;
 }
 
 /* The steps get shares of their own, so that what they show says nothing of a share that is stored. */

@@ -17,7 +17,7 @@ def make_factor(asm: Writer) -> tuple[list[str], list[str]]:
     cover, other = asm.take(), asm.take()
 
     def add_twice(first: str, value: str) -> None:
-        """c += 2 rho value, or -=. No register holds 2 rho: a skip could leave it zero, and the sign fixed."""
+        """c += 2 rho value, or -=. No register holds 2 rho: a skip could zero it, and fix the sign."""
         for i in (0, 1):
             asm("mul", value, rho[i])
             for _ in range(2):

@@ -30,7 +30,7 @@ def make_factor(code: Routine) -> tuple[str, str]:
     c = code.load(m)
 
     def add_twice(mnemonic: str, value: str) -> None:
-        """c += 2 rho value, or -=. No register holds 2 rho: a skip could leave it zero, and the sign fixed."""
+        """c += 2 rho value, or -=. No register holds 2 rho: a skip could zero it, and fix the sign."""
         multiply(code, "MPY", rho, value)
         for _ in range(2):
             code.op(mnemonic, RESULT[0], c)

@@ -84,7 +84,7 @@ def build_firmware(
         *compile_sources(target, dict.fromkeys(ladder), flags),
     ]
     firmware = link_firmware(target, variant, objects, validate=validate, field=field, keep=keep)
-    for source in filter(toolchain.is_generated, arithmetic):
+    for source in filter(toolchain.is_generated, [*_board_sources(target), *arithmetic]):
         cache.store(firmware.elf.parent / "generated" / source.name, source.read_bytes())
     if not variant.randomized and firmware.program.has("random_bytes") and "random_bytes" not in keep:
         raise InputError(f"variant {variant.name} draws random bytes, so its TOML must say randomized = true")
@@ -120,13 +120,16 @@ def compile_harness(
 ) -> list[Path]:
     """Compile the start-up code, HAL, main loop, generator and run-time helpers."""
     target.require_sources()
-    board = [_expand(target, target.find(name)) for name in target.build["sources"]]
     main, *others = (COMMON / name for name in _HARNESS)
     return [
-        *compile_sources(target, board, flags),
+        *compile_sources(target, _board_sources(target), flags),
         *compile_sources(target, [main], ["-Os", *flags, *_variant_flags(variant, validate)]),
         *compile_sources(target, others, ["-Os", *flags]),
     ]
+
+
+def _board_sources(target: Target) -> list[Path]:
+    return [_expand(target, target.find(name)) for name in target.build["sources"]]
 
 
 def link_firmware(
