@@ -60,8 +60,8 @@ def _log_odds(features: Floats, shares: NDArray[np.bool_]) -> NDArray[np.float64
     strength = abs(signs @ known) / np.sqrt(np.einsum("ij,ij->j", known, known))
     nearby = np.convolve(strength**2, np.ones(2 * NEIGHBOURS + 1), "same")
     chosen = features[:, np.argsort(-nearby)[:FEATURES]].astype(np.float64)
-    known = chosen[:PROFILED]
-    scores = chosen @ np.linalg.solve(known.T @ known, known.T @ signs)
+    fitted = chosen[:PROFILED]
+    scores = chosen @ np.linalg.solve(fitted.T @ fitted, fitted.T @ signs)
     ones, zeros = scores[:PROFILED][signs > 0], scores[:PROFILED][signs < 0]
     return np.asarray(scores[PROFILED:] * (ones.mean() - zeros.mean()) / ones.var())
 
