@@ -8,7 +8,7 @@ from ladderlab.operations.x25519.ladder import swap_bits
 
 
 def hardened_with(folder, statement):
-    """`hardened` with one more statement in its swap, which may use `spy` and `SWAP_BIT`. It gives the TOML."""
+    """The TOML of `hardened` with one more statement in its swap, which may use `spy` and `SWAP_BIT`."""
     source, anchor = (VARIANTS / "swap_signed.c").read_text(encoding="utf-8"), "    (void)bits;\n"
     assert anchor in source
     head = (
