@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ladderlab.assessments.fault_attacks.run import run_fault_attack
 from ladderlab.assessments.key_recovery.judge import Judge
 from ladderlab.assessments.key_recovery.result import AttackResult
 from ladderlab.assessments.key_recovery.run import assess
 from ladderlab.assessments.key_recovery.sweep import AttackSweep, seeds_from, sweep
-from ladderlab.attacks import load_attack
-from ladderlab.core.arguments import PathLike, given
+from ladderlab.attacks import FAULT_ATTACKS, load_attack, spelt
+from ladderlab.core.arguments import PathLike, given, refuse
 from ladderlab.core.progress import Progress, no_progress
 from ladderlab.firmware.image import Firmware
 from ladderlab.store import Capture, open_capture
@@ -23,6 +24,7 @@ def attack(
     step_samples: int | None = None,
     traces: int | None = None,
     engine: str = "native",
+    quick: bool = False,
     firmware: Firmware | None = None,
     target: PathLike | None = None,
     variant: PathLike | None = None,
@@ -41,7 +43,13 @@ def attack(
     Without a capture, this records one that suits the attack, and its control if one is needed, and keeps
     neither. `recording` then takes the keyword arguments of `ladderlab.capture`. On the simulator, and unless
     `traces` is given, a failed attack is repeated on fresh keys until 60% of right bits would show.
+
+    "dfa" and "safe-error" skip instructions on the simulator, and take no capture. Their keywords are the
+    firmware's, `key`, `seed`, `frozen_rng`, `timing`, `jobs`, and `quick`, which goes for a few dozen bits.
     """
+    if spelt(name) in FAULT_ATTACKS:
+        return run_fault_attack(**locals())
+    refuse({"quick": quick}, f"is for {' and '.join(FAULT_ATTACKS)}")
     options = {
         "firmware": firmware,
         "target": target,

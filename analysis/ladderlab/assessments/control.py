@@ -18,13 +18,17 @@ from ladderlab.firmware.variant import Variant
 from ladderlab.rigs.sim.models import model_argument
 from ladderlab.store import Capture
 
-Twin = Literal["frozen", "plain swap", "unprotected", "itself"]
+Twin = Literal["frozen", "plain swap", "unprotected", "unvalidated", "itself"]
 """What a control changes.
 
-It holds the randomness constant, runs the same firmware with the plain swap, runs `base`, or watches the very
-same runs.
+It holds the randomness constant, runs the same firmware with the plain swap, runs `base`, runs the same
+firmware without validation, or watches the very same runs.
 """
-TWIN_WORDS: dict[Twin, str] = {"frozen": "With the randomness frozen", "plain swap": "With the plain swap"}
+TWIN_WORDS: dict[Twin, str] = {
+    "frozen": "With the randomness frozen",
+    "plain swap": "With the plain swap",
+    "unvalidated": "Without validation",
+}
 """How a sentence about a control begins."""
 
 NO_PLAIN_BUILD = "the firmware does not build with the plain swap in place of its own"
@@ -48,6 +52,10 @@ def twin_of(setup: Setup, twin: Twin) -> Setup:
         return replace(setup, firmware=base, window=window, samples=None)
     if twin == "plain swap":
         return replace(setup, firmware=_with_plain_swap(setup.image), samples=None)
+    if twin == "unvalidated":
+        image, variant = setup.image, _sources_of(setup.image)
+        assert variant is not None
+        return replace(setup, firmware=build_firmware(image.target, variant, field=image.field), samples=None)
     return setup.frozen() if twin == "frozen" else setup
 
 
@@ -75,6 +83,9 @@ def _with_plain_swap(firmware: Firmware) -> Firmware:
 
 def why_no_twin(setup: Setup, twin: Twin) -> str | None:
     """Why `setup` can have no control of this kind, if it can have none."""
+    if twin == "unvalidated":
+        can_be_built = setup.image.validate and _sources_of(setup.image)
+        return None if can_be_built else "the firmware cannot be built without its checks"
     if twin != "plain swap":
         return why_no_frozen_twin(setup) if twin == "frozen" else None
     if setup.firmware is None or setup.firmware.own:

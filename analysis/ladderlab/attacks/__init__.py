@@ -15,6 +15,9 @@ from ladderlab.core.wording import option
 if TYPE_CHECKING:  # `cw --help` lists the attacks, and must not wait for NumPy
     from ladderlab.attacks.common.attack import Attack
 
+FAULT_ATTACKS = ("dfa", "safe-error")
+"""The attacks in `glitch/`, which skip instructions and read no traces."""
+
 
 def attack_names() -> list[str]:
     """The modules' names, with hyphens. Packages and names that start with an underscore are helpers."""
@@ -22,11 +25,22 @@ def attack_names() -> list[str]:
     return sorted(each.name.replace("_", "-") for each in modules if not each.ispkg and each.name[0] != "_")
 
 
+def spelt(name: str) -> str:
+    """An attack's name as it is listed, from any spelling that users may give."""
+    return str(name).strip().lower().replace("_", "-")
+
+
 def load_attack(name: str, engine: str = "native") -> Attack:
     """The attack of this name. A module lists its forms for other libraries, if any, in `BY_ENGINE`."""
-    wanted = str(name).strip().lower().replace("_", "-")
+    wanted = spelt(name)
+    if wanted in FAULT_ATTACKS:
+        raise InputError(
+            f"{wanted} skips instructions and reads no traces, so it has no noise or traces to vary"
+        )
     if wanted not in attack_names():
-        raise InputError(f"unknown attack {name!r}: choose from {', '.join(attack_names())}")
+        raise InputError(
+            f"unknown attack {name!r}: choose from {', '.join([*attack_names(), *FAULT_ATTACKS])}"
+        )
     module = import_module(f"{__name__}.{wanted.replace('-', '_')}")
     forms: dict[str, Attack] = getattr(module, "BY_ENGINE", {"native": module.ATTACK})
     if engine not in forms:

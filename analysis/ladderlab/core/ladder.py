@@ -62,6 +62,8 @@ class Ladder(ABC):
     """The products with which a step ends."""
     special_points: ClassVar[dict[str, bytes]]
     """Points that make some values zero, by the name of their kind."""
+    slips: ClassVar[tuple[str, ...]]
+    """What one skipped instruction can make of a step, where the output shows it whatever the coordinates."""
 
     @abstractmethod
     def kind_of_point(self, point: bytes) -> str | None:
@@ -95,3 +97,17 @@ class Ladder(ABC):
     @abstractmethod
     def run_finder(self, point: bytes, seed: bytes, *, seed_is_known: bool) -> RunFinder:
         """The finder that steers a clone. It keeps to `seed` if that is known, or if keys alone can steer."""
+
+    @abstractmethod
+    def blind_spot(self, swaps: str) -> int | None:
+        """The place in `swaps`, the last swap bits of a run, of the one bit that no faulty output tells."""
+
+    @abstractmethod
+    def endings_that_give(
+        self, output: bytes, slip: str, endings: Sequence[str], public_key: bytes
+    ) -> list[str]:
+        """Those of `endings` under which a run on the base point gives `output`.
+
+        Each has the swap bits of equally many last steps, in the first of which the `slip` happens.
+        An ending may be found with the bit at its `blind_spot` inverted, in place of itself.
+        """

@@ -43,8 +43,7 @@ def find_rounds(simulator: Simulator, run: Inputs, cycles: int, progress: Progre
     if firmware.own:
         opening = _loop_head(simulator, run, cycles, progress)
     else:
-        # The ladder sets the trigger before each step and after the last.
-        opening = int(simulator.program_counters(simulator.job(run, Window(0, 1)), 0, 1)[0])
+        opening = _step_opening(simulator, run)
     found = [np.empty(0, np.intp)]
     for piece in pieces(simulator, run, cycles):
         progress(_LABEL, tree.cycles, cycles)
@@ -62,6 +61,27 @@ def find_rounds(simulator: Simulator, run: Inputs, cycles: int, progress: Progre
     others = [number for number in range(len(rounds) - _FIXED_STEPS) if number not in chosen]
     spare = [] if is_known else [rounds[number] for number in others[-_SPARE_ROUNDS:]]
     return Rounds(tree, {number: rounds[number] for number in chosen}, spare)
+
+
+def step_starts(simulator: Simulator, run: Inputs) -> Indices:
+    """The cycles in which our ladder's trigger would rise for each step, and fall after the last."""
+    opening, entry = (
+        _step_opening(simulator, run),
+        simulator.firmware.program.symbol(simulator.firmware.function),
+    )
+    found, called, done = [], [], 0
+    for piece in pieces(simulator, run, simulator.limit):
+        found.append(done + np.flatnonzero(piece == opening))
+        called.append(done + np.flatnonzero(piece == entry))
+        done += len(piece)
+    cycles = np.concatenate(found)
+    cycles = cycles[cycles > np.concatenate(called)[0]]
+    return cycles[np.diff(cycles, prepend=0) > 1][: simulator.firmware.variant.steps + 1]
+
+
+def _step_opening(simulator: Simulator, run: Inputs) -> int:
+    """The instruction that follows the trigger, which the ladder sets before each step and after the last."""
+    return int(simulator.program_counters(simulator.job(run, Window(0, 1)), 0, 1)[0])
 
 
 def _swaps(simulator: Simulator, run: Inputs, rounds: int) -> tuple[Mask, bool]:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ladderlab.attacks import attack_names
+from ladderlab.attacks import FAULT_ATTACKS, attack_names
 from ladderlab.cli.causes import show_cause
+from ladderlab.cli.fault_attack import print_fault_attack
 from ladderlab.cli.options import CaptureOptions, FailOnLeak, FirmwareOptions, OptionGroup, PlotFile, option
 from ladderlab.cli.output import Output
 from ladderlab.core.errors import InputError
@@ -39,6 +40,10 @@ class AttackOptions(OptionGroup):
     engine: Annotated[
         str | None, option("--engine", "NAME", "For cpa: native (the default), scared or lascar.")
     ] = None
+    quick: Annotated[
+        bool,
+        option("--quick", None, "For dfa and safe-error: go for a few dozen bits, as a quick check does."),
+    ] = False
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,10 @@ class SweepOptions(OptionGroup):
 
 
 def command(
-    name: Annotated[str, typer.Argument(metavar="NAME", help=", ".join(attack_names()), show_default=False)],
+    name: Annotated[
+        str,
+        typer.Argument(metavar="NAME", help=", ".join([*attack_names(), *FAULT_ATTACKS]), show_default=False),
+    ],
     attacking: AttackOptions,
     firmware: FirmwareOptions,
     recording: CaptureOptions,
@@ -79,7 +87,7 @@ def command(
     plot: PlotFile = None,
     fail_on_leak: FailOnLeak = False,
 ) -> None:
-    """Try to recover the key from a capture."""
+    """Try to recover the key from a capture, or by skipping instructions."""
     from ladderlab.api.attack import attack, attack_sweep
     from ladderlab.core.plotting import check_plot_path
 
@@ -117,6 +125,9 @@ def _print_result(out: Output, result: "AttackResult", plot: Path | None) -> Non
     subject = f" on {result.subject}" if result.subject else ""
     out.say(f"{result.attack}{subject} ({result.origin}): {result.verdict}", _STYLES[result.leaks])
     out.say(result.reason)
+    if result.attack in FAULT_ATTACKS:
+        print_fault_attack(out, result, plot)
+        return
     if result.verdict == "refused":
         return
     start = "" if result.first_step is None else f" from step {result.first_step}"

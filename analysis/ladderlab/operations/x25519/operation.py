@@ -17,6 +17,7 @@ from ladderlab.operations.x25519.meet_in_the_middle import corrections
 from ladderlab.operations.x25519.points import BASE_POINT, LOW_ORDER_POINTS, ORDER, P, on_curve
 from ladderlab.operations.x25519.prediction import Countermeasures, predictors_of
 from ladderlab.operations.x25519.scalars import executed_scalar, key_from_scalar, unblinded
+from ladderlab.operations.x25519.slips import SLIPS, endings_that_give
 from ladderlab.operations.x25519.steering import Keys, Seeds
 
 _BYTE_ORDER = "least significant byte first: the base point is 09 and then 62 zeros"
@@ -53,6 +54,7 @@ class MontgomeryLadder(Ladder):
     squared = ("a", "b")
     products = ("z2", "z3")
     special_points: ClassVar[dict[str, bytes]] = {"order 4": encode(1)}
+    slips = SLIPS
 
     def kind_of_point(self, point: bytes) -> str | None:
         return "order 4" if decode_point(point) % P in (1, P - 1) else None
@@ -89,6 +91,16 @@ class MontgomeryLadder(Ladder):
         if self.blinded and not (seed_is_known or self.mixes_key):
             return Seeds(self, point)
         return Keys.of(self, point, seed)
+
+    def blind_spot(self, swaps: str) -> int | None:
+        # The scalar's negative gives the same output. Its swaps differ only in the step before the last swap.
+        last = swaps.rfind("1")
+        return last - 1 if last > 0 else None
+
+    def endings_that_give(
+        self, output: bytes, slip: str, endings: Sequence[str], public_key: bytes
+    ) -> list[str]:
+        return endings_that_give(decode_point(output), slip, endings, decode_point(public_key))
 
 
 class _X25519(Operation):

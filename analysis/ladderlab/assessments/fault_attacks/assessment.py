@@ -1,0 +1,60 @@
+"""Each fault attack as an assessment."""
+
+from dataclasses import replace
+
+from ladderlab.assessments.assessment import Assessment, Excuse
+from ladderlab.assessments.effort import Effort
+from ladderlab.assessments.fault_attacks.judge import assess
+from ladderlab.assessments.result import Result
+from ladderlab.attacks.glitch.bench import QUICK_BITS
+from ladderlab.campaign.setup import Setup
+from ladderlab.campaign.workers import Workers
+from ladderlab.core.plotting import Drawable
+from ladderlab.core.wording import sentences
+
+_FULL_TRACES = 20_000
+"""A user who asks for t-tests of fewer traces than this is in a hurry, and gets the quick attack."""
+
+
+class FaultAttack(Assessment):
+    group = "Faults"
+    needs_static_key = True
+
+    def __init__(self, name: str, title: str, rank: int) -> None:
+        self.name, self.title, self.rank = name, title, rank
+
+    def why_not(self, base: Setup) -> Excuse | None:
+        if not base.sees_inside:
+            return Excuse("needs the simulator", "instructions are skipped on the simulator only")
+        if base.image.ladder is None:
+            return Excuse("no ladder", f"{base.image.operation.title} has no ladder to attack")
+        if base.image.own:
+            return Excuse("needs our ladder", f"a report does not run {self.name} on outside code")
+        return None
+
+    def setup_at(self, base: Setup, effort: Effort) -> Setup:
+        """A limit on the runs stands for the quick attack."""
+        is_quick = effort.quick or (effort.traces or _FULL_TRACES) < _FULL_TRACES
+        return base.changed(inputs="fixed", traces=QUICK_BITS if is_quick else None)
+
+    def run(self, setup: Setup, workers: Workers) -> Result:
+        quick = setup.traces is not None
+        found = assess(self.name, setup, workers, quick=quick)
+        detail = f"from {found._result.effort}" if found.key else ""
+        if found.outcome == "leaks" and found.bits_right is not None:
+            detail = f"{round(found.bits_right * found.bits_scored)} of {found.bits_scored} bits"
+        elif found.outcome == "refused":
+            detail = f"{found.refusals} of {found._result.effort}"
+        plots: list[tuple[str, Drawable]] = [("The attack", found)]
+        if found._control is not None:
+            plots.append((f"Its control, {found._on_twin}", found._control))
+        return replace(
+            found._result,
+            reason=sentences(found.reason, *(f"Warning: {each}." for each in found.warnings)),
+            detail=detail,
+            plots=plots,
+            command=setup.command(f"attack {self.name}", only=("seed", "timing"), quick=quick),
+        )
+
+
+ASSESSMENTS = (FaultAttack("dfa", "DFA", 110), FaultAttack("safe-error", "Safe error", 120))

@@ -1,0 +1,59 @@
+"""What a fault attack found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ladderlab.assessments.fault_attacks.drawing import Picture, draw
+from ladderlab.assessments.key_recovery.drawing import draw as draw_sentence
+from ladderlab.assessments.key_recovery.result import AttackResult
+from ladderlab.assessments.key_recovery.sightings import Evidence
+from ladderlab.assessments.result import Coverage, Result
+from ladderlab.core.schema import Hidden
+from ladderlab.core.wording import counted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False)
+class FaultAttackResult(AttackResult):
+    """What `ladderlab.attack` found with `dfa` or `safe-error`. `swap_bits` has a ? for a step with no guess."""
+
+    faults: int = 0
+    """The victim's runs, each with one instruction skipped. The next four numbers add up to this."""
+    harmless: int = 0
+    refusals: int = 0
+    wrong_outputs: int = 0
+    silences: int = 0
+    clone_faults: int = 0
+    """The faulted runs of the clone from which the time was learnt."""
+    offset: int | None = None
+    """The cycle of the skips, from the start of their steps, or if it is negative, from the end."""
+    skipped: Evidence | None = None
+    """The instruction that the skips hit, whatever came of them. The attack never learns this."""
+    _covered: Hidden[Coverage] = field(default_factory=lambda: Coverage("nothing"))
+    _picture: Hidden[Picture | None] = field(default=None, compare=False)
+
+    @cached_property
+    def _result(self) -> Result:
+        result = Result(
+            self._setup, self._finding, self._grounds, self._covered, counted(self.faults, "skip")
+        )
+        return replace(
+            result,
+            doubt=self._doubt,
+            control=self._control._result if self._control else None,
+            twin=self._twin,
+            places=self._places,
+            no_control=self.no_control,
+        )
+
+    def figure(self) -> Figure:
+        """What came of each skip, by its time in the run, and the swap bits that were read from that."""
+        title = f"{self.attack} on {self.subject}: {self.verdict}"
+        if self._picture is None:
+            return draw_sentence(title, self.origin, (), self.reason)
+        return draw(title, self.origin, self._picture)

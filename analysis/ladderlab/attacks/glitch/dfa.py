@@ -1,0 +1,129 @@
+"""Differential fault analysis: each wrong output gives a few more of the last swap bits.
+
+A skip makes one step slip in a way that `Ladder` can replay. Of all guesses at the bits from that step on, only
+the right one gives the victim's wrong output. The next skip strikes a few steps earlier. The idea is that of
+Biehl, Meyer and Müller.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from ladderlab.attacks.glitch.bench import QUICK_BITS, SURE, Bench, Bit, Haul, Reply, Victim
+from ladderlab.attacks.glitch.rehearsal import Aim, effect_of
+
+_REACHES = (4, 5, 3, 6, 2, 1)
+"""How many more steps a skip goes for. Each one doubles the guesses. The others are tried if the first fails."""
+_FIXED_STEPS = 3
+"""The last steps are the same under every key, so the first skip reaches past them."""
+_LEFT_TO_SEARCH = 16
+"""The key search finds so many first bits in a moment."""
+_MOST_REFUSED = 64
+"""A victim that releases no wrong output is given up after so many skips, which a 255-bit key would cost."""
+_FRESH_STARTS = 8
+"""Where each run has a scalar of its own, so many runs give their last bits."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What the clone has taught: a time, and what a skip then does to a step."""
+
+    aim: Aim
+    slip: str | None
+    """One of `Ladder.slips`. It is None if no wrong output could be explained."""
+    unexplained: int = 0
+    """How many of the tried times gave a wrong output that no slip explains."""
+
+
+def attack(bench: Bench, lesson: Lesson, victim: Victim, public_key: bytes) -> Haul:
+    """Work back from the last step. Start again if the scalar changes, which shows as an unexplained output."""
+    ladder = bench.ladder
+    goal = QUICK_BITS if bench.quick else ladder.steps - _LEFT_TO_SEARCH
+    striker, best = _Striker(bench, lesson, victim, public_key), list[Bit]()
+    if not striker.gets_wrong_output(goal):
+        return Haul([], np.zeros(ladder.steps))
+    bits: list[Bit] = []
+    scalar_changes = False
+    for _ in range(_FRESH_STARTS if ladder.blinded else 1):
+        chain, is_complete = striker.chain(goal)
+        bits += chain
+        best = max(best, chain, key=len)
+        if is_complete:
+            break
+        scalar_changes |= ladder.blinded and bool(chain)
+    log_odds = np.zeros(ladder.steps)
+    log_odds[[bit.step for bit in best]] = [bit.log_odds for bit in best]
+    return Haul(bits, log_odds, striker.has_explained, scalar_changes)
+
+
+class _Striker:
+    """Strikes the victim in the step that has some number of steps `left`, itself included."""
+
+    def __init__(self, bench: Bench, lesson: Lesson, victim: Victim, public_key: bytes) -> None:
+        assert lesson.slip is not None
+        self._ladder, self._point = bench.ladder, bench.operation.base_point
+        self._aim, self._slip, self._victim, self._public_key = lesson.aim, lesson.slip, victim, public_key
+        table = self._aim.timetable
+        self._all_swaps = table.per_swap and (victim.duration(self._point) - table.duration) // table.per_swap
+        self._runs = 0
+        self._unread: dict[int, tuple[int, Reply]] = {}
+        self.has_explained = False
+
+    def gets_wrong_output(self, goal: int) -> bool:
+        """Strike the steps that a key takes, up to the first wrong output, which is kept for `chain`."""
+        stride = _REACHES[0]
+        for left in range(_FIXED_STEPS + stride, goal + stride, stride)[:_MOST_REFUSED]:
+            cycle = next(self._cycles(left, ""))
+            _, reply = self._unread[cycle] = self._strike(cycle)
+            if effect_of(reply, self._public_key) == "wrong output":
+                return True
+        return False
+
+    def chain(self, goal: int) -> tuple[list[Bit], bool]:
+        """The bits that one output after another gives, and whether they reach back `goal` steps."""
+        endings, bits = [""], dict[int, Bit]()
+        while len(endings[0]) < goal and (found := self._longer(endings)):
+            run, endings = found
+            first = self._ladder.steps - len(endings[0])
+            unsure = {self._ladder.blind_spot(ending) for ending in endings}
+            for place, values in enumerate(map(set, zip(*endings, strict=True))):
+                if len(values) == 1 and place not in unsure:
+                    bits.setdefault(first + place, Bit(run, first + place, SURE if "1" in values else -SURE))
+        return list(bits.values()), len(endings[0]) >= goal
+
+    def _longer(self, endings: list[str]) -> tuple[int, list[str]] | None:
+        """The number of the run that explains more steps, and the endings that it leaves possible."""
+        for reach in _REACHES:
+            more = reach if endings[0] else reach + _FIXED_STEPS
+            guesses = ["".join(new) + ending for ending in endings for new in product("01", repeat=more)]
+            for cycle in self._cycles(len(guesses[0]), endings[0]):
+                run, reply = self._strike(cycle)
+                is_wrong = effect_of(reply, self._public_key) == "wrong output"
+                # A right output tells of one step at most: that it had no swap to drop.
+                if not isinstance(reply, bytes) or not (is_wrong or more == 1):
+                    continue
+                if fitting := self._ladder.endings_that_give(reply, self._slip, guesses, self._public_key):
+                    self.has_explained |= is_wrong
+                    return run, fitting
+                if self._ladder.blinded and endings[0]:
+                    return None
+        return None
+
+    def _cycles(self, left: int, known: str) -> Iterator[int]:
+        """When to strike. Where swaps take time, that depends on how many are to come: the likeliest first."""
+        table, offset, step = self._aim.timetable, self._aim.offset, self._ladder.steps - left
+        unknown = self._ladder.steps - table.edge(step, offset) - len(known) if table.per_swap else 0
+        # A known ending may be wrong in its blind spot, by one swap either way.
+        spare = bool(table.per_swap and known)
+        for count in sorted(range(-spare, unknown + 1 + spare), key=lambda count: abs(2 * count - unknown)):
+            yield table.cycle(step, offset, self._all_swaps - known.count("1") - count)
+
+    def _strike(self, cycle: int) -> tuple[int, Reply]:
+        if cycle in self._unread:
+            return self._unread.pop(cycle)
+        self._runs += 1
+        return self._runs - 1, self._victim.run(self._point, cycle)
