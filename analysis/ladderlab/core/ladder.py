@@ -105,11 +105,9 @@ class Ladder(ABC):
         """The place in `swaps`, the last swap bits of a run, of the one bit that no faulty output tells."""
 
     @abstractmethod
-    def endings_that_give(
-        self, output: bytes, slip: str, endings: Sequence[str], public_key: bytes
-    ) -> list[str]:
-        """Those of `endings` under which a run on the base point gives `output`.
+    def slipped_outputs(self, slip: str, endings: Sequence[str], public_key: bytes) -> dict[bytes, list[str]]:
+        """Each output that a run on the base point may give after `slip`, with the endings that lead to it.
 
-        Each has the swap bits of equally many last steps, in the first of which the `slip` happens.
-        An ending may be found with the bit at its `blind_spot` inverted, in place of itself.
+        An ending has the swap bits of the last steps, from the one that slips. All are equally long.
+        A run's output may stand under its ending with the bit at the `blind_spot` inverted.
         """

@@ -100,13 +100,15 @@ class _Striker:
         for reach in _REACHES:
             more = reach if endings[0] else reach + _FIXED_STEPS
             guesses = ["".join(new) + ending for ending in endings for new in product("01", repeat=more)]
+            outputs: dict[bytes, list[str]] = {}
             for cycle in self._cycles(len(guesses[0]), endings[0]):
                 run, reply = self._strike(cycle)
                 is_wrong = effect_of(reply, self._public_key) == "wrong output"
                 # A right output tells of one step at most: that it had no swap to drop.
                 if not isinstance(reply, bytes) or not (is_wrong or more == 1):
                     continue
-                if fitting := self._ladder.endings_that_give(reply, self._slip, guesses, self._public_key):
+                outputs = outputs or self._ladder.slipped_outputs(self._slip, guesses, self._public_key)
+                if fitting := outputs.get(reply):
                     self.has_explained |= is_wrong
                     return run, fitting
                 if self._ladder.blinded and endings[0]:

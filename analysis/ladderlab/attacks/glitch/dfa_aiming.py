@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -43,6 +43,7 @@ def learn(rehearsal: Rehearsal) -> Lesson:
     """The first time whose slip is the same in every run, or else the time with the most dependable slip."""
     step = rehearsal.bench.ladder.steps - _STEPS_LEFT
     run, scan = next(rehearsal.runs(step, swap=True)), _Scan(rehearsal.timetable.length(step))
+    predicted = _predicted(rehearsal, run, step, rehearsal.bench.ladder.slips)
     best, unexplained, most = None, 0, rehearsal.affordable(step)
     while len(scan.effects) < most and (offsets := scan.next_block()):
         replies = rehearsal.replies(run, step, offsets)
@@ -50,8 +51,7 @@ def learn(rehearsal: Rehearsal) -> Lesson:
         scan.effects |= zip(offsets, effects, strict=True)
         if 2 * effects.count("wrong output") > len(effects):
             most = max(most, _PATIENT)
-        slips = {at: _slips(rehearsal, run, step, reply) for at, reply in zip(offsets, replies, strict=True)}
-        useful = {at: found for at, found in slips.items() if found}
+        useful = {at: predicted[got] for at, got in zip(offsets, replies, strict=True) if got in predicted}
         unexplained += effects.count("wrong output") - len(useful)
         finds = [*([best] if best else []), *_checked(rehearsal, step, useful)]
         best = max(finds, key=lambda find: find.explained, default=None)
@@ -80,22 +80,18 @@ def carried_over(lesson: Lesson, source: Rehearsal, own: Lesson, rehearsal: Rehe
     return replace(own, aim=replace(own.aim, offset=offset + shift), slip=lesson.slip)
 
 
-def _slips(
-    rehearsal: Rehearsal, run: OwnRun, step: int, reply: Reply, among: Sequence[str] = ()
-) -> list[str]:
-    """The slips of `step` that explain a wrong output of the clone."""
-    if not isinstance(reply, bytes) or reply == run.public_key:
-        return []
+def _predicted(rehearsal: Rehearsal, run: OwnRun, step: int, slips: Iterable[str]) -> dict[Reply, list[str]]:
+    """The wrong outputs that these slips of `step` would give on the clone, each with the slips behind it."""
     ladder, swaps = rehearsal.bench.ladder, run.swaps[step:].copy()
     endings = [as_text(swaps)]
     if (unsure := ladder.blind_spot(endings[0])) is not None:
         swaps[unsure] ^= True
         endings.append(as_text(swaps))
-    return [
-        slip
-        for slip in among or ladder.slips
-        if ladder.endings_that_give(reply, slip, endings, run.public_key)
-    ]
+    found: dict[Reply, list[str]] = {}
+    for slip in slips:
+        for output in ladder.slipped_outputs(slip, endings, run.public_key).keys() - {run.public_key}:
+            found.setdefault(output, []).append(slip)
+    return found
 
 
 def _checked(rehearsal: Rehearsal, searched: int, useful: dict[int, list[str]]) -> list[_Find]:
@@ -104,9 +100,10 @@ def _checked(rehearsal: Rehearsal, searched: int, useful: dict[int, list[str]]) 
     for step in range(searched - _CHECKS, searched) if useful else ():
         for swap in (False, True):
             run = next(islice(rehearsal.runs(step, swap=swap), searched - step, None))
-            for offset, reply in zip(useful, rehearsal.replies(run, step, list(useful)), strict=True):
-                for slip in _slips(rehearsal, run, step, reply, useful[offset]):
-                    counts[offset, slip] += 1
+            predicted = _predicted(rehearsal, run, step, {slip for _, slip in counts})
+            replies = dict(zip(useful, rehearsal.replies(run, step, list(useful)), strict=True))
+            for offset, slip in counts:
+                counts[offset, slip] += slip in predicted.get(replies[offset], ())
     return [_Find(count, *pair) for pair, count in counts.items()]
 
 

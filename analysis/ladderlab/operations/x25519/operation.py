@@ -17,7 +17,7 @@ from ladderlab.operations.x25519.meet_in_the_middle import corrections
 from ladderlab.operations.x25519.points import BASE_POINT, LOW_ORDER_POINTS, ORDER, P, on_curve
 from ladderlab.operations.x25519.prediction import Countermeasures, predictors_of
 from ladderlab.operations.x25519.scalars import executed_scalar, key_from_scalar, unblinded
-from ladderlab.operations.x25519.slips import SLIPS, endings_that_give
+from ladderlab.operations.x25519.slips import SLIPS, slipped_outputs
 from ladderlab.operations.x25519.steering import Keys, Seeds
 
 _BYTE_ORDER = "least significant byte first: the base point is 09 and then 62 zeros"
@@ -97,10 +97,8 @@ class MontgomeryLadder(Ladder):
         last = swaps.rfind("1")
         return last - 1 if last > 0 else None
 
-    def endings_that_give(
-        self, output: bytes, slip: str, endings: Sequence[str], public_key: bytes
-    ) -> list[str]:
-        return endings_that_give(decode_point(output), slip, endings, decode_point(public_key))
+    def slipped_outputs(self, slip: str, endings: Sequence[str], public_key: bytes) -> dict[bytes, list[str]]:
+        return slipped_outputs(slip, endings, decode_point(public_key))
 
 
 class _X25519(Operation):

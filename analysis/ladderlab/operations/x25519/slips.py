@@ -6,14 +6,16 @@ homogeneous in each point's coordinates. Random coordinates therefore change not
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from ladderlab.operations.x25519.affine import Point, add, lift, negate, times, times_base
-from ladderlab.operations.x25519.encoding import decode_point
+from ladderlab.operations.x25519.encoding import decode_point, encode
 from ladderlab.operations.x25519.ladder import State, Step, ladder_step
 from ladderlab.operations.x25519.points import BASE_POINT, ORDER, P
 
 _U = decode_point(BASE_POINT)
+_HALVINGS = 16
+"""A division takes a whole multiplication, and a doubling is cheap. So one division serves so many steps."""
 
 _WRONG_F: dict[str, Callable[[Step], int]] = {
     "z2 = e·aa": lambda step: step.aa,
@@ -32,6 +34,8 @@ _times_base = lru_cache(maxsize=1024)(times_base)
 @lru_cache(maxsize=64)
 def _divided(public_u: int, steps: int) -> Point:
     """Q / 2^steps, for one of the two points Q that have this coordinate."""
+    if beyond := -steps % _HALVINGS:
+        return times(2**beyond, _divided(public_u, steps + beyond))
     return times(pow(2, -steps, ORDER), lift(public_u))
 
 
@@ -57,29 +61,29 @@ def _state(lower: Point, *, is_swapped: bool) -> State:
     return State(*second, *first) if is_swapped else State(*first, *second)
 
 
-def endings_that_give(output_u: int, slip: str, endings: Sequence[str], public_u: int) -> list[str]:
-    """The endings under which `slip`, in their first step, turns the right output into `output_u`.
+def slipped_outputs(slip: str, endings: Sequence[str], public_u: int) -> dict[bytes, list[str]]:
+    """The endings, by the output that they give after `slip` in their first step.
 
-    The right output leaves the sign of Q open. The wrong sign finds the ending of the scalar's negative.
+    The right output leaves the sign of Q open. The wrong sign suits the ending of the scalar's negative.
     """
     steps = len(endings[0])
     inverse, first_low = pow(2, -steps, ORDER), _low_bits(endings[0]) % 2**steps
     divided = _divided(public_u, steps)
     first = add(divided, _times_base(-first_low * inverse % ORDER))
 
-    @lru_cache(maxsize=None)
-    def gives_output(state: State, swaps: str) -> bool:
+    @cache
+    def output(state: State, swaps: str) -> bytes:
         for swap in swaps:
             state = ladder_step(state, _U, swap == "1").state
-        return (state.x2 - output_u * state.z2) % P == 0 if state.z2 else output_u == 0
+        return encode(state.z2 and state.x2 * pow(state.z2, -1, P) % P)
 
-    found = []
+    found: dict[bytes, list[str]] = {}
     for ending in endings:
         top, low = divmod(_low_bits(ending), 2**steps)
         lowers = [add(first, _times_base((first_low - low) * inverse % ORDER))]
         if low == 0:  # The negative has no ending of its own, so both signs are tried.
             lowers.append(negate(divided))
         states = (_slipped(_state(lower, is_swapped=bool(top)), slip, ending[0] == "1") for lower in lowers)
-        if any(gives_output(state, ending[1:]) for state in states):
-            found.append(ending)
+        for result in {output(state, ending[1:]) for state in states}:
+            found.setdefault(result, []).append(ending)
     return found
