@@ -66,6 +66,8 @@ class Ladder(ABC):
     """Points that make some values zero, by the name of their kind."""
     slips: ClassVar[tuple[str, ...]]
     """What one skipped instruction can make of a step, where the output shows it whatever the coordinates."""
+    slip_place: ClassVar[float]
+    """About how far through a step the call lies whose loss is the first of `slips`, from 0 to 1."""
 
     @abstractmethod
     def kind_of_point(self, point: bytes) -> str | None:

@@ -81,9 +81,7 @@ def _dfa(setup: Setup, workers: Workers, quick: bool) -> FaultAttackResult:
         result = replace(result, warnings=(f"{others}, which this attack cannot use: see `cw fault`",))
     if result.outcome == "nothing found" and result.refusals:
         grounds = f"Without validation the same skip gives swap bits away: {control.bits_scored} were read."
-        return replace(
-            result, _finding="refused", _grounds=sentences(result._grounds, grounds), _control=None
-        )
+        return replace(result, _finding="refused", _grounds=sentences(result._grounds, grounds))
     return result
 
 

@@ -127,7 +127,7 @@ class AttackResult(Assessed):
                 *parts,
                 f"{self._on_twin.capitalize()} the attack {success}.",
             ]
-        elif control is not None:
+        elif control is not None and self.outcome != "refused":
             parts.append(f"The control does not count, since {self._result.doubt}.")
         if self.no_control:
             parts.append(f"This firmware is not covered: {self.no_control}.")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
+from heapq import nsmallest
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +18,12 @@ from ladderlab.attacks.glitch.rehearsal import Aim, Effect, OwnRun, Rehearsal, e
 _STEPS_LEFT = 6
 """The search strikes so many steps before the end: little is left to run, and the bits still differ by key."""
 _BLOCK = 64
-"""So many times are tried together, from the step's start and from its end in turn."""
-_DENSE_STEP = 4000
-"""A longer step is first tried at about so many times, evenly spread."""
-_NEAR_CALL = 40
-"""A call lies within so many cycles of the stack's pushes and pops, whose loss leaves the device silent."""
-_PATIENT = 4096
+"""So many times are tried together."""
+_EDGE_TURN = 4
+"""Where the arithmetic is searched, one block in so many still goes to the calls at the step's edge."""
+_AFTER_EDGE = 3
+"""The swap follows the edge, so the search goes so many times as far after it as before it."""
+_PATIENT = 8192
 """Where most skips release a wrong output, one is likely to be of use, and at least so many are tried."""
 _CHECKS = 3
 """A time is tried in so many more steps, each with both values of its swap bit."""
@@ -42,22 +43,30 @@ class _Find(NamedTuple):
 def learn(rehearsal: Rehearsal) -> Lesson:
     """The first time whose slip is the same in every run, or else the time with the most dependable slip."""
     step = rehearsal.bench.ladder.steps - _STEPS_LEFT
-    run, scan = next(rehearsal.runs(step, swap=True)), _Scan(rehearsal.timetable.length(step))
-    predicted = _predicted(rehearsal, run, step, rehearsal.bench.ladder.slips)
-    best, unexplained, most = None, 0, rehearsal.affordable(step)
-    while len(scan.effects) < most and (offsets := scan.next_block()):
+    ladder, length = rehearsal.bench.ladder, rehearsal.timetable.length(step)
+    run = next(rehearsal.runs(step, swap=True))
+    predicted = _predicted(rehearsal, run, step, ladder.slips)
+    untried, likeliest = set(range(-(length // 2), length - length // 2)), (ladder.slip_place - 1) * length
+    best, unexplained, most, is_unguarded = None, 0, rehearsal.affordable(step), False
+    for turn in count():
+        if not untried or length - len(untried) >= most:
+            break
+        if is_unguarded and turn % _EDGE_TURN:
+            offsets = nsmallest(_BLOCK, untried, key=lambda at: (abs(at - likeliest), at))
+        else:
+            offsets = nsmallest(_BLOCK, untried, key=lambda at: (max(at, -_AFTER_EDGE * at), at))
+        untried -= set(offsets)
         replies = rehearsal.replies(run, step, offsets)
         effects = [effect_of(reply, run.public_key) for reply in replies]
-        scan.effects |= zip(offsets, effects, strict=True)
-        if 2 * effects.count("wrong output") > len(effects):
-            most = max(most, _PATIENT)
+        if effects.count("wrong output") > effects.count("refused"):
+            most, is_unguarded = max(most, _PATIENT), True
         useful = {at: predicted[got] for at, got in zip(offsets, replies, strict=True) if got in predicted}
         unexplained += effects.count("wrong output") - len(useful)
         finds = [*([best] if best else []), *_checked(rehearsal, step, useful)]
         best = max(finds, key=lambda find: find.explained, default=None)
         if best and best.explained == 2 * _CHECKS:
             break
-    aim = Aim(rehearsal.timetable, best.offset if best else 0, step, len(scan.effects))
+    aim = Aim(rehearsal.timetable, best.offset if best else 0, step, length - len(untried))
     return Lesson(aim, best.slip if best else None, unexplained)
 
 
@@ -104,24 +113,4 @@ def _checked(rehearsal: Rehearsal, searched: int, useful: dict[int, list[str]]) 
             replies = dict(zip(useful, rehearsal.replies(run, step, list(useful)), strict=True))
             for offset, slip in counts:
                 counts[offset, slip] += slip in predicted.get(replies[offset], ())
-    return [_Find(count, *pair) for pair, count in counts.items()]
-
-
-class _Scan:
-    """The order in which a step's times are tried. It makes for the calls, since a lost call is a clean slip."""
-
-    def __init__(self, length: int) -> None:
-        self.effects: dict[int, Effect] = {}
-        self._offsets = range(-(length // 2), length - length // 2)
-        self._stride = 1 + length // _DENSE_STEP
-        self._at_end = True
-
-    def next_block(self) -> list[int]:
-        """The next offsets, nearest to the step's edge first. There are none once all have been tried."""
-        self._at_end = not self._at_end
-        untried = [at for at in self._offsets if at not in self.effects]
-        silent = (at for at, effect in self.effects.items() if effect == "silent")
-        near = {at + apart for at in (0, *silent) for apart in range(-_NEAR_CALL, _NEAR_CALL + 1)}
-        likely = [at for at in untried if at % self._stride == 0 or at in near] or untried
-        this_side = [at for at in likely if (at < 0) == self._at_end]
-        return sorted(this_side or likely, key=abs)[:_BLOCK]
+    return [_Find(explained, *pair) for pair, explained in counts.items()]

@@ -19,7 +19,7 @@ _MISSED = 0.001
 """A skip that is only sometimes harmless is repeated until its bit would be missed this seldom."""
 _REPEATED_STEPS = 16
 """So many steps of a blinded ladder are struck again. A fresh scalar repeats them all once in 65,536 times."""
-_SMALL_STEPS = 4
+SMALL_STEPS = 4
 """The first steps may work on zeros and small numbers, so the key search doubts their bits first."""
 
 
@@ -67,7 +67,7 @@ def attack(bench: Bench, lesson: Lesson, victim: Victim, public_key: bytes) -> H
         return Haul(bits, log_odds, scalar_changes=True)
     for step in steps[QUICK_BITS:]:
         log_odds[step] = read(step)
-    log_odds[:_SMALL_STEPS] /= 2
+    log_odds[:SMALL_STEPS] /= 2
     if lesson.period == 1 and (unsure := ladder.blind_spot(as_text(log_odds > 0))) is not None:
         log_odds[unsure] = 0
     return Haul([bit for bit in bits if log_odds[bit.step]], log_odds)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ladderlab.attacks.glitch.rehearsal import Aim, OwnRun, Rehearsal
-from ladderlab.attacks.glitch.safe_error import Lesson
+from ladderlab.attacks.glitch.safe_error import SMALL_STEPS, Lesson
 
 _PERIODS = (1, 8, 16, 32)
 """A skip may work in every step, or only in the one that takes the last bit of a byte or of a word."""
@@ -108,6 +108,20 @@ def _widest(rehearsal: Rehearsal, searched: int, candidates: list[_Candidate]) -
             for each, row in zip(candidates, counts / _OTHER_STEPS, strict=True)
             if (share := row[int(each.harmless_for)]) >= _AS_GOOD * each.share and share == row.sum()
         ]
+        working.sort(key=lambda each: -each.share)
+        if working and rehearsal.timetable.per_swap:
+            # One wrong bit would put every later skip at the wrong time.
+            return period, next((each for each in working if _works_early(rehearsal, each)), working[0])
         if working:
-            return period, max(working, key=lambda each: each.share)
+            return period, working[0]
     return _PERIODS[-1], max(candidates, key=lambda each: each.share)
+
+
+def _works_early(rehearsal: Rehearsal, candidate: _Candidate) -> bool:
+    """Whether a skip tells the bit in the first steps too, where many values are zero."""
+    return all(
+        _harmless(rehearsal, pair, step, [candidate.offset])[0].tolist()
+        == [swap == candidate.harmless_for for swap in (False, True)]
+        for step in range(1, SMALL_STEPS)
+        for pair in islice(_pairs(rehearsal, step), SMALL_STEPS)
+    )

@@ -55,6 +55,8 @@ class MontgomeryLadder(Ladder):
     products = ("z2", "z3")
     special_points: ClassVar[dict[str, bytes]] = {"order 4": encode(1)}
     slips = SLIPS
+    # The multiplication by the curve's constant and one of the step's ten products are then still to come.
+    slip_place = 7 / 8
 
     def kind_of_point(self, point: bytes) -> str | None:
         return "order 4" if decode_point(point) % P in (1, P - 1) else None
