@@ -19,8 +19,12 @@ from ladderlab.campaign.plan import Plan
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.arrays import Indices, Mask, Rows, as_rows
+from ladderlab.core.errors import InputError
+from ladderlab.core.window import Window
 from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.rigs.sim.simulator import Fault, Simulator
+from ladderlab.signal.segment import MOST_SAMPLES, locate_steps
 
 _LATE = 1.25
 """A run counts as silent once it has taken this many times as long as a healthy one."""
@@ -99,10 +103,26 @@ class Glitcher:
 
     def step_starts(self, key: bytes, point: bytes, seed: bytes) -> Indices:
         run = _inputs(as_rows([key]), point, as_rows([seed]))
-        return step_starts(self._simulator, run)
+        return self._starts_in_trace(run) if self._firmware.own else step_starts(self._simulator, run)
 
     def swaps(self, keys: Rows, point: bytes, seeds: Rows) -> Mask:
         return self.executed(_inputs(keys, point, seeds))
+
+    def _starts_in_trace(self, run: Inputs) -> Indices:
+        """Outside code marks no steps, so they are found in a trace of the clone that has no noise."""
+        assert self._firmware.ladder is not None
+        cycles, wanted = int(self.healthy(run)[0]), self._firmware.ladder.steps
+        if cycles > MOST_SAMPLES:
+            raise CannotAimError(f"its steps cannot be sought in a run of more than {MOST_SAMPLES:,} cycles")
+        self.progress("Finding the clone's steps", 0, 1)
+        rig = SimulatedRig(self._firmware, timing=self._simulator.timing, noise=0, jobs=1)
+        try:
+            steps = locate_steps(rig.record(run, Window(0, cycles, "cycles"))[0][0], expected_steps=wanted)
+        except InputError:
+            raise CannotAimError("a trace of the clone shows no steps") from None
+        if len(steps) != wanted:
+            raise CannotAimError(f"a trace of the clone shows {len(steps):,} steps, and not {wanted}")
+        return np.append(steps.starts, steps.starts[-1] + steps.length)
 
 
 class SimulatedVictim:

@@ -97,7 +97,7 @@ def _struck_by_safe_error(setup: Setup, workers: Workers, quick: bool) -> FaultA
         )
         return replace(result, _grounds=sentences(result._grounds, grounds))
     where = "" if lesson.period == 1 else f", in one step of every {lesson.period}"
-    grounds = f"A skip on the clone is harmless only if the swap bit is {lesson.harmless_for:d}{where}."
+    grounds = f"A skip on the clone is harmless for just one value of the swap bit{where}."
     doubt = None if result.leaks else "a skip tells the swap bit on the clone"
     return replace(result, _grounds=sentences(result._grounds, grounds), _doubt=doubt)
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class FaultAttackResult(AttackResult):
-    """What `ladderlab.attack` found with `dfa` or `safe-error`. `swap_bits` has a ? for a step with no guess."""
+    """What `dfa` or `safe-error` found. `swap_bits` has a ? for a step with no guess."""
 
     faults: int = 0
     """The victim's runs, each with one instruction skipped. The next four numbers add up to this."""

@@ -108,7 +108,7 @@ def judged(scene: Scene) -> FaultAttackResult:
         wrong_outputs=counts["wrong output"],
         silences=counts["silent"],
         clone_faults=scene.glitcher.faults,
-        offset=scene.aim.offset,
+        offset=first.haul.offset,
         skipped=Evidence.of(sighting),
         _places=(sighting,) if finding else (),
         _covered=_coverage(scene, steps, pool, len(attempts)),
@@ -200,7 +200,7 @@ def _sighting(scene: Scene, attempt: _Attempt) -> Sighting:
     address, _ = Counter(strike.address for strike in strikes).most_common(1)[0]
     hits = [strike for strike in attempt.strikes if strike.address == address]
     cause = scene.glitcher.cause_of(min(hits, key=lambda strike: strike.cycle))
-    offset = scene.aim.offset
+    offset = attempt.haul.offset
     when = (
         f"{counted(abs(offset), 'cycle')} {'before the end' if offset < 0 else 'after the start'} of a step"
     )

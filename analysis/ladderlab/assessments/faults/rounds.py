@@ -40,10 +40,7 @@ class Rounds(NamedTuple):
 def find_rounds(simulator: Simulator, run: Inputs, cycles: int, progress: Progress) -> Rounds:
     """The rounds to aim at in a run of so many cycles. There are none if it has no main loop."""
     firmware, tree = simulator.firmware, CallTree(simulator.firmware)
-    if firmware.own:
-        opening = _loop_head(simulator, run, cycles, progress)
-    else:
-        opening = _step_opening(simulator, run)
+    opening = _loop_head(simulator, run, cycles, progress) if firmware.own else _step_opening(simulator, run)
     found = [np.empty(0, np.intp)]
     for piece in pieces(simulator, run, cycles):
         progress(_LABEL, tree.cycles, cycles)

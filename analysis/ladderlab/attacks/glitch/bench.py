@@ -75,6 +75,8 @@ class Haul:
     bits: Sequence[Bit]
     log_odds: LogOdds
     """Its one guess at all steps, for the key search. 0 is no guess."""
+    offset: int
+    """When in a step the skips behind these bits struck, as a `Timetable` counts."""
     proven: bool = False
     """Whether a wrong output was predicted exactly, which chance cannot do."""
     scalar_changes: bool = False

@@ -1,8 +1,8 @@
 """Differential fault analysis: each wrong output gives a few more of the last swap bits.
 
-A skip makes one step slip in a way that `Ladder` can replay. Of all guesses at the bits from that step on, only
-the right one gives the victim's wrong output. The next skip strikes a few steps earlier. The idea is that of
-Biehl, Meyer and Müller.
+A skip makes one step slip in a way that `Ladder` can replay. Of all guesses at the bits from that step on,
+only the right one gives the victim's wrong output. The next skip strikes a few steps earlier. The idea is
+that of Biehl, Meyer and Müller.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from ladderlab.attacks.glitch.bench import QUICK_BITS, SURE, Bench, Bit, Haul, R
 from ladderlab.attacks.glitch.rehearsal import Aim, effect_of
 
 _REACHES = (4, 5, 3, 6, 2, 1)
-"""How many more steps a skip goes for. Each one doubles the guesses. The others are tried if the first fails."""
+"""How many more steps a skip goes for, each of which doubles the guesses. They are tried in this order."""
 _FIXED_STEPS = 3
 """The last steps are the same under every key, so the first skip reaches past them."""
 _LEFT_TO_SEARCH = 16
@@ -40,12 +40,12 @@ class Lesson:
 
 
 def attack(bench: Bench, lesson: Lesson, victim: Victim, public_key: bytes) -> Haul:
-    """Work back from the last step. Start again if the scalar changes, which shows as an unexplained output."""
+    """Work back from the last step. An output that cannot be explained shows that the scalar has changed."""
     ladder = bench.ladder
     goal = QUICK_BITS if bench.quick else ladder.steps - _LEFT_TO_SEARCH
     striker, best = _Striker(bench, lesson, victim, public_key), list[Bit]()
     if not striker.gets_wrong_output(goal):
-        return Haul([], np.zeros(ladder.steps))
+        return Haul([], np.zeros(ladder.steps), lesson.aim.offset)
     bits: list[Bit] = []
     scalar_changes = False
     for _ in range(_FRESH_STARTS if ladder.blinded else 1):
@@ -57,7 +57,7 @@ def attack(bench: Bench, lesson: Lesson, victim: Victim, public_key: bytes) -> H
         scalar_changes |= ladder.blinded and bool(chain)
     log_odds = np.zeros(ladder.steps)
     log_odds[[bit.step for bit in best]] = [bit.log_odds for bit in best]
-    return Haul(bits, log_odds, striker.has_explained, scalar_changes)
+    return Haul(bits, log_odds, lesson.aim.offset, striker.has_explained, scalar_changes)
 
 
 class _Striker:
@@ -116,7 +116,7 @@ class _Striker:
         return None
 
     def _cycles(self, left: int, known: str) -> Iterator[int]:
-        """When to strike. Where swaps take time, that depends on how many are to come: the likeliest first."""
+        """When to strike. Where swaps take time, their number is guessed, the likeliest first."""
         table, offset, step = self._aim.timetable, self._aim.offset, self._ladder.steps - left
         unknown = self._ladder.steps - table.edge(step, offset) - len(known) if table.per_swap else 0
         # A known ending may be wrong in its blind spot, by one swap either way.

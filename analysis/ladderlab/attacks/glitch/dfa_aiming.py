@@ -16,15 +16,19 @@ from ladderlab.attacks.glitch.dfa import Lesson
 from ladderlab.attacks.glitch.rehearsal import Aim, Effect, OwnRun, Rehearsal, effect_of
 
 _STEPS_LEFT = 6
-"""The search strikes so many steps before the end: little is left to run, and the bits still differ by key."""
+"""The search strikes so many steps before the end, where little is left to run but bits differ by key."""
 _BLOCK = 64
 """So many times are tried together."""
 _EDGE_TURN = 4
 """Where the arithmetic is searched, one block in so many still goes to the calls at the step's edge."""
 _AFTER_EDGE = 3
 """The swap follows the edge, so the search goes so many times as far after it as before it."""
+_UNGUARDED = 8
+"""Firmware has no checks if wrong outputs outnumber refusals by one in so many skips."""
 _PATIENT = 8192
-"""Where most skips release a wrong output, one is likely to be of use, and at least so many are tried."""
+"""Where there are no checks, some wrong output is likely to be of use, and at least so many are tried."""
+_GUARDED_RUNS, _QUICK_GUARDED_RUNS = 4, 2
+"""A skip may get past the checks for one value of the swap bit, or of a share. So many runs look for that."""
 _CHECKS = 3
 """A time is tried in so many more steps, each with both values of its swap bit."""
 _FINGERPRINT = 24
@@ -44,10 +48,15 @@ def learn(rehearsal: Rehearsal) -> Lesson:
     """The first time whose slip is the same in every run, or else the time with the most dependable slip."""
     step = rehearsal.bench.ladder.steps - _STEPS_LEFT
     ladder, length = rehearsal.bench.ladder, rehearsal.timetable.length(step)
-    run = next(rehearsal.runs(step, swap=True))
-    predicted = _predicted(rehearsal, run, step, ladder.slips)
+    runs = [
+        run
+        for pair in zip(*(rehearsal.runs(step, swap=swap) for swap in (True, False)), strict=False)
+        for run in pair
+    ]
+    runs = runs[: _QUICK_GUARDED_RUNS if rehearsal.bench.quick else _GUARDED_RUNS]
+    predictions = [_predicted(rehearsal, run, step, ladder.slips) for run in runs]
     untried, likeliest = set(range(-(length // 2), length - length // 2)), (ladder.slip_place - 1) * length
-    best, unexplained, most, is_unguarded = None, 0, rehearsal.affordable(step), False
+    best, unexplained, most, is_unguarded = None, set[int](), rehearsal.affordable(step), False
     for turn in count():
         if not untried or length - len(untried) >= most:
             break
@@ -56,18 +65,23 @@ def learn(rehearsal: Rehearsal) -> Lesson:
         else:
             offsets = nsmallest(_BLOCK, untried, key=lambda at: (max(at, -_AFTER_EDGE * at), at))
         untried -= set(offsets)
-        replies = rehearsal.replies(run, step, offsets)
-        effects = [effect_of(reply, run.public_key) for reply in replies]
-        if effects.count("wrong output") > effects.count("refused"):
-            most, is_unguarded = max(most, _PATIENT), True
-        useful = {at: predicted[got] for at, got in zip(offsets, replies, strict=True) if got in predicted}
-        unexplained += effects.count("wrong output") - len(useful)
+        useful: dict[int, list[str]] = {}
+        for run, predicted in zip(runs, predictions, strict=True):
+            replies = dict(zip(offsets, rehearsal.replies(run, step, offsets), strict=True))
+            useful |= {at: predicted[reply] for at, reply in replies.items() if reply in predicted}
+            wrong = {
+                at for at, reply in replies.items() if effect_of(reply, run.public_key) == "wrong output"
+            }
+            unexplained |= wrong - useful.keys()
+            if is_unguarded or len(wrong) > list(replies.values()).count("refused") + _BLOCK // _UNGUARDED:
+                most, is_unguarded = max(most, _PATIENT), True
+                break
         finds = [*([best] if best else []), *_checked(rehearsal, step, useful)]
         best = max(finds, key=lambda find: find.explained, default=None)
         if best and best.explained == 2 * _CHECKS:
             break
     aim = Aim(rehearsal.timetable, best.offset if best else 0, step, length - len(untried))
-    return Lesson(aim, best.slip if best else None, unexplained)
+    return Lesson(aim, best.slip if best else None, len(unexplained))
 
 
 def carried_over(lesson: Lesson, source: Rehearsal, own: Lesson, rehearsal: Rehearsal) -> Lesson:

@@ -19,9 +19,9 @@ _RUNS = 128
 """Among so many random runs, some fifty have each value of a step's swap bit."""
 _TIMED_RUNS = 8
 """So many runs tell a constant time, or a constant time for each swap, from a random one."""
-_CYCLES, _QUICK_CYCLES = 1_000_000_000, 30_000_000
-"""A search for the time may run so many cycles after its skips. The first covers a whole step on the M4."""
-_FEWEST_TIMES = 256
+_CYCLES, _QUICK_CYCLES = 500_000_000, 20_000_000
+"""A search may run so many cycles after its skips in one run. The first covers a whole step on the M4."""
+_FEWEST_TIMES = 320
 """A search tries at least so many times, however slow the firmware is."""
 
 

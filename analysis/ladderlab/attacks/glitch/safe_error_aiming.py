@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
 from ladderlab.attacks.glitch.rehearsal import Aim, OwnRun, Rehearsal
-from ladderlab.attacks.glitch.safe_error import SMALL_STEPS, Lesson
+from ladderlab.attacks.glitch.safe_error import SMALL_STEPS, Lesson, Skip
+from ladderlab.core.arrays import Mask
 
 _PERIODS = (1, 8, 16, 32)
 """A skip may work in every step, or only in the one that takes the last bit of a byte or of a word."""
@@ -18,19 +18,13 @@ _LAST_STEPS = 6
 _HEAD = (64, 192)
 """A step begins with its swap, so its first cycles are all tried, in two blocks that end at these."""
 _CLEAR_PAIRS, _MOST_PAIRS = 8, 24
-"""A skip that is harmless in all runs of one kind shows in the first number of pairs, and any other in the second."""
+"""A skip that is always harmless for one bit shows in 8 pairs of runs. Any other takes all 24."""
 _LEAST_SHARE = 1 / 3
 """A skip is given up once it is harmless less often than this, for the bit that suits it."""
 _OTHER_STEPS = 8
 """A find is checked in so many other steps, which covers every place in a byte."""
 _AS_GOOD = 0.7
 """It works there if it is harmless at least this share as often."""
-
-
-class _Candidate(NamedTuple):
-    offset: int
-    harmless_for: bool
-    share: float
 
 
 def learn(rehearsal: Rehearsal) -> Lesson:
@@ -41,28 +35,29 @@ def learn(rehearsal: Rehearsal) -> Lesson:
     blocks = [(step, order[start:stop]) for start, stop in zip((0, *_HEAD), (*_HEAD, None), strict=True)]
     if word_end != step:
         blocks.append((word_end, order[: _HEAD[0 if rehearsal.bench.quick else 1]]))
-    tried, best, longest, nearest = 0, None, 0, _Candidate(0, False, 1)
+    tried, lessons, longest, nearest = 0, list[Lesson](), 0, Skip(0, False)
     for searched, offsets in blocks:
         tried += len(offsets) if searched == step else 0
-        candidates, pairs, tells = _sifted(rehearsal, searched, offsets)
+        skips, pairs, tells = _sifted(rehearsal, searched, offsets)
         if tells:
-            period, found = _widest(rehearsal, searched, candidates)
-            if best is None or (period, -found.share) < (best[0], -best[1].share):
-                best = period, found, searched
-            if period == 1 and found.share == 1:
+            period, skips = _widest(rehearsal, searched, skips)
+            aim = Aim(
+                rehearsal.timetable, skips[0].offset, searched, len(offsets) if searched != step else tried
+            )
+            lessons.append(Lesson(aim, tuple(skips), True, period))
+            if period == 1 and skips[0].share == 1:
                 break
         elif pairs > longest:
-            longest, nearest = pairs, candidates[0]
-    period, found, searched = best or (1, nearest._replace(share=1), step)
-    aim = Aim(rehearsal.timetable, found.offset, searched if period > 1 else step, tried)
-    return Lesson(aim, best is not None, found.harmless_for, found.share, period)
+            longest, nearest = pairs, skips[0]._replace(share=1)
+    failed = Lesson(Aim(rehearsal.timetable, nearest.offset, step, tried), (nearest,), False)
+    return min(lessons, key=lambda lesson: (lesson.period, -lesson.skips[0].share), default=failed)
 
 
 def _spread(length: int) -> list[int]:
-    """Every offset of a step: its first ones, and then the rest in an order of which any start is evenly spread."""
+    """Every offset of a step. After the head, any start of this order spans the step, ever more thinly."""
     head = min(_HEAD[-1], length)
-    rest = sorted(range(length - head), key=lambda index: f"{index:032b}"[::-1])
-    return [*range(head), *(head + index for index in rest)]
+    # The bits of a number in reverse order spread evenly, however few numbers are taken.
+    return [*range(head), *sorted(range(head, length), key=lambda at: at * int(f"{at:032b}"[::-1], 2))]
 
 
 def _pairs(rehearsal: Rehearsal, step: int) -> Iterator[tuple[OwnRun, ...]]:
@@ -70,15 +65,15 @@ def _pairs(rehearsal: Rehearsal, step: int) -> Iterator[tuple[OwnRun, ...]]:
     return zip(*(rehearsal.runs(step, swap=swap) for swap in (False, True)), strict=False)
 
 
-def _harmless(rehearsal: Rehearsal, pair: Iterable[OwnRun], step: int, offsets: Sequence[int]) -> np.ndarray:
+def _harmless(rehearsal: Rehearsal, pair: Iterable[OwnRun], step: int, offsets: Sequence[int]) -> Mask:
     """For each offset and each value of the swap bit, whether the skip is harmless."""
     return np.array([rehearsal.effects(run, step, offsets) for run in pair]).T == "harmless"
 
 
-def _sifted(rehearsal: Rehearsal, step: int, offsets: Sequence[int]) -> tuple[list[_Candidate], int, bool]:
-    """The offsets that were harmless for one value only in the most pairs; that number; and whether it suffices."""
+def _sifted(rehearsal: Rehearsal, step: int, offsets: Sequence[int]) -> tuple[list[Skip], int, bool]:
+    """The skips that stayed harmless for one bit only for most pairs; their number; and if that suffices."""
     left, counts = np.array(offsets, np.intp), np.zeros((len(offsets), 2), np.intp)
-    candidates: list[_Candidate] = []
+    skips: list[Skip] = []
     pairs = 0
     for pair in islice(_pairs(rehearsal, step), _MOST_PAIRS if len(offsets) else 0):
         counts += _harmless(rehearsal, pair, step, left.tolist())
@@ -86,18 +81,20 @@ def _sifted(rehearsal: Rehearsal, step: int, offsets: Sequence[int]) -> tuple[li
         if not kept.any():
             break
         left, counts, pairs = left[kept], counts[kept], pairs + 1
-        candidates = [
-            _Candidate(offset, bool(row.argmax()), row.max() / pairs)
+        skips = [
+            Skip(offset, bool(row.argmax()), row.max() / pairs)
             for offset, row in zip(left.tolist(), counts, strict=True)
         ]
-        if pairs == _CLEAR_PAIRS and (clear := [each for each in candidates if each.share == 1]):
+        if pairs == _CLEAR_PAIRS and (clear := [each for each in skips if each.share == 1]):
             return clear, pairs, True
-    return candidates, pairs, pairs == _MOST_PAIRS
+    return skips, pairs, pairs == _MOST_PAIRS
 
 
-def _widest(rehearsal: Rehearsal, searched: int, candidates: list[_Candidate]) -> tuple[int, _Candidate]:
-    """The shortest period at which a candidate works in other steps too, and the best such candidate."""
-    offsets = [each.offset for each in candidates]
+def _widest(rehearsal: Rehearsal, searched: int, skips: list[Skip]) -> tuple[int, list[Skip]]:
+    """The shortest period at which some of `skips` work in other steps too, and those, the best first."""
+    # A skip that is harmless where nothing is swapped is likely to drop the swap and to do no more.
+    skips = sorted(skips, key=lambda each: (-each.share, each.harmless_for, each.offset))
+    offsets = [each.offset for each in skips]
     for period in _PERIODS[:-1]:
         counts = np.zeros((len(offsets), 2), np.intp)
         for turn in range(_OTHER_STEPS):
@@ -105,23 +102,22 @@ def _widest(rehearsal: Rehearsal, searched: int, candidates: list[_Candidate]) -
             counts += _harmless(rehearsal, next(islice(_pairs(rehearsal, step), turn, None)), step, offsets)
         working = [
             each._replace(share=min(each.share, share))
-            for each, row in zip(candidates, counts / _OTHER_STEPS, strict=True)
+            for each, row in zip(skips, counts / _OTHER_STEPS, strict=True)
             if (share := row[int(each.harmless_for)]) >= _AS_GOOD * each.share and share == row.sum()
         ]
         working.sort(key=lambda each: -each.share)
         if working and rehearsal.timetable.per_swap:
             # One wrong bit would put every later skip at the wrong time.
-            return period, next((each for each in working if _works_early(rehearsal, each)), working[0])
+            working.sort(key=lambda each: not _works_early(rehearsal, each))
         if working:
-            return period, working[0]
-    return _PERIODS[-1], max(candidates, key=lambda each: each.share)
+            return period, working
+    return _PERIODS[-1], skips
 
 
-def _works_early(rehearsal: Rehearsal, candidate: _Candidate) -> bool:
+def _works_early(rehearsal: Rehearsal, skip: Skip) -> bool:
     """Whether a skip tells the bit in the first steps too, where many values are zero."""
+    wanted = [swap == skip.harmless_for for swap in (False, True)]
     return all(
-        _harmless(rehearsal, pair, step, [candidate.offset])[0].tolist()
-        == [swap == candidate.harmless_for for swap in (False, True)]
+        _harmless(rehearsal, next(_pairs(rehearsal, step)), step, [skip.offset])[0].tolist() == wanted
         for step in range(1, SMALL_STEPS)
-        for pair in islice(_pairs(rehearsal, step), SMALL_STEPS)
     )

@@ -1,8 +1,8 @@
 """The output of a ladder in which one step went wrong, from the right output and the last swap bits alone.
 
-With n steps left, the ladder holds m·B and (m + 1)·B, where the scalar is m·2^n + low. The right output Q gives
-m·B = (Q - low·B) / 2^n, so the rest of the run can be replayed for any guess at `low`. Every slip here is
-homogeneous in each point's coordinates. Random coordinates therefore change nothing.
+With n steps left, the ladder holds m·B and (m + 1)·B, where the scalar is m·2^n + low. The right output Q
+gives m·B = (Q - low·B) / 2^n, so the rest of the run can be replayed for any guess at `low`. Every slip here
+is homogeneous in each point's coordinates. Random coordinates therefore change nothing.
 """
 
 from collections.abc import Callable, Sequence
@@ -28,7 +28,7 @@ _STEP_DROPPED, _SWAP_INVERTED, _SWAP_DROPPED = "step dropped", "swap inverted", 
 SLIPS = (*_WRONG_F, _STEP_DROPPED, _SWAP_INVERTED, _SWAP_DROPPED)
 
 _times_base = lru_cache(maxsize=1024)(times_base)
-"""The guesses at one output differ by a few small fractions of the base point, and so do those at the next."""
+"""The guesses at every output differ by the same few fractions of the base point."""
 
 
 @lru_cache(maxsize=64)
@@ -40,7 +40,7 @@ def _divided(public_u: int, steps: int) -> Point:
 
 
 def _low_bits(ending: str) -> int:
-    """The lowest bits of an even scalar whose ladder ends in these swaps. They are one more than the swaps."""
+    """The lowest bits of an even scalar whose ladder ends in these swaps: one more than the swaps."""
     bits = bit = 0
     for place, swap in enumerate(reversed(ending), 1):
         bit ^= swap == "1"
