@@ -142,6 +142,9 @@ def test_a_skip_that_works_only_at_the_end_of_a_word_is_found():
 
 
 @SLOW
-@pytest.mark.parametrize(("name", "target"), [("safe-error", "stm32f0"), ("dfa", "msp430"), ("dfa", "xmega")])
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [("safe-error", "stm32f0"), ("dfa", "msp430"), ("dfa", "xmega"), ("safe-error", "xmega")],
+)
 def test_other_cores(name, target):
     assert_reads_bits(attack(name, target=target, variant="rand", quick=True))

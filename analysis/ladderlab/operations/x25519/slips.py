@@ -25,7 +25,8 @@ _WRONG_F: dict[str, Callable[[Step], int]] = {
 }
 """What stands for f = 121666·e + bb = 121665·e + aa if a call is lost. Our ladder's is the first."""
 _STEP_DROPPED, _SWAP_INVERTED, _SWAP_DROPPED = "step dropped", "swap inverted", "swap dropped"
-SLIPS = (*_WRONG_F, _STEP_DROPPED, _SWAP_INVERTED, _SWAP_DROPPED)
+SLIPS = (*_WRONG_F, _STEP_DROPPED, _SWAP_DROPPED, _SWAP_INVERTED)
+"""Of two slips that explain the same outputs, the earlier one claims less."""
 
 _times_base = lru_cache(maxsize=1024)(times_base)
 """The guesses at every output differ by the same few fractions of the base point."""
@@ -81,8 +82,8 @@ def slipped_outputs(slip: str, endings: Sequence[str], public_u: int) -> dict[by
     for ending in endings:
         top, low = divmod(_low_bits(ending), 2**steps)
         lowers = [add(first, _times_base((first_low - low) * inverse % ORDER))]
-        if low == 0:  # The negative has no ending of its own, so both signs are tried.
-            lowers.append(negate(divided))
+        if 2 * low % 2**steps == 0:  # The negative ends alike, or differs in the very step that slips.
+            lowers.append(add(negate(divided), _times_base(-low * inverse % ORDER)))
         states = (_slipped(_state(lower, is_swapped=bool(top)), slip, ending[0] == "1") for lower in lowers)
         for result in {output(state, ending[1:]) for state in states}:
             found.setdefault(result, []).append(ending)
