@@ -32,7 +32,6 @@ from support.cli import cw
         ("timing --variant naive --runs 16", "leaks", "whole run", ["key", "seed", "point"], []),
         ("timing --variant rand --runs 16", "nothing found", "whole run", ["key", "seed", "point"], []),
         ("fault --faults 20", "leaks", "whole run", ["fault"], []),
-        ("fault --validate --faults 20", "leaks", "whole run", ["fault"], []),
         ("fault --validate --faults 20 --kind register", "nothing found", "whole run", ["fault"], []),
     ],
 )

@@ -26,18 +26,23 @@ def swaps_of(key):
     return [(scalar >> bit ^ scalar >> bit + 1) & 1 for bit in range(254, -1, -1)]
 
 
+@pytest.fixture
+def unguarded(tmp_path):
+    """`base` with a swap of its own. Validation guards only the built-in swaps."""
+    return plant(tmp_path, "")
+
+
 @pytest.mark.parametrize(
-    ("target", "variant", "seeds"),
+    ("target", "extends", "seeds"),
     [
         ("stm32f4", "base", [1, 4]),
         ("stm32f4", "rand", [4, 6]),
         *(pytest.param("stm32f4", name, range(10, 18), marks=SLOW) for name in ("base", "rand")),
-        *(pytest.param("stm32f4", name, [1, 2], marks=SLOW) for name in ("naive", "hardened")),
         *(pytest.param(name, "rand", [1], marks=SLOW) for name in ("stm32f0", "xmega", "msp430")),
     ],
 )
-def test_validation_never_reads_nothing_found(target, variant, seeds):
-    firmware = ladderlab.build(target=target, variant=variant, validate=True)
+def test_a_swap_that_is_not_guarded_never_reads_nothing_found(tmp_path, target, extends, seeds):
+    firmware = ladderlab.build(target=target, variant=plant(tmp_path, "", extends=extends), validate=True)
     for seed in seeds:
         result = ladderlab.fault(firmware=firmware, faults=2, seed=seed)
         assert (result.outcome, result.faults) == ("leaks", 2)
@@ -46,13 +51,13 @@ def test_validation_never_reads_nothing_found(target, variant, seeds):
 
 
 @pytest.mark.parametrize("key", ["00" * 32, "55" * 32, "10" + "00" * 31])
-def test_keys_with_few_swaps_or_nothing_else_are_no_shelter(key):
-    assert ladderlab.fault(validate=True, faults=1, key=key, seed=1).aimed.wrong_output > 0
+def test_keys_with_few_swaps_or_nothing_else_are_no_shelter(unguarded, key):
+    assert ladderlab.fault(variant=unguarded, validate=True, faults=1, key=key, seed=1).aimed.wrong_output > 0
 
 
 @SLOW
-def test_a_quick_campaign_skips_every_instruction_of_two_steps():
-    result = ladderlab.fault(variant="rand", validate=True, faults=500, seed=4)
+def test_a_quick_campaign_skips_every_instruction_of_two_steps(tmp_path):
+    result = ladderlab.fault(variant=plant(tmp_path, "", extends="rand"), validate=True, faults=500, seed=4)
     aimed, run = result.aimed, Plan("fixed", 4).inputs(0, 1)[0]
     assert (result.wrong_output, result.outcome, result._result.doubt) == (0, "leaks", None)
     assert "an aimed skip released one" in result.verdict.split(". ")[0]
@@ -76,25 +81,9 @@ def test_a_quick_campaign_skips_every_instruction_of_two_steps():
     }
 
 
-# It counts the steps whose swap did what the bit says, and spoils the checksum if one is missing.
-GUARDED = """#include "ladder.h"
-static uint16_t right;
-void ladder_swap_prepare(ladder *l) { (void)l; right = 0; }
-uint16_t ladder_swap_checksum(void) { return right && right != LADDER_STEPS; }
-void ladder_swap(ladder *l, uint8_t bits)
-{
-    volatile uint32_t *x = (volatile uint32_t *)&l->doubled.x, before = *x;
-    point_cswap(&l->doubled, &l->added, bits);
-    uint8_t swaps = *(volatile uint8_t *)&l->swaps[l->step / 8] & 1;
-    right += (l->step < 9) | ((before != *x) == swaps);
-}
-"""
-
-
 @SLOW
-def test_firmware_that_checks_its_swap_passes_only_after_every_skip(tmp_path):
-    variant = plant(tmp_path, "")
-    (tmp_path / "planted.c").write_text(GUARDED)
+@pytest.mark.parametrize("variant", ["rand", "hardened"])
+def test_firmware_that_guards_its_swap_passes_only_after_every_skip(variant):
     result = ladderlab.fault(variant=variant, validate=True, faults=6, seed=1)
     assert [own_place(cause) for cause in result.aimed.causes] == []
     assert (result.outcome, result.aimed.reach) == ("nothing found", "every instruction")
@@ -102,10 +91,12 @@ def test_firmware_that_checks_its_swap_passes_only_after_every_skip(tmp_path):
 
 
 @SLOW
-def test_where_every_execution_costs_too_much_each_instruction_of_each_call_is_skipped(monkeypatch):
+def test_where_every_execution_costs_too_much_each_instruction_of_each_call_is_skipped(
+    unguarded, monkeypatch
+):
     monkeypatch.setattr(aiming, "_AFFORDABLE", 1)
     monkeypatch.setattr(aiming, "_USUAL", 2)
-    result = ladderlab.fault(validate=True, faults=2, seed=1)
+    result = ladderlab.fault(variant=unguarded, validate=True, faults=2, seed=1)
     aimed, simulator, run = result.aimed, Simulator(result.firmware), Plan("fixed", 1).inputs(0, 1)[0]
     assert aimed.reach == "each instruction of each call"
     assert aimed.reach in result.verdict
@@ -116,8 +107,8 @@ def test_where_every_execution_costs_too_much_each_instruction_of_each_call_is_s
     assert aimed.skips < aimed.executed
 
 
-def test_the_command_says_what_was_skipped():
-    arguments = ("fault", "--validate", "--faults", 3, "--seed", 1)
+def test_the_command_says_what_was_skipped(unguarded):
+    arguments = ("fault", "--variant", unguarded, "--validate", "--faults", 3, "--seed", 1)
     found = cw(*arguments, "--json").json
     assert found["covered"]["extent"].startswith("some instructions of steps")
     assert found["verdict"].split(". ")[0].endswith("of the random faults)")

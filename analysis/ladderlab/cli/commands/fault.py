@@ -92,7 +92,7 @@ def _show(result: "FaultResult", out: Output) -> None:
         _show_aimed(result.aimed, out)
     out.say()
     out.say("Not tried: two faults in one run, aimed bit flips, and faults after the last check.")
-    out.say("A harmless run can also give a key bit away, by being harmless.")
+    out.say("A harmless run can also give a key bit away, by being harmless: see `cw attack safe-error`.")
     if result.escaped and not firmware.validate and firmware.variant.parts:
         out.say("Add --validate to see what checks would catch.")
 
