@@ -21,7 +21,7 @@ from ladderlab.assessments.key_recovery.sightings import Evidence
 from ladderlab.assessments.place import Sighting
 from ladderlab.assessments.result import Coverage, Finding
 from ladderlab.attacks.common.attack import Guess
-from ladderlab.attacks.common.search import DEPTH, Found, find_key
+from ladderlab.attacks.common.search import DEPTH, Found, as_text, find_key
 from ladderlab.attacks.glitch.bench import QUICK_BITS, Bench, Bit, Haul, Victim
 from ladderlab.attacks.glitch.rehearsal import Aim, Effect, effect_of
 from ladderlab.campaign.plan import Plan
@@ -69,22 +69,12 @@ def judged(scene: Scene) -> FaultAttackResult:
     effects = [effect_of(strike.reply, each.public_key) for each in attempts for strike in each.strikes]
     counts = Counter(effects)
     finding, grounds = _finding(found, scored, first.haul, counts)
-    pool = Pool().plus(scored and Tally(scored.scored - len(scored.wrong), scored.scored))
+    pool = Pool().plus(Tally(scored.scored - len(scored.wrong), scored.scored) if scored else None)
     cycles = [strike.cycle for each in attempts for strike in each.strikes]
     steps = _steps_at(scene, attempts, cycles)
     sighting = _sighting(scene, first)
-    guessed = np.flatnonzero(first.haul.log_odds)
-    start, stop = (
-        (0, ladder.steps) if found else (guessed.min(initial=ladder.steps), guessed.max(initial=-1) + 1)
-    )
-    log_odds = first.haul.log_odds[start:stop]
-    shown = (
-        np.where(found.bits, "1", "0")
-        if found
-        else np.array(["0", "?", "1"])[np.sign(log_odds).astype(int) + 1]
-    )
-    of_first = {(bit.step, bit.log_odds > 0) for bit in first.haul.bits}
-    wrong = [bits[place] for place in scored.wrong] if scored else []
+    shown, swap_bits = _shown(first.haul, found)
+    wrong = {bits[place] for place in scored.wrong} & set(first.haul.bits) if scored else set()
     return FaultAttackResult(
         scene.name,
         setup,
@@ -92,15 +82,13 @@ def judged(scene: Scene) -> FaultAttackResult:
         grounds,
         setup.image.subject,
         key=found.key if found else None,
-        swap_bits="".join(shown),
-        first_step=int(start) if len(shown) else None,
-        confidence=tuple(special.expit(np.abs(log_odds)).tolist()),
+        swap_bits=swap_bits,
+        first_step=shown.start if shown else None,
+        confidence=tuple(special.expit(np.abs(first.haul.log_odds[shown])).tolist()),
         bits_right=scored.share if scored else None,
         bits_scored=scored.scored if scored else 0,
         p_value=scored.p_value if scored else None,
-        wrong_steps=tuple(
-            sorted({bit.step - int(start) for bit in wrong if (bit.step, bit.log_odds > 0) in of_first})
-        ),
+        wrong_steps=tuple(sorted({shown.index(bit.step) for bit in wrong if bit.step in shown})),
         attempts=len(attempts),
         faults=len(effects),
         harmless=counts["harmless"],
@@ -131,6 +119,15 @@ def _attempts(scene: Scene) -> list[_Attempt]:
         if haul.proven or not haul.bits or sum(len(each.haul.bits) for each in attempts) >= _ENOUGH_BITS:
             break
     return attempts
+
+
+def _shown(haul: Haul, found: Found | None) -> tuple[range, str]:
+    """The steps from the first guess to the last, and their bits. With a key, those are all, corrected."""
+    if found:
+        return range(len(found.bits)), as_text(found.bits)
+    guessed = np.flatnonzero(haul.log_odds).tolist()
+    steps = range(guessed[0], guessed[-1] + 1) if guessed else range(0)
+    return steps, "".join("0?1"[int(np.sign(haul.log_odds[step])) + 1] for step in steps)
 
 
 def _joined(runs: list[Inputs]) -> Inputs:
