@@ -10,7 +10,7 @@ import ladderlab
 from ladderlab.assessments.faults.result import FaultResult
 
 CASES = (
-    *(("stm32f4", variant) for variant in ("naive", "base", "rand-lite", "rand", "hardened")),
+    *(("stm32f4", variant) for variant in ("naive", "base", "rand-lite", "rand", "lean", "hardened")),
     *((target, "base") for target in ("stm32f0", "xmega", "msp430")),
 )
 

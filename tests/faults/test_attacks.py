@@ -148,3 +148,12 @@ def test_a_skip_that_works_only_at_the_end_of_a_word_is_found():
 )
 def test_other_cores(name, target):
     assert_reads_bits(attack(name, target=target, variant="rand", quick=True))
+
+
+@SLOW
+def test_a_step_that_is_one_routine_is_dropped_whole_and_validation_refuses_that():
+    firmware = ladderlab.build(variant="rand", validate=True, field="fused")
+    result = attack("dfa", firmware=firmware, quick=True)
+    assert (result.outcome, result.refusals) == ("refused", result.faults)
+    assert "field_step(" in source_of(result.skipped)
+    assert_reads_bits(result._control)

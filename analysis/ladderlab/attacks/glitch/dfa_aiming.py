@@ -31,8 +31,8 @@ _GUARDED_RUNS, _QUICK_GUARDED_RUNS = 4, 2
 """A skip may get past the checks for one value of the swap bit, or of a share. So many runs look for that."""
 _CHECKS = 3
 """A time is tried in so many more steps, each with both values of its swap bit."""
-_FINGERPRINT = 24
-"""The effects of so many cycles on either side identify an instruction in another build."""
+_BEFORE, _AFTER = 4, 60
+"""The effects of so many cycles identify a call in another build, which has the same callee after it."""
 _LEEWAY = 8
 """Two builds may differ by so many cycles more than the lengths of their steps do."""
 
@@ -90,16 +90,18 @@ def carried_over(lesson: Lesson, source: Rehearsal, own: Lesson, rehearsal: Rehe
     The instruction is found again by which skips around it are harmless, and which leave the device silent.
     """
     step, offset = own.aim.step, lesson.aim.offset
-    room = abs(rehearsal.timetable.length(step) - source.timetable.length(step)) + _LEEWAY
+    added = rehearsal.timetable.length(step) - source.timetable.length(step)
+    # Checks are added around the swap, so most instructions keep their distance from the step's end.
+    room, likeliest = abs(added) + _LEEWAY, added if offset >= 0 else 0
     run = next(rehearsal.runs(step, swap=True))
 
     def pattern(device: Rehearsal, reach: int) -> list[Effect]:
-        effects = device.effects(run, step, range(offset - reach, offset + reach + 1))
+        effects = device.effects(run, step, range(offset - _BEFORE - reach, offset + _AFTER + reach))
         return ["refused" if effect == "wrong output" else effect for effect in effects]
 
-    wanted, found = np.array(pattern(source, _FINGERPRINT)), np.array(pattern(rehearsal, _FINGERPRINT + room))
+    wanted, found = np.array(pattern(source, 0)), np.array(pattern(rehearsal, room))
     alike = (np.lib.stride_tricks.sliding_window_view(found, len(wanted)) == wanted).sum(axis=1)
-    shift = max(range(-room, room + 1), key=lambda shift: (alike[shift + room], -abs(shift)))
+    shift = max(range(-room, room + 1), key=lambda shift: (alike[shift + room], -abs(shift - likeliest)))
     return replace(own, aim=replace(own.aim, offset=offset + shift), slip=lesson.slip)
 
 
