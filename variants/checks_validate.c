@@ -41,7 +41,7 @@ void ladder_guard_start(ladder *l, const uint8_t *out)
 {
     output_complement = ~(uintptr_t)out;
     errors = 0;
-    if (LADDER_KEY == LADDER_KEY_SHARES) {
+    if (RESULT_IN_SHARES) {
         /* The last check then needs no u, which would show beside values that depend on the key. */
         fe t;
         difference = l->added;
@@ -152,7 +152,7 @@ static uint8_t inversion_failed(ladder *l, const fe *r)
     fe *t = &l->scratch[1], *masked = &l->difference.x;
     fe_mul(t, r, &l->doubled.z);
     fe_sub(t, t, &l->doubled.x);
-    if (LADDER_KEY == LADDER_KEY_SHARES) {
+    if (RESULT_IN_SHARES) {
         fe_mul(masked, &ladder_result_mask, &l->doubled.z);
         fe_sub(t, t, masked);
     }

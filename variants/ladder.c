@@ -124,7 +124,7 @@ uint8_t x25519(uint8_t out[32], const uint8_t scalar[32], const uint8_t point[32
     if (window.stops)
         return STATUS_STOPPED;
 
-    if (LADDER_KEY == LADDER_KEY_SHARES) {
+    if (RESULT_IN_SHARES) {
         ladder_result_shares(&l, result);
     } else {
         fe_invert(result, &l.doubled.z);
@@ -137,5 +137,7 @@ uint8_t x25519(uint8_t out[32], const uint8_t scalar[32], const uint8_t point[32
     LABEL(fault_span_end);
     if (status == STATUS_OK)
         memcpy(out, result, 32);
+    if (status == STATUS_OK && LADDER_KEY == LADDER_KEY_IN_PLACE)
+        ladder_result_join(out);
     return status;
 }

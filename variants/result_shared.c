@@ -1,4 +1,4 @@
-/* The result of a ladder whose key is in shares: x / z leaves as the difference of two random numbers. */
+/* The result of a ladder whose key is masked: x / z is computed as the difference of two random numbers. */
 #include <string.h>
 
 #include "random.h"

@@ -4,7 +4,8 @@
 
 #include "ladder.h"
 
-/* With key = "shares", the result is `result` - ladder_result_mask. */
+/* Where the key is masked, so is the result: it is `result` - ladder_result_mask until it has been checked. */
+#define RESULT_IN_SHARES (LADDER_KEY != LADDER_KEY_COPY)
 extern fe ladder_result_mask;
 void ladder_result_shares(ladder *l, fe *result);
 

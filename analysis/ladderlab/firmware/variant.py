@@ -62,7 +62,7 @@ class Variant:
     path: Path | None = field(default=None, compare=False)
     """Its TOML. A variant restored from a capture has no files."""
     key: KeyForm = "copy"
-    """How the scalar part gets the key. With "shares", the result leaves in shares too."""
+    """How the scalar part gets the key. Unless it gets a copy, the result is computed in shares."""
 
 
 def check_variant(variant: Variant, where: object) -> None:
@@ -73,8 +73,8 @@ def check_variant(variant: Variant, where: object) -> None:
         raise InputError(f"{where}: the name {error}") from None
     if not PLAIN_STEPS <= variant.steps <= MAX_STEPS:
         raise InputError(f"{where}: steps must be from {PLAIN_STEPS} to {MAX_STEPS}, not {variant.steps}")
-    if variant.key == "shares" and not variant.randomized:
-        raise InputError(f'{where}: key = "shares" takes random bytes, so it needs randomized = true')
+    if variant.key != "copy" and not variant.randomized:
+        raise InputError(f'{where}: key = "{variant.key}" takes random bytes, so it needs randomized = true')
     least = PLAIN_STEPS + _LEAST_BLINDING_BITS
     if variant.scalar == "blinded" and variant.steps < least:
         raise InputError(f"{where}: a blinded scalar needs at least {least} steps, not {variant.steps}")
