@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from ladderlab.assessments.fault_attacks.run import run_fault_attack
-from ladderlab.assessments.key_recovery.judge import Judge
+from ladderlab.assessments.key_recovery.further import Allowance
+from ladderlab.assessments.key_recovery.ranking.judge import QUICK_EFFORT, judge_of
 from ladderlab.assessments.key_recovery.result import AttackResult
 from ladderlab.assessments.key_recovery.run import assess
 from ladderlab.assessments.key_recovery.sweep import AttackSweep, seeds_from, sweep
 from ladderlab.attacks import FAULT_ATTACKS, load_attack, spelt
 from ladderlab.core.arguments import PathLike, given, refuse
 from ladderlab.core.progress import Progress, no_progress
+from ladderlab.core.wording import listed
 from ladderlab.firmware.image import Firmware
 from ladderlab.store import Capture, open_capture
 
@@ -44,12 +46,17 @@ def attack(
     neither. `recording` then takes the keyword arguments of `ladderlab.capture`. On the simulator, and unless
     `traces` is given, a failed attack is repeated on fresh keys until 60% of right bits would show.
 
+    "profiled" reads the whole run, and combines all `traces`. Its result also has `perceived_information` and
+    `log2_rank`. With `quick` it learns from an eighth of the clone's usual runs.
+
     "dfa" and "safe-error" skip instructions on the simulator, and take no capture. Their keywords are the
     firmware's, `key`, `seed`, `frozen_rng`, `timing`, `jobs`, and `quick`, which goes for a few dozen bits.
     """
     if spelt(name) in FAULT_ATTACKS:
         return run_fault_attack(**locals())
-    refuse({"quick": quick}, f"is for {' and '.join(FAULT_ATTACKS)}")
+    chosen = load_attack(name, engine)
+    if not chosen.ranks:
+        refuse({"quick": quick}, f"is for {listed([*FAULT_ATTACKS, 'profiled'])}")
     options = {
         "firmware": firmware,
         "target": target,
@@ -57,7 +64,10 @@ def attack(
         "validate": validate,
         "traces": traces,
     }
-    judge = Judge(load_attack(name, engine), progress or no_progress, clone=clone, step_samples=step_samples)
+    allowance = Allowance(effort=QUICK_EFFORT if quick else 1.0)
+    judge = judge_of(
+        chosen, progress or no_progress, clone=clone, step_samples=step_samples, allowance=allowance
+    )
     attacked, twin = (None if each is None else open_capture(each) for each in (capture, control))
     return assess(judge, attacked, twin, options, recording)
 

@@ -51,12 +51,18 @@ def twin_of(setup: Setup, twin: Twin) -> Setup:
             window = Window(max(0, window.start - beyond), base.variant.steps)
         return replace(setup, firmware=base, window=window, samples=None)
     if twin == "plain swap":
-        return replace(setup, firmware=_with_plain_swap(setup.image), samples=None)
+        return _on_other_build(setup, _with_plain_swap(setup.image))
     if twin == "unvalidated":
         image, variant = setup.image, _sources_of(setup.image)
         assert variant is not None
         return replace(setup, firmware=build_firmware(image.target, variant, field=image.field), samples=None)
     return setup.frozen() if twin == "frozen" else setup
+
+
+def _on_other_build(setup: Setup, firmware: Firmware | None) -> Setup:
+    """The same conditions for another build. A window of the whole run stays one."""
+    other = replace(setup, firmware=firmware, samples=None)
+    return replace(other, window=Window(0, other.run_cycles, "cycles")) if setup.spans_run else other
 
 
 def _sources_of(firmware: Firmware) -> Variant | None:
@@ -106,7 +112,7 @@ def mismatch(test: Setup, control: Setup, twin: Twin = "frozen") -> str | None:
     if twin == "plain swap":
         if why := _why_not_plain_swap_of(test.image, control.image):
             return why
-        twinned = replace(test, firmware=control.firmware, samples=None)
+        twinned = _on_other_build(test, control.firmware)
     else:
         twinned = twin_of(test, twin)
     if twin in ("plain swap", "unprotected"):

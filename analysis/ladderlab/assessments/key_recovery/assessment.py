@@ -8,6 +8,8 @@ from ladderlab.assessments.effort import Effort, effort_for
 from ladderlab.assessments.key_recovery.further import Allowance
 from ladderlab.assessments.key_recovery.judge import Judge
 from ladderlab.assessments.key_recovery.make_view import ladder_of, wanted_options
+from ladderlab.assessments.key_recovery.ranking.judge import QUICK_EFFORT, judge_of
+from ladderlab.assessments.key_recovery.ranking.result import ProfiledResult
 from ladderlab.assessments.key_recovery.twins import twin_given, wanted_twin
 from ladderlab.assessments.result import Result
 from ladderlab.attacks import attack_names, load_attack
@@ -61,12 +63,12 @@ class KeyRecovery(TraceAssessment):
         options = wanted_options(attack, base.image.ladder) | {
             "traces": min(attack.traces, effort.cpa_traces)
         }
-        if not base.image.own:
+        if not (base.image.own or attack.ranks):
             options["steps"] = effort.guessed_steps if attack.from_first_step else effort.sorted_steps
         return base.changed(**options)
 
     def capture_name(self, setup: Setup) -> str:
-        if self._attack.traces > 1 or self._attack.special_point or setup.window is None:
+        if self._attack.traces > 1 or self._attack.special_point or self._attack.ranks or not setup.window:
             return self.name
         # The attacks on one ordinary trace share it.
         return "trace-all" if setup.spans_ladder else f"trace-{setup.window.start}-{setup.window.stop}"
@@ -97,12 +99,14 @@ class KeyRecovery(TraceAssessment):
         return replace(refused._result, reason=refused.reason, command=self.command(setup))
 
     def run_on(self, capture: Capture, control: FindControl, workers: Workers) -> Result:
-        judge = Judge(self._attack, workers.progress, self._built, allowance=self._allowance(workers))
+        judge = judge_of(self._attack, workers.progress, self._built, allowance=self._allowance(workers))
         found = judge.with_control(capture, control)
         result, twin, window = found._result, found._control, capture.window
         details = []
         if found.key is not None:
             details.append(f"from {result.effort}")
+        elif found.leaks and isinstance(found, ProfiledResult) and found.log2_rank is not None:
+            details.append(f"rank 2^{found.log2_rank:.0f}")
         elif found.leaks and found.bits_right is not None:
             details.append(f"{round(found.bits_right * found.bits_scored)} of {found.bits_scored} bits")
         elif twin is not None and not twin.leaks:
@@ -128,7 +132,7 @@ class KeyRecovery(TraceAssessment):
         samples = 0 if effort.quick else _FURTHER_SAMPLES
         if effort.traces is not None:
             samples = min(samples, samples * effort.traces // _FULL_TRACES)
-        return Allowance(samples, workers, _CONTROL_STEPS)
+        return Allowance(samples, workers, _CONTROL_STEPS, max(samples / _FURTHER_SAMPLES, QUICK_EFFORT))
 
 
 ASSESSMENTS = [KeyRecovery(load_attack(name)) for name in attack_names()]

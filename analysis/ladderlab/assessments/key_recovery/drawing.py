@@ -43,11 +43,11 @@ def draw(title: str, origin: str, models: tuple[str, ...], picture: Attempt | st
             spans = [axes.axvspan(start, stop, color=RED, alpha=0.15, linewidth=0) for start, stop in edges]
             if spans and axes is steps[-1]:
                 axes.legend(spans[:1], ["left out: the swap"], loc="upper center", fontsize=8)
-    _draw_bits(bits, picture)
+    draw_bits(bits, picture)
     return figure
 
 
-def _draw_bits(axes: Axes, picture: Attempt) -> None:
+def draw_bits(axes: Axes, picture: Attempt) -> None:
     from matplotlib.ticker import MaxNLocator
 
     log_odds, score = picture.guess.log_odds, picture.score

@@ -30,6 +30,8 @@ class Allowance:
     """Who records further runs on a simulator. Without one, only the capture's own traces are used."""
     control_steps: int | None = None
     """A control that guesses one bit after another stops after this many. None lets it go on to the key."""
+    effort: float = 1.0
+    """The share of its usual work that a profiled attack may spend on its clone."""
 
 
 def further_traces(

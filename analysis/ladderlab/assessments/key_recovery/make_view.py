@@ -39,7 +39,8 @@ def wanted_options(attack: Attack, ladder: Ladder | None) -> dict[str, Any]:
     if ladder is None:
         raise InputError(f"{attack.name} needs a ladder, and this operation has none")
     point = {} if attack.special_point is None else {"point": ladder.special_points[attack.special_point]}
-    return {"inputs": attack.inputs, **point, "traces": attack.traces, "steps": "all"}
+    window = "cycles" if attack.ranks else "steps"
+    return {"inputs": attack.inputs, **point, "traces": attack.traces, window: "all"}
 
 
 def usable_traces(capture: Capture, attack: Attack, ladder: Ladder, limit: int | None) -> Indices:

@@ -7,7 +7,6 @@ from typing import Any
 
 from ladderlab.assessments.assessment import recorded
 from ladderlab.assessments.control import check_control
-from ladderlab.assessments.key_recovery.further import Allowance
 from ladderlab.assessments.key_recovery.judge import Judge
 from ladderlab.assessments.key_recovery.make_view import wanted_options
 from ladderlab.assessments.key_recovery.result import AttackResult
@@ -30,7 +29,9 @@ def setup_for(attack: Attack, options: Mapping[str, Any]) -> Setup:
     asked = {
         name: value for name, value in given(options).items() if name not in ("target", "variant", "validate")
     }
-    wanted = wanted_options(attack, firmware.ladder) | ({"steps": None} if "cycles" in asked else {})
+    wanted = wanted_options(attack, firmware.ladder)
+    if asked.keys() & {"steps", "cycles"}:
+        wanted |= {"steps": None, "cycles": None}
     return Setup.choose(wanted | asked | {"firmware": firmware, "scope": scope})
 
 
@@ -52,7 +53,7 @@ def assess(
                 open_workers(recording.get("jobs"), recording.get("cluster"), judge.progress)
             )
             # A user who names the number of traces gets no more than those.
-            allowance = Allowance(recorder=workers if traces is None else None)
+            allowance = replace(judge.allowance, recorder=workers if traces is None else None)
             judge, twin = (
                 replace(judge, firmware=setup.image, allowance=allowance),
                 wanted_twin(judge.attack, setup),

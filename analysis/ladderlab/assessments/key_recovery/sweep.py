@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import stats
 
-from ladderlab.assessments.key_recovery.judge import Judge
+from ladderlab.assessments.key_recovery.ranking.judge import judge_of
 from ladderlab.assessments.key_recovery.result import AttackResult
 from ladderlab.assessments.key_recovery.run import setup_for
 from ladderlab.attacks.common.attack import Attack
@@ -118,7 +118,7 @@ def sweep(
         raise InputError("a sweep runs on the simulator only")
     ordered = _ordered(attack, over, levels)
     setup = setup_for(attack, {**_conditions_of(like, options), **options, "scope": "sim"})
-    judge, workers = Judge(attack), Workers(thread_count(options.get("jobs")))
+    judge, workers = judge_of(attack), Workers(thread_count(options.get("jobs")))
     if refusal := judge.refusal(setup):
         raise InputError(f"there is nothing to sweep. {refusal.reason}")
     points: list[SweepPoint] = []

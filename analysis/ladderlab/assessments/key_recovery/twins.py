@@ -20,7 +20,8 @@ def wanted_twin(attack: Attack, setup: Setup) -> Twin:
 
     Outside code cannot be built another way, and the cycles of another build are not the same part of a run.
     """
-    is_ours = setup.firmware and not setup.firmware.own and setup.window and setup.window.steps
+    is_same_part = (setup.window and setup.window.steps) or (attack.ranks and setup.spans_run)
+    is_ours = setup.firmware and not setup.firmware.own and is_same_part
     return attack.control if is_ours else "frozen"
 
 

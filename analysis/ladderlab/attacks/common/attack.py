@@ -75,6 +75,8 @@ class Attack:
     """Its place among the attacks of a report, lowest first."""
     on_outside_code: bool = False
     """Whether a report runs it on code that is not one of our variants."""
+    ranks: bool = False
+    """Whether it reads the whole run, and gives every key a likelihood by which the judge ranks the true one."""
 
 
 def stays_at_chance(support: Sequence[float]) -> bool:

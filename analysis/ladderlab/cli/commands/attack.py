@@ -12,6 +12,7 @@ from ladderlab.cli.causes import show_cause
 from ladderlab.cli.fault_attack import print_fault_attack
 from ladderlab.cli.options import CaptureOptions, FailOnLeak, FirmwareOptions, OptionGroup, PlotFile, option
 from ladderlab.cli.output import Output
+from ladderlab.cli.profiled import profile_fields
 from ladderlab.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class AttackOptions(OptionGroup):
     ] = None
     quick: Annotated[
         bool,
-        option("--quick", None, "For dfa and safe-error: go for a few dozen bits, as a quick check does."),
+        option("--quick", None, "For dfa, safe-error and profiled: do as little as a quick check does."),
     ] = False
 
 
@@ -139,6 +140,7 @@ def _print_result(out: Output, result: "AttackResult", plot: Path | None) -> Non
             "power model": ", ".join(result.covered.models) or None,
             "steps": f"{len(result.swap_bits)}{start}, {result.step_samples:,} samples each",
             "bits right": None if result.bits_right is None else f"{result.bits_right:.1%} before the search",
+            **profile_fields(result),
             "polarity": None if result.polarity_known else "open: every bit may be inverted",
             "plot": plot,
         }

@@ -1,0 +1,191 @@
+"""Runs a profiled attack blind, searches for the key, and only then looks at the secrets to rank it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ladderlab.assessments.assessment import FindControl
+from ladderlab.assessments.key_recovery.attempt import Attempt
+from ladderlab.assessments.key_recovery.judge import Judge
+from ladderlab.assessments.key_recovery.make_view import blind_view
+from ladderlab.assessments.key_recovery.ranking.clone import open_clone, window_for
+from ladderlab.assessments.key_recovery.ranking.places import sightings_of
+from ladderlab.assessments.key_recovery.ranking.ranks import Ranks, Truth, truth_of
+from ladderlab.assessments.key_recovery.ranking.result import ProfiledResult
+from ladderlab.assessments.key_recovery.ranking.search import find_key
+from ladderlab.assessments.key_recovery.ranking.wording import rank_text
+from ladderlab.assessments.key_recovery.result import AttackResult
+from ladderlab.assessments.key_recovery.score import LEAK_LEVEL, score
+from ladderlab.assessments.key_recovery.twins import why_no_control
+from ladderlab.assessments.result import Finding
+from ladderlab.attacks.common import search
+from ladderlab.attacks.common.attack import Attack
+from ladderlab.attacks.profiled import WeighedGuess
+from ladderlab.attacks.profiling.beliefs import Beliefs
+from ladderlab.attacks.profiling.profile import Profile, Trial, share_right
+from ladderlab.campaign.setup import Setup
+from ladderlab.core.arrays import Doubles, Mask
+from ladderlab.core.wording import listed, sentences
+from ladderlab.signal.steps import Steps
+from ladderlab.store import Capture
+from ladderlab.store.stitching import stitching_note
+
+QUICK_EFFORT = 1 / 8
+"""A quick profile, and that of a control, record this share of the usual samples."""
+_MOST_SCORED = 64
+"""The swap bits of this many blinded scalars are scored, which fixes their share to a third of a percent."""
+_LOOKS = 5
+"""The information is looked at in this many ways: two in the capture, and three on the clone."""
+_LEAK_BITS = float(np.log2(_LOOKS / LEAK_LEVEL))
+"""Samples that owe nothing to a secret make it 2^n times as likely at most once in 2^n times (Markov)."""
+
+
+@dataclass(frozen=True)
+class RankingJudge(Judge):
+    """With `lessons`, one profile serves all captures, which must then be recorded alike."""
+
+    def with_control(self, capture: Capture, control: FindControl, traces: int | None = None) -> AttackResult:
+        result, firmware = self.run(capture, traces), capture.firmware or self.firmware
+        assert firmware is not None
+        if result.leaks:
+            return replace(result, _places=tuple(sightings_of(result._profile, result._setup, firmware)))
+        if (twin := control()) is not None:
+            effort = min(self.allowance.effort, QUICK_EFFORT)
+            judge = replace(self, lessons=None, allowance=replace(self.allowance, effort=effort))
+            controlled = judge._controlled(result, capture, twin)
+            if controlled.leaks is not None:
+                return controlled
+            result = replace(
+                result, _control=controlled._control, _twin=controlled._twin, _doubt=controlled._doubt
+            )
+        built = replace(result._setup, firmware=capture.firmware and (self.firmware or capture.firmware))
+        return replace(result, no_control=why_no_control(self.attack, built))
+
+    def run(self, capture: Capture, traces: int | None = None, steps: int | None = None) -> ProfiledResult:
+        firmware, chosen = capture.firmware or self.firmware, self._usable(capture, traces)
+        view = blind_view(
+            capture, self.attack, chosen, firmware, self.step_samples, self.progress, self.lessons
+        )
+        with self._open_clone(capture, firmware) as rig:
+            window, is_like_capture = window_for(capture, rig), rig.origin == capture.origin
+            view = replace(view, window=window.steps, clone=open_clone(rig, window, self.allowance.effort))
+            guess = self.attack.run(view)
+        assert isinstance(guess, WeighedGuess)
+        assert firmware is not None
+        beliefs, profile = guess.beliefs, guess.beliefs.profile
+        key = find_key(view, beliefs)
+
+        truth = truth_of(capture, chosen[: len(beliefs.scalars)], view, key)
+        ranks = truth and Ranks.of(beliefs, truth)
+        swaps = (
+            None if truth is None or truth.scalars is None else np.diff(truth.scalars, axis=1, prepend=False)
+        )
+        guessed = _guessed_steps(beliefs)
+        scored = (
+            None if swaps is None else score(guess.log_odds * guessed, swaps[0], 0, either_polarity=False)
+        )
+        right, count = _bits_right(beliefs, truth, guessed)
+        in_capture = max(ranks.key_information, ranks.scalar_information or 0) if ranks else 0.0
+        finding: Finding | None = "key recovered"
+        grounds = "The key matches the public key."
+        if key is None:
+            finding, grounds = _without_key(profile, in_capture, is_like_capture=is_like_capture)
+            grounds = sentences(
+                grounds, rank_text(ranks, beliefs, has_public_key=view.public_key is not None)
+            )
+        trial, flat = profile.step_trial, np.zeros(1, np.float32)
+        found = profile.layout.steps or Steps(flat, flat, np.zeros(0, np.intp))
+        return ProfiledResult(
+            self.attack.name,
+            Setup.of(capture),
+            finding,
+            sentences(grounds, stitching_note(capture.settings)),
+            firmware.subject,
+            key=key,
+            swap_bits=search.as_text(swaps[0] if key and swaps is not None else guess.log_odds > 0),
+            first_step=0,
+            confidence=tuple(special.expit(np.abs(guess.log_odds)).tolist()),
+            bits_right=right / count if count else None,
+            bits_scored=count,
+            p_value=float(2.0 ** -max(in_capture - 1, 0)) if ranks else None,
+            wrong_steps=() if scored is None else scored.wrong,
+            traces=len(view),
+            attempts=1,
+            step_samples=found.length if len(found) else 0,
+            perceived_information=trial.information / trial.bits if trial.bits else None,
+            clone_bits_right=trial.right / trial.bits if trial.bits else None,
+            key_information=_per_run(profile.byte_trials.get("key")),
+            scalar_information=_per_run(profile.byte_trials.get("scalar")),
+            capture_information=ranks.step_information / int(guessed.sum())
+            if ranks and ranks.step_information is not None and guessed.any()
+            else None,
+            log2_rank=ranks.key if ranks else None,
+            log2_rank_by_bytes=ranks.by_bytes if ranks else None,
+            log2_rank_of_scalar=ranks.scalar if ranks and beliefs.is_blinded else None,
+            log2_candidates=beliefs.key_prior.free_bits,
+            shares=next((model.how_found for model in profile.steps if model.shares), None),
+            clone_runs=profile.runs,
+            _attempt=Attempt(guess, found, int(chosen[0]), 0, scored, None, ""),
+            _profile=profile,
+            _gap=_gap(profile, is_scored=ranks is not None or is_like_capture),
+        )
+
+
+def judge_of(attack: Attack, *arguments: Any, **keywords: Any) -> Judge:
+    """The kind of `Judge` that this attack needs."""
+    return (RankingJudge if attack.ranks else Judge)(attack, *arguments, **keywords)
+
+
+def _per_run(trial: Trial | None) -> float:
+    return trial.information / trial.runs if trial else 0.0
+
+
+def _guessed_steps(beliefs: Beliefs) -> Mask:
+    """The steps that the traces have, but for those whose swap bit is the same in every run."""
+    prior, grid = beliefs.scalar_prior, beliefs.profile.grid
+    if prior is None:
+        return np.zeros(1, np.bool_)
+    return np.isfinite(prior.log_odds()[0]) & np.isin(np.arange(prior.length), grid.numbers if grid else [])
+
+
+def _bits_right(beliefs: Beliefs, truth: Truth | None, guessed: Mask) -> tuple[float, int]:
+    """How many swap bits of the first scalars are right, and of how many. No guess counts half."""
+    if truth is None or truth.scalars is None or not guessed.any():
+        return 0, 0
+    swaps = np.diff(truth.scalars[:_MOST_SCORED], axis=1, prepend=False)[:, guessed]
+    odds: Doubles = np.array([beliefs.scalar(at).log_odds()[0][guessed] for at in range(len(swaps))])
+    return share_right(odds, swaps) * swaps.size, swaps.size
+
+
+def _without_key(profile: Profile, in_capture: float, *, is_like_capture: bool) -> tuple[Finding | None, str]:
+    """A clone of the capture's own kind runs the same firmware on the same rig, so what it shows is a leak."""
+    steps, shown = profile.step_trial, []
+    if steps.information > _LEAK_BITS:
+        shown.append(
+            f"{steps.information / steps.bits:.2g} bits of each swap bit ({steps.right / steps.bits:.1%} right)"
+        )
+    for secret, name in (("key", "the key"), ("scalar", "the blinded scalar")):
+        if (trial := profile.byte_trials.get(secret)) and trial.information > _LEAK_BITS:
+            shown.append(f"{_per_run(trial):.3g} bits of {name} by its bytes")
+    on_clone = f"On the clone, one trace tells {listed(shown)}." if shown else None
+    if in_capture > _LEAK_BITS:
+        return "leaks", sentences("The samples tell of the secret, but gave no key.", on_clone)
+    if shown and is_like_capture:
+        return "leaks", sentences(on_clone, "No key was found.")
+    return None, sentences("The samples told nothing of the secret.", on_clone)
+
+
+def _gap(profile: Profile, *, is_scored: bool) -> str | None:
+    if profile.grid is None:
+        return "its steps, or the bits that they handle, could not be found"
+    if any(model.has_lone_share for model in profile.steps):
+        return "one share of the steps' bits shows, and the others were not found"
+    if not is_scored:
+        return "its bits cannot be scored"
+    # A clone of another kind may leak elsewhere than the capture does, and the attack then looks there.
+    is_shown = any(model.parts for model in profile.steps) or bool(profile.byte_trials)
+    return "the clone shows a little, which is too faint to confirm" if is_shown else None

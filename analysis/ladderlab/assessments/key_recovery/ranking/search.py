@@ -1,0 +1,52 @@
+"""Tries the likeliest keys against the public key. It is as blind as the attack."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ladderlab.attacks.common import search
+from ladderlab.attacks.common.attack import Guess
+from ladderlab.attacks.common.chain import Chain
+from ladderlab.attacks.common.view import View
+from ladderlab.attacks.profiling.beliefs import Beliefs
+from ladderlab.core.ladder import Ladder
+
+LISTED = 1 << 13
+"""This many candidates are tried one by one, which takes about a second."""
+_HOPEFUL_BITS = 48
+"""Nothing is tried while even the likeliest candidate has less than one chance in 2^48."""
+_MOST_SCALARS = 3
+"""Of many blinded scalars, this many of the clearest are searched."""
+
+
+def find_key(view: View, beliefs: Beliefs) -> bytes | None:
+    """The key, if it or a scalar that ran is within reach."""
+    if view.public_key is None:
+        return None
+    chains: list[tuple[Chain, Ladder, int]] = []
+    if beliefs.scalar_prior is not None:
+        doubts = [beliefs.scalar(index).least_doubt for index in range(len(beliefs.scalars))]
+        chains = [(beliefs.scalar(at), view.ladder, at) for at in np.argsort(doubts)[:_MOST_SCALARS].tolist()]
+    if beliefs.is_blinded:
+        chains.insert(0, (beliefs.key_by_bytes, view.operation.ladder or view.ladder, 0))
+    for chain, ladder, index in chains:
+        point = None if view.points is None else view.points[index].tobytes()
+        if chain.least_doubt < _HOPEFUL_BITS and (key := _search(view, chain, ladder, point)):
+            return key
+    return None
+
+
+def _search(view: View, chain: Chain, ladder: Ladder, point: bytes | None) -> bytes | None:
+    assert view.public_key is not None
+
+    def among(count: int, public_key: bytes = view.public_key) -> bytes | None:
+        fits = (ladder.keys_near(each, [], point, public_key) for each in chain.likeliest(count))
+        return next((key for found in fits for _, key in found), None)
+
+    if key := among(1):
+        return key
+    # The search reads a guess as swap bits, and on a ladder of outside code as the scalar's bits too.
+    swaps, bits = chain.log_odds()
+    guess = Guess(swaps, alternatives=[bits] if ladder.variant is None else [])
+    found = search.find_key(guess, ladder, view.public_key, point=point, progress=view.progress)
+    return found.key if found else among(LISTED)

@@ -1,0 +1,112 @@
+"""Runs of the clone on keys and seeds of the attacker's own, and what the attacker knows of each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ladderlab.attacks.common.view import View
+from ladderlab.attacks.profiling.clone import OpenClone, open_clone_of
+from ladderlab.core.arrays import Mask, Rows
+from ladderlab.core.operation import SEED_BYTES
+
+Samples = NDArray[np.int16]
+
+LANES = 32
+"""The simulator makes this many runs for the price of one."""
+_BATCH_SAMPLES, _LONGEST_BATCH = 32_000_000, 256_000_000
+"""A batch of runs has about the first number of samples. To fill the lanes it may have the second."""
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The inputs of some runs. Each `group` of neighbours shares a key, as the traces under attack do."""
+
+    view: View
+    keys: Rows
+    points: Rows
+    seeds: Rows
+    group: int = 1
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def clone(self) -> OpenClone:
+        return open_clone_of(self.view)
+
+    @cached_property
+    def key_bits(self) -> Mask:
+        return bits_of_keys(self.view, self.keys)
+
+    @cached_property
+    def scalar_bits(self) -> Mask | None:
+        """The bits of the scalar that each run's ladder works through. None if the firmware hides them."""
+        if not self.view.ladder.blinded:
+            return self.key_bits
+        swaps = self.clone.swaps(self.keys, self.points, self.seeds)
+        return None if swaps is None else np.logical_xor.accumulate(swaps, axis=1)
+
+    def step_bits(self, *, key_bits: bool) -> Mask:
+        """For each run and step, its swap bit or else its bit of the scalar."""
+        bits = self.scalar_bits
+        assert bits is not None
+        return bits if key_bits else np.diff(bits, axis=1, prepend=False)
+
+    def record(self, part: slice, keep: Callable[[Samples], Samples] = lambda traces: traces) -> Samples:
+        """What `keep` makes of the samples `part` of each run. Only a batch of them is in memory at once."""
+        kept = None
+        for rows in self._batches(part.stop - part.start):
+            self.view.progress("Profiling the clone", rows.start, len(self))
+            batch = keep(self.clone.alike(self.keys[rows], self.points[rows], self.seeds[rows], part))
+            if kept is None:
+                kept = np.empty((len(self), *batch.shape[1:]), np.int16)
+            kept[rows] = batch
+        assert kept is not None
+        return kept
+
+    def _batches(self, samples: int) -> Iterator[slice]:
+        size = max(_BATCH_SAMPLES // samples // LANES * LANES, min(LANES, _LONGEST_BATCH // samples), 1)
+        return (slice(start, start + size) for start in range(0, len(self), size))
+
+
+class Dealer:
+    """Deals out inputs. They are the same in every attack, so a firmware's profile is too."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._random = np.random.default_rng(int.from_bytes(b"profile", "big"))
+
+    def runs(self, count: int, *, group: int = 1, one_seed: bool = False) -> Runs:
+        view = self.view
+        keys = view.operation.draw("secret", self._bytes(count, view.operation.size("secret"), group))
+        points = self._bytes(count, view.operation.size("public"), group if repeats_point(view) else 1)
+        seeds = self._bytes(count, SEED_BYTES, count if one_seed else group if view.public_seed else 1)
+        return Runs(view, keys, view.operation.draw("public", points), seeds, group)
+
+    def _bytes(self, count: int, width: int, group: int) -> Rows:
+        drawn = self._random.integers(0, 256, (-(-count // group), width), np.uint8)
+        return np.repeat(drawn, group, axis=0)[:count]
+
+
+def bits_of_keys(view: View, keys: Rows) -> Mask:
+    """The bits of each key, in the order in which a plain ladder takes them."""
+    plain, point = view.operation.ladder or view.ladder, view.operation.base_point
+    texts = [plain.executed_swaps(key.tobytes(), point, bytes(SEED_BYTES)) for key in keys]
+    swaps = np.frombuffer("".join(texts).encode(), np.uint8).reshape(len(keys), -1) == ord("1")
+    return np.logical_xor.accumulate(swaps, axis=1)
+
+
+def repeats_point(view: View) -> bool:
+    """Whether the traces under attack may share a point, whose values then do not average away."""
+    return len(view) > 1 and (view.points is None or bool((view.points == view.points[0]).all()))
+
+
+def affordable(samples: float, each: int, fewest: int, most: int) -> int:
+    """How many runs of `each` samples make about so many `samples`, in whole sets of lanes where it can."""
+    count = int(np.clip(samples // each, fewest, max(fewest, most)))
+    return count // LANES * LANES or (LANES if count > LANES // 2 else count // 8 * 8)

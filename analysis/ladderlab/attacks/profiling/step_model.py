@@ -1,0 +1,205 @@
+"""Reads one bit from each step: where it shows itself, and where its two shares do."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import optimize
+
+from ladderlab.attacks.profiling import shares
+from ladderlab.attacks.profiling.grid import Survey
+from ladderlab.attacks.profiling.runs import Runs, Samples
+from ladderlab.attacks.profiling.scan import chance_limit, points_of_interest
+from ladderlab.core.arrays import Doubles, Floats, Indices, Mask
+from ladderlab.signal.floors import TINY
+
+_REACH_CYCLES = 8
+"""A discriminant also reads this many cycles on each side of a sample that leaks."""
+_MOST_COLUMNS, _STEPS_PER_COLUMN = 256, 32
+"""It reads at most this many columns, and has at least 32 steps to learn the weight of each."""
+_MOST_STEPS = 60_000
+"""It is fitted to at most this many steps, beyond which it gains next to nothing."""
+_SHRINKAGE = 1e-4
+"""The covariance is drawn this little towards a sphere, so that traces without noise can be fitted too."""
+_SUREST = 14.0
+"""The log odds from one trace stay below this. A million to one is more than the clone's runs can confirm."""
+_ODD_STEP = 4.0
+"""A step is scaled by itself if its leak differs from the others' by this many standard errors."""
+_PLAIN = 0.9
+"""Shares are not sought of a bit that correlates this well with its own discriminant."""
+_LEAST_GAIN = 10.0
+"""A part of the model is kept if it makes the bits of fresh runs this many nats likelier."""
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    """A linear discriminant of one bit, with its offset and scale in each step."""
+
+    columns: Indices
+    weights: Floats
+    offsets: Doubles
+    scales: Doubles
+    sigmas: Floats
+    """How each column of the grid follows the bit, in standard deviations of chance."""
+    correlation: float
+    """How well the discriminant follows the bit in the runs that it was fitted to."""
+
+    @classmethod
+    def fit(cls, survey: Survey, bits: Mask, samples_per_cycle: int) -> Discriminant | None:
+        """The discriminant of `bits`, which are runs x steps. It is None if no column follows them."""
+        from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+        sigmas, varies = survey.sigmas(bits), (bits != bits[0]).any(axis=0)
+        hits = np.flatnonzero(np.abs(sigmas) > chance_limit(len(sigmas)))
+        if not len(hits):
+            return None
+        most = int(np.clip(len(bits) * varies.sum() // _STEPS_PER_COLUMN, 2, _MOST_COLUMNS))
+        columns = points_of_interest(hits, sigmas[hits], _REACH_CYCLES * samples_per_cycle, most, len(sigmas))
+        runs, spread = _MOST_STEPS // int(varies.sum()), survey.spread[columns] + np.float32(1)
+        values = survey.centred(columns, runs)[:, varies].reshape(-1, len(columns)) / spread
+        analysis = LinearDiscriminantAnalysis("lsqr", _SHRINKAGE).fit(values, bits[:runs, varies].reshape(-1))
+        weights = (analysis.coef_[0] / spread).astype(np.float32)
+        scores = (survey.grid.at(survey.traces, columns) @ weights).astype(np.float64)
+        return cls(columns, weights, *_by_step(scores, bits, varies), sigmas, _correlation(scores, bits))
+
+    def log_odds(self, values: Samples) -> Doubles:
+        """The log odds of a 1, from its `columns` of some runs: runs x steps x columns."""
+        return np.asarray((values @ self.weights - self.offsets) * self.scales)
+
+
+def _correlation(scores: Doubles, bits: Mask) -> float:
+    first, second = (each - each.mean(axis=0) for each in (scores, bits))
+    return float((first * second).sum() / (np.linalg.norm(first) * np.linalg.norm(second) + TINY))
+
+
+def _by_step(scores: Doubles, bits: Mask, varies: Mask) -> tuple[Doubles, Doubles]:
+    """The offsets and scales that make log odds of the scores. Some code leaks in only some of its steps."""
+    signs = 2.0 * bits - 1
+    centred, energy = signs - signs.mean(axis=0), np.maximum(len(bits) * signs.var(axis=0), TINY)
+    own = (centred * scores).sum(axis=0) / energy
+    own_noise = (scores - own * signs).var(axis=0) * len(bits) / max(len(bits) - 2, 1)
+    usual, noise = np.median(own[varies]), np.median(own_noise[varies])
+    is_odd = np.abs(own - usual) > _ODD_STEP * np.sqrt(own_noise / energy)
+    is_odd |= own_noise > noise * (1 + _ODD_STEP * np.sqrt(2 / len(bits)))
+    gaps = np.where(is_odd, own, usual)
+    scales = 2 * gaps / (np.where(is_odd, np.maximum(own_noise, noise), noise) + TINY)
+    return (scores - gaps * signs).mean(axis=0), scales * varies
+
+
+def _xor(first: Doubles, second: Doubles) -> Doubles:
+    """The log odds of the xor of two bits."""
+    return np.asarray(np.logaddexp(first, second) - np.logaddexp(0, first + second))
+
+
+@dataclass(frozen=True)
+class StepModel:
+    """The discriminants of a step's swap bit, or of its bit of the scalar."""
+
+    key_bits: bool
+    plain: Discriminant | None
+    shares: tuple[Discriminant, Discriminant] | None = None
+    how_found: str = ""
+    """How the shares were found, in words."""
+    has_lone_share: bool = False
+    """Whether one share shows and no second one was found."""
+    gains: tuple[float, ...] = (1.0, 1.0, 1.0)
+    """The factors of the three discriminants that make the probabilities true in fresh runs."""
+    persistence: float = 0.0
+    """The share of the errors in the log odds that comes again in every trace of one key."""
+
+    @classmethod
+    def fit(cls, survey: Survey, runs: Runs, one_seed: Runs, sigmas: Floats, *, key_bits: bool) -> StepModel:
+        """`sigmas` show how each column of each step follows the bit in the runs of `one_seed`."""
+        bits = runs.step_bits(key_bits=key_bits)[:, survey.grid.numbers]
+        width = runs.view.samples_per_cycle
+        model = cls(key_bits, Discriminant.fit(survey, bits, width))
+        if model.plain and model.plain.correlation > _PLAIN:
+            return model
+        if masked := shares.masked_share(sigmas):
+            places = shares.places_in_stream(masked.masks, shares.stream_bits(one_seed)[0])
+            if places is not None:
+                masks = shares.stream_bits(runs)[:, places]
+                first, second = (Discriminant.fit(survey, each, width) for each in (masks, masks ^ bits))
+                if first and second:
+                    return replace(model, shares=(first, second), how_found="in the generator's stream")
+            columns, weights, how = masked.columns, masked.weights, "among runs with one seed"
+        elif not key_bits or runs.view.ladder.variant is None:
+            weights = shares.share_by_covariance(survey, bits)
+            columns, how = np.argsort(-np.abs(weights))[:_MOST_COLUMNS], "by their covariance"
+            weights = weights[columns]
+        else:
+            return model
+        pair = _in_turns(
+            survey, bits, survey.centred(columns) @ (weights / (survey.spread[columns] + 1)), width
+        )
+        return replace(model, shares=pair, how_found=how, has_lone_share=bool(masked) and pair is None)
+
+    @property
+    def parts(self) -> list[Discriminant]:
+        return [*filter(None, [self.plain]), *(self.shares or ())]
+
+    @property
+    def columns(self) -> Indices:
+        """The columns of the grid that it reads."""
+        return np.concatenate([np.zeros(0, np.intp), *(part.columns for part in self.parts)])
+
+    def log_odds(self, values: Samples) -> Doubles:
+        """The log odds of a 1 in each run and step, from its `columns`: runs x steps x columns."""
+        return self._joined(self._raw(values), self.gains)
+
+    def calibrated(self, values: Samples, bits: Mask, group: int) -> StepModel:
+        """This model with true probabilities in fresh runs, and without the parts that tell nothing there."""
+        raw, signs = self._raw(values), 2.0 * bits - 1
+
+        def loss(gains: Sequence[float]) -> float:
+            return float(np.logaddexp(0, -signs * self._joined(raw, gains)).sum())
+
+        if not self.parts:
+            return self
+        gains = optimize.minimize(loss, self.gains, method="L-BFGS-B", bounds=[(0, 16)] * 3, tol=1e-5).x
+        best, model = loss(gains), replace(self, gains=tuple(gains.tolist()))
+        if (
+            loss([0, *gains[1:]]) < best + _LEAST_GAIN
+            and loss([gains[0], 0, 0]) > loss([0] * 3) - _LEAST_GAIN
+        ):
+            model = replace(model, plain=None, gains=(0.0, *model.gains[1:]))
+        if loss([gains[0], 0, 0]) < best + _LEAST_GAIN:
+            model = replace(model, shares=None, gains=(model.gains[0], 0.0, 0.0))
+        # A trace tells more of some steps than of others, and only what is left can come again.
+        right = signs * self._joined(raw, model.gains)
+        errors = (right - right.mean(axis=0)).reshape(-1, group, bits.shape[1])
+        shared = (errors.sum(axis=1) ** 2).mean() / (group * (errors**2).mean() + TINY)
+        return replace(model, persistence=float(np.clip((shared - 1) / (group - 1), 0, 1)))
+
+    def over_traces(self, total: Doubles, traces: int) -> Doubles:
+        """The log odds from so many traces of one scalar, whose own add up to `total`."""
+        return total / (1 + (traces - 1) * self.persistence)
+
+    def _raw(self, values: Samples) -> list[Doubles]:
+        """The log odds of the bit and of each share. What the model lacks has none."""
+        raw, start = [], 0
+        for part in (self.plain, *(self.shares or (None, None))):
+            stop = start + (len(part.columns) if part else 0)
+            raw.append(part.log_odds(values[:, :, start:stop]) if part else np.zeros(values.shape[:2]))
+            start = stop
+        return raw
+
+    @staticmethod
+    def _joined(raw: Sequence[Doubles], gains: Sequence[float]) -> Doubles:
+        total = gains[0] * raw[0] + _xor(gains[1] * raw[1], gains[2] * raw[2])
+        return np.asarray(total / np.sqrt(1 + (total / _SUREST) ** 2))
+
+
+def _in_turns(
+    survey: Survey, bits: Mask, scores: Doubles, samples_per_cycle: int
+) -> tuple[Discriminant, Discriminant] | None:
+    """Both shares, from rough `scores` of one. A guess at either, xor the bit, is a guess at the other."""
+    found: list[Discriminant] = []
+    for _ in range(3):
+        if (other := Discriminant.fit(survey, (scores > 0) ^ bits, samples_per_cycle)) is None:
+            return None
+        found.append(other)
+        scores = other.log_odds(survey.grid.at(survey.traces, other.columns))
+    return found[-2], found[-1]
