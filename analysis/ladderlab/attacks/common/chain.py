@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from ladderlab.core.arrays import Doubles, Indices, Mask
 
@@ -110,14 +109,10 @@ class Chain:
             joint[index] = (reached + self._below[index + 1]).reshape(-1)
             above = np.logaddexp.reduce(reached.reshape(-1, 2))
 
-        def odds(ones: Mask) -> Doubles:
-            one, zero = (
-                special.logsumexp(np.where(each, joint[:, :, None], -np.inf), axis=1)
-                for each in (ones, ~ones)
-            )
-            return np.asarray(one - zero).reshape(-1)[-self.length :]
-
-        return odds(SWAPS), odds(BITS)
+        chances = np.exp(joint - joint.max(axis=1, keepdims=True))
+        with np.errstate(divide="ignore"):
+            swaps, bits = (np.log(chances @ ones) - np.log(chances @ ~ones) for ones in (SWAPS, BITS))
+        return swaps.reshape(-1)[-self.length :], bits.reshape(-1)[-self.length :]
 
     def likeliest(self, count: int) -> list[int]:
         """The best `count` candidates, in order."""

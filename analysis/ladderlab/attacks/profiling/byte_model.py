@@ -8,6 +8,7 @@ would take too many runs to learn one by one.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
@@ -32,8 +33,6 @@ _LEAST_SIGMAS = 3.0
 class ByteModel:
     """A few directions among some features, and where each entry of the byte's table lies along them."""
 
-    index: int
-    """The byte's place in its number, from the highest."""
     features: Indices
     directions: Doubles
     means: Doubles
@@ -44,7 +43,7 @@ class ByteModel:
     """The covariance of what changes from trace to trace, and so averages away."""
 
     @classmethod
-    def fit(cls, index: int, features: Indices, values: Doubles, entries: Indices) -> ByteModel:
+    def fit(cls, features: Indices, values: Doubles, entries: Indices) -> ByteModel:
         """`values` are these `features` of some runs, and `entries` is the byte's table entry in each."""
         basis, centred = _BASIS[entries] - _BASIS[entries].mean(axis=0), values - values.mean(axis=0)
         slopes = np.linalg.lstsq(basis, centred, rcond=1e-6)[0]
@@ -52,7 +51,7 @@ class ByteModel:
         noise = (centred - fitted).T @ (centred - fitted) + np.diag(_RIDGE * (centred**2).sum(axis=0) + 1)
         directions = linalg.eigh(fitted.T @ fitted, noise / len(values))[1][:, ::-1][:, :_MOST_DIRECTIONS]
         unit = np.eye(directions.shape[1])
-        return cls(index, features, directions, _BASIS @ slopes @ directions, 0 * unit, unit)
+        return cls(features, directions, _BASIS @ slopes @ directions, 0 * unit, unit)
 
     def calibrated(self, values: Doubles, entries: Indices, group: int) -> ByteModel | None:
         """This model with the means and the noise of fresh runs, or None if it tells nothing of them."""
@@ -79,6 +78,14 @@ class ByteModel:
 
     def table(self, values: Doubles, traces: int = 1) -> Doubles:
         """The log likelihood of each entry, given the mean of its `features` over so many traces."""
-        whitening = np.linalg.inv(np.linalg.cholesky(self.lasting + self.passing / traces))
-        distances = (values @ self.directions - self.means) @ whitening.T
-        return np.asarray(-0.5 * np.einsum("ij,ij->i", distances, distances))
+        slopes, offsets = self._for_one if traces == 1 else self._linear(traces)
+        return np.asarray(slopes @ (values @ self.directions) + offsets)
+
+    @cached_property
+    def _for_one(self) -> tuple[Doubles, Doubles]:
+        return self._linear(1)
+
+    def _linear(self, traces: int) -> tuple[Doubles, Doubles]:
+        """All entries have one covariance, so their log likelihoods differ by linear functions."""
+        slopes = self.means @ np.linalg.inv(self.lasting + self.passing / traces)
+        return slopes, -0.5 * np.einsum("ij,ij->i", slopes, self.means)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import signal
 
-from ladderlab.attacks.common.view import View
 from ladderlab.attacks.profiling.runs import Runs, Samples
 from ladderlab.core.arrays import Floats
 from ladderlab.core.errors import InputError
@@ -48,13 +47,17 @@ class Layout:
     """The number of the first of the `steps`, if it is known."""
     is_in_step: bool
     jitters: bool
+    example: Samples
+    """A trace of the clone, as it was recorded."""
 
     @classmethod
     def learn(cls, runs: Runs, traces: Samples) -> Layout:
         is_in_step = in_step(traces[1:], traces[0].astype(np.float32))
         reference = traces[: None if is_in_step else 1].mean(axis=0, dtype=np.float32)
         steps, first = _steps_in(runs, reference)
-        return cls(reference, steps, first, is_in_step, runs.clone.jitters and not is_in_step)
+        return cls(
+            reference, steps, first, is_in_step, runs.clone.jitters and not is_in_step, traces[-1].copy()
+        )
 
     @property
     def samples(self) -> int:
@@ -89,7 +92,7 @@ class Layout:
 
 
 def _steps_in(runs: Runs, reference: Floats) -> tuple[Steps | None, int | None]:
-    view: View = runs.view
+    view = runs.view
     if view.window is not None:
         return locate_steps(reference, count=len(view.window)), view.window.start
     if view.ladder.variant is not None and runs.clone.from_call:

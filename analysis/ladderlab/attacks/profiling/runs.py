@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ladderlab.attacks.common.chain import Chain
 from ladderlab.attacks.common.view import View
 from ladderlab.attacks.profiling.clone import OpenClone, open_clone_of
 from ladderlab.core.arrays import Mask, Rows
 from ladderlab.core.operation import SEED_BYTES
 
 Samples = NDArray[np.int16]
+Secret = Literal["key", "scalar"]
+"""The key, or the scalar that a ladder works through, which differs from it if it is blinded."""
 
+_EXAMPLES = 64
+"""The bits that this many keys or scalars share are taken for fixed. Chance does that once in 2^63 times."""
 LANES = 32
 """The simulator makes this many runs for the price of one."""
 _BATCH_SAMPLES, _LONGEST_BATCH = 32_000_000, 256_000_000
@@ -88,6 +94,13 @@ class Dealer:
         seeds = self._bytes(count, SEED_BYTES, count if one_seed else group if view.public_seed else 1)
         return Runs(view, keys, view.operation.draw("public", points), seeds, group)
 
+    def prior(self, secret: Secret, points: Rows | None = None) -> Chain:
+        """What is known of a secret without any trace. The `points` may decide that of a blinded scalar."""
+        examples = self.runs(_EXAMPLES)
+        if points is not None:
+            examples = replace(examples, points=np.resize(points, examples.points.shape))
+        return Chain.like(examples.key_bits if secret == "key" else examples.step_bits(key_bits=True))
+
     def _bytes(self, count: int, width: int, group: int) -> Rows:
         drawn = self._random.integers(0, 256, (-(-count // group), width), np.uint8)
         return np.repeat(drawn, group, axis=0)[:count]
@@ -104,9 +117,3 @@ def bits_of_keys(view: View, keys: Rows) -> Mask:
 def repeats_point(view: View) -> bool:
     """Whether the traces under attack may share a point, whose values then do not average away."""
     return len(view) > 1 and (view.points is None or bool((view.points == view.points[0]).all()))
-
-
-def affordable(samples: float, each: int, fewest: int, most: int) -> int:
-    """How many runs of `each` samples make about so many `samples`, in whole sets of lanes where it can."""
-    count = int(np.clip(samples // each, fewest, max(fewest, most)))
-    return count // LANES * LANES or (LANES if count > LANES // 2 else count // 8 * 8)

@@ -1,17 +1,16 @@
 """Finds the two shares of a bit that each step handles masked. No variant says that it has any.
 
 Among runs with one seed, a step's mask is the same in all, so the masked share follows the bit itself, with a
-sign that the mask decides. That shows the share's samples, and the mask of every step. Those masks are then
-sought in the generator's stream, which tells them for every other seed.
+sign that the mask decides. That shows in which samples to look. The masks are then sought in the generator's
+stream, as the run of bits that gives those samples their signs under every seed.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import signal
+from scipy import fft
 
 from ladderlab.attacks.profiling.grid import Survey
 from ladderlab.attacks.profiling.runs import Runs
@@ -19,10 +18,14 @@ from ladderlab.attacks.profiling.scan import chance_limit
 from ladderlab.core.arrays import Doubles, Floats, Indices, Mask, as_rows
 from ladderlab.signal.floors import TINY
 
-_STREAM_BYTES = 4608
-"""The masks are sought in this much of the stream: enough for a word in each of the longest ladder's steps."""
-_MOST_COLUMNS = 64
-"""The masks are read from this many of the columns in which the masked share is strongest."""
+_PLACES = 8192
+"""The masks are sought among this many of the stream's bits, in each order."""
+_WIDEST = 32
+"""Code may take as little as one bit from each word of this many."""
+_MOST_COLUMNS, _MOST_RUNS = 48, 64
+"""The stream is compared with this many of the likeliest columns, in this many runs."""
+_MOST_SIGMAS = 3.5
+"""No step counts for more. Under one seed, the first steps have few states, and all their samples show them."""
 _MARGIN = 1.0
 """A share, or a run of the stream, counts if it stands this many standard deviations above `chance_limit`."""
 _ROUNDS, _MOST_VALUES = 6, 16_000_000
@@ -31,13 +34,18 @@ _ROUNDS, _MOST_VALUES = 6, 16_000_000
 
 @dataclass(frozen=True)
 class Masked:
-    """A share that follows a step's bit under one seed."""
+    """The columns that are likeliest to hold a masked share, the best first."""
 
     columns: Indices
-    weights: Doubles
-    """The share is about this sum of the `columns`, each in its standard deviations."""
-    masks: Doubles
-    """For each step, a number whose sign is that of its mask under that seed."""
+    is_clear: bool
+    """Whether the first of them stands out from chance."""
+
+    @classmethod
+    def among(cls, sigmas: Floats) -> Masked:
+        """`sigmas` say how each column of each step follows the step's bit, among runs with one seed."""
+        strength = energy(sigmas)
+        columns = np.argsort(-strength)[:_MOST_COLUMNS]
+        return cls(columns, bool(strength[columns[0]] > chance_limit(len(strength)) + _MARGIN))
 
 
 def energy(sigmas: Floats) -> Floats:
@@ -45,49 +53,41 @@ def energy(sigmas: Floats) -> Floats:
 
     `sigmas` are steps x columns, among runs with one seed. What has one sign in all steps is left out.
     """
-    count = max(len(sigmas) - 1, 1)
+    varying = sigmas[sigmas.any(axis=1)]
+    if (count := len(varying) - 1) < 1:
+        return np.zeros(sigmas.shape[1], np.float32)
+    squares = np.minimum((varying - varying.mean(axis=0)) ** 2, _MOST_SIGMAS**2).sum(axis=0) / count
     # This is the cube root by which Wilson and Hilferty make a chi-squared variable normal.
-    return (np.cbrt(sigmas.var(axis=0) * len(sigmas) / count) - 1 + 2 / (9 * count)) * (4.5 * count) ** 0.5
+    return (np.cbrt(squares) - 1 + 2 / (9 * count)) * (4.5 * count) ** 0.5
 
 
-def masked_share(sigmas: Floats) -> Masked | None:
-    """The masked share, if one shows in `sigmas`: steps x columns, among runs with one seed."""
-    varies = sigmas.any(axis=1)
-    if varies.sum() < 2:
-        return None
-    strength = energy(sigmas[varies])
-    columns = np.argsort(-strength)[:_MOST_COLUMNS]
-    if strength[columns[0]] < chance_limit(len(strength)) + _MARGIN:
-        return None
-    columns = columns[strength[columns] > chance_limit(len(strength))]
-    chosen = (sigmas[:, columns] - sigmas[varies][:, columns].mean(axis=0)) * varies[:, None]
-    masks, _, weights = np.linalg.svd(chosen.astype(np.float64), full_matrices=False)
-    return Masked(columns, weights[0], masks[:, 0])
-
-
-def _orders() -> Iterator[Indices]:
+def _orders() -> Indices:
     """The usual orders in which code takes bits of the stream, as indices of bits with the lowest first."""
-    bits = np.arange(8 * _STREAM_BYTES)
-    whole = [bits, *(bits.reshape(-1, width)[:, ::-1].reshape(-1) for width in (8, 16, 32))]
-    single = [bits[at::width] for width in (8, 16, 32) for at in (0, width - 1)]
-    for order in (*whole, *single):
-        yield from (order, order[::-1])
+    bits, widths = np.arange(_PLACES), (8, 16, _WIDEST)
+    whole = [bits, *(bits.reshape(-1, width)[:, ::-1].reshape(-1) for width in widths)]
+    single = [bits * width + at for width in widths for at in (0, width - 1)]
+    return np.stack([*whole, *(order[::-1] for order in whole), *single])
 
 
-def stream_bits(runs: Runs) -> Mask:
-    streams = as_rows(runs.clone.stream(seed.tobytes(), _STREAM_BYTES) for seed in runs.seeds)
-    return np.unpackbits(streams, axis=1, bitorder="little").astype(np.bool_)
+def masks_in_stream(survey: Survey, runs: Runs, bits: Mask, columns: Indices) -> Mask | None:
+    """The mask of each run and step, if some run of the stream's bits masks `bits` in one of the `columns`."""
+    streams = as_rows(runs.clone.stream(seed.tobytes(), _PLACES * _WIDEST // 8) for seed in runs.seeds)
 
+    def bits_at(places: Indices, count: int | None = None) -> Mask:
+        return np.asarray(streams[:count, places >> 3] >> (places & 7).astype(np.uint8) & 1, np.bool_)
 
-def places_in_stream(masks: Doubles, stream: Mask) -> Indices | None:
-    """Which bit of the `stream` is each step's mask, if some run of its bits has the signs of `masks`."""
-    best, places, tried = 0.0, None, 0
-    for order in _orders():
-        fits = np.abs(signal.correlate(2.0 * stream[order] - 1, masks / np.linalg.norm(masks), "valid"))
-        tried += len(fits)
-        if fits.max() > best:
-            best, places = fits.max(), order[fits.argmax() :][: len(masks)]
-    return places if best > chance_limit(tried) + _MARGIN else None
+    orders, steps = _orders(), bits.shape[1]
+    signed = survey.centred(columns, _MOST_RUNS) * (2 * bits[:_MOST_RUNS, :, None].astype(np.float32) - 1)
+    signed /= np.sqrt((signed**2).sum(axis=(0, 1))) + np.float32(TINY)
+    signs = 2 * bits_at(orders, _MOST_RUNS).astype(np.float32) - 1
+    # One product of spectra compares every offset of every order with every column, summed over the runs.
+    ours = np.ascontiguousarray(fft.rfft(signed, _PLACES, axis=1).conj().transpose(1, 0, 2))
+    theirs = np.ascontiguousarray(fft.rfft(signs).transpose(2, 1, 0))
+    fits = np.abs(fft.irfft(theirs @ ours, axis=0)[: _PLACES - steps + 1])
+    if fits.max() < chance_limit(fits.size) + _MARGIN:
+        return None
+    offset, order, _ = np.unravel_index(fits.argmax(), fits.shape)
+    return bits_at(orders[order, offset : offset + steps])
 
 
 def share_by_covariance(survey: Survey, bits: Mask) -> Doubles:

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import optimize
 
-from ladderlab.attacks.profiling import shares
 from ladderlab.attacks.profiling.grid import Survey
 from ladderlab.attacks.profiling.runs import Runs, Samples
 from ladderlab.attacks.profiling.scan import chance_limit, points_of_interest
+from ladderlab.attacks.profiling.shares import Masked, masks_in_stream, share_by_covariance
 from ladderlab.core.arrays import Doubles, Floats, Indices, Mask
 from ladderlab.signal.floors import TINY
 
@@ -29,6 +29,8 @@ _ODD_STEP = 4.0
 """A step is scaled by itself if its leak differs from the others' by this many standard errors."""
 _PLAIN = 0.9
 """Shares are not sought of a bit that correlates this well with its own discriminant."""
+_TURNS = 3
+"""Without known masks, the shares are fitted in turns. Each is then learnt from a discriminant of the other."""
 _LEAST_GAIN = 10.0
 """A part of the model is kept if it makes the bits of fresh runs this many nats likelier."""
 
@@ -102,39 +104,34 @@ class StepModel:
     shares: tuple[Discriminant, Discriminant] | None = None
     how_found: str = ""
     """How the shares were found, in words."""
-    has_lone_share: bool = False
-    """Whether one share shows and no second one was found."""
+    shows_share: bool = False
+    """Whether one share is known to show, even if no second one was found."""
     gains: tuple[float, ...] = (1.0, 1.0, 1.0)
     """The factors of the three discriminants that make the probabilities true in fresh runs."""
     persistence: float = 0.0
     """The share of the errors in the log odds that comes again in every trace of one key."""
 
     @classmethod
-    def fit(cls, survey: Survey, runs: Runs, one_seed: Runs, sigmas: Floats, *, key_bits: bool) -> StepModel:
-        """`sigmas` show how each column of each step follows the bit in the runs of `one_seed`."""
+    def fit(cls, survey: Survey, runs: Runs, masked: Masked, *, key_bits: bool) -> StepModel:
         bits = runs.step_bits(key_bits=key_bits)[:, survey.grid.numbers]
         width = runs.view.samples_per_cycle
         model = cls(key_bits, Discriminant.fit(survey, bits, width))
-        if model.plain and model.plain.correlation > _PLAIN:
+        # Our ladder hands each step its swap bit, so only a clear sign makes shares of another bit worth seeking.
+        is_unlikely = key_bits and runs.view.ladder.variant is not None and not masked.is_clear
+        if is_unlikely or (model.plain and model.plain.correlation > _PLAIN):
             return model
-        if masked := shares.masked_share(sigmas):
-            places = shares.places_in_stream(masked.masks, shares.stream_bits(one_seed)[0])
-            if places is not None:
-                masks = shares.stream_bits(runs)[:, places]
-                first, second = (Discriminant.fit(survey, each, width) for each in (masks, masks ^ bits))
-                if first and second:
-                    return replace(model, shares=(first, second), how_found="in the generator's stream")
-            columns, weights, how = masked.columns, masked.weights, "among runs with one seed"
-        elif not key_bits or runs.view.ladder.variant is None:
-            weights = shares.share_by_covariance(survey, bits)
-            columns, how = np.argsort(-np.abs(weights))[:_MOST_COLUMNS], "by their covariance"
-            weights = weights[columns]
+        if (masks := masks_in_stream(survey, runs, bits, masked.columns)) is not None:
+            first, second = (Discriminant.fit(survey, each, width) for each in (masks, masks ^ bits))
+            if first and second:
+                return replace(model, shares=(first, second), how_found="in the generator's stream")
+        if masked.is_clear:
+            scores, how = survey.centred(masked.columns[:1])[:, :, 0], "among runs with one seed"
         else:
-            return model
-        pair = _in_turns(
-            survey, bits, survey.centred(columns) @ (weights / (survey.spread[columns] + 1)), width
-        )
-        return replace(model, shares=pair, how_found=how, has_lone_share=bool(masked) and pair is None)
+            weights = share_by_covariance(survey, bits)
+            columns, how = np.argsort(-np.abs(weights))[:_MOST_COLUMNS], "by their covariance"
+            scores = survey.centred(columns) @ (weights / (survey.spread + 1))[columns].astype(np.float32)
+        pair = _in_turns(survey, bits, scores > 0, width)
+        return replace(model, shares=pair, how_found=how, shows_share=masked.is_clear or masks is not None)
 
     @property
     def parts(self) -> list[Discriminant]:
@@ -193,13 +190,13 @@ class StepModel:
 
 
 def _in_turns(
-    survey: Survey, bits: Mask, scores: Doubles, samples_per_cycle: int
+    survey: Survey, bits: Mask, guess: Mask, samples_per_cycle: int
 ) -> tuple[Discriminant, Discriminant] | None:
-    """Both shares, from rough `scores` of one. A guess at either, xor the bit, is a guess at the other."""
+    """Both shares, from a rough `guess` at one. A guess at either, xor the bit, is a guess at the other."""
     found: list[Discriminant] = []
-    for _ in range(3):
-        if (other := Discriminant.fit(survey, (scores > 0) ^ bits, samples_per_cycle)) is None:
+    for _ in range(_TURNS):
+        if (other := Discriminant.fit(survey, guess ^ bits, samples_per_cycle)) is None:
             return None
         found.append(other)
-        scores = other.log_odds(survey.grid.at(survey.traces, other.columns))
+        guess = other.log_odds(survey.grid.at(survey.traces, other.columns)) > 0
     return found[-2], found[-1]

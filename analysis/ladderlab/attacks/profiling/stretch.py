@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import numpy as np
 
 from ladderlab.attacks.common.chain import ENTRIES, entries_of
 from ladderlab.attacks.profiling.byte_model import WEIGHTS, ByteModel
-from ladderlab.attacks.profiling.runs import Runs, Samples
+from ladderlab.attacks.profiling.runs import Runs, Samples, Secret
 from ladderlab.attacks.profiling.scan import (
     BLOCK_SAMPLES,
     as_sigmas,
@@ -18,10 +17,10 @@ from ladderlab.attacks.profiling.scan import (
     points_of_interest,
     unit_columns,
 )
+from ladderlab.attacks.profiling.trial import Trial
 from ladderlab.core.arrays import Doubles, Floats, Indices, Mask
+from ladderlab.signal.lineup import Lineup
 
-Secret = Literal["key", "scalar"]
-"""The key, or a blinded scalar."""
 Byte = tuple[Secret, int]
 Hits = dict[Byte, list[tuple[int, float]]]
 """For each byte, the samples that follow it, each with its strength in standard deviations of chance."""
@@ -100,6 +99,9 @@ class Stretch:
     chosen: Mapping[Byte, Indices]
     """The features of each byte."""
     models: Mapping[Byte, ByteModel] = field(default_factory=dict)
+    trials: Mapping[Secret, Trial] = field(default_factory=dict)
+    lineup: Lineup | None = None
+    """What puts these samples in step, if they start the trace and are not."""
 
     @classmethod
     def of(
@@ -139,7 +141,7 @@ class Stretch:
     def fitted(self, values: Samples, entries: Mapping[Secret, Indices]) -> Stretch:
         features = self.features(values)
         models = {
-            (secret, at): ByteModel.fit(at, chosen, features[:, chosen], entries[secret][:, at])
+            (secret, at): ByteModel.fit(chosen, features[:, chosen], entries[secret][:, at])
             for (secret, at), chosen in self.chosen.items()
         }
         return replace(self, models=models)

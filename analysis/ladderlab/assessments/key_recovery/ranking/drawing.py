@@ -31,8 +31,8 @@ def draw(title: str, origin: str, models: tuple[str, ...], profile: Profile, att
     _label(run, f"sample in the trace, of {profile.layout.samples:,}", "no byte shows")
     for source, colour in zip(step_sources(profile), COLOURS * 2, strict=False):
         plot_trace(step, source.sigmas, color=colour, label=source.value)
-    step.set_xlim(0, profile.grid.width if profile.grid else 1)
-    is_wide = profile.grid and profile.layout.first_step is None
+    step.set_xlim(0, profile.steps.grid.width if profile.steps else 1)
+    is_wide = profile.steps and profile.layout.first_step is None
     _label(step, "sample in three steps" if is_wide else "sample in the step", "no bit of the steps shows")
     draw_bits(bits, attempt)
     # The bits that every key has would set the scale.

@@ -13,7 +13,7 @@ from ladderlab.assessments.key_recovery.attempt import Attempt
 from ladderlab.assessments.key_recovery.judge import Judge
 from ladderlab.assessments.key_recovery.make_view import blind_view
 from ladderlab.assessments.key_recovery.ranking.clone import open_clone, window_for
-from ladderlab.assessments.key_recovery.ranking.places import sightings_of
+from ladderlab.assessments.key_recovery.ranking.places import SECRETS, sightings_of
 from ladderlab.assessments.key_recovery.ranking.ranks import Ranks, Truth, truth_of
 from ladderlab.assessments.key_recovery.ranking.result import ProfiledResult
 from ladderlab.assessments.key_recovery.ranking.search import find_key
@@ -26,9 +26,10 @@ from ladderlab.attacks.common import search
 from ladderlab.attacks.common.attack import Attack
 from ladderlab.attacks.profiled import WeighedGuess
 from ladderlab.attacks.profiling.beliefs import Beliefs
-from ladderlab.attacks.profiling.profile import Profile, Trial, share_right
+from ladderlab.attacks.profiling.profile import Profile
+from ladderlab.attacks.profiling.trial import Trial
 from ladderlab.campaign.setup import Setup
-from ladderlab.core.arrays import Doubles, Mask
+from ladderlab.core.arrays import Mask
 from ladderlab.core.wording import listed, sentences
 from ladderlab.signal.steps import Steps
 from ladderlab.store import Capture
@@ -88,7 +89,7 @@ class RankingJudge(Judge):
         scored = (
             None if swaps is None else score(guess.log_odds * guessed, swaps[0], 0, either_polarity=False)
         )
-        right, count = _bits_right(beliefs, truth, guessed)
+        right = _bits_right(beliefs, truth, guessed)
         in_capture = max(ranks.key_information, ranks.scalar_information or 0) if ranks else 0.0
         finding: Finding | None = "key recovered"
         grounds = "The key matches the public key."
@@ -109,8 +110,8 @@ class RankingJudge(Judge):
             swap_bits=search.as_text(swaps[0] if key and swaps is not None else guess.log_odds > 0),
             first_step=0,
             confidence=tuple(special.expit(np.abs(guess.log_odds)).tolist()),
-            bits_right=right / count if count else None,
-            bits_scored=count,
+            bits_right=right.right / right.bits if right.bits else None,
+            bits_scored=right.bits,
             p_value=float(2.0 ** -max(in_capture - 1, 0)) if ranks else None,
             wrong_steps=() if scored is None else scored.wrong,
             traces=len(view),
@@ -118,8 +119,8 @@ class RankingJudge(Judge):
             step_samples=found.length if len(found) else 0,
             perceived_information=trial.information / trial.bits if trial.bits else None,
             clone_bits_right=trial.right / trial.bits if trial.bits else None,
-            key_information=_per_run(profile.byte_trials.get("key")),
-            scalar_information=_per_run(profile.byte_trials.get("scalar")),
+            key_information=profile.byte_trial("key").per_run,
+            scalar_information=profile.byte_trial("scalar").per_run,
             capture_information=ranks.step_information / int(guessed.sum())
             if ranks and ranks.step_information is not None and guessed.any()
             else None,
@@ -127,7 +128,7 @@ class RankingJudge(Judge):
             log2_rank_by_bytes=ranks.by_bytes if ranks else None,
             log2_rank_of_scalar=ranks.scalar if ranks and beliefs.is_blinded else None,
             log2_candidates=beliefs.key_prior.free_bits,
-            shares=next((model.how_found for model in profile.steps if model.shares), None),
+            shares=next((model.how_found for model in profile.models if model.shares), None),
             clone_runs=profile.runs,
             _attempt=Attempt(guess, found, int(chosen[0]), 0, scored, None, ""),
             _profile=profile,
@@ -140,25 +141,17 @@ def judge_of(attack: Attack, *arguments: Any, **keywords: Any) -> Judge:
     return (RankingJudge if attack.ranks else Judge)(attack, *arguments, **keywords)
 
 
-def _per_run(trial: Trial | None) -> float:
-    return trial.information / trial.runs if trial else 0.0
-
-
 def _guessed_steps(beliefs: Beliefs) -> Mask:
-    """The steps that the traces have, but for those whose swap bit is the same in every run."""
-    prior, grid = beliefs.scalar_prior, beliefs.profile.grid
-    if prior is None:
-        return np.zeros(1, np.bool_)
-    return np.isfinite(prior.log_odds()[0]) & np.isin(np.arange(prior.length), grid.numbers if grid else [])
+    prior, steps = beliefs.scalar_prior, beliefs.profile.steps
+    return steps.guessed(prior) if prior and steps else np.zeros(1, np.bool_)
 
 
-def _bits_right(beliefs: Beliefs, truth: Truth | None, guessed: Mask) -> tuple[float, int]:
-    """How many swap bits of the first scalars are right, and of how many. No guess counts half."""
+def _bits_right(beliefs: Beliefs, truth: Truth | None, guessed: Mask) -> Trial:
+    """How all the evidence about each of the first scalars does on its swap bits."""
     if truth is None or truth.scalars is None or not guessed.any():
-        return 0, 0
-    swaps = np.diff(truth.scalars[:_MOST_SCORED], axis=1, prepend=False)[:, guessed]
-    odds: Doubles = np.array([beliefs.scalar(at).log_odds()[0][guessed] for at in range(len(swaps))])
-    return share_right(odds, swaps) * swaps.size, swaps.size
+        return Trial()
+    scalars = truth.scalars[:_MOST_SCORED]
+    return Trial.of(map(beliefs.scalar, range(len(scalars))), scalars, guessed)
 
 
 def _without_key(profile: Profile, in_capture: float, *, is_like_capture: bool) -> tuple[Finding | None, str]:
@@ -168,9 +161,9 @@ def _without_key(profile: Profile, in_capture: float, *, is_like_capture: bool) 
         shown.append(
             f"{steps.information / steps.bits:.2g} bits of each swap bit ({steps.right / steps.bits:.1%} right)"
         )
-    for secret, name in (("key", "the key"), ("scalar", "the blinded scalar")):
-        if (trial := profile.byte_trials.get(secret)) and trial.information > _LEAK_BITS:
-            shown.append(f"{_per_run(trial):.3g} bits of {name} by its bytes")
+    for secret, name in SECRETS.items():
+        if (trial := profile.byte_trial(secret)).information > _LEAK_BITS:
+            shown.append(f"{trial.per_run:.3g} bits of {name} by its bytes")
     on_clone = f"On the clone, one trace tells {listed(shown)}." if shown else None
     if in_capture > _LEAK_BITS:
         return "leaks", sentences("The samples tell of the secret, but gave no key.", on_clone)
@@ -180,12 +173,12 @@ def _without_key(profile: Profile, in_capture: float, *, is_like_capture: bool) 
 
 
 def _gap(profile: Profile, *, is_scored: bool) -> str | None:
-    if profile.grid is None:
+    if profile.steps is None:
         return "its steps, or the bits that they handle, could not be found"
-    if any(model.has_lone_share for model in profile.steps):
+    if any(model.shows_share and not model.shares for model in profile.models):
         return "one share of the steps' bits shows, and the others were not found"
     if not is_scored:
         return "its bits cannot be scored"
     # A clone of another kind may leak elsewhere than the capture does, and the attack then looks there.
-    is_shown = any(model.parts for model in profile.steps) or bool(profile.byte_trials)
+    is_shown = any(model.parts for model in profile.models) or any(each.models for each in profile.stretches)
     return "the clone shows a little, which is too faint to confirm" if is_shown else None

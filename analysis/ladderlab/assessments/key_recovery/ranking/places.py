@@ -10,6 +10,7 @@ import numpy as np
 from ladderlab.assessments.cause import Listing, cause_of, own_place, place_of
 from ladderlab.assessments.place import Place, Sighting
 from ladderlab.attacks.profiling.profile import Profile
+from ladderlab.attacks.profiling.runs import Secret
 from ladderlab.campaign.plan import Plan
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arrays import Doubles, Indices
@@ -22,7 +23,7 @@ _LEAST_SHARE = 0.5
 """A sample counts if it is at least half as strong as the strongest of its value."""
 _STEP = 6
 """A column of the steps is looked up in this one: past the small first ones, and quick to reach."""
-_BYTES = {"key": "a byte of the key", "scalar": "a byte of the blinded scalar"}
+SECRETS: dict[Secret, str] = {"key": "the key", "scalar": "the blinded scalar"}
 
 
 class Source(NamedTuple):
@@ -36,7 +37,7 @@ class Source(NamedTuple):
 def step_sources(profile: Profile) -> list[Source]:
     """What the steps show. Here the samples are the columns of the grid."""
     sources = []
-    for model in profile.steps:
+    for model in profile.models:
         bit = "the scalar's bit" if model.key_bits else "the swap bit"
         names = [bit] if model.plain else []
         names += [f"one share of {bit}", f"the other share of {bit}"] if model.shares else []
@@ -48,17 +49,18 @@ def step_sources(profile: Profile) -> list[Source]:
 def byte_sources(profile: Profile) -> list[Source]:
     sources = []
     for stretch in profile.stretches:
-        for secret, name in _BYTES.items():
+        for secret, name in SECRETS.items():
             if hits := [hit for byte in stretch.models if byte[0] == secret for hit in stretch.hits[byte]]:
                 samples, sigmas = np.array(hits).T
-                sources.append(Source(f"{name} {stretch.name}", samples.astype(np.intp), sigmas))
+                sources.append(Source(f"a byte of {name} {stretch.name}", samples.astype(np.intp), sigmas))
     return sources
 
 
 def sightings_of(profile: Profile, setup: Setup, firmware: Firmware) -> list[Sighting]:
     """The lines at which each value shows most. There is at least one place."""
     sources, found = byte_sources(profile), dict[Place, Sighting]()
-    if (grid := profile.grid) is not None:
+    if profile.steps is not None:
+        grid = profile.steps.grid
         start = int(grid.starts[min(_STEP, len(grid.starts) // 2)])
         sources[:0] = [each._replace(samples=each.samples + start) for each in step_sources(profile)]
     sources = [_strongest(each, profile.layout.samples) for each in sources]

@@ -53,10 +53,10 @@ class ProfiledResult(AttackResult):
     @cached_property
     def _result(self) -> Result:
         profile, share = self._profile, None
-        if profile.grid is not None:
+        if profile.steps is not None:
             # A sample that moves by d standard deviations gives the right bit with the probability Φ(d / 2).
-            sigmas = chance_limit(profile.grid.width) + stats.norm.ppf(POWER)
-            share = float(stats.norm.cdf(sigmas / profile.surveyed**0.5))
+            sigmas = chance_limit(profile.steps.grid.width) + stats.norm.ppf(POWER)
+            share = float(stats.norm.cdf(sigmas / profile.steps.surveyed**0.5))
         least = [f"{each.least:.2f} {each.name}" for each in profile.stretches if each.least < 1]
         covered = replace(
             Coverage.of_traces(self._setup, share, "share of swap bits right"),

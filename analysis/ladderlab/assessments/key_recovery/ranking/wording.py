@@ -48,7 +48,7 @@ def _blinding(ranks: Ranks, beliefs: Beliefs) -> str | None:
 
 def _more_traces(ranks: Ranks, beliefs: Beliefs) -> str | None:
     profile = beliefs.profile
-    in_steps = not beliefs.is_blinded and any(model.parts for model in profile.steps)
-    if beliefs.total.traces == 1 and ranks.key >= BROKEN and (in_steps or "key" in profile.byte_trials):
+    in_steps = not beliefs.is_blinded and any(model.parts for model in profile.models)
+    if beliefs.total.traces == 1 and ranks.key >= BROKEN and (in_steps or profile.byte_trial("key").runs):
         return "More traces of one key lower the rank."
     return None
