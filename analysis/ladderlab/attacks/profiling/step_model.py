@@ -31,8 +31,12 @@ _PLAIN = 0.9
 """Shares are not sought of a bit that correlates this well with its own discriminant."""
 _TURNS = 3
 """Without known masks, the shares are fitted in turns. Each is then learnt from a discriminant of the other."""
+_MOST_GAIN, _BETTER_GAINS = 4.0, 4.0
+"""Calibration scales a discriminant by at most 4. It changes nothing for less than 4 nats in the fresh runs."""
 _LEAST_GAIN = 10.0
-"""A part of the model is kept if it makes the bits of fresh runs this many nats likelier."""
+"""Shares whose masks are not known are kept if they make the bits of the fresh runs this many nats likelier."""
+
+IN_STREAM = "in the generator's stream"
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,7 @@ class StepModel:
         if (masks := masks_in_stream(survey, runs, bits, masked.columns)) is not None:
             first, second = (Discriminant.fit(survey, each, width) for each in (masks, masks ^ bits))
             if first and second:
-                return replace(model, shares=(first, second), how_found="in the generator's stream")
+                return replace(model, shares=(first, second), how_found=IN_STREAM)
         if masked.is_clear:
             scores, how = survey.centred(masked.columns[:1])[:, :, 0], "among runs with one seed"
         else:
@@ -155,15 +159,20 @@ class StepModel:
 
         if not self.parts:
             return self
-        gains = optimize.minimize(loss, self.gains, method="L-BFGS-B", bounds=[(0, 16)] * 3, tol=1e-5).x
-        best, model = loss(gains), replace(self, gains=tuple(gains.tolist()))
-        if (
-            loss([0, *gains[1:]]) < best + _LEAST_GAIN
-            and loss([gains[0], 0, 0]) > loss([0] * 3) - _LEAST_GAIN
-        ):
-            model = replace(model, plain=None, gains=(0.0, *model.gains[1:]))
-        if loss([gains[0], 0, 0]) < best + _LEAST_GAIN:
-            model = replace(model, shares=None, gains=(model.gains[0], 0.0, 0.0))
+        fitted = optimize.minimize(
+            loss, self.gains, method="L-BFGS-B", bounds=[(0, _MOST_GAIN)] * 3, tol=1e-6
+        )
+        alone, *of_shares = fitted.x.tolist() if fitted.fun < loss(self.gains) - _BETTER_GAINS else self.gains
+        best = loss([alone, *of_shares])
+        # Two shares whose masks are known were each found beyond doubt, however little they tell together.
+        has_shares = self.shares and (self.how_found == IN_STREAM or loss([alone, 0, 0]) > best + _LEAST_GAIN)
+        has_plain = self.plain and loss([0, *of_shares]) > best + _BETTER_GAINS
+        model = replace(
+            self,
+            plain=self.plain if has_plain else None,
+            shares=self.shares if has_shares else None,
+            gains=(alone if has_plain else 0.0, *(of_shares if has_shares else (0.0, 0.0))),
+        )
         # A trace tells more of some steps than of others, and only what is left can come again.
         right = signs * self._joined(raw, model.gains)
         errors = (right - right.mean(axis=0)).reshape(-1, group, bits.shape[1])
