@@ -5,6 +5,7 @@ import pytest
 from scipy import special, stats
 
 from ladderlab.attacks.common.chain import Chain
+from ladderlab.attacks.common.words import Cut, Words
 
 LENGTH = 18
 NUMBERS = np.arange(2**LENGTH)
@@ -40,6 +41,20 @@ def test_marginals_information_and_the_best_candidates_are_exact():
     assert chain.likeliest(500) == np.argsort(-scores)[:500].tolist()
     assert chain.information(ALL_BITS[1234]) == pytest.approx(np.log2(chances[1234] * 2**17))
     assert chain.least_doubt == pytest.approx(-np.log2(chances.max()))
+
+
+@pytest.mark.parametrize("of_swaps", [False, True])
+def test_the_weights_of_words_rank_as_in_a_full_enumeration(of_swaps):
+    tables = np.random.default_rng(4).standard_normal((2, 17))
+    words = Words.like(Chain.like(ALL_BITS), Cut(16, of_swaps)).plus(tables)
+    bits = ALL_SWAPS if of_swaps else ALL_BITS
+    scores = tables[0][bits[:, :2].sum(axis=1)] + tables[1][bits[:, 2:].sum(axis=1)]
+    for number in (5, 77_777, 200_001):
+        rank = (scores > scores[number]).sum() + ((scores == scores[number]).sum() + 1) / 2
+        assert words.gain(ALL_BITS[number]) == pytest.approx(17 - np.log2(rank), abs=0.05)
+        assert 2 ** words.information(ALL_BITS[number]) == pytest.approx(
+            special.softmax(scores)[number] * 2**18
+        )
 
 
 def test_no_evidence_ranks_a_key_in_the_middle_and_ties_count_half():

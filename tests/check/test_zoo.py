@@ -13,6 +13,7 @@ pytestmark = pytest.mark.slow
 # variant, the file itself has a form without the flaw.
 CASES = [
     ("blinded", "swap", "swap_mask.c", "hardened"),
+    ("bytewise", "profiled", "scalar_blinded.c", "hardened"),
     ("delay", "timing", "swap_delay.c", "base"),
     ("once", "masks", "start_once.c", "rand"),
     ("weak", "masks", "start_weak.c", "rand"),

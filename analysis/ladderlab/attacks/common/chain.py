@@ -12,6 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ladderlab.attacks.common.rank import log2_rank
 from ladderlab.core.arrays import Doubles, Indices, Mask
 
 ENTRIES = 512
@@ -19,12 +20,6 @@ ENTRIES = 512
 _NINE = (np.arange(ENTRIES)[:, None] >> np.arange(8, -1, -1) & 1).astype(np.bool_)
 BITS, SWAPS = _NINE[:, 1:], _NINE[:, 1:] ^ _NINE[:, :-1]
 """The eight bits and the eight swap bits of each entry, the highest first."""
-
-_BINS = 4096
-"""The true number's distance from the best is cut into this many. Rounding then moves a rank by a fraction of
-a bit."""
-_FINEST = 1e-3
-"""Log likelihoods that differ by less than this are a tie."""
 
 
 def entries_of(bits: Mask) -> Indices:
@@ -80,26 +75,9 @@ class Chain:
         return float((self._below[0, 0] - self._best_below[0, 0]) / np.log(2))
 
     def log2_rank(self, truth: Mask) -> float:
-        """The binary logarithm of the place at which the true number is tried. A tie counts half.
-
-        The candidates are counted by convolving histograms of the tables (Glowacz et al., FSE 2015), with one
-        histogram for each value of the bit that links two bytes.
-        """
-        costs = self.tables.max(axis=1, keepdims=True) - self.tables
-        true = np.arange(len(costs)), entries_of(truth)
-        if not np.isfinite(total := costs[true].sum()):
-            return self.free_bits
-        bins = np.rint(costs / max(total / _BINS, _FINEST))
-        last = int(bins[true].sum())
-        counts = np.zeros((2, last + 1))
-        counts[0, 0] = 1
-        for table in bins.reshape(-1, 2, 128, 2):
-            above, counts = counts, np.zeros_like(counts)
-            for bit_above, lowest in np.ndindex(2, 2):
-                values = table[bit_above, :, lowest]
-                for cost, times in zip(*np.unique(values[values <= last], return_counts=True), strict=True):
-                    counts[lowest, int(cost) :] += times * above[bit_above, : last + 1 - int(cost)]
-        return float(np.log2(counts[:, :last].sum() + (counts[:, last].sum() + 1) / 2))
+        """The binary logarithm of the place at which the true number is tried."""
+        tables = self.tables.reshape(-1, 2, 128, 2)
+        return log2_rank(tables, entries_of(truth), np.ones_like(tables))
 
     def log_odds(self) -> tuple[Doubles, Doubles]:
         """The log odds of a 1 in each swap bit and in each bit, given all the evidence."""

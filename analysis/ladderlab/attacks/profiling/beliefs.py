@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 from ladderlab.attacks.common.chain import Chain
 from ladderlab.attacks.common.view import View
+from ladderlab.attacks.common.words import Cut, Words
 from ladderlab.attacks.profiling.matching import on_the_clones_samples
 from ladderlab.attacks.profiling.profile import Profile
-from ladderlab.attacks.profiling.runs import Dealer, Secret
+from ladderlab.attacks.profiling.runs import Dealer
+from ladderlab.attacks.profiling.stretch import Subject
 from ladderlab.core.arrays import Doubles
+
+_Evidence = TypeVar("_Evidence", Chain, Words)
 
 _MOST_SCALARS = 4096
 """The evidence about this many blinded scalars is kept. Further traces add only to that about the key."""
@@ -63,12 +68,15 @@ class Beliefs:
             self.by_steps(index), "scalar" if self.is_blinded else "key", self.scalars[index]
         )
 
-    def _with_bytes(self, chain: Chain, secret: Secret, reading: Reading) -> Chain:
+    def key_by_words(self, cut: Cut) -> Words:
+        """The evidence about the key from the weights of its words in all traces."""
+        return self._with_bytes(Words.like(self.key_prior, cut), cut, self.total)
+
+    def _with_bytes(self, evidence: _Evidence, subject: Subject, reading: Reading) -> _Evidence:
         for stretch, features in zip(self.profile.stretches, reading.features, strict=True):
-            chain = chain.plus(
-                stretch.tables(secret, len(chain.tables), features / reading.traces, reading.traces)
-            )
-        return chain
+            mean = features / reading.traces
+            evidence = evidence.plus(stretch.tables(subject, len(evidence.tables), mean, reading.traces))
+        return evidence
 
 
 def believe(view: View, profile: Profile) -> Beliefs:

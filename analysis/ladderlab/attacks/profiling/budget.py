@@ -12,7 +12,7 @@ _SAMPLES = 200_000_000
 """At full effort, the runs that are searched together have about this many samples, and take 400 MB."""
 _MOST_IN_MEMORY = 400_000_000
 """To have enough runs, those that are searched together may have up to this many samples."""
-_FEWEST = 16
+FEWEST = 16
 """In fewer runs, a step's own offset cannot be told from its leak."""
 
 
@@ -22,6 +22,8 @@ class Budget:
         self.samples = _SAMPLES * clone.effort
         self.spent = 0
         """The runs that were dealt so far."""
+        self.fills_lanes = True
+        """Whether runs are so cheap together that a small budget should still get the usual fewest."""
         self.dealer, self._most = Dealer(view), clone.most_runs
 
     def runs(
@@ -29,7 +31,9 @@ class Budget:
     ) -> Runs:
         """As many runs of `each` samples as this share of the budget buys, in whole sets of lanes if it can."""
         count = max(share * self.samples // each, min(fewest, _MOST_IN_MEMORY // each))
-        count = int(np.clip(count, _FEWEST, max(_FEWEST, min(most, self._most))))
-        count = count // LANES * LANES or _FEWEST
+        if not self.fills_lanes and fewest <= LANES:
+            count = share * self.samples // each
+        count = int(np.clip(count, FEWEST, max(FEWEST, min(most, self._most))))
+        count = count // LANES * LANES or FEWEST
         self.spent += count
         return self.dealer.runs(count, group=group, one_seed=one_seed)

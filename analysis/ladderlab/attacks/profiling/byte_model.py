@@ -17,7 +17,8 @@ from ladderlab.attacks.common.chain import BITS, SWAPS
 from ladderlab.core.arrays import Doubles, Indices
 from ladderlab.signal.floors import TINY
 
-_BASIS = np.hstack([BITS, SWAPS]) - 0.5
+BYTE_TERMS = np.hstack([BITS, SWAPS]) - 0.5
+"""The terms of the sum, for each entry of a byte's table."""
 WEIGHTS = np.stack([BITS.sum(axis=1), SWAPS.sum(axis=1)], axis=1)
 """The Hamming weights of each table entry and of its swap bits, by which a byte's samples are found."""
 
@@ -43,15 +44,19 @@ class ByteModel:
     """The covariance of what changes from trace to trace, and so averages away."""
 
     @classmethod
-    def fit(cls, features: Indices, values: Doubles, entries: Indices) -> ByteModel:
-        """`values` are these `features` of some runs, and `entries` is the byte's table entry in each."""
-        basis, centred = _BASIS[entries] - _BASIS[entries].mean(axis=0), values - values.mean(axis=0)
+    def fit(cls, features: Indices, values: Doubles, entries: Indices, terms: Doubles) -> ByteModel:
+        """`values` are these `features` of some runs, and `entries` is the byte's table entry in each.
+
+        With other `terms` than `BYTE_TERMS` it models another value, such as the weight of a word.
+        """
+        basis, centred = terms[entries] - terms[entries].mean(axis=0), values - values.mean(axis=0)
         slopes = np.linalg.lstsq(basis, centred, rcond=1e-6)[0]
         fitted = basis @ slopes
         noise = (centred - fitted).T @ (centred - fitted) + np.diag(_RIDGE * (centred**2).sum(axis=0) + 1)
-        directions = linalg.eigh(fitted.T @ fitted, noise / len(values))[1][:, ::-1][:, :_MOST_DIRECTIONS]
+        directions = linalg.eigh(fitted.T @ fitted, noise / len(values))[1][:, ::-1]
+        directions = directions[:, : min(_MOST_DIRECTIONS, terms.shape[1])]
         unit = np.eye(directions.shape[1])
-        return cls(features, directions, _BASIS @ slopes @ directions, 0 * unit, unit)
+        return cls(features, directions, terms @ slopes @ directions, 0 * unit, unit)
 
     def calibrated(self, values: Doubles, entries: Indices, group: int) -> ByteModel | None:
         """This model with the means and the noise of fresh runs, or None if it tells nothing of them."""

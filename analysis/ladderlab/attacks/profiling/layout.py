@@ -16,6 +16,9 @@ from ladderlab.signal.steps import FAR_PARTS, Steps, match, outline, track
 
 _PIECE, _PIECE_REACH, _PIECES, _COMPARED = 8192, 64, 4, 4
 """Runs are in step if four pieces of 8,192 samples, in four of the runs, fit best where they lie."""
+_FADED, _CHANCE_FIT = 0.25, 8.0
+"""A piece is also astray if it fits less than a quarter as well as the best. Either shortfall must be more than
+8 standard deviations of chance, or noisy runs would pass for ones that are out of step."""
 _GOOD_MATCH = 0.7
 """A stretch is a step if it matches the clone's step at least this share as well as the best stretch does."""
 _SHAPE_STEP = 5
@@ -29,11 +32,14 @@ def in_step(traces: Samples, reference: Floats) -> bool:
     length = min(traces.shape[1], len(reference))
     piece = min(_PIECE, length // 2)
     places = np.linspace(_PIECE_REACH, length - piece - _PIECE_REACH, _PIECES).astype(int).tolist()
-    return piece < 2 * _PIECE_REACH or all(
-        match(trace, outline(reference[at : at + piece]), at, _PIECE_REACH)[0] == at
-        for trace in traces[:_COMPARED]
-        for at in places
+    if piece < 2 * _PIECE_REACH:
+        return True
+    shapes = [(outline(reference[at : at + piece]), at) for at in places]
+    here, near = (
+        np.array([[match(trace, *each, reach)[1] for each in shapes] for trace in traces[:_COMPARED]])
+        for reach in (0, _PIECE_REACH)
     )
+    return bool((here > np.maximum(near, _FADED * near.max()) - _CHANCE_FIT / piece**0.5).all())
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ladderlab.attacks.common.words import Cut, Words
 from ladderlab.attacks.profiling.budget import Budget
 from ladderlab.attacks.profiling.layout import in_step
 from ladderlab.attacks.profiling.runs import Runs, Samples
-from ladderlab.attacks.profiling.stretch import Stretch, entries_by_secret, find_bytes, find_masked_bytes
+from ladderlab.attacks.profiling.stretch import Stretch, entries_by_subject, find_bytes, find_masked_bytes
 from ladderlab.attacks.profiling.trial import MOST_RUNS, Trial
 from ladderlab.signal.lineup import fit_lineup
 
@@ -46,7 +47,7 @@ def learn_bytes(budget: Budget, name: str, part: slice) -> Stretch:
     stretch = replace(Stretch.of(name, traces, runs, found, masked), lineup=lineup)
     if not stretch.chosen:
         return stretch
-    stretch = stretch.fitted(traces[:, stretch.samples], entries_by_secret(runs))
+    stretch = stretch.fitted(traces[:, stretch.samples], entries_by_subject(runs))
     del traces
     fresh = budget.runs(1, cost, _FEWEST_FRESH, _MOST_RUNS, group=_GROUP)
     values = fresh.record(part, lambda rows: placed(rows)[:, stretch.samples])
@@ -56,12 +57,16 @@ def learn_bytes(budget: Budget, name: str, part: slice) -> Stretch:
 
 def judged(budget: Budget, stretch: Stretch, values: Samples, fresh: Runs, split: int) -> Stretch:
     """The stretch, calibrated on the `fresh` runs before `split`, and tried on those after it."""
-    entries = {secret: each[:split] for secret, each in entries_by_secret(fresh).items()}
+    entries = {secret: each[:split] for secret, each in entries_by_subject(fresh).items()}
     stretch = stretch.calibrated(values[:split], entries, fresh.group)
     tried, trials = np.arange(split, len(fresh), fresh.group)[:MOST_RUNS], {}
-    for secret in {secret for secret, _ in stretch.models}:
-        bits = fresh.key_bits if secret == "key" else fresh.step_bits(key_bits=True)
-        prior = budget.dealer.prior(secret)
+    for secret in dict.fromkeys(secret for secret, _ in stretch.models):
+        bits = fresh.step_bits(key_bits=True) if secret == "scalar" else fresh.key_bits
+        prior = (
+            Words.like(budget.dealer.prior("key"), secret)
+            if isinstance(secret, Cut)
+            else budget.dealer.prior(secret)
+        )
         tables = [stretch.tables(secret, len(prior.tables), each) for each in stretch.features(values[tried])]
-        trials[secret] = Trial.of(map(prior.plus, tables), bits[tried])
+        trials[secret] = Trial.of([prior.plus(each) for each in tables], bits[tried])
     return replace(stretch, trials=trials)

@@ -15,17 +15,17 @@ from ladderlab.attacks.profiling.grid import Grid, Survey
 from ladderlab.attacks.profiling.layout import Layout
 from ladderlab.attacks.profiling.learn_bytes import FEWEST_RUNS, judged
 from ladderlab.attacks.profiling.runs import LANES, Runs, Samples, Secret
-from ladderlab.attacks.profiling.scan import as_sigmas, chance_limit
+from ladderlab.attacks.profiling.scan import as_sigmas, chance_limit, unit_columns
 from ladderlab.attacks.profiling.shares import Masked, energy
 from ladderlab.attacks.profiling.step_model import StepModel
-from ladderlab.attacks.profiling.stretch import Hits, Stretch, entries_by_secret, find_bytes, without
+from ladderlab.attacks.profiling.stretch import Hits, Stretch, entries_by_subject, find_bytes, without
 from ladderlab.attacks.profiling.trial import MOST_RUNS, Trial
 from ladderlab.core.arrays import Doubles, Floats, Mask
 
 _MOST_RUNS = 512
 """The steps are searched in at most this many runs."""
-_FRESH_RUNS = 128
-"""This many fresh runs calibrate and try the steps' models. Bytes among the steps take more."""
+_FRESH_STEPS = 64_000
+"""This many steps of fresh runs calibrate and try the steps' models. Bytes among the steps take more."""
 _GROUP = 2
 """So many fresh runs share a key. They show which errors more traces of one key do not remove."""
 _GUARD_CYCLES = 8
@@ -65,16 +65,27 @@ def find_grid(layout: Layout, one_seed: Runs, traces: Samples) -> Grid | None:
     if layout.first_step is not None:
         return Grid.of(steps, layout.first_step, ladder.steps)
     firsts = possible_firsts(len(steps), ladder, None)
+    if one_seed.clone.from_call and len(steps) < ladder.steps // 2:
+        firsts = possible_firsts(ladder.steps, ladder, None)
+    likely = len(firsts)
     firsts += [first for first in range(min(firsts), max(firsts)) if first not in firsts]
     rows = np.arange(len(steps))[max(len(steps) - _NUMBERED_STEPS, 0) // 2 :][:_NUMBERED_STEPS]
-    strengths = []
-    for first in firsts:
-        some = Grid((rows + first).clip(0, ladder.steps - 1), steps.starts[rows], steps.length)
-        for sigmas in _by_step(some, one_seed, traces):
-            strengths.append(max(np.abs(sigmas.sum(axis=0)).max() / len(rows) ** 0.5, energy(sigmas).max()))
-    best = int(np.argmax(strengths))
-    stands_out = strengths[best] > chance_limit(len(strengths) * steps.length) + 1
-    return Grid.of(steps, firsts[best // 2 if stands_out else 0], ladder.steps, spread=1)
+    numbers = (rows[:, None] + firsts).clip(0, ladder.steps - 1)
+    bits = np.stack([one_seed.step_bits(key_bits=kind)[:, numbers] for kind in (False, True)], axis=3)
+    labels, some = (
+        unit_columns(bits.reshape(*bits.shape[:2], -1)),
+        Grid(rows, steps.starts[rows], steps.length),
+    )
+    total = np.zeros((labels.shape[2], steps.length), np.float32)
+    by_step = np.empty((2 * likely, len(rows), steps.length), np.float32)
+    for row in range(len(rows)):
+        sigmas = labels[:, row].T @ unit_columns(some.block(traces, row)) * np.float32(len(traces) ** 0.5)
+        total, by_step[:, row] = total + sigmas, sigmas[: 2 * likely]
+    strengths = np.abs(total).max(axis=1) / len(rows) ** 0.5
+    # A masked bit has no sign to add up by.
+    strengths[: 2 * likely] = np.maximum(strengths[: 2 * likely], [energy(each).max() for each in by_step])
+    stands_out = strengths.max() > chance_limit(total.size) + 1
+    return Grid.of(steps, firsts[strengths.argmax() // 2 if stands_out else 0], ladder.steps, spread=1)
 
 
 def find_masked(grid: Grid, one_seed: Runs, traces: Samples) -> list[Masked]:
@@ -104,7 +115,13 @@ def learn_steps(
         traces = layout.placed(traces)
         return np.hstack([grid.at(traces, columns).reshape(len(traces), -1), traces[:, stretch.samples]])
 
-    fresh = budget.runs(1, layout.samples, LANES, _MOST_RUNS if stretch.chosen else _FRESH_RUNS, group=_GROUP)
+    fresh = budget.runs(
+        1,
+        layout.samples,
+        LANES,
+        _MOST_RUNS if stretch.chosen else min(_MOST_RUNS, _FRESH_STEPS // len(grid.starts)),
+        group=_GROUP,
+    )
     pooled, values = np.split(fresh.record(whole, keep), [len(grid.starts) * len(columns)], axis=1)
     pooled, half = pooled.reshape(len(fresh), len(grid.starts), len(columns)), len(fresh) // 2
     models = tuple(
@@ -145,4 +162,4 @@ def _among_steps(layout: Layout, survey: Survey, runs: Runs, models: list[StepMo
         sample = int(np.clip(grid.starts[row] + column, 0, layout.samples - 1))
         hits.setdefault((secret, byte), []).append((sample, float(single[row, column])))
     stretch = Stretch.of("in the ladder", traces, runs, (without(hits, taken), least))
-    return stretch.fitted(traces[:, stretch.samples], entries_by_secret(runs))
+    return stretch.fitted(traces[:, stretch.samples], entries_by_subject(runs))

@@ -10,14 +10,15 @@ from dataclasses import dataclass
 from functools import reduce
 
 from ladderlab.attacks.common.view import View
-from ladderlab.attacks.profiling.budget import Budget
+from ladderlab.attacks.common.words import CUTS
+from ladderlab.attacks.profiling.budget import FEWEST, Budget
 from ladderlab.attacks.profiling.clone import open_clone_of
 from ladderlab.attacks.profiling.layout import Layout
 from ladderlab.attacks.profiling.learn_bytes import learn_bytes
 from ladderlab.attacks.profiling.learn_steps import StepProfile, find_grid, find_masked, learn_steps
 from ladderlab.attacks.profiling.runs import LANES, Secret
 from ladderlab.attacks.profiling.step_model import StepModel
-from ladderlab.attacks.profiling.stretch import Stretch
+from ladderlab.attacks.profiling.stretch import Stretch, Subject
 from ladderlab.attacks.profiling.trial import Trial
 
 _ONE_SEED_RUNS = 128
@@ -41,7 +42,13 @@ class Profile:
         return self.steps.models if self.steps else ()
 
     def byte_trial(self, secret: Secret) -> Trial:
-        return reduce(Trial.beside, (each.trials.get(secret, Trial()) for each in self.stretches), Trial())
+        """The trial of a secret's bytes in all stretches, or of the key's words if they tell more."""
+        subjects: list[Subject] = [secret, *CUTS] if secret == "key" else [secret]
+        trials = (
+            reduce(Trial.beside, (each.trials.get(subject, Trial()) for each in self.stretches), Trial())
+            for subject in subjects
+        )
+        return max(trials, key=lambda trial: trial.information)
 
 
 def learn_profile(view: View) -> Profile:
@@ -49,6 +56,10 @@ def learn_profile(view: View) -> Profile:
     one_seed = budget.runs(1 / 2, length, LANES, _ONE_SEED_RUNS, one_seed=True)
     traces = one_seed.record(slice(0, length))
     layout = Layout.learn(one_seed, traces)
+    if not layout.is_in_step:
+        budget.samples /= _OUT_OF_STEP_COST
+        budget.fills_lanes = False
+        one_seed, traces = one_seed.first(FEWEST), traces[:FEWEST]
     traces = layout.placed(traces)
     grid = find_grid(layout, one_seed, traces)
     masked = find_masked(grid, one_seed, traces) if grid else []
@@ -56,12 +67,12 @@ def learn_profile(view: View) -> Profile:
     if grid is None:
         stretch = learn_bytes(budget, "in the run", slice(0, length))
         return Profile(layout, None, Trial(), (stretch,), budget.spent)
-    before, after = slice(0, layout.ladder.start), slice(layout.ladder.stop, length)
+    # A set-up that is shorter than a step may have been taken for a part of the first.
+    unsure = grid.width // 2 if layout.first_step is None else 0
+    before, after = slice(0, min(layout.ladder.start + unsure, length)), slice(layout.ladder.stop, length)
     stretches = (
         [learn_bytes(budget, "before the ladder", before)] if view.window is None and before.stop else []
     )
-    if not layout.is_in_step:
-        budget.samples /= _OUT_OF_STEP_COST
     steps, trial, among = learn_steps(budget, layout, grid, masked)
     stretches.append(among)
     if view.window is None and after.start < length and layout.is_in_step:

@@ -41,6 +41,9 @@ class Runs:
     def __len__(self) -> int:
         return len(self.keys)
 
+    def first(self, count: int) -> Runs:
+        return replace(self, keys=self.keys[:count], points=self.points[:count], seeds=self.seeds[:count])
+
     @property
     def clone(self) -> OpenClone:
         return open_clone_of(self.view)

@@ -39,7 +39,8 @@ def points_of_interest(
 
     A neighbour holds the tail of a leak, or noise that it shares with the leaking sample.
     """
-    order = columns[np.argsort(-np.abs(sigmas), kind="stable")[:most]]
+    order = columns[np.argsort(-np.abs(sigmas), kind="stable")]
+    order = order[np.sort(np.unique(order, return_index=True)[1])[:most]]
     strongest = order[: most // 2]
     around = [(strongest + side * step) for step in range(1, reach + 1) for side in (-1, 1)]
     wanted = np.concatenate([strongest, *around, order])

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ladderlab.attacks.common.chain import ENTRIES, entries_of
-from ladderlab.attacks.profiling.byte_model import WEIGHTS, ByteModel
+from ladderlab.attacks.common.chain import entries_of
+from ladderlab.attacks.common.words import CUTS, Cut
+from ladderlab.attacks.profiling.byte_model import BYTE_TERMS, WEIGHTS, ByteModel
 from ladderlab.attacks.profiling.runs import Runs, Samples, Secret
 from ladderlab.attacks.profiling.scan import (
     BLOCK_SAMPLES,
@@ -21,7 +22,10 @@ from ladderlab.attacks.profiling.trial import Trial
 from ladderlab.core.arrays import Doubles, Floats, Indices, Mask
 from ladderlab.signal.lineup import Lineup
 
-Byte = tuple[Secret, int]
+Subject = Secret | Cut
+"""What has a table for each of its parts: a secret's bytes, or the words of the key."""
+Byte = tuple[Subject, int]
+"""A byte or a word, by its place from the highest."""
 Hits = dict[Byte, list[tuple[int, float]]]
 """For each byte, the samples that follow it, each with its strength in standard deviations of chance."""
 
@@ -33,12 +37,27 @@ _MOST_PAIRS = 4
 """It also reads at most this many products of two samples, which show a byte that is held in two shares."""
 
 
-def entries_by_secret(runs: Runs) -> dict[Secret, Indices]:
+def entries_by_secret(runs: Runs) -> dict[Subject, Indices]:
     """The table entry of each run and byte."""
-    entries: dict[Secret, Indices] = {"key": entries_of(runs.key_bits)}
+    entries: dict[Subject, Indices] = {"key": entries_of(runs.key_bits)}
     if runs.view.ladder.blinded and runs.scalar_bits is not None:
         entries["scalar"] = entries_of(runs.scalar_bits)
     return entries
+
+
+def entries_by_subject(runs: Runs) -> dict[Subject, Indices]:
+    """The same, and the weight of each word of the key."""
+    return entries_by_secret(runs) | {cut: cut.weights(runs.key_bits) for cut in CUTS}
+
+
+def _of_words(by_byte: Hits, length: int) -> Hits:
+    """A word of a key of `length` bits is sought in the samples of its bytes."""
+    words = Hits()
+    for (subject, at), hits in by_byte.items():
+        for cut in CUTS if subject == "key" else ():
+            index = (8 * at - -length % 8 + -length % cut.width) // cut.width
+            words.setdefault((cut, index), []).extend(hits)
+    return words
 
 
 def _scan(traces: Samples, labels: Floats, names: list[Byte]) -> tuple[Hits, float]:
@@ -99,7 +118,7 @@ class Stretch:
     chosen: Mapping[Byte, Indices]
     """The features of each byte."""
     models: Mapping[Byte, ByteModel] = field(default_factory=dict)
-    trials: Mapping[Secret, Trial] = field(default_factory=dict)
+    trials: Mapping[Subject, Trial] = field(default_factory=dict)
     lineup: Lineup | None = None
     """What puts these samples in step, if they start the trace and are not."""
 
@@ -116,7 +135,7 @@ class Stretch:
         (hits, least), masked = found, masked or {}
         most = int(np.clip(len(runs) // _RUNS_PER_FEATURE, 4, _MOST_FEATURES))
         reach, columns = _REACH_CYCLES * runs.view.samples_per_cycle, {}
-        for byte, each in hits.items():
+        for byte, each in (hits | _of_words(hits, runs.key_bits.shape[1])).items():
             where, sigmas = np.array(each).T
             columns[byte] = points_of_interest(where.astype(np.intp), sigmas, reach, most, traces.shape[1])
         partners = {
@@ -138,15 +157,15 @@ class Stretch:
         centred = values - self.centres
         return np.hstack([centred, centred[:, self.pairs[:, 0]] * centred[:, self.pairs[:, 1]]])
 
-    def fitted(self, values: Samples, entries: Mapping[Secret, Indices]) -> Stretch:
+    def fitted(self, values: Samples, entries: Mapping[Subject, Indices]) -> Stretch:
         features = self.features(values)
         models = {
-            (secret, at): ByteModel.fit(chosen, features[:, chosen], entries[secret][:, at])
+            (secret, at): ByteModel.fit(chosen, features[:, chosen], entries[secret][:, at], _terms(secret))
             for (secret, at), chosen in self.chosen.items()
         }
         return replace(self, models=models)
 
-    def calibrated(self, values: Samples, entries: Mapping[Secret, Indices], group: int) -> Stretch:
+    def calibrated(self, values: Samples, entries: Mapping[Subject, Indices], group: int) -> Stretch:
         features = self.features(values)
         models = {
             (secret, at): model.calibrated(features[:, model.features], entries[secret][:, at], group)
@@ -154,9 +173,9 @@ class Stretch:
         }
         return replace(self, models={byte: model for byte, model in models.items() if model})
 
-    def tables(self, secret: Secret, count: int, features: Doubles, traces: int = 1) -> Doubles:
-        """The tables of a secret of `count` bytes, given the mean `features` of so many traces."""
-        tables = np.zeros((count, ENTRIES))
+    def tables(self, secret: Subject, count: int, features: Doubles, traces: int = 1) -> Doubles:
+        """The tables of the `count` bytes or words of a secret, given the mean `features` of so many traces."""
+        tables = np.zeros((count, len(_terms(secret))))
         for (owner, at), model in self.models.items():
             if owner == secret:
                 tables[at] = model.table(features[model.features], traces)
@@ -166,6 +185,10 @@ class Stretch:
         """This stretch in a trace that begins `start` samples earlier."""
         hits = {byte: [(at + start, sigmas) for at, sigmas in each] for byte, each in self.hits.items()}
         return replace(self, samples=self.samples + start, hits=hits)
+
+
+def _terms(subject: Subject) -> Doubles:
+    return np.arange(subject.width + 1.0)[:, None] if isinstance(subject, Cut) else BYTE_TERMS
 
 
 def without(hits: Hits, taken: Mask) -> Hits:

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ladderlab.attacks.common.chain import Chain
+from ladderlab.attacks.common.words import Words
 from ladderlab.core.arrays import Doubles, Mask
 
-MOST_RUNS = 64
+MOST_RUNS = 128
 """A trial has at most this many runs."""
 
 
@@ -26,12 +27,12 @@ class Trial:
     right: float = 0.0
 
     @classmethod
-    def of(cls, chains: Iterable[Chain], truths: Mask, guessed: Mask | None = None) -> Trial:
+    def of(cls, chains: Iterable[Chain | Words], truths: Mask, guessed: Mask | None = None) -> Trial:
         """The trial of a chain for each row of `truths`. The swap bits `guessed` are scored too."""
         information = right = 0.0
         for chain, truth in zip(chains, truths, strict=True):
             information += chain.information(truth)
-            if guessed is not None:
+            if guessed is not None and isinstance(chain, Chain):
                 right += bits_right(chain.log_odds()[0][guessed], np.diff(truth, prepend=False)[guessed])
         return cls(
             len(truths), information, 0 if guessed is None else len(truths) * int(guessed.sum()), right

@@ -19,7 +19,7 @@ from ladderlab.rigs.base import Inputs, Rig
 from ladderlab.rigs.sim.preflight import run_cycles
 from ladderlab.store import Capture
 
-_MOST_RUNS, _MOST_SLOW_RUNS = 1 << 16, 256
+_MOST_RUNS, _MOST_SLOW_RUNS = 4096, 128
 """The most runs for one purpose at full effort: on a rig with lanes, and on one that makes them one by one."""
 _SAME_LENGTH = 0.1
 """An import is taken for a window whose traces are as long as its own, give or take this share."""
@@ -83,5 +83,5 @@ def open_clone(rig: Rig, window: Window, effort: float) -> OpenClone:
         swaps=swaps,
         stream=stream,
         effort=effort,
-        most_runs=int(effort * (_MOST_RUNS if has_lanes else _MOST_SLOW_RUNS)),
+        most_runs=int(effort**0.5 * (_MOST_RUNS if has_lanes else _MOST_SLOW_RUNS)),
     )

@@ -39,8 +39,8 @@ QUICK_EFFORT = 1 / 8
 """A quick profile, and that of a control, record this share of the usual samples."""
 _MOST_SCORED = 64
 """The swap bits of this many blinded scalars are scored, which fixes their share to a third of a percent."""
-_LOOKS = 5
-"""The information is looked at in this many ways: two in the capture, and three on the clone."""
+_LOOKS = 13
+"""The information is looked at in this many ways: six in the capture, and seven on the clone."""
 _LEAK_BITS = float(np.log2(_LOOKS / LEAK_LEVEL))
 """Samples that owe nothing to a secret make it 2^n times as likely at most once in 2^n times (Markov)."""
 
@@ -112,7 +112,7 @@ class RankingJudge(Judge):
             confidence=tuple(special.expit(np.abs(guess.log_odds)).tolist()),
             bits_right=right.right / right.bits if right.bits else None,
             bits_scored=right.bits,
-            p_value=float(2.0 ** -max(in_capture - 1, 0)) if ranks else None,
+            p_value=float(2.0 ** -max(in_capture - np.log2(_LOOKS), 0)) if ranks else None,
             wrong_steps=() if scored is None else scored.wrong,
             traces=len(view),
             attempts=1,

@@ -11,6 +11,7 @@ from ladderlab.assessments.cause import Listing, cause_of, own_place, place_of
 from ladderlab.assessments.place import Place, Sighting
 from ladderlab.attacks.profiling.profile import Profile
 from ladderlab.attacks.profiling.runs import Secret
+from ladderlab.attacks.profiling.stretch import Stretch
 from ladderlab.campaign.plan import Plan
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arrays import Doubles, Indices
@@ -50,10 +51,17 @@ def byte_sources(profile: Profile) -> list[Source]:
     sources = []
     for stretch in profile.stretches:
         for secret, name in SECRETS.items():
-            if hits := [hit for byte in stretch.models if byte[0] == secret for hit in stretch.hits[byte]]:
+            if hits := _hits(stretch, secret):
                 samples, sigmas = np.array(hits).T
                 sources.append(Source(f"a byte of {name} {stretch.name}", samples.astype(np.intp), sigmas))
     return sources
+
+
+def _hits(stretch: Stretch, secret: Secret) -> list[tuple[int, float]]:
+    """The samples of a secret's bytes, if any model of them or of its words held in fresh runs."""
+    if not any((subject == "scalar") == (secret == "scalar") for subject, _ in stretch.models):
+        return []
+    return [hit for (subject, _), hits in stretch.hits.items() if subject == secret for hit in hits]
 
 
 def sightings_of(profile: Profile, setup: Setup, firmware: Firmware) -> list[Sighting]:

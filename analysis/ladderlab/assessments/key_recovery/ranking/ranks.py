@@ -8,6 +8,7 @@ import numpy as np
 
 from ladderlab.assessments.key_recovery.blinding import swaps_of
 from ladderlab.attacks.common.view import View
+from ladderlab.attacks.common.words import CUTS
 from ladderlab.attacks.profiling.beliefs import Beliefs
 from ladderlab.attacks.profiling.runs import bits_of_keys
 from ladderlab.campaign.plan import plan_of
@@ -51,7 +52,7 @@ class Ranks:
     key: float
     """The least work that any use of the evidence leaves."""
     by_bytes: float
-    """The rank of the key by its own bytes alone."""
+    """The rank of the key by its own bytes or words alone."""
     scalar: float | None
     """The rank of the scalar that ran by its own evidence: of several, the lowest."""
     factor: float | None
@@ -66,7 +67,12 @@ class Ranks:
     @classmethod
     def of(cls, beliefs: Beliefs, truth: Truth) -> Ranks:
         key = beliefs.key_by_bytes
-        by_bytes, told = key.log2_rank(truth.key), key.information(truth.key)
+        words = [beliefs.key_by_words(cut) for cut in CUTS]
+        told = max(key.information(truth.key), *(each.information(truth.key) for each in words))
+        # The attacker is granted that the weights of the key's words and of their swap bits are independent.
+        gains = [(each.cut.width, max(0.0, each.gain(truth.key))) for each in words]
+        by_words = max(sum(gain for width, gain in gains if width == cut.width) for cut in CUTS)
+        by_bytes = min(key.log2_rank(truth.key), key.free_bits - 1 - by_words)
         if truth.scalars is None or beliefs.scalar_prior is None:
             return cls(by_bytes, by_bytes, None, None, told, None, None)
         scalars = list(enumerate(truth.scalars))
@@ -77,7 +83,10 @@ class Ranks:
         chains = [(read(at), bits) for at, bits in best for read in (beliefs.scalar, beliefs.by_steps)]
         scalar = min(chain.log2_rank(bits) for chain, bits in chains)
         if not beliefs.is_blinded:
-            return cls(min(scalar, by_bytes), by_bytes, scalar, None, told, by_steps, float(each.sum()))
+            with_words = max(0.0, beliefs.by_steps().log2_rank(truth.key) - by_words)
+            return cls(
+                min(scalar, by_bytes, with_words), by_bytes, scalar, None, told, by_steps, float(each.sum())
+            )
         tops = [(chain.top(chain.length - key.length), bits) for chain, bits in chains]
         factor = min(
             (top.log2_rank(bits[: top.length]) for top, bits in tops if top.length > 0), default=None
