@@ -25,7 +25,8 @@ HEADINGS = (
 
 
 def row(target: str, variant: str, model: str | None, noise: float, options: argparse.Namespace) -> str:
-    attack, firmware = load_attack("profiled"), ladderlab.build(target, variant, validate=options.validate)
+    attack = load_attack("profiled")
+    firmware = ladderlab.build(target=target, variant=variant, validate=options.validate)
     judge = RankingJudge(
         attack, allowance=Allowance(effort=QUICK_EFFORT if options.quick else 1), lessons=Lessons()
     )

@@ -141,3 +141,10 @@ def test_a_board_is_given_the_plain_swap_as_the_control_of_an_attack(attach):
     result = ladderlab.attack("horizontal", variant="hardened", steps="0:32", seed=1)
     assert (result.origin, result.outcome, result.attempts) == ("measured", "nothing found", 1)
     assert "With the plain swap" in result.reason
+
+
+@pytest.mark.slow
+def test_a_board_is_its_own_clone_for_a_profile(attach):
+    attach("Husky")
+    result = ladderlab.attack("profiled", variant="rand", steps="0:16", seed=1, quick=True)
+    assert (result.origin, result.outcome, result.bits_right) == ("measured", "leaks", 1)

@@ -1,7 +1,7 @@
 """A profiled attack on the whole run: swap bits, their shares, and the bytes of the key and of its scalar.
 
-The attacker runs keys and seeds of their own on a clone, and learns from its traces where each of those values
-shows. The traces under attack then give every candidate key a likelihood.
+The attacker runs keys and seeds of their own on a clone, and learns from its traces where each of those
+values shows. The traces under attack then give every candidate key a likelihood.
 """
 
 from __future__ import annotations

@@ -63,7 +63,10 @@ class KeyRecovery(TraceAssessment):
         options = wanted_options(attack, base.image.ladder) | {
             "traces": min(attack.traces, effort.cpa_traces)
         }
-        if not (base.image.own or attack.ranks):
+        if attack.ranks and not (base.repeatable or base.image.own):
+            # A board stitches a whole run from dozens of shots, and the clone needs hundreds of runs.
+            options |= {"steps": effort.guessed_steps, "cycles": None}
+        elif not (base.image.own or attack.ranks):
             options["steps"] = effort.guessed_steps if attack.from_first_step else effort.sorted_steps
         return base.changed(**options)
 

@@ -76,7 +76,7 @@ class Attack:
     on_outside_code: bool = False
     """Whether a report runs it on code that is not one of our variants."""
     ranks: bool = False
-    """Whether it reads the whole run, and gives every key a likelihood by which the judge ranks the true one."""
+    """Whether it reads the whole run, and gives every key a likelihood, by which the judge ranks them."""
 
 
 def stays_at_chance(support: Sequence[float]) -> bool:

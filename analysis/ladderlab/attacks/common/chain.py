@@ -32,7 +32,7 @@ def entries_of(bits: Mask) -> Indices:
 
 @dataclass(frozen=True)
 class Chain:
-    """The tables of a number of `length` bits, from the highest byte down. Minus infinity rules a value out."""
+    """The tables of a number of `length` bits, the highest byte first. Minus infinity rules a value out."""
 
     tables: Doubles
     length: int
@@ -71,7 +71,7 @@ class Chain:
 
     @property
     def least_doubt(self) -> float:
-        """The bits that the likeliest candidate lacks to be certain. An attacker knows this without the key."""
+        """The bits that the likeliest candidate lacks to be certain. This needs no secret."""
         return float((self._below[0, 0] - self._best_below[0, 0]) / np.log(2))
 
     def log2_rank(self, truth: Mask) -> float:

@@ -1,6 +1,6 @@
 """Counts the candidates that an attacker would try before the true one, by convolving histograms.
 
-The method is that of Glowacz et al. (FSE 2015), with one histogram for each value of a link between two parts.
+This is the method of Glowacz et al. (FSE 2015), with one histogram for each value of a link between parts.
 """
 
 from __future__ import annotations
@@ -20,8 +20,8 @@ def log2_rank(tables: Doubles, true: Indices, sizes: Doubles) -> float:
     """The binary logarithm of the true candidate's place. A tie counts half.
 
     `tables` hold log likelihoods: parts x the link from the part before x values x the link to the next. The
-    first part comes from link 0. `sizes` say how many candidates each entry stands for, and `true` is the index
-    of the true entry in each flattened table.
+    first part comes from link 0. `sizes` say how many candidates each entry stands for, and `true` is the
+    index of the true entry in each flattened table.
     """
     flat = tables.reshape(len(tables), -1)
     costs, entries = flat.max(axis=1, keepdims=True) - flat, (np.arange(len(flat)), true)

@@ -29,7 +29,7 @@ class Budget:
     def runs(
         self, share: float, each: int, fewest: int, most: int, *, group: int = 1, one_seed: bool = False
     ) -> Runs:
-        """As many runs of `each` samples as this share of the budget buys, in whole sets of lanes if it can."""
+        """As many runs of `each` samples as this share of the budget buys, if it can in sets of lanes."""
         count = max(share * self.samples // each, min(fewest, _MOST_IN_MEMORY // each))
         if not self.fills_lanes and fewest <= LANES:
             count = share * self.samples // each

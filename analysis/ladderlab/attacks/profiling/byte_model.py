@@ -1,8 +1,8 @@
 """Reads the bytes of a key or of a blinded scalar from the samples that handle them.
 
 A sample is taken for a weighted sum of a byte's bits and of its swap bits, plus normal noise. That is linear
-discriminant analysis whose class means come from a regression (Schindler et al., CHES 2005), since 256 classes
-would take too many runs to learn one by one.
+discriminant analysis whose class means come from a regression (Schindler et al., CHES 2005), since 256
+classes would take too many runs to learn one by one.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ WEIGHTS = np.stack([BITS.sum(axis=1), SWAPS.sum(axis=1)], axis=1)
 """The Hamming weights of each table entry and of its swap bits, by which a byte's samples are found."""
 
 _RIDGE = 1e-4
-"""This share of each sample's variance is added to its noise, so that traces without any can be fitted too."""
+"""This share of each sample's variance is added to its noise, so that traces without any can be fitted."""
 _MOST_DIRECTIONS = 8
 """A byte has eight bits, so further directions add little."""
 _LEAST_SIGMAS = 3.0

@@ -17,8 +17,8 @@ from ladderlab.signal.steps import FAR_PARTS, Steps, match, outline, track
 _PIECE, _PIECE_REACH, _PIECES, _COMPARED = 8192, 64, 4, 4
 """Runs are in step if four pieces of 8,192 samples, in four of the runs, fit best where they lie."""
 _FADED, _CHANCE_FIT = 0.25, 8.0
-"""A piece is also astray if it fits less than a quarter as well as the best. Either shortfall must be more than
-8 standard deviations of chance, or noisy runs would pass for ones that are out of step."""
+"""A piece is also astray if it fits less than a quarter as well as the best. Either shortfall must be more
+than 8 standard deviations of chance, or noisy runs would pass for ones that are out of step."""
 _GOOD_MATCH = 0.7
 """A stretch is a step if it matches the clone's step at least this share as well as the best stretch does."""
 _SHAPE_STEP = 5

@@ -25,7 +25,7 @@ _WIDEST = 32
 _MOST_COLUMNS, _MOST_RUNS = 48, 64
 """The stream is compared with this many of the likeliest columns, in this many runs."""
 _MOST_SIGMAS = 3.5
-"""No step counts for more. Under one seed, the first steps have few states, and all their samples show them."""
+"""No step counts for more. Under one seed, the first steps have few states, which all samples show."""
 _MARGIN = 1.0
 """A share, or a run of the stream, counts if it stands this many standard deviations above `chance_limit`."""
 _ROUNDS, _MOST_VALUES = 6, 16_000_000
@@ -70,7 +70,7 @@ def _orders() -> Indices:
 
 
 def masks_in_stream(survey: Survey, runs: Runs, bits: Mask, columns: Indices) -> Mask | None:
-    """The mask of each run and step, if some run of the stream's bits masks `bits` in one of the `columns`."""
+    """The mask of each run and step, if a run of the stream's bits masks `bits` in one of the `columns`."""
     streams = as_rows(runs.clone.stream(seed.tobytes(), _PLACES * _WIDEST // 8) for seed in runs.seeds)
 
     def bits_at(places: Indices, count: int | None = None) -> Mask:

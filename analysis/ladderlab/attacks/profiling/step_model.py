@@ -30,11 +30,11 @@ _ODD_STEP = 4.0
 _PLAIN = 0.9
 """Shares are not sought of a bit that correlates this well with its own discriminant."""
 _TURNS = 3
-"""Without known masks, the shares are fitted in turns. Each is then learnt from a discriminant of the other."""
+"""Without known masks, the shares are fitted in turns, each from a discriminant of the other."""
 _MOST_GAIN, _BETTER_GAINS = 4.0, 4.0
-"""Calibration scales a discriminant by at most 4. It changes nothing for less than 4 nats in the fresh runs."""
+"""Calibration scales a discriminant by at most 4. It changes nothing for a gain of less than 4 nats."""
 _LEAST_GAIN = 10.0
-"""Shares whose masks are not known are kept if they make the bits of the fresh runs this many nats likelier."""
+"""Shares whose masks are not known are kept if they make the bits of fresh runs so many nats likelier."""
 
 IN_STREAM = "in the generator's stream"
 
@@ -120,7 +120,7 @@ class StepModel:
         bits = runs.step_bits(key_bits=key_bits)[:, survey.grid.numbers]
         width = runs.view.samples_per_cycle
         model = cls(key_bits, Discriminant.fit(survey, bits, width))
-        # Our ladder hands each step its swap bit, so only a clear sign makes shares of another bit worth seeking.
+        # Our ladder hands each step its swap bit, so shares of another bit are sought only on a clear sign.
         is_unlikely = key_bits and runs.view.ladder.variant is not None and not masked.is_clear
         if is_unlikely or (model.plain and model.plain.correlation > _PLAIN):
             return model

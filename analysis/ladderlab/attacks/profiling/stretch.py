@@ -74,7 +74,7 @@ def _scan(traces: Samples, labels: Floats, names: list[Byte]) -> tuple[Hits, flo
 
 
 def find_bytes(traces: Samples, runs: Runs) -> tuple[Hits, float]:
-    """The samples that follow the weight of a byte or of its swap bits, and the least correlation for that."""
+    """The samples that follow the weight of a byte or of its swap bits, and the least such correlation."""
     entries = entries_by_secret(runs)
     names = [(secret, at) for secret, each in entries.items() for at in range(each.shape[1]) for _ in "ab"]
     return _scan(traces, WEIGHTS[np.hstack(list(entries.values()))].reshape(len(runs), -1), names)
@@ -174,7 +174,7 @@ class Stretch:
         return replace(self, models={byte: model for byte, model in models.items() if model})
 
     def tables(self, secret: Subject, count: int, features: Doubles, traces: int = 1) -> Doubles:
-        """The tables of the `count` bytes or words of a secret, given the mean `features` of so many traces."""
+        """The tables of a secret's `count` bytes or words, given the mean `features` of so many traces."""
         tables = np.zeros((count, len(_terms(secret))))
         for (owner, at), model in self.models.items():
             if owner == secret:

@@ -20,7 +20,9 @@ from ladderlab.rigs.sim.preflight import run_cycles
 from ladderlab.store import Capture
 
 _MOST_RUNS, _MOST_SLOW_RUNS = 4096, 128
-"""The most runs for one purpose at full effort: on a rig with lanes, and on one that makes them one by one."""
+"""The most runs for one purpose at full effort: on a rig with lanes, and on one that makes them singly."""
+_MOST_SAMPLES = 64_000_000
+"""The longest trace. The 16 runs that are searched together then take 2 GB."""
 _SAME_LENGTH = 0.1
 """An import is taken for a window whose traces are as long as its own, give or take this share."""
 
@@ -45,6 +47,11 @@ def window_for(capture: Capture, rig: Rig) -> Window:
 def open_clone(rig: Rig, window: Window, effort: float) -> OpenClone:
     """A clone that records `window` on `rig`, and gives nothing else of the rig away."""
     plain, samples, cycles = clone_on(rig), rig.samples(window), window.stop - window.start
+    if samples > _MOST_SAMPLES:
+        raise InputError(
+            f"profiled takes traces of up to {_MOST_SAMPLES:,} samples, and these have {samples:,}: "
+            f"record a part of the run with {option('cycles', 'A:B')}"
+        )
     # No capture draws from this stream, so the clone never shares noise with its victim.
     random = np.random.default_rng(int.from_bytes(b"ladderlab open clone", "big"))
     width = max(1, round(samples / cycles))

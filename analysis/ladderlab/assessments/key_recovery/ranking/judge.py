@@ -155,12 +155,11 @@ def _bits_right(beliefs: Beliefs, truth: Truth | None, guessed: Mask) -> Trial:
 
 
 def _without_key(profile: Profile, in_capture: float, *, is_like_capture: bool) -> tuple[Finding | None, str]:
-    """A clone of the capture's own kind runs the same firmware on the same rig, so what it shows is a leak."""
+    """A clone of the capture's own kind has its firmware and its rig, so what that shows is a leak."""
     steps, shown = profile.step_trial, []
     if steps.information > _LEAK_BITS:
-        shown.append(
-            f"{steps.information / steps.bits:.2g} bits of each swap bit ({steps.right / steps.bits:.1%} right)"
-        )
+        per_bit, right = steps.information / steps.bits, steps.right / steps.bits
+        shown.append(f"{per_bit:.2g} bits of each swap bit ({right:.1%} right)")
     for secret, name in SECRETS.items():
         if (trial := profile.byte_trial(secret)).information > _LEAK_BITS:
             shown.append(f"{trial.per_run:.3g} bits of {name} by its bytes")

@@ -20,7 +20,8 @@ def rank_text(ranks: Ranks | None, beliefs: Beliefs, *, has_public_key: bool) ->
         chains = [beliefs.key_by_bytes, *([beliefs.scalar()] if beliefs.scalar_prior else [])]
         doubt = min(chain.least_doubt for chain in chains)
         return sentences(
-            f"Without secret/ the key cannot be ranked. The attack gives its best guess one chance in 2^{doubt:.0f}.",
+            "Without secret/ the key cannot be ranked.",
+            f"The attack gives its best guess one chance in 2^{doubt:.0f}.",
             f"Treat the key as lost. {tried}." if doubt < BROKEN else None,
         )
     rank = f"The true key ranks about 2^{ranks.key:.0f} among 2^{beliefs.key_prior.free_bits:.0f}"
@@ -40,7 +41,7 @@ def _blinding(ranks: Ranks, beliefs: Beliefs) -> str | None:
         f"Its bytes alone rank it 2^{ranks.by_bytes:.0f}, and {which}, which is as good as the key, ranks "
         f"2^{ranks.scalar:.0f} among 2^{beliefs.scalar_prior.free_bits:.0f}.",
         "Evidence about different scalars is not added up." if count > 1 else None,
-        f"A blinding factor alone ranks 2^{ranks.factor:.0f}, and an attacker who finds the factors can add it up."
+        f"A blinding factor alone ranks 2^{ranks.factor:.0f}, and once the factors are found, traces add up."
         if ranks.factor is not None and ranks.factor < BROKEN
         else None,
     )
