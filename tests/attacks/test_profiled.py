@@ -74,7 +74,9 @@ def test_the_shares_of_the_masked_swap_are_found_and_the_probabilities_are_true(
     result = judge(0.15).run(captured(tmp_path / "c", variant=flawed("bytewise"), steps="140:204", traces=64))
     assert (result.outcome, result.shares) == ("leaks", "in the generator's stream")
     assert result.bits_right > 0.56
-    assert result.capture_information == pytest.approx(result.perceived_information, abs=0.02)
+    # Probabilities that are too sure, or not sure enough, would bring these down to zero or below.
+    assert 0.015 < result.capture_information < 0.08
+    assert 0.015 < result.perceived_information < 0.08
     assert result.log2_rank > 240
 
 

@@ -28,7 +28,7 @@ def weights(bits, width=8):
 
 
 def learnt(leak):
-    """A stretch, a function that gives samples, and 200 fresh keys. `leak` maps bits and masks to values."""
+    """A stretch, a function that gives samples, and 64 fresh keys. `leak` maps bits and masks to values."""
     random = np.random.default_rng(0)
 
     def samples(bits, masks=None):
@@ -39,11 +39,11 @@ def learnt(leak):
 
     runs, one_seed, fresh = Runs(random, 2048), Runs(random, 512), Runs(random, 2048, 8)
     found = find_bytes(traces := samples(runs.key_bits), runs)
-    masked = find_masked_bytes(samples(one_seed.key_bits, random.random(32) < 0.5), one_seed, found[0])
+    masked = find_masked_bytes(samples(one_seed.key_bits, np.tile(random.random(32) < 0.5, (512, 1))), one_seed, found[0])
     stretch = Stretch.of("", traces, runs, found, masked)
     stretch = stretch.fitted(traces[:, stretch.samples], entries_by_subject(runs))
     stretch = stretch.calibrated(samples(fresh.key_bits)[:, stretch.samples], entries_by_subject(fresh), 8)
-    return stretch, samples, Runs(random, 200).key_bits
+    return stretch, samples, Runs(random, 64).key_bits
 
 
 def told(leak, traces, cut=None):

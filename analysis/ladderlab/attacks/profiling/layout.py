@@ -120,9 +120,11 @@ def _steps_like_the_clones(runs: Runs, reference: Floats) -> Steps | None:
     first = int(np.argmax(fits > _GOOD_MATCH * fits.max()))
     first += int(fits[first : first + length // 2].argmax())
     count = min(runs.view.ladder.steps, (len(reference) - first) // (length - length // FAR_PARTS))
-    starts, _ = track(reference, shape, first, length, length // FAR_PARTS, count)
+    starts, scores = track(reference, shape, first, length, length // FAR_PARTS, count)
     starts = starts[starts + length // 2 < len(reference)]
-    if len(starts) < 2:
+    # A window may end before the ladder begins. Its best match is then worse than one of two noisy steps.
+    usual = np.corrcoef(*(outline(each.astype(np.float32)) for each in one[:2]))[0, 1]
+    if len(starts) < 2 or (count < runs.view.ladder.steps and np.median(scores) < _GOOD_MATCH * usual):
         return None
     flat = np.zeros(int(np.median(np.diff(starts))), np.float32)
     return Steps(flat, flat, starts).averaged(reference)

@@ -31,7 +31,7 @@ class Trial:
         """The trial of a chain for each row of `truths`. The swap bits `guessed` are scored too."""
         information = right = 0.0
         for chain, truth in zip(chains, truths, strict=True):
-            information += chain.information(truth)
+            information += round(chain.information(truth), 9)  # No evidence must give exactly none.
             if guessed is not None and isinstance(chain, Chain):
                 right += bits_right(chain.log_odds()[0][guessed], np.diff(truth, prepend=False)[guessed])
         return cls(

@@ -81,7 +81,7 @@ class RankingJudge(Judge):
         key = find_key(view, beliefs)
 
         truth = truth_of(capture, chosen[: len(beliefs.scalars)], view, key)
-        ranks = truth and Ranks.of(beliefs, truth)
+        ranks = Ranks.of(beliefs, truth) if truth else None
         swaps = (
             None if truth is None or truth.scalars is None else np.diff(truth.scalars, axis=1, prepend=False)
         )
