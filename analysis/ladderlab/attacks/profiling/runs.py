@@ -72,6 +72,8 @@ class Runs:
         for rows in self._batches(part.stop - part.start):
             self.view.progress("Profiling the clone", rows.start, len(self))
             batch = keep(self.clone.alike(self.keys[rows], self.points[rows], self.seeds[rows], part))
+            if len(batch) == len(self):
+                return batch
             if kept is None:
                 kept = np.empty((len(self), *batch.shape[1:]), np.int16)
             kept[rows] = batch
