@@ -1,6 +1,7 @@
 """The profiled attack on firmware with known leaks, and on traces that have none."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -136,3 +137,20 @@ def test_an_import_that_is_no_whole_run_is_refused(tmp_path):
     capture = ladderlab.import_traces(tmp_path / "t.npy", out=tmp_path / "c")
     with pytest.raises(InputError, match="import whole runs"):
         ladderlab.attack("profiled", capture, variant="rand")
+
+
+@pytest.mark.slow
+def test_an_inverted_and_late_import_gives_its_key_and_a_dead_probe_is_refused(tmp_path):
+    capture = captured(tmp_path / "c", variant="rand", cycles="all")
+    trace = capture.traces[0]
+    attacker = replace(judge(0.002), firmware=capture.firmware, model="classic")
+
+    def attacked(name, samples):
+        np.save(tmp_path / f"{name}.npy", samples[None].astype(np.int16))
+        options = {"out": tmp_path / name, "public_key": capture.public_key}
+        return attacker.run(ladderlab.import_traces(tmp_path / f"{name}.npy", **options))
+
+    late = attacked("late", 900 - np.roll(trace, 30) // 2)
+    assert (late.key, late.log2_rank_by_bytes < 220) == (KEY, True)
+    with pytest.raises(InputError, match="do not look like the clone's"):
+        attacked("dead", np.random.default_rng(0).permutation(trace))

@@ -39,7 +39,9 @@ def learnt(leak):
 
     runs, one_seed, fresh = Runs(random, 2048), Runs(random, 512), Runs(random, 2048, 8)
     found = find_bytes(traces := samples(runs.key_bits), runs)
-    masked = find_masked_bytes(samples(one_seed.key_bits, np.tile(random.random(32) < 0.5, (512, 1))), one_seed, found[0])
+    masked = find_masked_bytes(
+        samples(one_seed.key_bits, np.tile(random.random(32) < 0.5, (512, 1))), one_seed, found[0]
+    )
     stretch = Stretch.of("", traces, runs, found, masked)
     stretch = stretch.fitted(traces[:, stretch.samples], entries_by_subject(runs))
     stretch = stretch.calibrated(samples(fresh.key_bits)[:, stretch.samples], entries_by_subject(fresh), 8)

@@ -93,6 +93,11 @@ class Layout:
             found = (
                 replace(loose, reach=0).follow(trace, jitters=True) if self.jitters else loose.follow(trace)
             )
+            if self.is_in_step:
+                # What lies before the steps is as late as the first of them, and what follows as the last.
+                late = found.starts - steps.starts
+                shifts = np.where(np.arange(self.samples) < self.ladder.stop, late[0], late[-1])
+                row[:] = trace.take(np.arange(self.samples) + shifts, mode="clip")
             row[places] = found.cut(trace)
         return moved
 

@@ -26,7 +26,11 @@ def find_key(view: View, beliefs: Beliefs) -> bytes | None:
     chains: list[tuple[Chain, Ladder, int]] = []
     if beliefs.scalar_prior is not None:
         doubts = [beliefs.scalar(index).least_doubt for index in range(len(beliefs.scalars))]
-        chains = [(beliefs.scalar(at), view.ladder, at) for at in np.argsort(doubts)[:_MOST_SCALARS].tolist()]
+        clearest = np.argsort(doubts)[:_MOST_SCALARS].tolist()
+        chains = [(beliefs.scalar(at), view.ladder, at) for at in clearest]
+        if any(stretch.models for stretch in beliefs.profile.stretches):
+            # Bytes that a clone shows otherwise than the capture does must not spoil what the steps give.
+            chains.append((beliefs.by_steps(clearest[0]), view.ladder, clearest[0]))
     if beliefs.is_blinded:
         chains.insert(0, (beliefs.key_by_bytes, view.operation.ladder or view.ladder, 0))
     for chain, ladder, index in chains:
