@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
+from heapq import nsmallest
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,19 +16,23 @@ from ladderlab.attacks.glitch.dfa import Lesson
 from ladderlab.attacks.glitch.rehearsal import Aim, Effect, OwnRun, Rehearsal, effect_of
 
 _STEPS_LEFT = 6
-"""The search strikes so many steps before the end: little is left to run, and the bits still differ by key."""
+"""The search strikes so many steps before the end, where little is left to run but bits differ by key."""
 _BLOCK = 64
-"""So many times are tried together, from the step's start and from its end in turn."""
-_DENSE_STEP = 4000
-"""A longer step is first tried at about so many times, evenly spread."""
-_NEAR_CALL = 40
-"""A call lies within so many cycles of the stack's pushes and pops, whose loss leaves the device silent."""
-_PATIENT = 4096
-"""Where most skips release a wrong output, one is likely to be of use, and at least so many are tried."""
+"""So many times are tried together."""
+_EDGE_TURN = 4
+"""Where the arithmetic is searched, one block in so many still goes to the calls at the step's edge."""
+_AFTER_EDGE = 3
+"""The swap follows the edge, so the search goes so many times as far after it as before it."""
+_UNGUARDED = 8
+"""Firmware has no checks if wrong outputs outnumber refusals by one in so many skips."""
+_PATIENT = 8192
+"""Where there are no checks, some wrong output is likely to be of use, and at least so many are tried."""
+_GUARDED_RUNS, _QUICK_GUARDED_RUNS = 4, 2
+"""A skip may get past the checks for one value of the swap bit, or of a share. So many runs look for that."""
 _CHECKS = 3
 """A time is tried in so many more steps, each with both values of its swap bit."""
-_FINGERPRINT = 24
-"""The effects of so many cycles on either side identify an instruction in another build."""
+_BEFORE, _AFTER = 4, 60
+"""The effects of so many cycles identify a call in another build, which has the same callee after it."""
 _LEEWAY = 8
 """Two builds may differ by so many cycles more than the lengths of their steps do."""
 
@@ -42,23 +47,41 @@ class _Find(NamedTuple):
 def learn(rehearsal: Rehearsal) -> Lesson:
     """The first time whose slip is the same in every run, or else the time with the most dependable slip."""
     step = rehearsal.bench.ladder.steps - _STEPS_LEFT
-    run, scan = next(rehearsal.runs(step, swap=True)), _Scan(rehearsal.timetable.length(step))
-    predicted = _predicted(rehearsal, run, step, rehearsal.bench.ladder.slips)
-    best, unexplained, most = None, 0, rehearsal.affordable(step)
-    while len(scan.effects) < most and (offsets := scan.next_block()):
-        replies = rehearsal.replies(run, step, offsets)
-        effects = [effect_of(reply, run.public_key) for reply in replies]
-        scan.effects |= zip(offsets, effects, strict=True)
-        if 2 * effects.count("wrong output") > len(effects):
-            most = max(most, _PATIENT)
-        useful = {at: predicted[got] for at, got in zip(offsets, replies, strict=True) if got in predicted}
-        unexplained += effects.count("wrong output") - len(useful)
+    ladder, length = rehearsal.bench.ladder, rehearsal.timetable.length(step)
+    runs = [
+        run
+        for pair in zip(*(rehearsal.runs(step, swap=swap) for swap in (True, False)), strict=False)
+        for run in pair
+    ]
+    runs = runs[: _QUICK_GUARDED_RUNS if rehearsal.bench.quick else _GUARDED_RUNS]
+    predictions = [_predicted(rehearsal, run, step, ladder.slips) for run in runs]
+    untried, likeliest = set(range(-(length // 2), length - length // 2)), (ladder.slip_place - 1) * length
+    best, unexplained, most, is_unguarded = None, set[int](), rehearsal.affordable(step), False
+    for turn in count():
+        if not untried or length - len(untried) >= most:
+            break
+        if is_unguarded and turn % _EDGE_TURN:
+            offsets = nsmallest(_BLOCK, untried, key=lambda at: (abs(at - likeliest), at))
+        else:
+            offsets = nsmallest(_BLOCK, untried, key=lambda at: (max(at, -_AFTER_EDGE * at), at))
+        untried -= set(offsets)
+        useful: dict[int, list[str]] = {}
+        for run, predicted in zip(runs, predictions, strict=True):
+            replies = dict(zip(offsets, rehearsal.replies(run, step, offsets), strict=True))
+            useful |= {at: predicted[reply] for at, reply in replies.items() if reply in predicted}
+            wrong = {
+                at for at, reply in replies.items() if effect_of(reply, run.public_key) == "wrong output"
+            }
+            unexplained |= wrong - useful.keys()
+            if is_unguarded or len(wrong) > list(replies.values()).count("refused") + _BLOCK // _UNGUARDED:
+                most, is_unguarded = max(most, _PATIENT), True
+                break
         finds = [*([best] if best else []), *_checked(rehearsal, step, useful)]
         best = max(finds, key=lambda find: find.explained, default=None)
         if best and best.explained == 2 * _CHECKS:
             break
-    aim = Aim(rehearsal.timetable, best.offset if best else 0, step, len(scan.effects))
-    return Lesson(aim, best.slip if best else None, unexplained)
+    aim = Aim(rehearsal.timetable, best.offset if best else 0, step, length - len(untried))
+    return Lesson(aim, best.slip if best else None, len(unexplained))
 
 
 def carried_over(lesson: Lesson, source: Rehearsal, own: Lesson, rehearsal: Rehearsal) -> Lesson:
@@ -67,16 +90,18 @@ def carried_over(lesson: Lesson, source: Rehearsal, own: Lesson, rehearsal: Rehe
     The instruction is found again by which skips around it are harmless, and which leave the device silent.
     """
     step, offset = own.aim.step, lesson.aim.offset
-    room = abs(rehearsal.timetable.length(step) - source.timetable.length(step)) + _LEEWAY
+    added = rehearsal.timetable.length(step) - source.timetable.length(step)
+    # Checks are added around the swap, so most instructions keep their distance from the step's end.
+    room, likeliest = abs(added) + _LEEWAY, added if offset >= 0 else 0
     run = next(rehearsal.runs(step, swap=True))
 
     def pattern(device: Rehearsal, reach: int) -> list[Effect]:
-        effects = device.effects(run, step, range(offset - reach, offset + reach + 1))
+        effects = device.effects(run, step, range(offset - _BEFORE - reach, offset + _AFTER + reach))
         return ["refused" if effect == "wrong output" else effect for effect in effects]
 
-    wanted, found = np.array(pattern(source, _FINGERPRINT)), np.array(pattern(rehearsal, _FINGERPRINT + room))
+    wanted, found = np.array(pattern(source, 0)), np.array(pattern(rehearsal, room))
     alike = (np.lib.stride_tricks.sliding_window_view(found, len(wanted)) == wanted).sum(axis=1)
-    shift = max(range(-room, room + 1), key=lambda shift: (alike[shift + room], -abs(shift)))
+    shift = max(range(-room, room + 1), key=lambda shift: (alike[shift + room], -abs(shift - likeliest)))
     return replace(own, aim=replace(own.aim, offset=offset + shift), slip=lesson.slip)
 
 
@@ -104,24 +129,4 @@ def _checked(rehearsal: Rehearsal, searched: int, useful: dict[int, list[str]]) 
             replies = dict(zip(useful, rehearsal.replies(run, step, list(useful)), strict=True))
             for offset, slip in counts:
                 counts[offset, slip] += slip in predicted.get(replies[offset], ())
-    return [_Find(count, *pair) for pair, count in counts.items()]
-
-
-class _Scan:
-    """The order in which a step's times are tried. It makes for the calls, since a lost call is a clean slip."""
-
-    def __init__(self, length: int) -> None:
-        self.effects: dict[int, Effect] = {}
-        self._offsets = range(-(length // 2), length - length // 2)
-        self._stride = 1 + length // _DENSE_STEP
-        self._at_end = True
-
-    def next_block(self) -> list[int]:
-        """The next offsets, nearest to the step's edge first. There are none once all have been tried."""
-        self._at_end = not self._at_end
-        untried = [at for at in self._offsets if at not in self.effects]
-        silent = (at for at, effect in self.effects.items() if effect == "silent")
-        near = {at + apart for at in (0, *silent) for apart in range(-_NEAR_CALL, _NEAR_CALL + 1)}
-        likely = [at for at in untried if at % self._stride == 0 or at in near] or untried
-        this_side = [at for at in likely if (at < 0) == self._at_end]
-        return sorted(this_side or likely, key=abs)[:_BLOCK]
+    return [_Find(explained, *pair) for pair, explained in counts.items()]
