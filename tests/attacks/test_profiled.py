@@ -151,6 +151,8 @@ def test_an_inverted_and_late_import_gives_its_key_and_a_dead_probe_is_refused(t
         return attacker.run(ladderlab.import_traces(tmp_path / f"{name}.npy", **options))
 
     late = attacked("late", 900 - np.roll(trace, 30) // 2)
-    assert (late.key, late.log2_rank_by_bytes < 220) == (KEY, True)
+    assert late.key == KEY
+    assert late.log2_rank_by_bytes == pytest.approx(attacker.run(capture).log2_rank_by_bytes, abs=2)
+    assert late.log2_rank_by_bytes < 245
     with pytest.raises(InputError, match="do not look like the clone's"):
         attacked("dead", np.random.default_rng(0).permutation(trace))
