@@ -50,10 +50,10 @@ static void draw_blinding(long_scalar *blinding, uint8_t is_on_twist)
 {
     enum { ROWS = (FACTOR_BYTES + sizeof(limb) - 1) / sizeof(limb), COLUMNS = 32 / sizeof(limb) };
     const limb *order = (const limb *)group_orders[is_on_twist];
-    limb factor[ROWS];
+    /* Whole words are drawn, so that these and all later random bytes can be moved as words. */
+    limb factor[(FACTOR_BYTES + 3) / 4 * 4 / sizeof(limb)];
 
-    factor[ROWS - 1] = 0;
-    random_bytes((uint8_t *)factor, FACTOR_BYTES);
+    random_bytes((uint8_t *)factor, sizeof factor);
     factor[ROWS - 1] = (factor[ROWS - 1] & 0x3f) | 0x80;
 
     memset(blinding, 0, sizeof *blinding);

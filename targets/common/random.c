@@ -65,13 +65,28 @@ void random_restart_for_key(void)
     bytes_left = 0;
 }
 
+/* A byte that moves alone shows its weight, where a word shows only the sum of four. The build asks for
+ * words if the variant masks its key. */
+static inline void copy(uint8_t *out, const uint8_t *from, uint8_t size)
+{
+#ifdef RANDOM_BY_WORDS
+    typedef volatile unsigned __attribute__((may_alias)) word;
+    if (((uintptr_t)out | (uintptr_t)from | size) % sizeof(word) == 0) {
+        for (uint8_t i = 0; i < size / sizeof(word); i++)
+            ((word *)out)[i] = ((const word *)from)[i];
+        return;
+    }
+#endif
+    memcpy(out, from, size);
+}
+
 void random_bytes(uint8_t *out, size_t size)
 {
     while (size) {
         if (bytes_left == 0)
             next_block();
         uint8_t taken = size < bytes_left ? (uint8_t)size : bytes_left;
-        memcpy(out, (const uint8_t *)block + sizeof block - bytes_left, taken);
+        copy(out, (const uint8_t *)block + sizeof block - bytes_left, taken);
         out += taken;
         size -= taken;
         bytes_left -= taken;

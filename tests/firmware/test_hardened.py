@@ -17,7 +17,7 @@ from support.runs import BOARDS, built, random_inputs
 STEP = 5
 # The blinding factor and two masks of the scalar are drawn before the second shares. The first steps' shares
 # are in the last of their bytes.
-SHARES_AT = 17 + 2 * 52 + 51
+SHARES_AT = 20 + 2 * 52 + 51
 THRESHOLD = 6.5
 
 

@@ -121,10 +121,11 @@ def compile_harness(
     """Compile the start-up code, HAL, main loop, generator and run-time helpers."""
     target.require_sources()
     main, *others = (COMMON / name for name in _HARNESS)
+    by_words = [] if variant.key == "copy" else ["-DRANDOM_BY_WORDS"]
     return [
         *compile_sources(target, _board_sources(target), flags),
         *compile_sources(target, [main], ["-Os", *flags, *_variant_flags(variant, validate)]),
-        *compile_sources(target, others, ["-Os", *flags]),
+        *compile_sources(target, others, ["-Os", *flags, *by_words]),
     ]
 
 

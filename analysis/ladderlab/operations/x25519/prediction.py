@@ -17,8 +17,8 @@ from ladderlab.operations.x25519.points import P
 from ladderlab.operations.x25519.scalars import factor_bytes
 
 _K2 = 121666**2
-_SCALAR_DRAWS = {"copy": 0, "in place": 1, "shares": 2}
-"""How many whole shares the built-in scalar part of each kind draws, besides a blinding factor."""
+_SCALAR_DRAWS = {"in place": 1, "shares": 2}
+"""How many whole shares the built-in scalar part of each kind draws, after whole words for a factor."""
 _LATER_BYTES = 256
 """The start and the swap of the longest ladder draw no more than this."""
 
@@ -67,7 +67,9 @@ class Countermeasures:
         if not self.random_start:
             return PredictedRun(State(1, 0, u, 1), (u, 1))
         share_bytes = -(-self.ladder.steps // 32) * 4
-        earlier = factor_bytes(self.ladder) + _SCALAR_DRAWS[self.ladder.key_form] * share_bytes
+        earlier = factor_bytes(self.ladder)
+        if self.ladder.key_form != "copy":
+            earlier += -earlier % 4 + _SCALAR_DRAWS[self.ladder.key_form] * share_bytes
         drawn = stream(seed, earlier + _LATER_BYTES)[earlier:]
         if self.signed_swap and self.ladder.key_form != "copy":
             # The swap draws as soon as it is given shares, which is before the start does.
