@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy import sparse, special
@@ -16,6 +17,7 @@ from scipy import sparse, special
 from ladderlab.attacks.common.attack import Attack, Guess
 from ladderlab.attacks.common.view import View
 from ladderlab.attacks.known_point import profile, words
+from ladderlab.attacks.known_point.outside import with_steps_placed
 from ladderlab.attacks.known_point.walk import walk
 from ladderlab.core.arrays import Floats
 from ladderlab.core.ladder import Ladder, LadderState, Predictor, StepValues
@@ -35,10 +37,35 @@ _FEWEST_TO_SCALE, _FLOOR_PARTS = 32, 4
 """From 32 steps on, each sample is scaled by its spread. A quarter of the mean spread is added to each."""
 
 
-def _features(ladder: Ladder, steps: Sequence[StepValues], bits: int) -> Floats:
+_Layout = tuple[int, words.Limbs | None]
+"""The size of a word, and the limbs of a value that is not packed."""
+
+
+@dataclass(frozen=True)
+class _OneRoundMore:
+    """Predicts code that also runs the cleared bit above the key's top one. That round scales a point."""
+
+    plain: Predictor
+
+    def start(self, point: bytes, seed: bytes) -> LadderState:
+        return self.plain.start(point, seed).advance(0)[1]
+
+
+def _candidates(view: View) -> tuple[list[Predictor], list[_Layout]]:
+    """The predictors and the layouts among which the clone's samples choose."""
+    packed: list[_Layout] = [(bits, None) for bits in words.WORD_BITS]
+    if view.ladder.variant is not None:
+        return view.ladder.predictors(), packed
+    if view.predictor is not None:
+        return [view.predictor], packed
+    plain = view.ladder.predictors(seed_is_known=False)
+    return [*plain, *map(_OneRoundMore, plain)], [*packed, *product(words.WORD_BITS, words.LIMBS)]
+
+
+def _features(ladder: Ladder, steps: Sequence[StepValues], layout: _Layout) -> Floats:
     """What each step may leak: its words' weights and distances, and the word products of its squares."""
-    values = words.words_of(ladder, steps, ladder.values, bits)
-    squared = words.words_of(ladder, steps, ladder.squared, bits)
+    values = words.words_of(ladder, steps, ladder.values, *layout)
+    squared = words.words_of(ladder, steps, ladder.squared, *layout)
     return np.hstack([words.weights(values), words.distances(values), words.square_products(squared)])
 
 
@@ -59,8 +86,7 @@ class _Positions:
     """Where each feature leaks, and how strongly."""
 
     ladder: Ladder
-    bits: int
-    """The size of a word."""
+    layout: _Layout
     mean: Floats
     scale: Floats
     correlations: sparse.csr_array
@@ -68,17 +94,19 @@ class _Positions:
 
     def predict(self, steps: Sequence[StepValues]) -> Floats:
         """The standardized samples that these steps should give."""
-        return (self.correlations @ ((_features(self.ladder, steps, self.bits) - self.mean) / self.scale).T).T
+        return (
+            self.correlations @ ((_features(self.ladder, steps, self.layout) - self.mean) / self.scale).T
+        ).T
 
 
-def _clearness(ladder: Ladder, steps: Sequence[StepValues], bits: int, rows: Floats) -> float:
-    """How well the words of this size show in their best samples. A wrong model shows nothing."""
-    predicted = standardized(words.weights(words.words_of(ladder, steps, ladder.products, bits)))
+def _clearness(ladder: Ladder, steps: Sequence[StepValues], layout: _Layout, rows: Floats) -> float:
+    """How well the words of this layout show in their best samples. A wrong model shows nothing."""
+    predicted = standardized(words.weights(words.words_of(ladder, steps, ladder.products, *layout)))
     return float(np.abs(predicted.T @ rows).max(axis=1).mean())
 
 
-def _learn(ladder: Ladder, steps: Sequence[StepValues], bits: int, rows: Floats) -> _Positions:
-    features = _features(ladder, steps, bits)
+def _learn(ladder: Ladder, steps: Sequence[StepValues], layout: _Layout, rows: Floats) -> _Positions:
+    features = _features(ladder, steps, layout)
     mean, scale = features.mean(axis=0), features.std(axis=0) + np.float32(_LEAST_SCALE)
     features = (features - mean) / (scale * len(rows))
     tail = min(_FALSE_POSITIONS / (features.shape[1] * rows.shape[1]), _MOST_FALSE_SHARE)
@@ -87,7 +115,7 @@ def _learn(ladder: Ladder, steps: Sequence[StepValues], bits: int, rows: Floats)
     for at in range(0, rows.shape[1], _CHUNK):
         found = rows[:, at : at + _CHUNK].T @ features
         parts.append(sparse.csr_array(found * (np.abs(found) > limit)))
-    return _Positions(ladder, bits, mean, scale, sparse.csr_array(sparse.vstack(parts)))
+    return _Positions(ladder, layout, mean, scale, sparse.csr_array(sparse.vstack(parts)))
 
 
 def _profile(view: View) -> tuple[profile.Profile, Predictor, _Positions, Floats]:
@@ -95,12 +123,13 @@ def _profile(view: View) -> tuple[profile.Profile, Predictor, _Positions, Floats
     count = int(np.clip(_PROFILED_SAMPLES // view.steps.length, *_PROFILED_STEPS))
     clone = profile.record_profile(view, count)
     profiled = standardized(clone.rows)
-    values = {model: _profiled_values(clone, model) for model in view.ladder.predictors()}
-    choices = [(model, bits) for model in values for bits in words.WORD_BITS]
-    model, bits = max(
-        choices, key=lambda choice: _clearness(view.ladder, values[choice[0]], choice[1], profiled)
+    models, layouts = _candidates(view)
+    values = {model: _profiled_values(clone, model) for model in models}
+    model, layout = max(
+        product(models, layouts),
+        key=lambda choice: _clearness(view.ladder, values[choice[0]], choice[1], profiled),
     )
-    positions = _learn(view.ladder, values[model], bits, profiled)
+    positions = _learn(view.ladder, values[model], layout, profiled)
     return clone, model, positions, positions.predict(values[model][: profile.CHANCE_STEPS])
 
 
@@ -134,4 +163,6 @@ ATTACK = Attack(
     from_first_step=True,
     predicts_values=True,
     rank=30,
+    on_outside_code=True,
+    place_steps=with_steps_placed,
 )

@@ -4,18 +4,23 @@ For each step the clone runs the same point under the bits found so far, followe
 correlates better with the step under attack gives the bit. This needs no model of the arithmetic or the leak.
 
 The average step is subtracted first, or the pattern of the instructions would match under any key.
+
+A run of outside code is slow to reach its step. Its guesses therefore go several bits ahead, as far as
+one group of the simulator's runs allows.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 
 import numpy as np
 
 from ladderlab.attacks.common.attack import Attack, Guess
 from ladderlab.attacks.common.view import View
 from ladderlab.attacks.known_point import profile
-from ladderlab.attacks.known_point.walk import walk
+from ladderlab.attacks.known_point.outside import with_steps_placed
+from ladderlab.attacks.known_point.walk import steps_to_walk, walk
 from ladderlab.core.arrays import Floats, as_rows
 from ladderlab.signal.floors import TINY
 
@@ -28,6 +33,10 @@ _FLOOR_PARTS = 2
 """A sample's own share of data is a noisy estimate, so it counts as at least half the share over all."""
 _TEMPLATE_SNR, _MOST_REPEATS = 2, 16
 """A template averages up to 16 runs: enough that its data has twice the variance of its noise."""
+_AMPLE_FIT = 8
+"""Outside code gets no more runs than make a right template fit by this many standard deviations."""
+_FEWEST_AVERAGED = 4
+"""Where a batch has more runs of a guess than its template needs, up to 4 of them are used all the same."""
 
 
 def _weights_and_repeats(view: View, clone: profile.Profile) -> tuple[Floats, int]:
@@ -39,6 +48,15 @@ def _weights_and_repeats(view: View, clone: profile.Profile) -> tuple[Floats, in
     total += np.float32(_LEAST_ENERGY * total.mean() + TINY)
     weights = np.sqrt(np.maximum(shared / total, share / _FLOOR_PARTS) / total) * ~clone.left_out
     repeats = np.ceil(_TEMPLATE_SNR * (1 - share) / share)
+    if view.ladder.variant is None:
+        first, second = (
+            profile.unit_rows(each[: profile.CHANCE_STEPS] * weights) for each in (clone.rows, twin)
+        )
+        half = len(first) // 2
+        fit = np.mean(np.einsum("ij,ij->i", first, second)) / profile.chance_spread(
+            first[:half], second[half:]
+        )
+        repeats = min(repeats, np.ceil((_AMPLE_FIT / max(fit, 1)) ** 2))
     return weights.astype(np.float32), int(np.clip(repeats, 1, _MOST_REPEATS))
 
 
@@ -47,27 +65,64 @@ def _profile(view: View) -> tuple[profile.Profile, Floats, int]:
     return clone, *_weights_and_repeats(view, clone)
 
 
+class _Templates:
+    """The clone's steps under guesses at the swap bits, on the point under attack."""
+
+    def __init__(self, view: View, clone: profile.Profile, point: bytes, repeats: int) -> None:
+        self._view, self._clone, self._point, self._repeats = view, clone, point, repeats
+        self.keys = view.ladder.run_finder(
+            point, profile.seed_for(view), seed_is_known=view.public_seed is not None
+        )
+        self._runs: list[str] = []
+        """The swap bits of each run of the last batch."""
+        self._cut: Callable[[int, int], Floats]
+
+    def of(self, guesses: Sequence[str]) -> Floats:
+        """The last step of each guess, in the form of the profile's rows."""
+        if not all(map(self._runs_of, guesses)):
+            self._record(guesses)
+        step = len(guesses[0]) - 1
+        rows = [np.mean([self._cut(run, step) for run in self._runs_of(each)], axis=0) for each in guesses]
+        return self._clone.reduced(self._view, np.stack(rows) * np.float32(self._clone.sign))
+
+    def _runs_of(self, guess: str) -> list[int]:
+        runs = [run for run, swaps in enumerate(self._runs) if swaps.startswith(guess)]
+        return runs[: max(self._repeats, _FEWEST_AVERAGED)]
+
+    def _record(self, guesses: Sequence[str]) -> None:
+        view, keys, known, ahead = self._view, self.keys, len(guesses[0]), 0
+        assert view.clone is not None
+        if view.ladder.variant is None:
+            spare = max(view.clone.lanes // (len(guesses) * self._repeats), 1)
+            ahead = min(spare.bit_length() - 1, steps_to_walk(view) - known)
+        longer = [guess + "".join(bits) for guess in guesses for bits in product("01", repeat=ahead)]
+        self._runs = [swaps for swaps in longer if keys.starting_with(swaps) for _ in range(self._repeats)]
+        self._cut = view.clone.cutter(
+            profile.steps_with_sign(view, self._clone.sign),
+            as_rows(keys.starting_with(swaps) or b"" for swaps in self._runs),
+            as_rows([self._point]),
+            known - 1,
+            known + ahead,
+            as_rows(map(keys.seed_for, self._runs)),
+        )
+
+
 def run(view: View) -> Guess:
     clone, weights, repeats = view.learnt(_profile)
     target = profile.victim_of(view, clone.left_out)
     rows = profile.unit_rows(target.rows * weights)
     spread = profile.chance_spread(rows, profile.unit_rows(clone.rows * weights))
-    point = target.point
-    keys = view.ladder.run_finder(point, profile.seed_for(view), seed_is_known=view.public_seed is not None)
+    recorded = _Templates(view, clone, target.point, repeats)
     evidence = np.zeros_like(weights)
 
     def judge(step: int, prefixes: Sequence[tuple[str, None]]) -> Iterable[tuple[float, None]]:
-        chosen = as_rows([keys.starting_with(swaps) or b"" for swaps, _ in prefixes])
-        seeds = as_rows([keys.seed_for(swaps) for swaps, _ in prefixes])
-        inputs = np.repeat(chosen, repeats, axis=0), as_rows([point]), np.repeat(seeds, repeats, axis=0)
-        runs = clone.record(view, inputs, range(step, step + 1))
-        templates = profile.unit_rows(runs.reshape(len(chosen), repeats, -1).mean(axis=1) * weights)
+        templates = profile.unit_rows(recorded.of([swaps for swaps, _ in prefixes]) * weights)
         fits = templates @ rows[step] / spread
         if step:
             evidence[:] += templates[fits.argmax()] * rows[step] / spread
         return [(fit, None) for fit in fits]
 
-    found = walk(view, keys, None, judge)
+    found = walk(view, recorded.keys, None, judge)
     evidence /= len(found.log_odds) - 1
     return profile.guess_of(found, target.traces, clone, evidence, "share of the fit (σ)")
 
@@ -80,4 +135,6 @@ ATTACK = Attack(
     needs_clone=True,
     from_first_step=True,
     rank=20,
+    on_outside_code=True,
+    place_steps=with_steps_placed,
 )

@@ -1,7 +1,7 @@
 """What an attacker may know about a ladder: its steps, their values, and its special points."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import ClassVar, Protocol, Self
 
@@ -89,6 +89,13 @@ class Ladder(ABC):
     @abstractmethod
     def predictors(self, *, seed_is_known: bool = True) -> list[Predictor]:
         """The predictors that this firmware may follow. Where there are several, the samples must choose."""
+
+    @abstractmethod
+    def run_among(self, numbers: Set[int], point: bytes, swap: int) -> LadderState | None:
+        """The state before step 0 of a run that held these numbers in memory, among others, if they show it.
+
+        They must reach to the end of step 1, which had this swap bit.
+        """
 
     @abstractmethod
     def key_finder(self, point: bytes, seed: bytes | None = None) -> KeyFinder:

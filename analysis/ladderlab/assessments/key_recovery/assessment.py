@@ -8,6 +8,7 @@ from ladderlab.assessments.effort import Effort, effort_for
 from ladderlab.assessments.key_recovery.further import Allowance
 from ladderlab.assessments.key_recovery.judge import Judge
 from ladderlab.assessments.key_recovery.make_view import ladder_of, wanted_options
+from ladderlab.assessments.key_recovery.outside_window import first_steps_of
 from ladderlab.assessments.key_recovery.twins import twin_given, wanted_twin
 from ladderlab.assessments.result import Result
 from ladderlab.attacks import attack_names, load_attack
@@ -63,6 +64,8 @@ class KeyRecovery(TraceAssessment):
         }
         if not base.image.own:
             options["steps"] = effort.guessed_steps if attack.from_first_step else effort.sorted_steps
+        elif attack.place_steps:
+            options |= {"steps": None, "cycles": first_steps_of(base)}
         return base.changed(**options)
 
     def capture_name(self, setup: Setup) -> str:
@@ -76,6 +79,8 @@ class KeyRecovery(TraceAssessment):
         if not len(capture) or (
             steps and (len(steps) < PATIENCE or (attack.from_first_step and steps.start))
         ):
+            return None
+        if attack.place_steps and capture.window and capture.window.start:
             return None
         if points is None:
             suits = not attack.needs_points and attack.special_point is None
@@ -107,7 +112,9 @@ class KeyRecovery(TraceAssessment):
             details.append(f"{round(found.bits_right * found.bits_scored)} of {found.bits_scored} bits")
         elif twin is not None and not twin.leaks:
             details.append("its control fails too")
-        if capture.firmware and window and window.unit == "steps" and not result.setup.spans_ladder:
+        if found.key is None and found._attempt and found._attempt.tried:
+            details.append(f"steps 0:{len(found.swap_bits)}")
+        elif capture.firmware and window and window.unit == "steps" and not result.setup.spans_ladder:
             details.append(str(window))
         plots: list[tuple[str, Drawable]] = [("The attack", found)]
         if twin is not None:

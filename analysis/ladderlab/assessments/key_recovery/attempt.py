@@ -12,6 +12,7 @@ from ladderlab.assessments.result import Finding
 from ladderlab.attacks.common import search
 from ladderlab.attacks.common.attack import PATIENCE, Guess
 from ladderlab.attacks.common.view import View
+from ladderlab.core.window import Window
 from ladderlab.core.wording import counted, sentences
 from ladderlab.signal.steps import Steps
 
@@ -29,6 +30,8 @@ class Attempt:
     tally: Tally | None
     no_key: str
     """Why it gives no key, if it gives none."""
+    tried: Window | None = None
+    """The part of the window that it reached, if it guesses one bit after another and ended early."""
 
 
 def with_mean_evidence(attempts: list[Attempt]) -> Attempt:
@@ -40,6 +43,17 @@ def with_mean_evidence(attempts: list[Attempt]) -> Attempt:
         return first
     mean = np.where(np.isnan(alike).all(axis=0), np.nan, np.nan_to_num(alike).mean(axis=0))
     return replace(first, guess=replace(first.guess, evidence=mean))
+
+
+def tried_window(view: View, guess: Guess, *, is_shortened: bool) -> Window | None:
+    """`Attempt.tried` of an attack that goes from step 0 on."""
+    count = len(guess.log_odds)
+    if view.cycles is None:
+        return Window(0, count) if is_shortened or count < len(view.steps) else None
+    if count >= view.ladder.steps:
+        return None
+    end = min(int(view.steps.starts[count - 1]) + view.steps.length, view.samples)
+    return Window(view.cycles.start, view.cycles.start + end * len(view.cycles) // view.samples, "cycles")
 
 
 def why_no_key(view: View, *, is_shortened: bool) -> str:

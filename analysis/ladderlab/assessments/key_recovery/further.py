@@ -51,6 +51,9 @@ def further_traces(
     window, like = setup.window, setup.plan
     if attack.from_first_step and window and window.steps:
         window = Window(0, guessed)
+    elif attack.place_steps and window and first.tried and setup.firmware.own:
+        # Half a step to spare keeps the last one whole where runs differ in length.
+        window = window._replace(stop=min(window.stop, first.tried.stop + first.tried.stop // (2 * guessed)))
     for seed in like.random("further attempts", 0, left):
         plan = Plan(
             like.kind,

@@ -13,6 +13,7 @@ from ladderlab.assessments.control import probe_doubt, why_no_frozen_twin
 from ladderlab.assessments.dirt import dirt_doubt
 from ladderlab.assessments.key_recovery.attempt import (
     Attempt,
+    tried_window,
     why_no_key,
     with_key,
     with_mean_evidence,
@@ -20,6 +21,7 @@ from ladderlab.assessments.key_recovery.attempt import (
 )
 from ladderlab.assessments.key_recovery.blinding import varying_steps
 from ladderlab.assessments.key_recovery.further import Allowance, further_traces
+from ladderlab.assessments.key_recovery.image_start import image_predictor
 from ladderlab.assessments.key_recovery.make_view import blind_view, clone_on, ladder_of, usable_traces
 from ladderlab.assessments.key_recovery.pool import Pool
 from ladderlab.assessments.key_recovery.result import AttackResult
@@ -80,9 +82,8 @@ class Judge:
     def with_control(self, capture: Capture, control: FindControl, traces: int | None = None) -> AttackResult:
         """Attack a capture. If that fails, try further traces, and then its control."""
         # Only an attack that starts at step 0 knows that its next trace starts at the same column.
-        keeps = (
-            self.attack.from_first_step and capture.window is not None and capture.window.steps is not None
-        )
+        is_placed = bool(self.attack.place_steps and capture.firmware and capture.firmware.own)
+        keeps = is_placed or bool(self.attack.from_first_step and capture.window and capture.window.steps)
         judge = replace(self, lessons=Lessons() if keeps else None)
         result = judge.run(capture, traces)
         if not result.leaks:
@@ -167,6 +168,9 @@ class Judge:
         with ExitStack() as stack:
             if attack.needs_clone:
                 view = replace(view, clone=clone_on(stack.enter_context(self._open_clone(capture, firmware))))
+            if attack.place_steps and firmware and firmware.own:
+                predictor = image_predictor(firmware) if attack.predicts_values else None
+                view = attack.place_steps(replace(view, predictor=predictor))
             guess = attack.run(view)
 
         first_step = None if view.window is None else view.window.start
@@ -175,14 +179,16 @@ class Judge:
         scored = tally = None
         if (truth := true_swaps(capture, int(chosen[0]), view.ladder)) is not None:
             firsts = search.possible_firsts(len(guess.log_odds), view.ladder, first_step)
-            known, is_outside = guess.polarity_known, view.ladder.variant is None
+            known, is_outside = guess.polarity_known, view.ladder.variant is None and not view.placed
             scored = best_score(
                 guess.log_odds, truth, firsts, either_polarity=not known, or_key_bits=is_outside
             )
         if scored is not None:
             tally = scored.tally(varying_steps(firmware, view.ladder), polarity_known=known)
-        no_key = why_no_key(view, is_shortened=view.samples < capture.traces.shape[1])
-        return view, Attempt(guess, view.steps, int(chosen[0]), first_step, scored, tally, no_key)
+        is_shortened = view.samples < capture.traces.shape[1]
+        no_key = why_no_key(view, is_shortened=is_shortened)
+        tried = tried_window(view, guess, is_shortened=is_shortened) if attack.from_first_step else None
+        return view, Attempt(guess, view.steps, int(chosen[0]), first_step, scored, tally, no_key, tried)
 
     def _pooled(self, result: AttackResult, capture: Capture, traces: int | None) -> AttackResult:
         """The result of a failed attack, after as many further attempts as it needs and can afford.

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,6 +105,7 @@ def blind_view(
         outputs=capture.outputs[chosen],
         public_key=capture.public_key,
         window=steps,
+        cycles=range(window.start, window.stop) if window and not steps else None,
         step_samples=step_samples,
         samples_per_cycle=max(1, round(capture.settings.get("samples_per_cycle") or 1)),
         public_seed=FROZEN_SEED if capture.frozen_rng else None,
@@ -122,6 +124,11 @@ def blind_view(
             f"{attack.name} predicts each step from the bits before it, and this capture starts at "
             f"step {view.window.start}, not 0"
         )
+    if attack.place_steps and ladder.variant is None and view.cycles and view.cycles.start:
+        view.unsuitable(
+            f"{attack.name} predicts each step from the bits before it, and this capture starts at "
+            f"cycle {view.cycles.start:,}, not 0"
+        )
     return view
 
 
@@ -130,7 +137,14 @@ def clone_on(rig: Rig) -> Clone:
     # No capture draws from this stream, so the clone never shares noise or randomness with its victim.
     random = np.random.default_rng(int.from_bytes(b"ladderlab clone", "big"))
 
-    def record(keys: Rows, points: Rows, first: int, stop: int, seeds: Rows | None) -> NDArray[np.int16]:
+    def record(
+        keys: Rows,
+        points: Rows,
+        first: int,
+        stop: int,
+        seeds: Rows | None,
+        unit: Literal["steps", "cycles"] = "steps",
+    ) -> NDArray[np.int16]:
         tables = [np.atleast_2d(rows) for rows in (keys, points, seeds) if rows is not None]
         count = max(map(len, tables))
         keys, points, *chosen = (
@@ -138,8 +152,9 @@ def clone_on(rig: Rig) -> Clone:
         )
         drawn, noise = random.integers(0, 256, (2, count, SEED_BYTES), np.uint8)
         inputs = Inputs(keys, points, chosen[0] if chosen else drawn, noise)
-        traces, replies = rig.record(inputs, Window(first, stop))
+        traces, replies = rig.record(inputs, Window(first, stop, unit))
         require_accepted(inputs, replies)
         return traces
 
-    return Clone(record, jitters=not rig.abilities.repeatable or bool(rig.settings().get("jitter")))
+    jitters = not rig.abilities.repeatable or bool(rig.settings().get("jitter"))
+    return Clone(record, jitters, partial(record, unit="cycles"), rig.abilities.lanes)

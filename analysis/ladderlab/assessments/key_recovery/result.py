@@ -75,6 +75,10 @@ class AttackResult(Assessed):
     @cached_property
     def _result(self) -> Result:
         covered = Coverage.of_traces(self._setup, self._pool.smallest_share, "share of swap bits right")
+        if self._attempt and (tried := self._attempt.tried):
+            steps = f"steps 0:{len(self._attempt.guess.log_odds)}"
+            window = str(tried) if self._setup.window else f"{steps} of {covered.window}"
+            covered = replace(covered, window=window, extent="" if tried.steps else steps)
         if self._has_new_keys and "key" not in covered.varied:
             covered = replace(covered, varied=("key", *covered.varied))
         doubt = self._doubt

@@ -10,6 +10,7 @@ from ladderlab.assessments.control import check_control
 from ladderlab.assessments.key_recovery.further import Allowance
 from ladderlab.assessments.key_recovery.judge import Judge
 from ladderlab.assessments.key_recovery.make_view import wanted_options
+from ladderlab.assessments.key_recovery.outside_window import whole_key_of
 from ladderlab.assessments.key_recovery.result import AttackResult
 from ladderlab.assessments.key_recovery.twins import twin_given, wanted_twin
 from ladderlab.attacks.common.attack import Attack
@@ -31,7 +32,10 @@ def setup_for(attack: Attack, options: Mapping[str, Any]) -> Setup:
         name: value for name, value in given(options).items() if name not in ("target", "variant", "validate")
     }
     wanted = wanted_options(attack, firmware.ladder) | ({"steps": None} if "cycles" in asked else {})
-    return Setup.choose(wanted | asked | {"firmware": firmware, "scope": scope})
+    setup = Setup.choose(wanted | asked | {"firmware": firmware, "scope": scope})
+    if attack.place_steps and firmware.own and "cycles" not in asked:
+        return setup.changed(cycles=whole_key_of(setup))
+    return setup
 
 
 def assess(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ladderlab.assessments.control import NO_PLAIN_BUILD, Twin, mismatch, why_no_frozen_twin, why_no_twin
 from ladderlab.assessments.key_recovery.attempt import Attempt
 from ladderlab.assessments.key_recovery.blinding import modelled_ladder, shows_swaps
+from ladderlab.assessments.key_recovery.image_start import image_predictor
 from ladderlab.attacks.common.attack import Attack
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.wording import listed
@@ -43,7 +44,7 @@ def why_no_control(attack: Attack, setup: Setup) -> str | None:
     if firmware is None or setup.inputs.frozen_rng:
         return None
     if firmware.own:
-        return "outside code cannot be built with the plain swap, nor can its random values be predicted"
+        return _why_none_on_outside_code(attack, setup)
     if not shows_swaps(firmware):
         return "the swaps that the firmware executes are not known, so no guess can be scored"
     if twin != "frozen":
@@ -51,6 +52,19 @@ def why_no_control(attack: Attack, setup: Setup) -> str | None:
     return why_no_frozen_twin(setup) or (
         _why_unpredictable(attack, firmware) if attack.needs_points else None
     )
+
+
+def _why_none_on_outside_code(attack: Attack, setup: Setup) -> str | None:
+    if not attack.place_steps:
+        return "outside code cannot be built with the plain swap, nor can its random values be predicted"
+    if why := why_no_frozen_twin(setup):
+        return why
+    if attack.predicts_values and image_predictor(setup.image) is None:
+        return (
+            "its control would have to predict how the code uses its random bytes, and the code's memory "
+            "shows no ladder of packed numbers that is randomized only at its start"
+        )
+    return None
 
 
 def _why_unpredictable(attack: Attack, firmware: Firmware) -> str | None:

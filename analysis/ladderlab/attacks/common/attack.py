@@ -75,6 +75,8 @@ class Attack:
     """Its place among the attacks of a report, lowest first."""
     on_outside_code: bool = False
     """Whether a report runs it on code that is not one of our variants."""
+    place_steps: Callable[[View], View] | None = None
+    """Gives the view with its steps, for an attack that finds them in a way of its own."""
 
 
 def stays_at_chance(support: Sequence[float]) -> bool:

@@ -23,6 +23,17 @@ class Clone:
     record: Recorder
     jitters: bool
     """Whether a step may start a little earlier or later from run to run."""
+    record_cycles: Recorder
+    """The same for a range of cycles from the call on."""
+    lanes: int
+    """How many runs it makes for the price of one."""
+
+    def cutter(
+        self, like: Steps, keys: Rows, points: Rows, first: int, stop: int, seeds: Rows
+    ) -> Callable[[int, int], Floats]:
+        """Record guesses at the run of `like`. The result gives the row of a run and a step."""
+        rows = self.rows(like, keys, points, first, stop, seeds)
+        return lambda run, step: rows[run, step - first]
 
     def rows(
         self, like: Steps, keys: Rows, points: Rows, first: int, stop: int, seeds: Rows | None = None

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from ladderlab.attacks.common.clone import Clone
 from ladderlab.core.arrays import Floats, Rows
 from ladderlab.core.errors import InputError
-from ladderlab.core.ladder import Ladder
+from ladderlab.core.ladder import Ladder, Predictor
 from ladderlab.core.operation import Operation
 from ladderlab.core.progress import Progress, no_progress
 from ladderlab.signal.segment import locate_steps
@@ -75,6 +75,12 @@ class View:
     public_key: bytes | None = None
     window: range | None = None
     """The steps that the trigger was asked to span, if it was."""
+    cycles: range | None = None
+    """The cycles that were recorded, counted from the call, if the window was one of cycles."""
+    placed: Steps | None = None
+    """The steps of the first trace, if they were found with the help of the clone."""
+    predictor: Predictor | None = None
+    """For outside code, a predictor that follows what its public image shows, if the attack can use one."""
     step_samples: int | None = None
     samples_per_cycle: int = 1
     public_seed: bytes | None = None
@@ -114,6 +120,8 @@ class View:
     @cached_property
     def steps(self) -> Steps:
         """The steps of the first trace. The other traces, and the clone's, are cut onto the same columns."""
+        if self.placed is not None:
+            return self.placed
         count = None if self.window is None else len(self.window)
         if self.lessons.steps is not None:
             return self.lessons.steps.follow(self.trace(), count)

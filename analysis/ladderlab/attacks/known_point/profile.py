@@ -9,13 +9,14 @@ import numpy as np
 from ladderlab.attacks.common.attack import Guess
 from ladderlab.attacks.common.swap import swap_samples
 from ladderlab.attacks.common.view import View
+from ladderlab.attacks.known_point.bookkeeping import bookkeeping_samples
 from ladderlab.attacks.known_point.walk import Walk, steps_to_walk
 from ladderlab.core.arrays import Floats, Mask, Rows, as_rows
 from ladderlab.core.errors import InputError
 from ladderlab.core.operation import SEED_BYTES
 from ladderlab.core.wording import command
 from ladderlab.signal.floors import EPSILON, TINY
-from ladderlab.signal.steps import outline
+from ladderlab.signal.steps import Steps, outline
 
 # A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
 FEWEST_STEPS = 4
@@ -24,9 +25,13 @@ CHANCE_STEPS = 128
 """This many unrelated steps show how far correlations spread by chance."""
 FIRST_STEP = 4
 """The first step with full-size operands. Steps 0 to 3 work on zeros and small numbers."""
-
-_RUNS = 32
+RUNS = 32
 """The runs of a profile: one group of the simulator's lanes."""
+
+_OUTSIDE_SAMPLES, _FEWEST_OUTSIDE_STEPS = 100_000_000, 96
+"""The steps of outside code may be long, so its profile has at most 400 MB if that holds 3 of each run."""
+_OUTSIDE_STARTS = 4
+"""Its runs share 4 points and seeds, since a predictor may have to run the image for each."""
 _COMPARED_STEPS = 16
 """About this many steps of the clone, and of the target, give `Profile.likeness`."""
 _ALIKE = 0.9
@@ -59,11 +64,12 @@ class Profile:
 
     def again(self, view: View) -> Floats:
         """Record `rows` once more, with other noise."""
-        return self.record(view, (self.keys, self.points, self.seeds), range(FIRST_STEP, len(self.swaps[0])))
+        steps = range(FIRST_STEP, len(self.swaps[0]))
+        return self.reduced(view, _record(view, (self.keys, self.points, self.seeds), steps, self.sign))
 
-    def record(self, view: View, inputs: CloneInputs, steps: range) -> Floats:
-        """More steps of the clone, in the form of `rows`."""
-        return view.steps.residuals(_record(view, inputs, steps, self.sign), ~self.left_out) - self.mean
+    def reduced(self, view: View, rows: Floats) -> Floats:
+        """More steps of the clone, which have the capture's polarity, in the form of `rows`."""
+        return view.steps.residuals(rows, ~self.left_out) - self.mean
 
 
 def seed_for(view: View) -> bytes:
@@ -74,17 +80,17 @@ def seed_for(view: View) -> bytes:
 def record_profile(view: View, steps: int) -> Profile:
     """Record a profile of about this many steps on the clone."""
     view.require_steps(FEWEST_STEPS)
-    if view.ladder.variant is None:
-        raise InputError(
-            "this attack records single ladder steps on a clone, and outside code does not mark its steps. "
-            f"`{command('attack cpa')}` needs no clone"
-        )
+    is_outside = view.ladder.variant is None
+    if is_outside:
+        steps = min(steps, max(_OUTSIDE_SAMPLES // view.steps.length, _FEWEST_OUTSIDE_STEPS))
     random = np.random.default_rng(0)
-    stop = FIRST_STEP + -(-steps // _RUNS)
-    seeds = random.integers(0, 256, (_RUNS, SEED_BYTES), np.uint8)
+    stop = FIRST_STEP + -(-steps // RUNS)
+    seeds = random.integers(0, 256, (RUNS, SEED_BYTES), np.uint8)
     points = view.operation.draw(
-        "public", random.integers(0, 256, (_RUNS, view.operation.size("public")), np.uint8)
+        "public", random.integers(0, 256, (RUNS, view.operation.size("public")), np.uint8)
     )
+    if is_outside:
+        points, seeds = (each[np.arange(RUNS) % _OUTSIDE_STARTS] for each in (points, seeds))
     keys, swaps = [], []
     for point, seed in zip(points, seeds, strict=True):
         finder, bits = view.ladder.key_finder(point.tobytes(), seed.tobytes()), ""
@@ -102,6 +108,8 @@ def record_profile(view: View, steps: int) -> Profile:
             break
     likeness, sign, rows = max(tried, key=lambda each: each[0])
     left_out = swap_samples(view, rows, np.array([bit == "1" for bits in swaps for bit in bits[FIRST_STEP:]]))
+    if is_outside:
+        left_out |= bookkeeping_samples(view, view.steps.residuals(rows, ~left_out), swaps, FIRST_STEP)
     if left_out.all():
         raise InputError(
             "every sample of a step shows the swap itself, so none is left for this attack. "
@@ -124,10 +132,15 @@ def _likeness(view: View, rows: Floats) -> float:
     return float(theirs / max(own, EPSILON))
 
 
+def steps_with_sign(view: View, sign: int) -> Steps:
+    """The capture's steps, as a clone of this polarity shows them."""
+    return replace(view.steps, mean=view.steps.mean * np.float32(sign))
+
+
 def _record(view: View, inputs: CloneInputs, steps: range, sign: int) -> Floats:
     assert view.clone is not None
     keys, points, seeds = inputs
-    like = replace(view.steps, mean=view.steps.mean * np.float32(sign))
+    like = steps_with_sign(view, sign)
     rows = view.clone.rows(like, keys, points, steps.start, steps.stop, seeds)
     rows *= sign
     return rows.reshape(-1, like.length)

@@ -1,6 +1,6 @@
 """X25519 as an `Operation`, and its Montgomery ladder as attacks see it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from ladderlab.core.arguments import parse_hex
 from ladderlab.core.arrays import Rows
-from ladderlab.core.ladder import KeyFinder, Ladder, Predictor, RunFinder
+from ladderlab.core.ladder import KeyFinder, Ladder, LadderState, Predictor, RunFinder
 from ladderlab.core.operation import Buffer, KnownAnswer, Operation, Role, Value
 from ladderlab.operations.x25519.bulk import random_points, x25519_many
 from ladderlab.operations.x25519.encoding import decode_point, encode
@@ -17,6 +17,7 @@ from ladderlab.operations.x25519.meet_in_the_middle import corrections
 from ladderlab.operations.x25519.points import BASE_POINT, LOW_ORDER_POINTS, ORDER, P, on_curve
 from ladderlab.operations.x25519.prediction import Countermeasures, predictors_of
 from ladderlab.operations.x25519.scalars import executed_scalar, key_from_scalar, unblinded
+from ladderlab.operations.x25519.scaled_start import run_among
 from ladderlab.operations.x25519.steering import Keys, Seeds
 
 _BYTE_ORDER = "least significant byte first: the base point is 09 and then 62 zeros"
@@ -81,6 +82,9 @@ class MontgomeryLadder(Ladder):
 
     def predictors(self, *, seed_is_known: bool = True) -> list[Predictor]:
         return [*predictors_of(self)] if seed_is_known else [Countermeasures(self)]
+
+    def run_among(self, numbers: Set[int], point: bytes, swap: int) -> LadderState | None:
+        return run_among(numbers, point, swap)
 
     def key_finder(self, point: bytes, seed: bytes | None = None) -> KeyFinder:
         return Keys.of(self, point, seed)

@@ -46,6 +46,7 @@ class SimulatedRig(Rig):
         self._settings = {"noise": noise, "jitter": jitter, "samples_per_cycle": samples_per_cycle}
         self._memory = Recycler()
         self._spans: dict[Window, tuple[Probe, int, int]] = {}
+        self._highs: dict[range | None, int] = {}
 
     def settings(self) -> dict[str, Any]:
         return {"timing": self._simulator.timing, "model": self.model.reference, **self._settings}
@@ -146,14 +147,7 @@ class SimulatedRig(Rig):
     def _span(self, window: Window) -> tuple[Probe, int, int]:
         """The probe for a window, the cycles between the trigger and its start, and its length."""
         if window not in self._spans:
-            job = self._simulator.job(Inputs.extreme(self.firmware.operation), window, finish=False)
-            replies = self._simulator.replies(self._simulator.run(job))
-            for status in map(Status, replies.status):
-                if status not in (Status.OK, Status.STOPPED):
-                    raise RigError(
-                        f"the firmware did not run the window {window.start}:{window.stop}: {status.reason}"
-                    )
-            high = int(replies.cycles.max())
+            high = self._high(window)
             if window.unit == "steps":
                 skip, cycles, period = 0, high, -(-high // (window.stop - window.start))
             else:
@@ -165,3 +159,14 @@ class SimulatedRig(Rig):
                 )
             self._spans[window] = self._probe._replace(jitter_period=period), skip, cycles
         return self._spans[window]
+
+    def _high(self, window: Window) -> int:
+        """How long the trigger is high. All windows of cycles share one whole run for this."""
+        if window.steps not in self._highs:
+            job = self._simulator.job(Inputs.extreme(self.firmware.operation), window, finish=False)
+            replies = self._simulator.replies(self._simulator.run(job))
+            for status in map(Status, replies.status):
+                if status not in (Status.OK, Status.STOPPED):
+                    raise RigError(f"the firmware did not run the window {window.span}: {status.reason}")
+            self._highs[window.steps] = int(replies.cycles.max())
+        return self._highs[window.steps]

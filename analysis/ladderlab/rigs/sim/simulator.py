@@ -100,6 +100,7 @@ class Simulator:
             stack, ram = range(program.symbol("__stack_limit"), program.symbol("__stack_top")), []
             starts = accumulate(self._sizes.values(), initial=-(-stack.start // 8) * 8)
             self._buffers = dict(zip(self._sizes, starts, strict=False))
+        self.ram = range(chip["ram"][0], sum(chip["ram"]))
         self.stack_top = stack.stop
         self.scratch = -(-stack.start // 8) * 8
         """The start of the RAM that the firmware's data leaves free."""
@@ -141,6 +142,13 @@ class Simulator:
             while machine.pc != entry and machine.cycles < last:
                 machine.step()
         return machine
+
+    def run_on(self, machine: _engine.Live, cycles: int) -> None:
+        """Let one of `live`'s machines go on for so many cycles, or to the end of that instruction."""
+        last = machine.cycles + cycles
+        with self._explained():
+            while machine.cycles < last:
+                machine.step()
 
     def cycles_to_trigger(self, inputs: Inputs) -> int:
         """How long the first input's run takes until the trigger rises for all of it, as a `Fault` counts."""
