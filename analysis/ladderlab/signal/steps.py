@@ -152,8 +152,9 @@ class Steps:
         shape = self.mean - self.mean.mean()
         # The slope of the average step stands for a shift of less than a sample.
         basis = np.stack([shape, np.ones_like(shape), np.linspace(-1, 1, self.length), np.gradient(shape)])
-        rest = rows - self.mean.mean()
-        fitted = rest @ (np.linalg.pinv(basis * weights) * weights[:, None]).astype(np.float32)
+        weighted, rest = basis * weights**2, rows - self.mean.mean()
+        solver = np.linalg.pinv(weighted @ basis.T, hermitian=True) @ weighted
+        fitted, basis = rest @ solver.T.astype(np.float32), basis.astype(np.float32)
         for row, amounts in zip(rest, fitted, strict=True):
             row -= amounts @ basis
         # A step that is nearly flat does not show its gain.

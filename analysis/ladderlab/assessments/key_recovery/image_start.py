@@ -33,19 +33,27 @@ class _ImagePredictor:
 
     def start(self, point: bytes, seed: bytes) -> LadderState:
         """A point whose run cannot be recognized, as one of low order, is taken to start as in RFC 7748."""
-        assert self.firmware.ladder is not None
-        plain, *_ = self.firmware.ladder.predictors(seed_is_known=False)
-        return _start(self.firmware, point, seed) or plain.start(point, seed)
+        return _start(self.firmware, point, seed) or _plain(self.firmware).start(point, seed)
 
 
 def image_predictor(firmware: Firmware) -> Predictor | None:
     """A predictor that takes each run's start from the image. It is None if the image does not show it."""
     run = Plan("fixed", 0, operation=firmware.operation).inputs(0, 1)[0]
+    point, seed, plain = run.points[0].tobytes(), run.seeds[0].tobytes(), _plain(firmware)
     try:
-        shown = _start(firmware, run.points[0].tobytes(), run.seeds[0].tobytes())
+        shown = _start(firmware, point, seed)
     except LadderlabError:  # a board can run code that the simulator cannot
         return None
-    return _ImagePredictor(firmware) if shown else None
+    if shown is None:
+        return None
+    # Most code starts as the reference does, and then no further run of the image is needed.
+    ours, theirs = (each.advance(1)[1].advance(0)[0] for each in (plain.start(point, seed), shown))
+    return plain if ours == theirs else _ImagePredictor(firmware)
+
+
+def _plain(firmware: Firmware) -> Predictor:
+    assert firmware.ladder is not None
+    return firmware.ladder.predictors(seed_is_known=False)[0]
 
 
 @lru_cache(maxsize=64)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -157,4 +156,4 @@ def clone_on(rig: Rig) -> Clone:
         return traces
 
     jitters = not rig.abilities.repeatable or bool(rig.settings().get("jitter"))
-    return Clone(record, jitters, partial(record, unit="cycles"), rig.abilities.lanes)
+    return Clone(record, jitters, lanes=rig.abilities.lanes)

@@ -1,7 +1,8 @@
 """A second device with the same firmware, on which the attacker runs keys of their own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +10,21 @@ from numpy.typing import NDArray
 from ladderlab.core.arrays import Floats, Rows
 from ladderlab.signal.steps import Steps
 
-Recorder = Callable[[Rows, Rows, int, int, Rows | None], NDArray[np.int16]]
-"""A function of keys, points, a first step, a stop and seeds, which gives a trace for each row.
 
-One row of keys, points or seeds serves all runs. Without seeds, each run has a random one.
-"""
+class Recorder(Protocol):
+    def __call__(
+        self,
+        keys: Rows,
+        points: Rows,
+        first: int,
+        stop: int,
+        seeds: Rows | None,
+        unit: Literal["steps", "cycles"] = "steps",
+    ) -> NDArray[np.int16]:
+        """A trace for each row, of the steps `first` to `stop`, or of those cycles from the call on.
+
+        One row of keys, points or seeds serves all runs. Without seeds, each run has a random one.
+        """
 
 
 @dataclass(frozen=True)
@@ -23,9 +34,7 @@ class Clone:
     record: Recorder
     jitters: bool
     """Whether a step may start a little earlier or later from run to run."""
-    record_cycles: Recorder
-    """The same for a range of cycles from the call on."""
-    lanes: int
+    lanes: int = field(default=1, kw_only=True)
     """How many runs it makes for the price of one."""
 
     def cutter(

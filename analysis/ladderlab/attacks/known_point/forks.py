@@ -92,7 +92,7 @@ def _pieces(view: View) -> Iterator[tuple[Floats, Floats]]:
         stop = min(start + int(np.clip(start, _FIRST_PIECE, _LONGEST_PIECE // view.samples_per_cycle)), end)
         first = None
         for _ in range(batches):
-            traces = view.clone.record_cycles(keys[groups], point, start, stop, seed)
+            traces = view.clone.record(keys[groups], point, start, stop, seed, "cycles")
             if first is None:
                 first = traces[0].astype(np.float32)
                 sums, energy = np.zeros((len(keys), len(first)), np.float32), np.zeros_like(first)

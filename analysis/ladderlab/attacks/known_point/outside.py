@@ -18,8 +18,8 @@ from ladderlab.signal.segment import locate_steps
 from ladderlab.signal.steps import FAR_PARTS, Steps, match, outline, track
 
 # A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
-_PIECE_PARTS, _LONGEST_PIECE = 4, 1 << 15
-"""A step is recognized by a quarter of itself, or by 32,768 samples if that is less."""
+_PIECE_PARTS, _LONGEST_PIECE = 4, 1 << 14
+"""A step is recognized by a quarter of itself, or by 16,384 samples if that is less."""
 _NEAR_PARTS = 64
 """Such a piece is sought within a 64th of the step. Further away it may match another call of its routine."""
 
@@ -36,7 +36,7 @@ def with_steps_placed(view: View) -> View:
         steps = _whole_steps(trace, timing, count) or _slipping_steps(trace, timing, count)
         view.lessons.steps = steps
     else:
-        steps = replace(known, starts=known.starts[0] + length * np.arange(count)).follow(trace)
+        steps = _found_in(trace, replace(known, starts=known.starts[0] + known.length * np.arange(count)))
     clone = _TimedClone(**vars(view.clone), samples_per_cycle=view.samples_per_cycle)
     return replace(view, placed=steps, clone=clone)
 
@@ -48,23 +48,25 @@ def _whole_steps(trace: Samples, timing: Timing, count: int) -> Steps | None:
     than aligning all of it.
     """
     length = len(timing.step)
-    piece, reach, edge = (
-        min(length // _PIECE_PARTS, _LONGEST_PIECE),
-        length // _NEAR_PARTS,
-        length // FAR_PARTS,
+    # Step 0 works on zeros, or is missing.
+    starts, by_tails = (
+        _tracked(trace, timing.step, timing.start + length, count - 1, by_tail=each) for each in (False, True)
     )
-
-    def starts_by(at: int) -> Indices:
-        # Step 0 works on zeros, or is missing.
-        shape = outline(timing.step[at : at + piece])
-        return track(trace, shape, timing.start + length + at, length, reach, count - 1)[0] - at
-
-    starts = starts_by(edge)
-    if not np.array_equal(starts, starts_by(length - edge - piece)):
+    if not np.array_equal(starts, by_tails):
         return None
     slip = int(np.abs(np.diff(starts) - length).max())
     steps = Steps(timing.step, np.zeros_like(timing.step), np.append(starts[0] - length, starts), 2 * slip)
     return steps.averaged(trace)
+
+
+def _tracked(trace: Samples, step: Floats, start: int, count: int, *, by_tail: bool = False) -> Indices:
+    """The starts of so many steps from about `start` on, by a piece near the head or the tail of each."""
+    length = len(step)
+    piece, edge = min(length // _PIECE_PARTS, _LONGEST_PIECE), length // FAR_PARTS
+    at = length - edge - piece if by_tail else edge
+    return (
+        track(trace, outline(step[at : at + piece]), start + at, length, length // _NEAR_PARTS, count)[0] - at
+    )
 
 
 def _slipping_steps(trace: Samples, timing: Timing, count: int) -> Steps:
@@ -72,6 +74,15 @@ def _slipping_steps(trace: Samples, timing: Timing, count: int) -> Steps:
     start = max(timing.start, 0)
     steps = locate_steps(trace[start:], count=count, step_samples=len(timing.step))
     return replace(steps, starts=steps.starts + start)
+
+
+def _found_in(trace: Samples, expected: Steps, *, jitters: bool = False) -> Steps:
+    """The steps of another run, which has them about where they are `expected`."""
+    if jitters or expected.margin:
+        return expected.follow(trace, jitters=jitters)
+    if not expected.reach:
+        return expected
+    return replace(expected, starts=_tracked(trace, expected.mean, int(expected.starts[0]), len(expected)))
 
 
 @dataclass
@@ -91,9 +102,7 @@ class _TimedClone(Clone):
         self, like: Steps, keys: Rows, points: Rows, first: int, stop: int, seeds: Rows | None = None
     ) -> Floats:
         traces, expected = self._around(like, keys, points, first, stop, seeds)
-        if self.jitters or like.reach:
-            return np.stack([expected.follow(each, jitters=self.jitters).cut(each) for each in traces])
-        return np.stack([expected.cut(each) for each in traces])
+        return np.stack([_found_in(each, expected, jitters=self.jitters).cut(each) for each in traces])
 
     def cutter(
         self, like: Steps, keys: Rows, points: Rows, first: int, stop: int, seeds: Rows
@@ -116,7 +125,7 @@ class _TimedClone(Clone):
         far = like.length // FAR_PARTS if self.jitters or like.reach else 0
         begin = max(0, (int(starts[0]) - far) // width + self._lag.cycles)
         end = -(-(int(starts[-1]) + like.length + 2 * far) // width) + self._lag.cycles
-        traces = self.record_cycles(keys, points, begin, end, seeds)
+        traces = self.record(keys, points, begin, end, seeds, "cycles")
         starts = starts - (begin - self._lag.cycles) * width
         if self.jitters:
             late = match(traces[0], outline(like.mean), int(starts[0]), far)[0] - int(starts[0])

@@ -28,8 +28,8 @@ FIRST_STEP = 4
 RUNS = 32
 """The runs of a profile: one group of the simulator's lanes."""
 
-_OUTSIDE_SAMPLES, _FEWEST_OUTSIDE_STEPS = 100_000_000, 96
-"""The steps of outside code may be long, so its profile has at most 400 MB if that holds 3 of each run."""
+_OUTSIDE_SAMPLES, _FEWEST_OUTSIDE_STEPS = 50_000_000, 96
+"""The steps of outside code may be long, so its profile has at most 200 MB if that holds 3 of each run."""
 _OUTSIDE_STARTS = 4
 """Its runs share 4 points and seeds, since a predictor may have to run the image for each."""
 _COMPARED_STEPS = 16

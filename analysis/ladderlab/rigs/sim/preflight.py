@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import lru_cache
 
 import numpy as np
 
@@ -14,11 +13,11 @@ from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.buses import Buses
-from ladderlab.rigs.sim.engine import Job
+from ladderlab.rigs.sim.engine import Job, timing_name
 from ladderlab.rigs.sim.marks import OTHERS, Varied, changed_by
 from ladderlab.rigs.sim.models import ModelChoice
 from ladderlab.rigs.sim.rig import SimulatedRig
-from ladderlab.rigs.sim.simulator import Simulator
+from ladderlab.rigs.sim.simulator import Simulator, extreme_runs
 
 _PIECE = 1 << 24
 """The most cycles that are held in memory at once."""
@@ -26,11 +25,9 @@ _LANES_PIECE = 1 << 21
 """The same, for runs that fill the lanes."""
 
 
-@lru_cache(maxsize=64)
 def run_cycles(firmware: Firmware, timing: str | None) -> int:
     """How long the operation takes."""
-    simulator = Simulator(firmware, timing, jobs=1)
-    return int(simulator.run(simulator.job(Inputs.extreme(firmware.operation))).cycles.max())
+    return int(extreme_runs(firmware, timing_name(firmware.target.chip, timing)).cycles.max())
 
 
 def has_effect(

@@ -18,7 +18,7 @@ from ladderlab.rigs.sim.engine import Recording
 from ladderlab.rigs.sim.models import ModelChoice, PowerModel, load_model
 from ladderlab.rigs.sim.probe import Probe, probe_for
 from ladderlab.rigs.sim.recycle import Recycler
-from ladderlab.rigs.sim.simulator import Simulator
+from ladderlab.rigs.sim.simulator import Simulator, extreme_runs
 
 JITTER_PERIOD = 2000
 """The cycles between pauses in a window of cycles, which has no steps."""
@@ -46,7 +46,6 @@ class SimulatedRig(Rig):
         self._settings = {"noise": noise, "jitter": jitter, "samples_per_cycle": samples_per_cycle}
         self._memory = Recycler()
         self._spans: dict[Window, tuple[Probe, int, int]] = {}
-        self._highs: dict[range | None, int] = {}
 
     def settings(self) -> dict[str, Any]:
         return {"timing": self._simulator.timing, "model": self.model.reference, **self._settings}
@@ -161,12 +160,13 @@ class SimulatedRig(Rig):
         return self._spans[window]
 
     def _high(self, window: Window) -> int:
-        """How long the trigger is high. All windows of cycles share one whole run for this."""
-        if window.steps not in self._highs:
+        """How long the trigger is high."""
+        if window.steps is None:
+            replies = extreme_runs(self.firmware, self._simulator.timing)
+        else:
             job = self._simulator.job(Inputs.extreme(self.firmware.operation), window, finish=False)
             replies = self._simulator.replies(self._simulator.run(job))
-            for status in map(Status, replies.status):
-                if status not in (Status.OK, Status.STOPPED):
-                    raise RigError(f"the firmware did not run the window {window.span}: {status.reason}")
-            self._highs[window.steps] = int(replies.cycles.max())
-        return self._highs[window.steps]
+        for status in map(Status, replies.status):
+            if status not in (Status.OK, Status.STOPPED):
+                raise RigError(f"the firmware did not run the window {window.span}: {status.reason}")
+        return int(replies.cycles.max())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
@@ -29,6 +30,8 @@ _NOWHERE = 1
 """No instruction has an odd address."""
 _CALL_CYCLES = 10_000
 """The harness calls the function under test within so many cycles of the trigger's rise."""
+_SLOW_INSTRUCTION = 8
+"""No stretch of code takes more cycles than this for each instruction, on average."""
 OWN_CODE_FACTOR = 4
 """Outside code may be built without optimization."""
 
@@ -144,11 +147,12 @@ class Simulator:
         return machine
 
     def run_on(self, machine: _engine.Live, cycles: int) -> None:
-        """Let one of `live`'s machines go on for so many cycles, or to the end of that instruction."""
-        last = machine.cycles + cycles
+        """Let one of `live`'s machines go on for so many cycles, or a few more."""
+        last, step = machine.cycles + cycles, machine.step
         with self._explained():
-            while machine.cycles < last:
-                machine.step()
+            while (left := last - machine.cycles) > 0:
+                for _ in range(-(-left // _SLOW_INSTRUCTION)):
+                    step()
 
     def cycles_to_trigger(self, inputs: Inputs) -> int:
         """How long the first input's run takes until the trigger rises for all of it, as a `Fault` counts."""
@@ -294,3 +298,10 @@ class Simulator:
             yield
         except _engine.Failure as failure:
             raise self.error(*failure.args) from None
+
+
+@lru_cache(maxsize=64)
+def extreme_runs(firmware: Firmware, timing: str) -> Replies:
+    """The whole runs of `Inputs.extreme`. They are made once, since every window of cycles needs them."""
+    simulator = Simulator(firmware, timing, jobs=1)
+    return simulator.replies(simulator.run(simulator.job(Inputs.extreme(firmware.operation))))
