@@ -35,8 +35,6 @@ _TEMPLATE_SNR, _MOST_REPEATS = 2, 16
 """A template averages up to 16 runs: enough that its data has twice the variance of its noise."""
 _AMPLE_FIT = 8
 """Outside code gets no more runs than make a right template fit by this many standard deviations."""
-_FEWEST_AVERAGED = 4
-"""Where a batch has more runs of a guess than its template needs, up to 4 of them are used all the same."""
 
 
 def _weights_and_repeats(view: View, clone: profile.Profile) -> tuple[Floats, int]:
@@ -86,8 +84,7 @@ class _Templates:
         return self._clone.reduced(self._view, np.stack(rows) * np.float32(self._clone.sign))
 
     def _runs_of(self, guess: str) -> list[int]:
-        runs = [run for run, swaps in enumerate(self._runs) if swaps.startswith(guess)]
-        return runs[: max(self._repeats, _FEWEST_AVERAGED)]
+        return [run for run, swaps in enumerate(self._runs) if swaps.startswith(guess)][: self._repeats]
 
     def _record(self, guesses: Sequence[str]) -> None:
         view, keys, known, ahead = self._view, self.keys, len(guesses[0]), 0

@@ -18,7 +18,8 @@ from ladderlab.core.arrays import Floats, Rows, as_rows
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import command
 from ladderlab.signal.floors import EPSILON
-from ladderlab.signal.steps import FAR_PARTS, LONG_STEP, excerpt, match, outline
+from ladderlab.signal.period import Samples
+from ladderlab.signal.steps import FAR_PARTS, LONG_STEP, Steps, match, outline
 
 # A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
 _EARLY, _LATE = 2, 6
@@ -40,8 +41,9 @@ _LEVEL_SHARE = 0.25
 """A fork is put where the difference reaches this share of its rise: early, so a step keeps its swap."""
 _CLEAR = 10
 """The rise at a fork must be this many standard errors."""
-_BLOCK, _SLIP = 2048, 32
-"""Jittering runs are lined up in blocks of this many samples, each within 32 samples of the block before."""
+_BLOCK, _SLIP, _NOISE_SHARE = 4096, 24, 0.1
+"""Jittering runs are lined up in blocks of this many samples, in each of which they may slip by 24. Two runs
+are taken to differ by a tenth of their variance."""
 
 
 class Timing(NamedTuple):
@@ -96,8 +98,9 @@ def _pieces(view: View) -> Iterator[tuple[Floats, Floats]]:
             if first is None:
                 first = traces[0].astype(np.float32)
                 sums, energy = np.zeros((len(keys), len(first)), np.float32), np.zeros_like(first)
-            for group, trace in zip(groups, traces, strict=True):
-                rest = (_lined_up(trace.astype(np.float32), first) if view.clone.jitters else trace) - first
+            lined_up = _lined_up(traces, first) if view.clone.jitters else traces
+            for group, trace in zip(groups, lined_up, strict=True):
+                rest = trace - first
                 rest -= rest.mean()
                 sums[group] += rest
                 energy += rest * rest
@@ -110,15 +113,17 @@ def _pieces(view: View) -> Iterator[tuple[Floats, Floats]]:
         start = stop
 
 
-def _lined_up(trace: Floats, like: Floats) -> Floats:
-    """`trace`, with each block moved to where it matches `like`."""
-    blocks, slip = [], 0
-    for at in range(0, len(like), _BLOCK):
-        block = like[at : at + _BLOCK]
-        slip = match(trace, outline(block), at + slip, _SLIP)[0] - at
-        moved = excerpt(trace, at + slip, at + slip + len(block))
-        blocks.append(np.where(np.isnan(moved), block, moved))
-    return np.concatenate(blocks)
+def _lined_up(traces: Samples, like: Floats) -> Floats:
+    """The traces with their jitter taken out, so that each sample is the same moment as in `like`."""
+    joined, starts, blocks = traces.ravel(), np.arange(len(traces)) * traces.shape[1], []
+    for block in np.array_split(like, -(-len(like) // _BLOCK)):
+        # Viterbi's algorithm takes each run for one step of a long trace.
+        noise = np.full_like(block, _NOISE_SHARE * block.var())
+        runs = Steps(block, noise, starts, margin=_SLIP).warped(joined)
+        blocks.append(runs.cut(joined))
+        last = np.array([len(block) - 1])
+        starts = np.concatenate([runs.samples_of(run, last) for run in range(len(traces))]) + 1
+    return np.hstack(blocks)
 
 
 def _fork(squares: Floats) -> int | None:
