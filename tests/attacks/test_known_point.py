@@ -65,6 +65,7 @@ def test_randomization_stops_the_attack_unless_it_is_frozen(name, variant, tmp_p
         assert result.gave_up
         assert "Gave up after 32 steps at chance" in result.reason
     assert len(result.swap_bits) < 40
+    assert result.covered.window == f"steps 0:{len(result.swap_bits)}"
     assert max(result.confidence) < 0.55
 
     control = record(name, tmp_path / "frozen", variant=variant, steps="0:40", frozen_rng=True)

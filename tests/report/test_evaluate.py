@@ -98,7 +98,8 @@ def test_every_no_has_its_control_and_a_partial_attack_says_so(report):
     for cell in report.cells:
         assert cell.control or cell.verdict != "nothing found"
         if cell.assessment in KNOWN_POINT:
-            assert "steps 0:40" in cell.detail
+            assert cell.covered.window in cell.detail
+            assert (cell.covered.window == "steps 0:40") == (cell.verdict == "leaks")
             assert len(cell.plots) == 1 + (cell.verdict == "nothing found")
 
 
@@ -294,5 +295,5 @@ def test_nothing_found_holds_under_each_model_and_its_cell_says_what_it_covered(
     result = ladderlab.evaluate(variant="rand", only="correlation", seed=1, out=tmp_path)
     cell = result.cells[-1]
     assert (cell.verdict, cell.covered.models) == ("nothing found", ("fitted", "classic"))
-    assert "steps 0:40; seed varied; models fitted and classic; smallest effect" in Page(result.report).text
+    assert "steps 0:33; seed varied; models fitted and classic; smallest effect" in Page(result.report).text
     assert result.unwaived_leaks is False

@@ -105,7 +105,9 @@ class Swap:
         memory = np.frombuffer(earlier.packed() + operands.packed(), np.uint8)[None]
         simulator, size = self.simulator, sum(SIZES)
         start, probe = simulator.scratch, simulator.firmware.program.symbol("probe_second_swap")
-        return Job(Call(probe, [start], simulator.stack_top, [(start, memory)], (start + size, size)), 1, 40_000, 1)
+        return Job(
+            Call(probe, [start], simulator.stack_top, [(start, memory)], (start + size, size)), 1, 40_000, 1
+        )
 
 
 def _judge(got, right):

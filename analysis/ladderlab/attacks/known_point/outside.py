@@ -18,8 +18,8 @@ from ladderlab.signal.segment import locate_steps
 from ladderlab.signal.steps import FAR_PARTS, Steps, match, outline, track
 
 # A size with no derivation here was chosen by trial or by judgement, and no measurement of it is recorded.
-_PIECE_PARTS, _LONGEST_PIECE = 4, 1 << 14
-"""A step is recognized by a quarter of itself, or by 16,384 samples if that is less."""
+_PIECE_PARTS = 6
+"""A step is recognized by a sixth of itself. A piece inside one multiplication also fits a row further on."""
 _NEAR_PARTS = 64
 """Such a piece is sought within a 64th of the step. Further away it may match another call of its routine."""
 
@@ -62,7 +62,7 @@ def _whole_steps(trace: Samples, timing: Timing, count: int) -> Steps | None:
 def _tracked(trace: Samples, step: Floats, start: int, count: int, *, by_tail: bool = False) -> Indices:
     """The starts of so many steps from about `start` on, by a piece near the head or the tail of each."""
     length = len(step)
-    piece, edge = min(length // _PIECE_PARTS, _LONGEST_PIECE), length // FAR_PARTS
+    piece, edge = length // _PIECE_PARTS, length // FAR_PARTS
     at = length - edge - piece if by_tail else edge
     return (
         track(trace, outline(step[at : at + piece]), start + at, length, length // _NEAR_PARTS, count)[0] - at
