@@ -100,12 +100,12 @@ def test_random_coordinates_stop_the_attack_although_key_bits_and_counter_leak_a
 
 
 @pytest.mark.slow
-def test_a_check_runs_both_and_says_why_correlation_can_have_no_control(tmp_path):
-    again = "rng((u8 *)&a, 32); a.v[0] |= 1; mul(&x2, &x2, &a); mul(&z2, &z2, &a)"
+def test_a_check_runs_both_and_says_why_correlation_can_have_no_control():
+    again = "mul(&x2, &x2, &z3); mul(&z2, &z2, &z3)"
     options = ["--source", X, "--function", "ladder", "-DRNG", f"-DSTEP={again}", "--rng-function", "rng"]
     only = ["--only", "template", "--only", "correlation", "--model", "classic"]
     found = cw("check", *options, *only, "--quick", "--seed", 1, "--json").json
-    results = {each["name"]: each for each in found["results"]}
+    results = {each["check"]: each for each in found["results"]}
     assert results["template"]["outcome"] == "nothing found"
     assert results["correlation"]["standing"] == "not covered"
     assert "how the code uses its random bytes" in results["correlation"]["reason"]

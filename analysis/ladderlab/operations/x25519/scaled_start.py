@@ -22,14 +22,16 @@ _MOST_FACTORS = 8
 
 
 @dataclass(frozen=True)
-class _Start:
-    """A run before step 0. The values of that step are taken for those of RFC 7748."""
+class _Run:
+    """A run that is known from the end of step 0 on. That step's values are taken for those of RFC 7748."""
 
     values: Step
     after: PredictedRun
+    has_begun: bool = False
 
-    def advance(self, swap: int) -> tuple[Step, PredictedRun]:
-        return self.values, self.after
+    def advance(self, swap: int) -> tuple[Step, _Run]:
+        values, after = self.after.advance(swap) if self.has_begun else (self.values, self.after)
+        return values, _Run(values, after, has_begun=True)
 
 
 def run_among(numbers: Set[int], point: bytes, swap: int) -> LadderState | None:
@@ -43,5 +45,5 @@ def run_among(numbers: Set[int], point: bytes, swap: int) -> LadderState | None:
     for z2, z3, z1 in product(of_doubled, of_point, (1, *of_point)):
         run = PredictedRun(State(doubled * z2 % P, z2, u * z3 % P, z3), (u * z1 % P, z1), 1)
         if held.issuperset(run.advance(swap)[0].state):
-            return _Start(first, run)
+            return _Run(first, run)
     return None
