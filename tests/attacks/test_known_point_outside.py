@@ -145,6 +145,6 @@ def test_a_scaled_start_is_recognized_among_other_numbers(scales_difference):
     for swap in (1, 0):
         steps.append(ladder_step(steps[-1].state, x1, swap, z1))
     before = {x1, z1, *steps[0]}
-    assert run_among(before, point, 1) is None
-    run = run_among(before | {value + P for value in steps[1]}, point, 1)
+    assert run_among(before, point, "1") is None
+    run = run_among(before | {value + P for value in steps[1]}, point, "1")
     assert run.advance(1)[1].advance(1)[1].advance(0)[0] == steps[2]

@@ -91,10 +91,10 @@ class Ladder(ABC):
         """The predictors that this firmware may follow. Where there are several, the samples must choose."""
 
     @abstractmethod
-    def run_among(self, numbers: Set[int], point: bytes, swap: int) -> LadderState | None:
+    def run_among(self, numbers: Set[int], point: bytes, swaps: str) -> LadderState | None:
         """The state before step 0 of a run that held these numbers in memory, among others, if they show it.
 
-        They must reach to the end of step 1, which had this swap bit.
+        `swaps` are the bits of its steps from 1 on, and the numbers must reach to the end of the last.
         """
 
     @abstractmethod

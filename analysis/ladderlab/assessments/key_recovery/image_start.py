@@ -20,11 +20,11 @@ from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.preflight import run_cycles
 from ladderlab.rigs.sim.simulator import Simulator
 
-_SWAPS = "11"
-"""The first swap bits of the key that is run."""
+_SWAPS = "110"
+"""The first swap bits of the key that is run. Code that scales its points in every step fails the last."""
 _MOST_STEPS, _LOOKS_IN_A_STEP = 8, 6
 """The RAM is read 6 times in a step, for as long as 8 steps take. A step's results stay there for longer than
-a sixth of the next, and a set-up may take 5 steps' time."""
+a sixth of the next, and a set-up may take 4 steps' time."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _start(firmware: Firmware, point: bytes, seed: bytes) -> LadderState | None:
     numbers: set[int] = set()
     for written in _written(firmware, Inputs(*(as_rows([each]) for each in (key, point, seed, seed)))):
         numbers |= written
-        if run := ladder.run_among(numbers, point, int(_SWAPS[1])):
+        if run := ladder.run_among(numbers, point, _SWAPS[1:]):
             return run
     return None
 

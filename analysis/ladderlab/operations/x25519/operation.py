@@ -83,8 +83,8 @@ class MontgomeryLadder(Ladder):
     def predictors(self, *, seed_is_known: bool = True) -> list[Predictor]:
         return [*predictors_of(self)] if seed_is_known else [Countermeasures(self)]
 
-    def run_among(self, numbers: Set[int], point: bytes, swap: int) -> LadderState | None:
-        return run_among(numbers, point, swap)
+    def run_among(self, numbers: Set[int], point: bytes, swaps: str) -> LadderState | None:
+        return run_among(numbers, point, swaps)
 
     def key_finder(self, point: bytes, seed: bytes | None = None) -> KeyFinder:
         return Keys.of(self, point, seed)

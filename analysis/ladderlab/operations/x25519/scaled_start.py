@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Set
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
 
 from ladderlab.core.ladder import LadderState
@@ -34,8 +35,8 @@ class _Run:
         return values, _Run(values, after, has_begun=True)
 
 
-def run_among(numbers: Set[int], point: bytes, swap: int) -> LadderState | None:
-    """The start of the run whose step 1, with this swap bit, ends in some of `numbers`."""
+def run_among(numbers: Set[int], point: bytes, swaps: str) -> LadderState | None:
+    """The start of the run whose steps from 1 on, with these swap bits, end in some of `numbers`."""
     u, held = decode_point(point) % P, {number % P for number in numbers} - {0}
     first = ladder_step(State(1, 0, u, 1), u, 1)
     doubled = first.x2 * pow(first.z2, P - 2, P) % P
@@ -44,6 +45,7 @@ def run_among(numbers: Set[int], point: bytes, swap: int) -> LadderState | None:
     )
     for z2, z3, z1 in product(of_doubled, of_point, (1, *of_point)):
         run = PredictedRun(State(doubled * z2 % P, z2, u * z3 % P, z3), (u * z1 % P, z1), 1)
-        if held.issuperset(run.advance(swap)[0].state):
+        last = reduce(lambda before, bit: before.advance(int(bit))[1], swaps, run)
+        if held.issuperset(last.state):
             return _Run(first, run)
     return None
