@@ -64,6 +64,10 @@ class Ladder(ABC):
     """The products with which a step ends."""
     special_points: ClassVar[dict[str, bytes]]
     """Points that make some values zero, by the name of their kind."""
+    slips: ClassVar[tuple[str, ...]]
+    """What one skipped instruction can make of a step, where the output shows it whatever the coordinates."""
+    slip_place: ClassVar[float]
+    """About how far through a step the call lies whose loss is the first of `slips`, from 0 to 1."""
 
     @abstractmethod
     def kind_of_point(self, point: bytes) -> str | None:
@@ -104,3 +108,15 @@ class Ladder(ABC):
     @abstractmethod
     def run_finder(self, point: bytes, seed: bytes, *, seed_is_known: bool) -> RunFinder:
         """The finder that steers a clone. It keeps to `seed` if that is known, or if keys alone can steer."""
+
+    @abstractmethod
+    def blind_spot(self, swaps: str) -> int | None:
+        """The place in `swaps`, the last swap bits of a run, of the one bit that no faulty output tells."""
+
+    @abstractmethod
+    def slipped_outputs(self, slip: str, endings: Sequence[str], public_key: bytes) -> dict[bytes, list[str]]:
+        """Each output that a run on the base point may give after `slip`, with the endings that lead to it.
+
+        An ending has the swap bits of the last steps, from the one that slips. All are equally long.
+        A run's output may stand under its ending with the bit at the `blind_spot` inverted.
+        """
