@@ -2,7 +2,7 @@
 
     python benchmarks/outside_code.py [--attacks NAME ...] [--models NAME ...] [--cycles A:B] -- FIRMWARE
 
-FIRMWARE is the options of `cw attack` that name the code, such as `--source tests/own/ladder.c --target xmega`.
+FIRMWARE is the options of `cw attack` that name the code, such as `--source tests/own/ladder.c`.
 Each attack runs in a new process. Its time includes the imports, the build and the recording of the trace.
 """
 
