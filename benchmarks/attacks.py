@@ -13,6 +13,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import ladderlab
 from ladderlab.assessments.key_recovery.make_view import wanted_options
@@ -38,8 +39,8 @@ def attack_once(name: str, folder: Path) -> tuple[bool, float, float, float]:
     return result.key is not None, share, time.process_time() - start, peak_megabytes()
 
 
-def row(name: str, target: str, variant: str, seeds: int) -> str:
-    runs, options = [], wanted_options(load_attack(name), X25519.ladder)
+def row(name: str, target: str, variant: str, seeds: int, conditions: dict[str, Any]) -> str:
+    runs, options = [], wanted_options(load_attack(name), X25519.ladder) | conditions
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         for seed in range(seeds):
             with TemporaryDirectory() as folder:
@@ -57,14 +58,18 @@ def main() -> None:
     parser.add_argument("--target", nargs="+", default=TARGETS)
     parser.add_argument("--variant", nargs="+", default=["base", "rand"])
     parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--validate", action="store_true")
+    parser.add_argument("--model", help="default: the target's own")
+    parser.add_argument("--noise", type=float, default=1.0)
     options = parser.parse_args()
+    conditions = {name: getattr(options, name) for name in ("validate", "model", "noise")}
     if options.seeds < 1:
         parser.error("--seeds must be 1 or more")
     print("| Attack | Target | Variant | Keys | Bits right | Worst seed | Most CPU s | Most MB |")
     print("|---|---|---|---|---|---|---|---|")
     try:
         for target, name, variant in product(options.target, options.attack, options.variant):
-            print(row(name, target, variant, options.seeds), flush=True)
+            print(row(name, target, variant, options.seeds, conditions), flush=True)
     except ladderlab.LadderlabError as error:
         sys.exit(str(error))
 

@@ -81,7 +81,7 @@ class Beliefs:
 
 def believe(view: View, profile: Profile) -> Beliefs:
     """Read the view's traces one by one."""
-    total, scalars = None, []
+    total, scalars = None, list[Reading]()
     for trace in on_the_clones_samples(view, profile):
         odds = [each[0] for each in profile.steps.read(trace)] if profile.steps else []
         reading = Reading(odds, [each.features(trace[:, each.samples])[0] for each in profile.stretches])

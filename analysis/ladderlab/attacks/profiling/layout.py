@@ -115,8 +115,9 @@ def _steps_in(runs: Runs, reference: Floats) -> tuple[Steps | None, int | None]:
 
 def _steps_like_the_clones(runs: Runs, reference: Floats) -> Steps | None:
     """Our variants can raise the trigger for one step, which shows exactly where a step begins."""
-    inputs = (rows[:_SHAPE_RUNS] for rows in (runs.keys, runs.points))
-    one = runs.clone.record(*inputs, _SHAPE_STEP, _SHAPE_STEP + 1, None)
+    one = runs.clone.record(
+        runs.keys[:_SHAPE_RUNS], runs.points[:_SHAPE_RUNS], _SHAPE_STEP, _SHAPE_STEP + 1, None
+    )
     shape = outline(one[: 1 if runs.clone.jitters else None].mean(axis=0, dtype=np.float32))
     length = len(shape)
     if len(reference) < 2 * length:
@@ -128,7 +129,7 @@ def _steps_like_the_clones(runs: Runs, reference: Floats) -> Steps | None:
     starts, scores = track(reference, shape, first, length, length // FAR_PARTS, count)
     starts = starts[starts + length // 2 < len(reference)]
     # A window may end before the ladder begins. Its best match is then worse than one of two noisy steps.
-    usual = np.corrcoef(*(outline(each.astype(np.float32)) for each in one[:2]))[0, 1]
+    usual = np.corrcoef([outline(each.astype(np.float32)) for each in one[:2]])[0, 1]
     if len(starts) < 2 or (count < runs.view.ladder.steps and np.median(scores) < _GOOD_MATCH * usual):
         return None
     flat = np.zeros(int(np.median(np.diff(starts))), np.float32)
