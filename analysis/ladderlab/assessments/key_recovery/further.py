@@ -30,6 +30,8 @@ class Allowance:
     """Who records further runs on a simulator. Without one, only the capture's own traces are used."""
     control_steps: int | None = None
     """A control that guesses one bit after another stops after this many. None lets it go on to the key."""
+    effort: float = 1.0
+    """The share of its usual work that a profiled attack may spend on its clone."""
 
 
 def further_traces(
@@ -51,6 +53,9 @@ def further_traces(
     window, like = setup.window, setup.plan
     if attack.from_first_step and window and window.steps:
         window = Window(0, guessed)
+    elif attack.place_steps and window and first.tried and setup.firmware.own:
+        # Half a step to spare keeps the last one whole where runs differ in length.
+        window = window._replace(stop=min(window.stop, first.tried.stop + first.tried.stop // (2 * guessed)))
     for seed in like.random("further attempts", 0, left):
         plan = Plan(
             like.kind,

@@ -87,6 +87,10 @@ class Attack:
     """Its place among the attacks of a report, lowest first."""
     on_outside_code: bool = False
     """Whether a report runs it on code that is not one of our variants."""
+    place_steps: Callable[[View], View] | None = None
+    """Gives the view with its steps, for an attack that finds them in a way of its own."""
+    ranks: bool = False
+    """Whether it reads the whole run, and gives every key a likelihood, by which the judge ranks them."""
 
 
 def stays_at_chance(support: Sequence[float]) -> bool:

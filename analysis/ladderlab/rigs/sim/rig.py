@@ -18,7 +18,7 @@ from ladderlab.rigs.sim.engine import Recording
 from ladderlab.rigs.sim.models import ModelChoice, PowerModel, load_model
 from ladderlab.rigs.sim.probe import Probe, probe_for
 from ladderlab.rigs.sim.recycle import Recycler
-from ladderlab.rigs.sim.simulator import Simulator
+from ladderlab.rigs.sim.simulator import Simulator, extreme_runs
 
 JITTER_PERIOD = 2000
 """The cycles between pauses in a window of cycles, which has no steps."""
@@ -146,14 +146,7 @@ class SimulatedRig(Rig):
     def _span(self, window: Window) -> tuple[Probe, int, int]:
         """The probe for a window, the cycles between the trigger and its start, and its length."""
         if window not in self._spans:
-            job = self._simulator.job(Inputs.extreme(self.firmware.operation), window, finish=False)
-            replies = self._simulator.replies(self._simulator.run(job))
-            for status in map(Status, replies.status):
-                if status not in (Status.OK, Status.STOPPED):
-                    raise RigError(
-                        f"the firmware did not run the window {window.start}:{window.stop}: {status.reason}"
-                    )
-            high = int(replies.cycles.max())
+            high = self._high(window)
             if window.unit == "steps":
                 skip, cycles, period = 0, high, -(-high // (window.stop - window.start))
             else:
@@ -165,3 +158,15 @@ class SimulatedRig(Rig):
                 )
             self._spans[window] = self._probe._replace(jitter_period=period), skip, cycles
         return self._spans[window]
+
+    def _high(self, window: Window) -> int:
+        """How long the trigger is high."""
+        if window.steps is None:
+            replies = extreme_runs(self.firmware, self._simulator.timing)
+        else:
+            job = self._simulator.job(Inputs.extreme(self.firmware.operation), window, finish=False)
+            replies = self._simulator.replies(self._simulator.run(job))
+        for status in map(Status, replies.status):
+            if status not in (Status.OK, Status.STOPPED):
+                raise RigError(f"the firmware did not run the window {window.span}: {status.reason}")
+        return int(replies.cycles.max())
