@@ -74,11 +74,12 @@ def run(view: View) -> Guess:
         return mixture.xor(first, *other) if other else first
 
     distinct = [each for each in splits if each.is_distinct]
-    chosen, *others = [
+    answers: list[tuple[Split, ...]] = [
         *([(best, choice.twin)] if choice.twin else []),
         *((each,) for each in splits),
         *combinations(distinct[:_PAIRED], 2),
     ]
+    chosen, *others = answers
     # A swap draws more power than none. Of two shares, each does, so two that agree make no swap.
     signs = []
     for each in chosen:

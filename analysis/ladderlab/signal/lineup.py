@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage, signal
 
 from ladderlab.core.arrays import Floats, Indices, Mask
@@ -83,7 +84,7 @@ class Lineup:
             aligned[index] = np.where(sources < 0, np.rint(reference + level).clip(*_RANGE), row[sources])
         return Aligned(aligned, absent, paths)
 
-    def sources(self, rows: Samples) -> list[Indices]:
+    def sources(self, rows: NDArray[Any]) -> list[Indices]:
         """For each row, its sample for each of the reference, or -1."""
         return [self._sources(*each)[0] for each in zip(rows, self.tracker.offsets(rows), strict=True)]
 
@@ -118,7 +119,7 @@ class Lineup:
         return np.where(absent | (sources < 0) | (sources >= len(row)), -1, sources), level
 
 
-def lineup_to(reference: Floats, search: Search, rows: Samples) -> tuple[Lineup, Indices]:
+def lineup_to(reference: Floats, search: Search, rows: NDArray[Any]) -> tuple[Lineup, Indices]:
     """The lineup onto `reference` for rows like these, which may be longer than it, and their offsets."""
     tracker, offsets = tuned(reference, search, rows)
     unexplained = 1 - np.quantile(tracker.correlations(rows, offsets), GOOD_QUANTILE).clip(0, 1)
