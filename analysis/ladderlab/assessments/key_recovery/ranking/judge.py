@@ -43,6 +43,7 @@ _LOOKS = 13
 """The information is looked at in this many ways: six in the capture, and seven on the clone."""
 _LEAK_BITS = float(np.log2(_LOOKS / LEAK_LEVEL))
 """Samples that owe nothing to a secret make it 2^n times as likely at most once in 2^n times (Markov)."""
+_TOO_FAINT = "the clone shows a little, which is too faint to confirm"
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ class RankingJudge(Judge):
     def with_control(self, capture: Capture, control: FindControl, traces: int | None = None) -> AttackResult:
         result, firmware = self.run(capture, traces), capture.firmware or self.firmware
         assert firmware is not None
+        if not result.leaks and result._gap == _TOO_FAINT and self.allowance.effort < 1:
+            # The usual profile may settle what a quick one cannot.
+            thorough = replace(self, lessons=None, allowance=replace(self.allowance, effort=1))
+            result = thorough.run(capture, traces)
         if result.leaks:
             return replace(result, _places=tuple(sightings_of(result._profile, result._setup, firmware)))
         if (twin := control()) is not None:
@@ -180,4 +185,4 @@ def _gap(profile: Profile, *, is_scored: bool) -> str | None:
         return "its bits cannot be scored"
     # A clone of another kind may leak elsewhere than the capture does, and the attack then looks there.
     is_shown = any(model.parts for model in profile.models) or any(each.models for each in profile.stretches)
-    return "the clone shows a little, which is too faint to confirm" if is_shown else None
+    return _TOO_FAINT if is_shown else None
