@@ -53,7 +53,7 @@ class RankingJudge(Judge):
     def with_control(self, capture: Capture, control: FindControl, traces: int | None = None) -> AttackResult:
         result, firmware = self.run(capture, traces), capture.firmware or self.firmware
         assert firmware is not None
-        if not result.leaks and result._gap == _TOO_FAINT and self.allowance.effort < 1:
+        if result._gap == _TOO_FAINT and self.allowance.effort < 1:
             # The usual profile may settle what a quick one cannot.
             thorough = replace(self, lessons=None, allowance=replace(self.allowance, effort=1))
             result = thorough.run(capture, traces)
@@ -137,7 +137,7 @@ class RankingJudge(Judge):
             clone_runs=profile.runs,
             _attempt=Attempt(guess, found, int(chosen[0]), 0, scored, None, ""),
             _profile=profile,
-            _gap=_gap(profile, is_scored=ranks is not None or is_like_capture),
+            _gap=_gap(profile, is_scored=ranks is not None or is_like_capture, leaks=finding is not None),
         )
 
 
@@ -176,7 +176,7 @@ def _without_key(profile: Profile, in_capture: float, *, is_like_capture: bool) 
     return None, sentences("The samples told nothing of the secret.", on_clone)
 
 
-def _gap(profile: Profile, *, is_scored: bool) -> str | None:
+def _gap(profile: Profile, *, is_scored: bool, leaks: bool) -> str | None:
     if profile.steps is None:
         return "its steps, or the bits that they handle, could not be found"
     if any(model.shows_share and not model.shares for model in profile.models):
@@ -185,4 +185,4 @@ def _gap(profile: Profile, *, is_scored: bool) -> str | None:
         return "its bits cannot be scored"
     # A clone of another kind may leak elsewhere than the capture does, and the attack then looks there.
     is_shown = any(model.parts for model in profile.models) or any(each.models for each in profile.stretches)
-    return _TOO_FAINT if is_shown else None
+    return _TOO_FAINT if is_shown and not leaks else None
