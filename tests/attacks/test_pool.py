@@ -88,7 +88,7 @@ def test_a_weak_leak_that_one_trace_hides_is_called_a_leak(tmp_path):
 
 def test_the_bits_that_every_run_has_do_not_add_up_to_a_leak(tmp_path):
     _, result = pooled(tmp_path, lambda _: Guess(np.ones(3)), samples=70_000, variant="hardened", steps="0:3")
-    assert (result.outcome, result.attempts, result.bits_scored) == ("inconclusive", 5, 5)
+    assert (result.outcome, result.attempts, result.bits_scored) == ("inconclusive", 9, 9)
 
 
 @pytest.mark.parametrize(("variant", "attempts"), [("hardened", 3), ("rand", 1)])

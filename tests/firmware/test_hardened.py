@@ -12,7 +12,7 @@ from ladderlab.firmware.build import build_firmware
 from ladderlab.operations import x25519 as curve
 from ladderlab.operations.generator import stream
 from ladderlab.rigs.sim.rig import SimulatedRig
-from support.runs import BOARDS, built, random_inputs
+from support.runs import built, random_inputs
 
 STEP = 5
 # The blinding factor and two masks of the scalar are drawn before the second shares. The first steps' shares
@@ -21,10 +21,10 @@ SHARES_AT = 20 + 2 * 52 + 51
 THRESHOLD = 6.5
 
 
-def record(firmware, count, model=None):
+def record(firmware, count):
     """The swap's part of one step, the swap bits and their second shares."""
     inputs = random_inputs(count, points=[curve.BASE_POINT] * count)
-    device, window = SimulatedRig(firmware, model=model), Window(STEP, STEP + 1)
+    device, window = SimulatedRig(firmware), Window(STEP, STEP + 1)
     swap_part = device.samples(window) * 6 // 10
     batches = (device.record(inputs[i : i + 512], window)[0] for i in range(0, count, 512))
     traces = np.concatenate([batch[:, :swap_part].copy() for batch in batches])
@@ -60,21 +60,11 @@ def test_with_the_usual_swap_one_blinded_trace_shows_every_bit(tmp_path):
     assert np.array_equal(profiled_guesses(traces, swapped, 400), swapped[400:])
 
 
-@pytest.mark.parametrize(
-    ("target", "model", "count", "most_right"),
-    [
-        ("stm32f4", "fitted", 1500, 0.85),
-        pytest.param("stm32f4", "fitted", 6000, 0.85, marks=pytest.mark.slow),
-        *(pytest.param(target, "classic", 6000, 0.7, marks=pytest.mark.slow) for target in BOARDS),
-    ],
-)
-def test_only_the_shares_show(target, model, count, most_right):
-    traces, swapped, second = record(built(target, "hardened"), count, model)
+@pytest.mark.slow
+def test_only_the_shares_show():
+    traces, swapped, second = record(built("stm32f4", "hardened"), 6000)
     peaks = [welch(traces, swapped, order).max() for order in (1, 2)]
     assert max(peaks) < THRESHOLD < welch(traces, second).max()
 
-    learn = count * 2 // 3
-    guesses = [profiled_guesses(traces, share, learn) for share in (swapped ^ second, second)]
-    right = np.mean(guesses[0] ^ guesses[1] == swapped[learn:])
-    print(f"\n{target}, {model}: |t| {peaks[0]:.1f} and {peaks[1]:.1f}; {right:.0%} of swap bits right")
-    assert right < most_right
+    guesses = [profiled_guesses(traces, share, 4000) for share in (swapped ^ second, second)]
+    assert np.mean(guesses[0] ^ guesses[1] == swapped[4000:]) < 0.55

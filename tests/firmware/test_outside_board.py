@@ -60,6 +60,8 @@ def test_outside_code_runs_on_an_outside_board(code):
 
 def test_a_board_borrows_the_files_of_a_target_that_it_does_not_extend(tmp_path):
     toml = (TARGETS / "cw308_xmega_avr" / "target.toml").read_text(encoding="utf-8").partition("[fields]")[0]
+    # A script imports from its own target, which this board does not extend.
+    toml = re.sub(r', "\w+\.S\.py"', "", toml)
     toml = re.sub(r'"([\w/]+\.(S|c|ld))"', r'"../cw308_xmega_avr/\1"', toml).replace('"xmega"', '"mine"', 1)
     firmware = ladderlab.build(target=board(tmp_path, toml))
     assert (firmware.field, output_of(firmware)) == ("portable", OUTPUT)

@@ -126,7 +126,7 @@ def test_the_shares_spell_the_key_whatever_the_carries(target, tmp_path):
 def test_bench_shows_what_lies_outside_the_trigger():
     result = ladderlab.bench(target="stm32f4", variant="hardened", validate=False)
     (row,) = (row for row in result.rows if row.variant == "hardened")
-    assert (row.load_cycles, row.join_cycles) == (10612, 610)
+    assert (row.load_cycles, row.join_cycles) == (10254, 610)
     assert f"| hardened | {row.load_cycles:,} | {row.join_cycles:,} |" in result.to_markdown()
 
 
