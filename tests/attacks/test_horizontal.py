@@ -70,6 +70,7 @@ def test_the_public_key_picks_among_signals(tmp_path):
     assert attacked(tmp_path, rows, KEY).key == KEY
 
 
+@pytest.mark.slow
 def test_code_that_leaks_key_bits(tmp_path):
     result = attacked(tmp_path, made_up_steps(np.logical_xor.accumulate(SWAPS), 500), KEY)
     assert (result.key, result.swap_bits) == (KEY, curve.swap_bits(KEY))
@@ -95,6 +96,7 @@ def test_no_leak_is_inconclusive_and_claims_no_confidence(tmp_path):
     assert max(result.confidence) < 0.6
 
 
+@pytest.mark.slow
 def test_a_swap_is_found_behind_dozens_of_clearer_carries(tmp_path):
     rows, random = made_up_steps(SWAPS, 1400, leak=5, points=3), np.random.default_rng(5)
     for at in range(100, 1400, 26):

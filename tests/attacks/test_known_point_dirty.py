@@ -60,6 +60,7 @@ class OtherBoard(Rig):
 
 
 @pytest.mark.parametrize("name", ["template", "correlation"])
+@pytest.mark.slow
 def test_a_clone_on_another_board(name, tmp_path):
     capture, attack, board = record(name, tmp_path / "c", steps="0:16"), load_attack(name), OtherBoard()
     view = blind_view(capture, attack, np.arange(1), capture.firmware, None, no_progress)

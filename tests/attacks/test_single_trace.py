@@ -45,7 +45,7 @@ def swap_cycles(firmware):
     return np.flatnonzero((counters >= start) & (counters < start + firmware.program.size("point_cswap")))
 
 
-@pytest.mark.parametrize("variant", ["base", "rand"])
+@pytest.mark.parametrize("variant", [pytest.param("base", marks=pytest.mark.slow), "rand"])
 @pytest.mark.parametrize("name", NAMES)
 def test_one_trace_gives_the_key(tmp_path, name, variant):
     result = ladderlab.attack(name, blind_capture(tmp_path, name, variant=variant))
@@ -65,6 +65,7 @@ def test_keys_of_no_randomness(name, variant, key):
 
 @pytest.mark.parametrize("target", SLOWER)
 @pytest.mark.parametrize(("name", "variant"), [("horizontal", "base"), ("low-order", "rand")])
+@pytest.mark.slow
 def test_some_steps_give_their_bits_on_the_slower_cores(tmp_path, name, variant, target):
     result = ladderlab.attack(
         name, blind_capture(tmp_path, name, target=target, variant=variant, steps="60:92")

@@ -45,6 +45,7 @@ def test_the_firmware_is_no_variant():
         ladderlab.build(variant="calibration")
 
 
+@pytest.mark.slow
 def test_the_command_fits_the_simulated_model_and_writes_one_that_loads(tmp_path):
     hidden = random_model(tmp_path / "hidden.toml", 3)
     options = ("--target", "stm32f0", "--timing", "m0+", "--model", hidden, "--traces", 120, "--seed", 1)

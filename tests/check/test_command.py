@@ -50,6 +50,7 @@ def test_the_result_says_what_it_covered_under_each_model(point_test):
     assert "timing" in point_test.json["left_out"]
 
 
+@pytest.mark.slow
 def test_waiving_every_line_passes_and_a_key_used_once_needs_no_waiver(point_test, tmp_path):
     findings = [each for each in point_test.json["findings"] if "classic" in each["models"]]
     quick = (*POINT_TEST, "--model", "classic")

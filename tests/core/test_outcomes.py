@@ -27,7 +27,10 @@ from support.cli import cw
             ["point", "seed"],
             ["fitted"],
         ),
-        ("attack horizontal --variant rand", "key recovered", "steps 0:255", ["seed"], ["fitted"]),
+        pytest.param(
+            *("attack horizontal --variant rand", "key recovered", "steps 0:255", ["seed"], ["fitted"]),
+            marks=pytest.mark.slow,
+        ),
         ("attack low-order --validate", "refused", "nothing", [], []),
         ("timing --variant naive --runs 16", "leaks", "whole run", ["key", "seed", "point"], []),
         ("timing --variant rand --runs 16", "nothing found", "whole run", ["key", "seed", "point"], []),

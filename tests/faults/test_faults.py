@@ -22,9 +22,7 @@ SLOW = pytest.mark.slow
     ("target", "variant", "faults", "fewest_wrong"),
     [
         ("stm32f4", "base", 450, 180),
-        ("stm32f0", "base", 45, 10),
-        ("xmega", "base", 45, 10),
-        ("msp430", "base", 45, 10),
+        *(pytest.param(name, "base", 45, 10, marks=SLOW) for name in ("stm32f0", "xmega", "msp430")),
         *(
             pytest.param("stm32f4", name, 600, 200, marks=SLOW)
             for name in ("naive", "rand-lite", "rand", "hardened")

@@ -29,6 +29,7 @@ def test_base(target, field, timing, reached, budget):
     assert cycles(target, field=field, timing=timing) == reached <= budget
 
 
+@pytest.mark.slow
 def test_rand_costs_no_larger_share_on_the_fused_field_than_on_the_default():
     (base, rand), (fused_base, fused_rand) = (
         [cycles("stm32f4", variant, field=field) for variant in ("base", "rand")]

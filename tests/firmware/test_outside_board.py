@@ -90,6 +90,7 @@ def test_a_board_extends_another_folder(tmp_path):
     assert str(tmp_path).encode() not in firmware.elf.read_bytes()
 
 
+@pytest.mark.slow
 def test_a_moved_board_gives_the_same_image(tmp_path):
     source = '#include "value.h"\n.section .text.extra,"ax"\nnop\n'
     toml = KIT + 'build.sources = ["cortex_m/startup.c", "hal.c", "extra.S"]'
@@ -135,6 +136,7 @@ def test_a_boards_default_model_is_inherited_unless_it_has_one_of_its_own(tmp_pa
         default("misspelt", KIT + 'model = "fited"\n')
 
 
+@pytest.mark.slow
 def test_a_capture_outlives_its_board(tmp_path):
     folder = board(tmp_path / "kit", leakage__toml=with_gain(16))
     firmware = ladderlab.build(target=folder)

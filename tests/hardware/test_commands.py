@@ -102,6 +102,7 @@ def test_a_clone_has_the_victim_s_gain(attach):
     assert (result["origin"], result["bits_right"], clone.gain.db) == ("measured", 1, 20)
 
 
+@pytest.mark.slow
 def test_own_source_is_flashed_and_own_elf_is_simulated(attach):
     scope = attach(target="cwlitearm")
     source = ("--source", Path(__file__).parents[1] / "own" / "ladder.c", "--function", "x25519")

@@ -7,7 +7,7 @@ from nbclient import NotebookClient
 from ladderlab.labs.checks.frame import CHECKS
 from support.labs import NUMBERS, trial
 
-QUICK = (1, 7)
+QUICK = (1,)
 
 MISTAKES = {
     (1, 1): [("k ^ (k >> 1)", "k")],

@@ -93,6 +93,7 @@ def test_a_report_without_a_folder_does_not_take_up_one_under_a_named_model(monk
 
 
 @pytest.mark.usefixtures("_only_t_tests")
+@pytest.mark.slow
 def test_an_unfinished_report_that_keeps_no_model_goes_on_with_classic_first(monkeypatch):
     stop_after_one_cell(monkeypatch, model="classic", out="report")
     path = Path("report/unfinished/plan.json")

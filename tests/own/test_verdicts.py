@@ -200,6 +200,7 @@ def test_bench_counts_the_function_and_its_generator():
     ],
     ids=lambda command: command[0],
 )
+@pytest.mark.slow
 def test_each_verdict_names_compiler_and_core(command):
     done = cw(*command, "--elf", gcc_image("m4"), "--rng-function", "random_bytes")
     assert "Cortex-M4, GCC 12.2.1 -O2" in done.out, done.err

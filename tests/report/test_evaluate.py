@@ -94,6 +94,7 @@ def test_the_matrix_shows_what_randomization_and_validation_stop(tmp_path):
     assert report.warnings == []
 
 
+@pytest.mark.slow
 def test_every_no_has_its_control_and_a_partial_attack_says_so(report):
     for cell in report.cells:
         assert cell.control or cell.verdict != "nothing found"
@@ -103,17 +104,20 @@ def test_every_no_has_its_control_and_a_partial_attack_says_so(report):
             assert len(cell.plots) == 1 + (cell.verdict == "nothing found")
 
 
+@pytest.mark.slow
 def test_the_timing_control_is_the_key_s_marks(report):
     controls = {cell.control for cell in report.cells if cell.assessment == "timing"}
     assert controls == {"The key's marks were seen to reach the output of a traced run."}
 
 
+@pytest.mark.slow
 def test_every_cell_has_its_outcome_and_says_what_it_covered(report):
     for cell in report.to_json()["cells"]:
         assert cell["outcome"] == cell["verdict"]
         assert cell["covered"]["smallest_effect"] or cell["outcome"] == "refused"
 
 
+@pytest.mark.slow
 def test_rendering_runs_no_firmware(report, monkeypatch):
     monkeypatch.setattr(Simulator, "__init__", lambda *_, **__: pytest.fail("the page simulated"))
     monkeypatch.setattr(toolchain, "compile_source", lambda *_: pytest.fail("the page compiled"))
@@ -121,6 +125,7 @@ def test_rendering_runs_no_firmware(report, monkeypatch):
     assert all(figure in page for figure in ("626,164", "1,423,667", "not in this report"))
 
 
+@pytest.mark.slow
 def test_the_page_stands_alone_and_each_cell_links_to_its_evidence(report):
     page = Page(report.report)
     assert all(source.startswith("data:image/png") for source in page.values("src"))
@@ -133,6 +138,7 @@ def test_the_page_stands_alone_and_each_cell_links_to_its_evidence(report):
 
 
 @pytest.mark.parametrize("assessment", ["cycles", "timing", "horizontal", "low-order", "fault"])
+@pytest.mark.slow
 def test_a_cell_s_command_repeats_it(report, assessment):
     cell = next(cell for cell in report.cells if cell.validate and cell.assessment == assessment)
     done = cw(*shlex.split(cell.command)[1:], "--json")
@@ -153,6 +159,7 @@ def test_a_report_is_rebuilt_from_its_own_folder(report, tmp_path):
             assert (new.text, new.detail) == (old.text, old.detail)
 
 
+@pytest.mark.slow
 def test_a_finished_report_is_left_alone(report):
     before = report.report.read_bytes()
     done = cw("evaluate", "--variant", "base", "--out", report.report.parent)
@@ -197,6 +204,7 @@ def test_captures_with_unequal_settings_are_flagged_and_what_lacks_is_named(tmp_
     assert "cw capture --target stm32f4 --variant rand" in cells["rand", "horizontal"]["reason"]
 
 
+@pytest.mark.slow
 def test_a_stopped_run_goes_on_from_its_finished_cells(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
@@ -291,6 +299,7 @@ def test_outside_code_alone_sets_the_exit_status(code, status, tmp_path):
     assert (done.status, len(done.json["rows"])) == (status, 1), done.out
 
 
+@pytest.mark.slow
 def test_nothing_found_holds_under_each_model_and_its_cell_says_what_it_covered(tmp_path):
     result = ladderlab.evaluate(variant="rand", only="correlation", seed=1, out=tmp_path)
     cell = result.cells[-1]

@@ -97,6 +97,7 @@ def test_a_bad_option_or_size_is_refused(call, message):
 
 
 @pytest.mark.parametrize("length", [64, 300, 1000, 3000])
+@pytest.mark.slow
 def test_short_noise_has_no_period_and_no_steps(length):
     for trace in np.random.default_rng(0).normal(size=(10, length)):
         assert find_period(trace) is None

@@ -69,6 +69,7 @@ def test_a_varying_number_of_multiplications_is_inconclusive(tmp_path):
     assert "a varying number of times" in result.verdict
 
 
+@pytest.mark.slow
 def test_a_stored_capture_is_lined_up_as_a_stream_is(tmp_path):
     options = {"variant": flawed("delay"), "traces": 130, **RUN}
     stored = ladderlab.tvla(ladderlab.capture(out=tmp_path / "capture", **options))

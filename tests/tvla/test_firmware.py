@@ -40,7 +40,9 @@ def assert_quiet(result):
         assert each.max_t < each.threshold
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(
+    "target", ["stm32f4", *(pytest.param(t, marks=pytest.mark.slow) for t in TARGETS[1:])]
+)
 def test_base_leaks_and_rand_only_when_frozen(target):
     options = {"target": target, "steps": "0:2", "seed": 1}
     assert ladderlab.tvla(variant="base", traces=300, **options).confirmed
