@@ -1,6 +1,6 @@
 """What `--validate` buys against faults: the table of docs/faults.md.
 
-python benchmarks/faults.py [FAULTS]
+python benchmarks/faults.py [FAULTS [TARGET]]
 """
 
 import sys
@@ -8,11 +8,7 @@ from dataclasses import dataclass
 
 import ladderlab
 from ladderlab.assessments.faults.result import FaultResult
-
-CASES = (
-    *(("stm32f4", variant) for variant in ("naive", "base", "rand-lite", "rand", "lean", "hardened")),
-    *((target, "base") for target in ("stm32f0", "xmega", "msp430")),
-)
+from ladderlab.firmware.catalog import variant_names
 
 
 @dataclass(frozen=True)
@@ -29,9 +25,10 @@ def measure(target: str, variant: str, faults: int) -> Row:
 
 if __name__ == "__main__":
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
+    target = sys.argv[2] if len(sys.argv) > 2 else "stm32f4"
     print("| Target | Variant | Wrong outputs | With `--validate`: wrong | detected | crashed |")
     print("|---|---|--:|--:|--:|--:|")
-    for target, variant in CASES:
+    for variant in variant_names():
         row = measure(target, variant, count)
         counts = (row.bare.wrong_output, row.checked.wrong_output, row.checked.detected, row.checked.crashed)
         print(f"| `{target}` | `{variant}` | {' | '.join(map(str, counts))} |", flush=True)
