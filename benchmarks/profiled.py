@@ -10,6 +10,7 @@ from itertools import product
 from pathlib import Path
 from statistics import mean, median
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import ladderlab
 from ladderlab.assessments.key_recovery.further import Allowance
@@ -30,7 +31,7 @@ def row(target: str, variant: str, model: str | None, noise: float, options: arg
     judge = RankingJudge(
         attack, allowance=Allowance(effort=QUICK_EFFORT if options.quick else 1), lessons=Lessons()
     )
-    wanted = wanted_options(attack, firmware.ladder) | {
+    wanted: dict[str, Any] = wanted_options(attack, firmware.ladder) | {
         "traces": options.traces,
         "model": model,
         "noise": noise,
