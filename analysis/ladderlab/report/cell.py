@@ -62,6 +62,12 @@ class Cell(Document):
         return self.verdict
 
     @property
+    def short_detail(self) -> str:
+        """`detail`, unless it only names the window, which the matrix then gives with the scope."""
+        shows_scope = self.verdict in ("nothing found", "inconclusive")
+        return "" if shows_scope and self.covered and self.detail == self.covered.window else self.detail
+
+    @property
     def scope(self) -> str:
         """What a matrix says, under the outcome, of all that the cell covered."""
         is_judged = self.covered and self.verdict not in ("counted", "refused", "not run")

@@ -119,7 +119,7 @@ def _show(out: Output, result: "Evaluation") -> None:
                 texts = [
                     Text.assemble(
                         (cell.text, OUTCOME_STYLES.get(cell.verdict, "")),
-                        (f"\n{cell.detail}" if cell.detail else "", "dim"),
+                        (f"\n{cell.short_detail}" if cell.short_detail else "", "dim"),
                         (
                             f"\n{cell.scope}" if cell.verdict in ("nothing found", "inconclusive") else "",
                             "dim",
