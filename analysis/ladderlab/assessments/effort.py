@@ -34,6 +34,10 @@ class Effort:
     traces: int | None = None
     """The traces that the user asked for in each t-test."""
 
+    def is_less_than(self, traces: int) -> bool:
+        """Whether the user asked for a quick check, or for t-tests of fewer traces than this."""
+        return self.quick or (self.traces or traces) < traces
+
     def whole_run_traces(self, cycles: int, *, in_step: bool) -> int:
         """The traces of a t-test of a whole run of so many cycles."""
         if self.traces is not None:

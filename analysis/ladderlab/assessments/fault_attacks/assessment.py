@@ -34,7 +34,7 @@ class FaultAttack(Assessment):
 
     def setup_at(self, base: Setup, effort: Effort) -> Setup:
         """A limit on the runs stands for the quick attack."""
-        is_quick = effort.quick or (effort.traces or _FULL_TRACES) < _FULL_TRACES
+        is_quick = effort.is_less_than(_FULL_TRACES)
         return base.changed(inputs="fixed", traces=QUICK_BITS if is_quick else None)
 
     def run(self, setup: Setup, workers: Workers) -> Result:

@@ -41,7 +41,7 @@ class Masks(Assessment):
         return None
 
     def setup_at(self, base: Setup, effort: Effort) -> Setup:
-        is_quick = effort.quick or (effort.traces or RUNS) < RUNS
+        is_quick = effort.is_less_than(RUNS)
         return base.changed(inputs="fixed", traces=QUICK_RUNS if is_quick else RUNS)
 
     def run(self, setup: Setup, workers: Workers) -> Result:

@@ -18,5 +18,5 @@ def variables_at_entry(simulator: Simulator, inputs: Inputs) -> dict[int, Rows]:
     memory = {program.symbol(name): rows for name, rows in given.items() if program.has(name)}
     if firmware.variant.key != "shares":
         return memory
-    start = firmware.target.chip["ram"][0]
+    start = simulator.ram.start
     return {start: simulator.call(SPLIT, (), memory, (start, simulator.scratch - start))[0]}

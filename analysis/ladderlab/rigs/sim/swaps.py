@@ -56,11 +56,8 @@ def _set_by_scalar_part(simulator: Simulator, inputs: Inputs, clamped_keys: Rows
     state[:, key_at : key_at + _ELEMENT_BYTES] = clamped_keys
     state[:, point_at : point_at + _ELEMENT_BYTES] = inputs.points
     state[:, point_at + _ELEMENT_BYTES - 1] &= 0x7F
-    memory, ram_at = (
-        {**variables_at_entry(simulator, inputs), state_at: state},
-        firmware.target.chip["ram"][0],
-    )
-    end = state_at + _SWAPS_AT + swap_bytes
+    memory = {**variables_at_entry(simulator, inputs), state_at: state}
+    ram_at, end = simulator.ram.start, state_at + _SWAPS_AT + swap_bytes
     ram, _ = simulator.call("ladder_scalar", (state_at, state_at + key_at), memory, (ram_at, end - ram_at))
     packed = ram[:, -swap_bytes:]
     if firmware.program.has(_SHARES):
