@@ -24,7 +24,9 @@ lint: .venv/installed-test .venv/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy analysis/ladderlab
-	for folder in packaging benchmarks $(sort $(dir $(wildcard targets/*/*.py))); do MYPYPATH=$$folder $(BIN)/mypy $$folder || exit 1; done
+	for folder in packaging benchmarks $(sort $(dir $(wildcard targets/*/*.py targets/*/*/*.py))); do \
+		MYPYPATH=$$folder:$$folder/..:targets/common/weierstrass $(BIN)/mypy $$folder/*.py || exit 1; \
+	done
 	$(BIN)/lint-imports
 	cd engine && cargo fmt --check
 	cd engine && PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo clippy --locked --all-targets -- -D warnings

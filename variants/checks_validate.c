@@ -1,13 +1,10 @@
 /* `--validate`: refuses bad points before the key is read, and bad results before they leave.
  * After Wenger, Unterluggauer and Werner, for a ladder that has no y. */
-#include "stages.h"
+#include "guards.h"
 
 /* The difference of the two points, as it was before step 0. */
 static point difference;
 static uint16_t point_checksum;
-static uintptr_t output_complement;
-/* A word of each point from before the last swap, and all that any check so far has found wrong. */
-static unsigned doubled_word, added_word, errors;
 
 /* Whether 8u is the point at infinity. */
 static uint8_t has_low_order(ladder *l)
@@ -53,58 +50,6 @@ void ladder_guard_start(ladder *l, const uint8_t *out)
         fe_set(&difference.z, 1);
     }
     errors |= point_checksum ^ checksum(l->u.bytes, sizeof l->u);
-}
-
-uint8_t ladder_guard_output(const uint8_t *out)
-{
-    return (uintptr_t)out == ~output_complement;
-}
-
-void ladder_guard_before_swap(const ladder *l)
-{
-    doubled_word = (unsigned)l->doubled.z.words[0];
-    added_word = (unsigned)l->added.z.words[0];
-}
-
-/* A swap that is lost or inverted leaves a sound ladder on another scalar, which no later check could see. */
-void ladder_guard_after_swap(const ladder *l)
-{
-    unsigned mask = opaque(-opaque(l->swaps[l->step / 8] & 1u));
-    errors |= (unsigned)l->doubled.z.words[0] ^ doubled_word ^ ((doubled_word ^ added_word) & mask);
-}
-
-__attribute__((weak)) unsigned ladder_swap_errors(void)
-{
-    return 0;
-}
-
-__attribute__((weak)) uint16_t ladder_swap_checksum(void)
-{
-    return 0;
-}
-
-static uint16_t swaps_checksum(const ladder *l)
-{
-    return checksum(l->swaps, SCALAR_BYTES) + ladder_swap_checksum();
-}
-
-void check_prepare(ladder *l)
-{
-    l->checksum = swaps_checksum(l);
-}
-
-/* Nonzero unless every step ran once, and swapped by the swap bits that the ladder began with. */
-static uint8_t steps_differ(ladder *l)
-{
-    /* Eight steps rotate a byte back to what it was. The last byte may have had fewer. */
-    uint8_t *last = &l->swaps[SCALAR_BYTES - 1];
-    for (uint16_t step = LADDER_STEPS; step % 8; step++)
-        *last = rotate_left(*last);
-
-    uint32_t wrong = (swaps_checksum(l) ^ l->checksum) | (l->step ^ LADDER_STEPS) | (l->steps_done ^ LADDER_STEPS);
-    wrong |= errors | ladder_swap_errors();
-    wrong |= wrong >> 16;
-    return (uint8_t)(wrong | wrong >> 8);
 }
 
 /* Nonzero unless the points (X : Z) and (x : z) still differ by (u : v), which is when

@@ -12,7 +12,9 @@ void fe_set(fe *r, uint8_t value)
 uint8_t fe_zero_mask(fe *a)
 {
     uint8_t any = 0;
+#if FIELD_IS_LAZY
     fe_reduce(a);
+#endif
     for (uint8_t i = 0; i < sizeof *a; i++)
         any |= a->bytes[i];
     return zero_mask(any);

@@ -1,4 +1,7 @@
-/* X25519 by the Montgomery ladder of RFC 7748. Every variant on every target runs this file. */
+/* X25519 by the Montgomery ladder of RFC 7748. Every variant on every target runs this file.
+ *
+ * The ladder of another curve defines LADDER_LOOP_ONLY and its own double_and_add(), and includes this file
+ * for the loop. */
 #include "ladder.h"
 
 #include <string.h>
@@ -13,7 +16,7 @@
 /* A field may supply the step, in place of the function below. That step also counts itself as done. */
 #ifdef LADDER_FIELD_STEP
 #include "field_step.h"
-#else
+#elif !defined(LADDER_LOOP_ONLY)
 /* Doubles one point and adds the two, in place. The names are RFC 7748's. */
 static inline void double_and_add(ladder *l)
 {
@@ -44,6 +47,18 @@ static inline void double_and_add(ladder *l)
 }
 #endif
 
+__attribute__((always_inline)) static inline void swap_points(ladder *l, uint16_t step)
+{
+    /* Rotating in place takes the same time for each bit, which a shift by step % 8 would not. */
+    uint8_t *bits = &l->swaps[step / 8];
+    *bits = rotate_left(*bits);
+    if (GUARDS_SWAP)
+        ladder_guard_before_swap(l);
+    ladder_swap(l, *bits);
+    if (GUARDS_SWAP)
+        ladder_guard_after_swap(l);
+}
+
 /* Runs the next step, or returns 0 if there is none. As a function of its own it cannot be peeled or
  * unrolled, so that every step, and every edge of the trigger, comes from the same instructions. */
 __attribute__((noinline)) static uint8_t next_step(ladder *l)
@@ -53,14 +68,7 @@ __attribute__((noinline)) static uint8_t next_step(ladder *l)
     if (step >= LADDER_STEPS - window.omitted)
         return 0;
 
-    /* Rotating in place takes the same time for each bit, which a shift by step % 8 would not. */
-    uint8_t *bits = &l->swaps[step / 8];
-    *bits = rotate_left(*bits);
-    if (GUARDS_SWAP)
-        ladder_guard_before_swap(l);
-    ladder_swap(l, *bits);
-    if (GUARDS_SWAP)
-        ladder_guard_after_swap(l);
+    swap_points(l, step);
 #ifdef LADDER_FIELD_STEP
     field_step(l);
     l->step++;
@@ -75,7 +83,7 @@ __attribute__((noinline)) static uint8_t next_step(ladder *l)
 void ladder_set_scalar(ladder *l, const uint8_t scalar[SCALAR_BYTES])
 {
     /* A step swaps where its bit differs from the one above. The first step's goes to the top. */
-    enum { UNUSED_BITS = 8 * SCALAR_BYTES - LADDER_STEPS };
+    enum { UNUSED_BITS = 8 * SCALAR_BYTES - LADDER_SWAPS };
     uint8_t *swaps = l->swaps + SCALAR_BYTES, below = 0;
     for (uint8_t i = 0; i < SCALAR_BYTES; i++) {
         uint8_t above = i + 1 < SCALAR_BYTES ? scalar[i + 1] : 0;
@@ -89,6 +97,7 @@ void ladder_set_scalar(ladder *l, const uint8_t scalar[SCALAR_BYTES])
 __attribute__((weak)) void ladder_swap_prepare(ladder *l) { (void)l; }
 __attribute__((weak)) void ladder_difference_prepare(ladder *l) { (void)l; }
 
+#ifndef LADDER_LOOP_ONLY
 uint8_t x25519(uint8_t out[32], const uint8_t scalar[32], const uint8_t point[32])
 {
     ladder l;
@@ -141,3 +150,4 @@ uint8_t x25519(uint8_t out[32], const uint8_t scalar[32], const uint8_t point[32
         ladder_result_join(out);
     return status;
 }
+#endif

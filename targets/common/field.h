@@ -8,6 +8,8 @@
 
 #include <stdint.h>
 
+#define FIELD_IS_LAZY 1
+
 typedef union {
     uint8_t bytes[32];
     uint16_t halves[16];

@@ -1,7 +1,8 @@
-/* What the main loop and the X25519 under test know of each other.
+/* What the main loop and the function under test know of each other.
  *
- * The build defines LADDER_STEPS, LADDER_RANDOMIZED and LADDER_KEY from the variant's TOML. LADDER_VALIDATES
- * is 1 with `--validate`, and LADDER_PLAIN_SWAP is 1 if the swap part is swap_mask.c or swap_branch.c.
+ * The build defines LADDER_STEPS, LADDER_RANDOMIZED, LADDER_KEY and LADDER_INDEXED from the variant's TOML.
+ * LADDER_VALIDATES is 1 with `--validate`, and LADDER_PLAIN_SWAP is 1 if the swap part is swap_mask.c or
+ * swap_branch.c.
  */
 #ifndef HARNESS_H
 #define HARNESS_H
@@ -9,6 +10,7 @@
 #include <stdint.h>
 
 #include "hal.h"
+#include "operation.h"
 #include "secret.h"
 #include "status.h"
 
@@ -16,16 +18,20 @@
 #define LADDER_KEY_IN_PLACE 1
 #define LADDER_KEY_SHARES 2
 
-/* Returns a status, and writes `out` only with STATUS_OK. */
-uint8_t x25519(uint8_t out[32], const uint8_t scalar[32], const uint8_t point[32]);
+/* x25519() or ecdh(). It returns a status, and writes `out` only with STATUS_OK. */
+uint8_t OPERATION_FUNCTION(uint8_t out[OPERATION_OUTPUT_BYTES], const uint8_t scalar[OPERATION_KEY_BYTES],
+                           const uint8_t point[OPERATION_POINT_BYTES]);
 
-/* With LADDER_KEY_SHARES, x25519() does not read `scalar`, and writes one share of the result to `out`.
+/* On a curve that has invalid keys, the main loop asks this when a key is set. It gives 1 or 0. */
+uint8_t ladder_key_is_valid(const uint8_t key[OPERATION_KEY_BYTES]);
+
+/* With LADDER_KEY_SHARES, the function does not read `scalar`, and writes one share of the result to `out`.
  * These two split a new key before the trigger rises, and complete the result after it has fallen. */
-void ladder_key_load(const uint8_t key[32]);
-void ladder_result_join(uint8_t out[32]);
+void ladder_key_load(const uint8_t key[OPERATION_KEY_BYTES]);
+void ladder_result_join(uint8_t out[OPERATION_OUTPUT_BYTES]);
 
 /* Outside code, for which LADDER_STEPS is 0, is set up by this before the trigger rises. */
-void harness_prepare(uint8_t out[32]);
+void harness_prepare(uint8_t out[OPERATION_OUTPUT_BYTES]);
 
 /* The ladder steps that the host wants to see. All zero is a whole run with the trigger low. */
 extern struct window {

@@ -10,7 +10,7 @@ enum { WINDOW_WHOLE, WINDOW_STEPS, WINDOW_STEPS_THEN_STOP };
 /* "TARGET VARIANT FIELD HASH", which the build writes. */
 extern const char firmware_identity[];
 
-_Alignas(4) uint8_t harness_key[32];
+_Alignas(4) uint8_t harness_key[OPERATION_KEY_BYTES];
 /* Every step reads this. If it shared a word of RAM with the request, each read would show the point. */
 _Alignas(unsigned) struct window window;
 volatile uint8_t declassified;
@@ -48,15 +48,15 @@ __attribute__((noinline)) void harness_split_key(void)
 }
 #endif
 
-static inline void release(uint8_t output[32])
+static inline void release(uint8_t output[OPERATION_OUTPUT_BYTES])
 {
 #if LADDER_KEY == LADDER_KEY_SHARES
     ladder_result_join(output);
 #endif
-    serial_send('r', output, 32);
+    serial_send('r', output, OPERATION_OUTPUT_BYTES);
 }
 
-_Alignas(4) static uint8_t guarded_output[32];
+_Alignas(4) static uint8_t guarded_output[OPERATION_OUTPUT_BYTES];
 
 /* This finds the output anew. A pointer that had waited through the run could have been struck by a fault. */
 __attribute__((noinline)) static void release_guarded(void)
@@ -67,7 +67,7 @@ __attribute__((noinline)) static void release_guarded(void)
 static uint8_t run(const uint8_t *payload)
 {
     /* Aligned, since outside code may read and write its arguments by words. */
-    _Alignas(4) uint8_t point[32], output[32];
+    _Alignas(4) uint8_t point[OPERATION_POINT_BYTES], output[OPERATION_OUTPUT_BYTES];
 
     if (!has_key)
         return STATUS_NO_KEY;
@@ -85,7 +85,7 @@ static uint8_t run(const uint8_t *payload)
 #endif
 
     hal_trigger(triggers_whole_run);
-    uint8_t status = x25519(LADDER_VALIDATES ? guarded_output : output, harness_key, point);
+    uint8_t status = OPERATION_FUNCTION(LADDER_VALIDATES ? guarded_output : output, harness_key, point);
     hal_trigger(0);
 
     if (status == STATUS_OK && LADDER_VALIDATES)
@@ -95,11 +95,22 @@ static uint8_t run(const uint8_t *payload)
     return status;
 }
 
-static uint8_t store(uint8_t secret[32], uint8_t *is_set, const uint8_t *payload)
+static uint8_t store(uint8_t *secret, uint8_t size, uint8_t *is_set, const uint8_t *payload)
 {
-    memcpy(secret, payload, 32);
+    memcpy(secret, payload, size);
     *is_set = 1;
     return STATUS_OK;
+}
+
+static uint8_t store_key(const uint8_t *payload)
+{
+#if defined(CURVE_ORDER) && LADDER_STEPS != 0
+    /* A run must not go on with the key before, as if this one had been taken. */
+    has_key = 0;
+    if (!ladder_key_is_valid(payload))
+        return STATUS_BAD_KEY;
+#endif
+    return store(harness_key, sizeof harness_key, &has_key, payload);
 }
 
 static uint8_t reply(const char *text)
@@ -126,11 +137,11 @@ static uint8_t serve(const serial_request *request)
 
     switch (command) {
     case 'k':
-        return length == 32 ? store(harness_key, &has_key, payload) : STATUS_BAD_LENGTH;
+        return length == sizeof harness_key ? store_key(payload) : STATUS_BAD_LENGTH;
     case 's':
-        return length == 32 ? store(random_seed, &has_seed, payload) : STATUS_BAD_LENGTH;
+        return length == sizeof random_seed ? store(random_seed, length, &has_seed, payload) : STATUS_BAD_LENGTH;
     case 'p':
-        return length == 32 ? run(payload) : STATUS_BAD_LENGTH;
+        return length == OPERATION_POINT_BYTES ? run(payload) : STATUS_BAD_LENGTH;
     case 't':
         if (length != 5)
             return STATUS_BAD_LENGTH;

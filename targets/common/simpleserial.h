@@ -7,7 +7,10 @@
 
 #include <stdint.h>
 
-#define SERIAL_MAX_REQUEST 32
+#include "operation.h"
+
+/* No key and no seed is longer than a point. */
+#define SERIAL_MAX_REQUEST OPERATION_POINT_BYTES
 #define SERIAL_MAX_REPLY 100
 
 typedef struct {

@@ -7,36 +7,40 @@ import numpy as np
 
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import load_target, target_names
+from ladderlab.operations.x25519 import X25519
 from ladderlab.rigs.sim.simulator import Simulator
 
 WRAPPERS = Path(__file__).resolve().parents[1] / "field" / "wrappers.c"
 OPERATIONS = ("add", "sub", "mul", "mul_a24_add", "sqr", "invert", "reduce", "cswap")
 
 
-def arithmetics():
+def arithmetics(operation=X25519):
     """(target, field) for all of the catalogue, less the boards that only inherit theirs."""
     found = {}
     for target in map(load_target, target_names()):
-        for field, files in target.fields.items():
+        for field, files in target.fields_of(operation).items():
             sources = (target.chip["core"], *map(target.find, files))
             found.setdefault(sources, (target.name, field))
     return list(found.values())
 
 
 @cache
-def probed_firmware(target, field):
-    probes = [f"probe_{operation}" for operation in OPERATIONS]
-    return build_firmware(target, "base", field=field, extra_sources=[WRAPPERS], keep=probes)
+def probed_firmware(target, field, operation=X25519):
+    probes = [f"probe_{name}" for name in OPERATIONS]
+    return build_firmware(
+        target, "base", field=field, operation=operation, extra_sources=[WRAPPERS], keep=probes
+    )
 
 
 class Field:
     """One target's arithmetic. Its routines work on a row of elements in memory, called slots."""
 
-    def __init__(self, target=None, field=None, *, firmware=None):
-        self._simulator = Simulator(firmware or probed_firmware(target, field))
+    def __init__(self, target=None, field=None, *, firmware=None, operation=X25519, timing=None):
+        self._simulator = Simulator(firmware or probed_firmware(target, field, operation), timing)
+        self._size = self._simulator.firmware.operation.ladder.value_bytes
 
     def address(self, slot):
-        return self._simulator.scratch + 32 * (1 + slot)
+        return self._simulator.scratch + self._size * (1 + slot)
 
     def call(self, operation, slots, rows, *others):
         """Calls one of `OPERATIONS` as C does. The rest is as in `call_symbol`."""
@@ -47,8 +51,9 @@ class Field:
 
         Returns the rows afterwards. Every run must take equal time and leave the memory beside them alone.
         """
-        guard = int.from_bytes(bytes(range(101, 133)), "little")
-        before = b"".join(value.to_bytes(32, "little") for row in rows for value in (guard, *row, guard))
+        size = self._size
+        guard = int.from_bytes(bytes(range(101, 101 + size)), "little")
+        before = b"".join(value.to_bytes(size, "little") for row in rows for value in (guard, *row, guard))
         memory = np.frombuffer(before, np.uint8).reshape(len(rows), -1)
         start = self._simulator.scratch
         after, cycles = self._simulator.call(
@@ -59,6 +64,6 @@ class Field:
         )
         assert len(set(cycles.tolist())) == 1, f"{name} does not take constant time"
         self.cycles = int(cycles[0])
-        elements = after.reshape(len(rows), -1, 32)
-        assert (elements[:, [0, -1]] == memory[0, :32]).all(), f"{name} wrote outside its result"
+        elements = after.reshape(len(rows), -1, size)
+        assert (elements[:, [0, -1]] == memory[0, :size]).all(), f"{name} wrote outside its result"
         return [tuple(int.from_bytes(element, "little") for element in row[1:-1]) for row in elements]

@@ -14,6 +14,7 @@ __all__ = ["DEFAULT_TARGET", "DEFAULT_VARIANT", "build"]
 def build(
     *,
     target: PathLike | None = None,
+    curve: str | None = None,
     variant: PathLike | None = None,
     validate: bool = False,
     field: str | None = None,
@@ -29,7 +30,8 @@ def build(
 ) -> Firmware:
     """Compile and link firmware, or find it in the build cache. The default is `base` on `stm32f4`.
 
-    `variant` is a name or a TOML file. For your own X25519, give instead its C and assembly files as `source`
+    `curve` is "x25519" (the default), "secp160r1", "secp192r1", "secp224r1" or "secp256r1".
+    `variant` is a name or a TOML file. For your own code, give instead its C and assembly files as `source`
     (with `include`, `define` and `opt`), or a linked image as `elf`, whose core then picks the target.
     `function` is called with `args`, by default "out,scalar,point". `rng_function` names the generator that
     it calls, which ours replaces; its `rng_args` are "buffer,length" by default.

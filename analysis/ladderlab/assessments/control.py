@@ -46,7 +46,10 @@ _COMPARED = np.s_[:64, :100_000]
 def twin_of(setup: Setup, twin: Twin) -> Setup:
     """The conditions that a control of `setup` must have."""
     if twin == "unprotected":
-        base, window = build_firmware(setup.image.target, "base"), setup.window
+        base, window = (
+            build_firmware(setup.image.target, "base", operation=setup.image.operation),
+            setup.window,
+        )
         if window and window.steps and (beyond := window.stop - base.variant.steps) > 0:
             window = Window(max(0, window.start - beyond), base.variant.steps)
         return replace(setup, firmware=base, window=window, samples=None)
@@ -69,10 +72,11 @@ def _sources_of(firmware: Firmware) -> Variant | None:
     """The firmware's variant with its files. One from a capture has them only if it is ours, unchanged."""
     if firmware.variant.parts:
         return firmware.variant
-    if firmware.own or not firmware.target.folders or firmware.variant.name not in variant_names():
+    name, operation = firmware.variant.name, firmware.operation
+    if firmware.own or not firmware.target.folders or name not in variant_names(operation):
         return None
     ours = build_firmware(
-        firmware.target, firmware.variant.name, validate=firmware.validate, field=firmware.field
+        firmware.target, name, validate=firmware.validate, field=firmware.field, operation=operation
     )
     return ours.variant if ours.build_hash == firmware.build_hash else None
 
@@ -82,7 +86,10 @@ def _with_plain_swap(firmware: Firmware) -> Firmware:
     variant = _sources_of(firmware)
     assert variant is not None
     plain = replace(
-        variant, title=f"{variant.title}, with the plain swap", parts={**variant.parts, "swap": _PLAIN_SWAP}
+        variant,
+        title=f"{variant.title}, with the plain swap",
+        parts={**variant.parts, "swap": _PLAIN_SWAP},
+        indexed=False,
     )
     return build_firmware(firmware.target, plain, validate=firmware.validate, field=firmware.field)
 

@@ -8,13 +8,12 @@ from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import InputError, RigError
 from ladderlab.core.operation import Operation
 from ladderlab.core.wording import flag, option
-from ladderlab.firmware.protocol import Status
+from ladderlab.firmware.protocol import BAD_POINT, Status
 from ladderlab.rigs.base import Inputs, Replies, Rig
 
 _SWAPPED = "it took the scalar for the point and the point for the scalar: swap them in"
 SWAPPED = f"{_SWAPPED} {flag('args')}"
 """Why a timing check is inconclusive."""
-_BAD_POINT = (Status.LOW_ORDER, Status.ON_TWIST)
 
 
 def reason(status: int) -> str:
@@ -27,8 +26,9 @@ def reason(status: int) -> str:
 
 
 def check_outputs(operation: Operation, inputs: Inputs, replies: Replies) -> None:
-    """Compare every output there is with the reference."""
+    """Compare every output there is with the reference, where its point has one."""
     rows = np.flatnonzero(replies.has_output)
+    rows = rows[operation.has_reference(inputs.points[rows])]
     expected = operation.reference(inputs.keys[rows], inputs.points[rows])
     for place in np.flatnonzero((expected != replies.outputs[rows]).any(axis=1))[:1]:
         point, found = (values[rows[place]].tobytes().hex() for values in (inputs.points, replies.outputs))
@@ -60,7 +60,7 @@ def require_accepted(inputs: Inputs, replies: Replies) -> None:
     """Raise, with the firmware's reason, unless every run ended well or stopped where it was asked to."""
     for row in np.flatnonzero((replies.status != Status.OK) & (replies.status != Status.STOPPED))[:1]:
         status, point = int(replies.status[row]), inputs.points[row].tobytes().hex()
-        if status in _BAD_POINT:
+        if status in BAD_POINT:
             raise InputError(
                 f"the firmware refused the point {point}: {reason(status)}. "
                 f"Choose another {option('point')}, or firmware without {option('validate')}"

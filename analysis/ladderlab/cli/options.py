@@ -68,6 +68,10 @@ TargetName = Annotated[
         "stm32f4, stm32f0, xmega, msp430, a kit, or a board's folder. Default: the attached one, or stm32f4.",
     ),
 ]
+CurveName = Annotated[
+    str | None,
+    option("--curve", "NAME", "x25519 (the default), secp160r1, secp192r1, secp224r1 or secp256r1 (p256)."),
+]
 Timing = Annotated[
     str | None,
     option("--timing", "NAME", "The simulator's cycle rules, where a core has several (m0, m0+)."),
@@ -107,12 +111,14 @@ class OptionGroup:
 @dataclass(frozen=True)
 class _VariantOptions(OptionGroup):
     target: TargetName = None
+    curve: CurveName = None
     variant: Annotated[
         str | None,
         option(
             "--variant",
             "NAME|FILE",
-            "naive, base (the default), rand-lite, rand, lean, hardened or a TOML file.",
+            "naive, base (the default), rand-lite, rand, lean, hardened, "
+            "indexed (not for X25519) or a TOML file.",
         ),
     ] = None
     validate: Annotated[bool, option("--validate", None, "Add point validation.")] = False

@@ -62,22 +62,45 @@ def thread_count(jobs: int | None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _as_bytes(value: object) -> bytes | None:
+    is_bytes = isinstance(value, bytes | bytearray) or getattr(value, "dtype", None) == "uint8"
+    return memoryview(value).tobytes() if is_bytes else None  # type: ignore[arg-type]
+
+
+def hex_digits(value: object, wanted: str, *, whole_bytes: bool = False) -> str:
+    """The hex digits of bytes, or of text without its `0x`, spaces, commas and colons.
+
+    An error starts with `wanted`, and never repeats the value. Where no length is fixed that would show a
+    dropped zero, `whole_bytes` refuses a group after the first with an odd number of digits.
+    """
+    if (raw := _as_bytes(value)) is not None:
+        return raw.hex()
+    if not isinstance(value, str):
+        raise InputError(f"{wanted}, as text or as bytes, not {type(value).__name__}")
+    groups = [re.sub("^0[xX]", "", part) for part in re.split(r"[\s:,\ufeff\u200b]+", value) if part]
+    digits = "".join(groups)
+    if stray := re.search("[^0-9a-fA-F]", digits):
+        raise InputError(f"{wanted}, but holds {stray[0]!r}")
+    if whole_bytes and any(len(group) % 2 for group in groups[1:]):
+        raise InputError(
+            f"{wanted}, but one of its groups has an odd number of digits, so a 0 may be missing"
+        )
+    return digits
+
+
 def parse_hex(value: object, size: int, what: str, hint: str = "") -> bytes:
     """`size` bytes, as they are or from hex digits in either case, with any `0x`, spaces, commas and colons.
 
     `what` names the value in errors, which never repeat it: it may be a key. `hint` explains a wrong length.
     """
-    if isinstance(value, bytes | bytearray) or getattr(value, "dtype", None) == "uint8":
-        raw = memoryview(value).tobytes()  # type: ignore[arg-type]
+    if (raw := _as_bytes(value)) is not None:
         if len(raw) != size:
             raise InputError(f"{what} must be {size} bytes, not {len(raw)}")
         return raw
     wanted = f"{what} must be {2 * size} hex digits"
     if not isinstance(value, str):
         raise InputError(f"{wanted} or {size} bytes, not {type(value).__name__}")
-    digits = "".join(re.sub("^0[xX]", "", part) for part in re.split(r"[\s:,\ufeff\u200b]+", value))
-    if stray := re.search("[^0-9a-fA-F]", digits):
-        raise InputError(f"{wanted}, but holds {stray[0]!r}")
+    digits = hex_digits(value, wanted)
     if len(digits) != 2 * size:
         raise InputError(f"{wanted}, not {len(digits)}" + (f" ({hint})" if hint else ""))
     return bytes.fromhex(digits)

@@ -1,9 +1,11 @@
 """What an attacker may know about a ladder: its steps, their values, and its special points."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import ClassVar, Protocol, Self
+
+from ladderlab.core.arrays import Rows
 
 StepValues = tuple[int, ...]
 """Every value that one step computes, as a named tuple whose fields are `Ladder.values`."""
@@ -51,9 +53,11 @@ class Ladder(ABC):
     """Whether the blinding xors the key into its random factor, as that of release 0.1.0 does."""
     key_form: str = "copy"
     """What the variant's TOML has as `key`."""
+    indexed: bool = False
+    """Whether a step picks its points by address, so that it shows a key bit and not a swap bit."""
 
-    value_bytes: ClassVar[int]
-    """The size of one value in memory."""
+    closing_swaps: ClassVar[int] = 0
+    """How many swaps follow the last step. Firmware keeps their bits after those of the steps."""
     values: ClassVar[tuple[str, ...]]
     """The names of a step's values, in the order in which it computes them."""
     doubling: ClassVar[tuple[str, ...]]
@@ -62,12 +66,20 @@ class Ladder(ABC):
     """The values of the doubling that are the operands of squarings."""
     products: ClassVar[tuple[str, ...]]
     """The products with which a step ends."""
-    special_points: ClassVar[dict[str, bytes]]
-    """Points that make some values zero, by the name of their kind."""
     slips: ClassVar[tuple[str, ...]]
     """What one skipped instruction can make of a step, where the output shows it whatever the coordinates."""
     slip_place: ClassVar[float]
     """About how far through a step the call lies whose loss is the first of `slips`, from 0 to 1."""
+
+    @property
+    @abstractmethod
+    def value_bytes(self) -> int:
+        """The size of one value in memory."""
+
+    @property
+    @abstractmethod
+    def special_points(self) -> Mapping[str, bytes]:
+        """Points that make some values zero, by the name of their kind."""
 
     @abstractmethod
     def kind_of_point(self, point: bytes) -> str | None:
@@ -80,6 +92,17 @@ class Ladder(ABC):
     @abstractmethod
     def executed_swaps(self, key: bytes, point: bytes, seed: bytes) -> str:
         """A 0 or 1 for each step of this run, by the host's model: whether the two points change places."""
+
+    @abstractmethod
+    def scalar_part_input(self, keys: Rows, points: Rows) -> tuple[Rows, int]:
+        """For each run, what a variant's scalar part finds in memory from the state's first element on.
+
+        The number is the place of the key in that.
+        """
+
+    @abstractmethod
+    def acts_as(self, scalar: int, key: bytes) -> bool:
+        """Whether a run whose swap bits spell this scalar does what the key does, up to a sign."""
 
     @abstractmethod
     def keys_near(

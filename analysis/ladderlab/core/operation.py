@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ladderlab.core.arrays import Rows, as_rows
+from ladderlab.core.arrays import Mask, Rows, as_rows
 from ladderlab.core.ladder import Ladder
 
 Role = Literal["secret", "public", "output"]
@@ -36,6 +36,23 @@ class KnownAnswer(NamedTuple):
     source: str
 
 
+class Sources(NamedTuple):
+    """What our own firmware for an operation is built from, beside the parts that a variant names."""
+
+    family: str = ""
+    """Its subfolder of variants/ and of targets/common/, and its table in a target.toml. X25519 has none."""
+    ladder: tuple[str, ...] = ()
+    """The files that every variant links. Each is sought in the family's folders first."""
+    portable: tuple[str, ...] = ()
+    """The field arithmetic in plain C, in targets/common/."""
+    routines: Mapping[str, int] = {}
+    """Each routine of its field.h, with the number of its arguments."""
+    macros: Mapping[str, str] = {}
+    """What C and assembly know of the curve."""
+    script_arguments: tuple[str, ...] = ()
+    """What a generator of assembly is told of the curve."""
+
+
 class Operation(ABC):
     """A function of secret and public buffers.
 
@@ -44,7 +61,10 @@ class Operation(ABC):
     """
 
     name: str
-    """The name of the function in firmware, and of the operation in files."""
+    """Its name in files, and as the `curve` of a build."""
+    aliases: tuple[str, ...] = ()
+    function: str
+    """The name of the function in firmware."""
     title: str
     """What a message calls the operation."""
     buffers: tuple[Buffer, ...]
@@ -55,6 +75,9 @@ class Operation(ABC):
     known_answer: KnownAnswer
     ladder: Ladder | None = None
     """The steps of the plain algorithm, which only attacks need."""
+    blinded_steps: int | None = None
+    """The steps of a blinded variant whose TOML gives none. None makes the TOML give them."""
+    sources: Sources = Sources()
 
     def size(self, role: Role) -> int:
         """The bytes of all buffers in this role."""
@@ -78,6 +101,10 @@ class Operation(ABC):
     @abstractmethod
     def reference(self, keys: Rows, points: Rows) -> Rows:
         """The right output for each row. One key, or one point, serves every row of the other."""
+
+    def has_reference(self, points: Rows) -> Mask:
+        """For each point, whether there is a right output. A point that is off its curve may have none."""
+        return np.ones(len(points), np.bool_)
 
     def public_key(self, key: bytes) -> bytes:
         return self.reference(as_rows([key]), as_rows([self.base_point])).tobytes()

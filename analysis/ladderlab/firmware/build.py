@@ -9,32 +9,19 @@ from intelhex import IntelHex
 
 from ladderlab.core.arguments import PathLike
 from ladderlab.core.errors import BuildError, InputError
+from ladderlab.core.operation import Operation
 from ladderlab.firmware import cache, toolchain
 from ladderlab.firmware.catalog import COMMON, TARGETS, VARIANTS, Target, Variant, load_target, load_variant
 from ladderlab.firmware.elf import Program
+from ladderlab.firmware.folders import find_file, variant_folders
 from ladderlab.firmware.image import Firmware, identity_text, label_text
 from ladderlab.firmware.target import FIELD_STEP, PORTABLE
 from ladderlab.firmware.variant import KEY_SHARES
+from ladderlab.operations.catalog import DEFAULT_OPERATION
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 
 _HARNESS = ("main.c", "simpleserial.c", "random.c", "runtime.c")
-_LADDER = (
-    *(VARIANTS / name for name in ("ladder.c", "helpers.c", "twist.c", "shares.c", "result_shared.c")),
-    *(COMMON / name for name in ("power.c", "signed_swap.c")),
-)
-FIELD_ROUTINES = {
-    "fe_add": 3,
-    "fe_sub": 3,
-    "fe_mul": 3,
-    "fe_sqr": 2,
-    "fe_mul_a24_add": 3,
-    "fe_reduce": 1,
-    "fe_invert": 2,
-    "point_cswap": 3,
-}
-"""Each routine of field.h, with the number of its arguments."""
-
 _PLAIN_SWAPS = (VARIANTS / "swap_mask.c", VARIANTS / "swap_branch.c")
 # The simulator's checks look these up in every image.
 _ALWAYS_KEPT = ("harness_key", "random_seed", "declassified")
@@ -46,36 +33,44 @@ def build_firmware(
     *,
     validate: bool = False,
     field: str | None = None,
+    operation: Operation = DEFAULT_OPERATION,
     extra_sources: Iterable[PathLike] = (),
     keep: Iterable[str] = (),
 ) -> Firmware:
     """Compile and link, or find the image in the cache.
 
+    `operation` goes with a variant's name or path: a `Variant` has its own.
     `extra_sources` adds test code, and `keep` names symbols that the linker must not drop.
     """
-    target, variant = load_target(target), load_variant(variant)
+    target, variant = load_target(target), load_variant(variant, operation)
+    operation = variant.operation
     target.require_sources()
-    field = target.field_name(field)
+    field = target.field_name(field, operation)
     if not variant.parts:
         raise InputError(f"the sources of variant {variant.name} are not known: pass its TOML file")
 
-    files = [target.find(name) for name in target.fields[field]]
+    files = [target.find(name) for name in target.fields_of(operation)[field]]
     step = next((file for file in files if file.name == FIELD_STEP), None)
-    arithmetic = [_expand(target, file) for file in files if file != step]
+    arithmetic = [_expand(target, operation, file) for file in files if file != step]
+    folders, checks = (
+        variant_folders(operation.sources.family),
+        "checks_validate.c" if validate else "checks_none.c",
+    )
     ladder = [
-        *_LADDER,
+        *(find_file(name, folders, operation.title) for name in operation.sources.ladder),
         *variant.parts.values(),
         *variant.sources,
-        VARIANTS / ("checks_validate.c" if validate else "checks_none.c"),
-        *(_expand(target, Path(source).resolve()) for source in extra_sources),
+        find_file(checks, folders, operation.title),
+        *(_expand(target, operation, Path(source).resolve()) for source in extra_sources),
     ]
     calls = [f"-I{COMMON / PORTABLE}"] if field == PORTABLE else []
+    calls += _operation_flags(operation)
     flags = [*calls, *_variant_flags(variant, validate)]
     if step:
         ladder.append(step)
         flags += ["-DLADDER_FIELD_STEP", f"-I{step.parent}", *_difference_flags(variant)]
         # The step need call none of the routines, and `cw bench` still counts their cycles in the image.
-        keep = [*keep, *FIELD_ROUTINES]
+        keep = [*keep, *operation.sources.routines]
     harness = compile_harness(target, variant, validate=validate)
     routines = compile_sources(target, arithmetic, calls)
     objects = [
@@ -84,7 +79,7 @@ def build_firmware(
         *compile_sources(target, dict.fromkeys(ladder), flags),
     ]
     firmware = link_firmware(target, variant, objects, validate=validate, field=field, keep=keep)
-    for source in filter(toolchain.is_generated, [*_board_sources(target), *arithmetic]):
+    for source in filter(toolchain.is_generated, [*_board_sources(target, operation), *arithmetic]):
         cache.store(firmware.elf.parent / "generated" / source.name, source.read_bytes())
     if not variant.randomized and firmware.program.has("random_bytes") and "random_bytes" not in keep:
         raise InputError(f"variant {variant.name} draws random bytes, so its TOML must say randomized = true")
@@ -122,15 +117,16 @@ def compile_harness(
     target.require_sources()
     main, *others = (COMMON / name for name in _HARNESS)
     by_words = [] if variant.key == "copy" else ["-DRANDOM_BY_WORDS"]
+    flags = [*flags, *_operation_flags(variant.operation)]
     return [
-        *compile_sources(target, _board_sources(target), flags),
+        *compile_sources(target, _board_sources(target, variant.operation), flags),
         *compile_sources(target, [main], ["-Os", *flags, *_variant_flags(variant, validate)]),
         *compile_sources(target, others, ["-Os", *flags, *by_words]),
     ]
 
 
-def _board_sources(target: Target) -> list[Path]:
-    return [_expand(target, target.find(name)) for name in target.build["sources"]]
+def _board_sources(target: Target, operation: Operation) -> list[Path]:
+    return [_expand(target, operation, source) for source in target.sources_of(operation)]
 
 
 def link_firmware(
@@ -165,7 +161,8 @@ def link_firmware(
         *(path.name for path in objects),
     )[:16]
 
-    name = f"{target.name}-{variant.name}{'-validate' if validate else ''}"
+    curve = f"-{variant.operation.name}" if variant.operation.sources.family else ""
+    name = f"{target.name}{curve}-{variant.name}{'-validate' if validate else ''}"
     elf = cache.cache_folder() / "builds" / build_hash / f"{name}.elf"
     if not _is_intact(elf):
         identity = identity_text(target, variant, validate, field, build_hash)
@@ -176,13 +173,32 @@ def link_firmware(
         arguments = [*options, *(f"-L{folder}" for folder in folders), "-T", str(script), *map(str, inputs)]
         _link(target, arguments, elf, label_text(variant.name, validate))
     compiler = toolchain.compiler_version()
-    return Firmware(
-        target, variant, validate, field, elf, build_hash, compiler=compiler, objects=tuple(objects)
-    )
+    function = variant.operation.function
+    return Firmware(target, variant, validate, field, elf, build_hash, function, compiler, tuple(objects))
 
 
-def _expand(target: Target, source: Path) -> Path:
-    return toolchain.generate(source, target.folders) if source.suffix == ".py" else source
+def _expand(target: Target, operation: Operation, source: Path) -> Path:
+    """The source itself, or what it prints if it is a generator."""
+    if source.suffix != ".py":
+        return source
+    sources = operation.sources
+    return toolchain.generate(source, [*target.folders, COMMON / sources.family], sources.script_arguments)
+
+
+def _operation_flags(operation: Operation) -> list[str]:
+    """Puts a family's headers before those of X25519, and gives the macros of targets/common/operation.h."""
+    sources = operation.sources
+    if not sources.family:
+        return []
+    macros = {
+        "OPERATION_FUNCTION": operation.function,
+        "OPERATION_KEY_BYTES": operation.size("secret"),
+        "OPERATION_POINT_BYTES": operation.size("public"),
+        "OPERATION_OUTPUT_BYTES": operation.size("output"),
+        **sources.macros,
+    }
+    folders = [f"-I{folder / sources.family}" for folder in (VARIANTS, COMMON)]
+    return [*folders, *(f"-D{name}={value}" for name, value in macros.items())]
 
 
 def _variant_flags(variant: Variant, validate: bool) -> list[str]:
@@ -191,6 +207,7 @@ def _variant_flags(variant: Variant, validate: bool) -> list[str]:
         "STEPS": variant.steps,
         "RANDOMIZED": int(variant.randomized),
         "KEY": "LADDER_KEY_" + variant.key.upper().replace(" ", "_"),
+        "INDEXED": int(variant.indexed),
         "VALIDATES": int(validate),
         "PLAIN_SWAP": int(variant.parts.get("swap") in _PLAIN_SWAPS),
     }

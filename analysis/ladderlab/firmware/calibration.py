@@ -1,7 +1,5 @@
 """The image that `cw calibrate` runs: our harness around code that drives each bus with random words."""
 
-from dataclasses import replace
-
 from ladderlab.core.arguments import PathLike
 from ladderlab.firmware.build import compile_harness, compile_sources, link_firmware
 from ladderlab.firmware.catalog import COMMON, Target, load_target
@@ -10,11 +8,13 @@ from ladderlab.firmware.variant import Variant
 from ladderlab.operations.echo import ECHO
 
 _SOURCE = COMMON / "calibration" / "exercise.c"
-_VARIANT = Variant("calibration", "Random words on each bus", steps=0, randomized=True, scalar="key")
+_VARIANT = Variant(
+    "calibration", "Random words on each bus", steps=0, randomized=True, scalar="key", operation=ECHO
+)
 
 
 def build_calibration(target: PathLike | Target) -> Firmware:
     """Compile and link the calibration firmware, or find it in the cache."""
     board, flags = load_target(target), [f"-Dx25519={ECHO.name}"]
     objects = [*compile_harness(board, _VARIANT, flags), *compile_sources(board, [_SOURCE], flags)]
-    return replace(link_firmware(board, _VARIANT, objects), function=ECHO.name, operation=ECHO)
+    return link_firmware(board, _VARIANT, objects)

@@ -8,14 +8,16 @@ from pathlib import Path
 
 from ladderlab.core.arguments import PathLike
 from ladderlab.core.errors import InputError
-from ladderlab.core.wording import choices
+from ladderlab.core.operation import Operation
+from ladderlab.core.wording import choices, option
 from ladderlab.firmware.cores import all_cores, main_targets
 from ladderlab.firmware.folders import COMMON, SOURCE_ROOT, TARGETS, VARIANTS, find_file
 from ladderlab.firmware.leakage import CLASSIC, Leakage
 from ladderlab.firmware.names import name_from
-from ladderlab.firmware.target import PORTABLE, PORTABLE_SOURCES, Tables, Target, TargetFile
+from ladderlab.firmware.target import Family, Tables, Target, TargetFile
 from ladderlab.firmware.tomlfile import read_toml
-from ladderlab.firmware.variant import PLAIN_STEPS, Parts, Variant, VariantFile, check_variant
+from ladderlab.firmware.variant import Parts, Variant, VariantFile, check_variant, plain_steps
+from ladderlab.operations.catalog import DEFAULT_OPERATION, OPERATIONS
 
 __all__ = [
     "COMMON",
@@ -34,7 +36,7 @@ __all__ = [
 _TARGET_FILE, _LEAKAGE_FILE = "target.toml", "leakage.toml"
 _MAX_EXTENDS = 8
 # Variants go from the least protected to the most, and targets by their cores. Any others follow by name.
-_ORDER = ("naive", "base", "rand-lite", "rand", "lean", "hardened", *main_targets())
+_ORDER = ("naive", "indexed", "base", "rand-lite", "rand", "lean", "hardened", *main_targets())
 
 
 def target_names() -> list[str]:
@@ -42,9 +44,9 @@ def target_names() -> list[str]:
     return _in_order(file.name for file in _built_in_files().values())
 
 
-def variant_names() -> list[str]:
-    """The names of the built-in variants."""
-    return _in_order(path.stem for path in VARIANTS.glob("*.toml"))
+def variant_names(operation: Operation = DEFAULT_OPERATION) -> list[str]:
+    """The names of an operation's built-in variants."""
+    return _in_order(path.stem for path in (VARIANTS / operation.sources.family).glob("*.toml"))
 
 
 def load_target(name: PathLike | Target) -> Target:
@@ -64,11 +66,11 @@ def built_in_target(name: str) -> Target:
     raise InputError(f"unknown target {name!r}. {choices(name, target_names())}")
 
 
-def load_variant(name: PathLike | Variant) -> Variant:
-    """A built-in variant by its name, or a user's by the path of its TOML."""
+def load_variant(name: PathLike | Variant, operation: Operation = DEFAULT_OPERATION) -> Variant:
+    """A built-in variant by its name, or a user's by the path of its TOML. A `Variant` stays as it is."""
     if isinstance(name, Variant):
         return name
-    return _read_variant(_variant_path(os.fspath(name), Path()), _MAX_EXTENDS)
+    return _read_variant(_variant_path(os.fspath(name), Path(), operation), operation, _MAX_EXTENDS)
 
 
 def _in_order(names: Iterable[str]) -> list[str]:
@@ -129,9 +131,9 @@ def _read_target(folder: Path, depth: int) -> Target:
         parent = _read_target(parent_folder, depth - 1)
     merged = {key: {**getattr(parent, key, {}), **getattr(file, key)} for key in Tables.model_fields}
     tables = Tables.parse(merged, path)
-    # The first field is the default, and a target's own come before those that it inherits.
-    inherited = parent.fields if parent else {PORTABLE: PORTABLE_SOURCES}
-    fields = {name: list(files) for name, files in {**file.fields, **inherited, **file.fields}.items()}
+    own = {**file.families, "": Family(fields=file.fields)}
+    inherited = parent.families if parent else {}
+    families = {name: own.get(name, Family()).over(inherited.get(name)) for name in {**inherited, **own}}
 
     leakage, model = _power_models(folder, parent, tables.chip.core)
     target = Target(
@@ -139,12 +141,13 @@ def _read_target(folder: Path, depth: int) -> Target:
         title=file.title or file.name,
         aliases=tuple(file.aliases),
         folders=(folder, *(parent.folders if parent else ())),
-        fields=fields,
+        families=families,
         leakage=leakage,
         model=file.model or model,
         **tables.model_dump(exclude_unset=True),
     )
-    for name in chain([tables.build.linker_script], tables.build.sources, *file.fields.values()):
+    listed = (files for family in own.values() for files in (family.sources, *family.fields.values()))
+    for name in chain([tables.build.linker_script], tables.build.sources, *listed):
         target.find(name)
     return target
 
@@ -159,32 +162,37 @@ def _power_models(folder: Path, parent: Target | None, core: str) -> tuple[Leaka
     return parent.leakage, parent.model
 
 
-def _variant_path(name: str, folder: Path) -> Path:
-    name = name.strip()
-    if name.lower() in variant_names():
-        return VARIANTS / f"{name.lower()}.toml"
+def _variant_path(name: str, folder: Path, operation: Operation) -> Path:
+    name, known = name.strip(), variant_names(operation)
+    if name.lower() in known:
+        return VARIANTS / operation.sources.family / f"{name.lower()}.toml"
     if "\0" not in name and (name.lower().endswith(".toml") or os.path.isfile(folder / name)):
         return folder / os.path.expanduser(name)
-    raise InputError(
-        f"unknown variant {name!r}. {choices(name, variant_names())}, or the path of a .toml file"
-    )
+    if curves := [each.name for each in OPERATIONS if name.lower() in variant_names(each)]:
+        raise InputError(
+            f"{operation.title} has no variant {name!r}: choose a {option('curve')} from {', '.join(curves)}"
+        )
+    raise InputError(f"unknown variant {name!r}. {choices(name, known)}, or the path of a .toml file")
 
 
-def _read_variant(path: Path, depth: int) -> Variant:
+def _read_variant(path: Path, operation: Operation, depth: int) -> Variant:
     _require_depth(depth, path)
     table = read_toml(path)
     file = VariantFile.parse(table, path)
-    parent = Variant("", "", steps=PLAIN_STEPS, randomized=False, scalar="key")
+    parent = Variant("", "", steps=plain_steps(operation), randomized=False, scalar="key")
     if file.extends is not None:
-        parent = _read_variant(_variant_path(file.extends, path.parent), depth - 1)
-    folders = (path.parent, VARIANTS)
+        parent = _read_variant(_variant_path(file.extends, path.parent, operation), operation, depth - 1)
+    folders = (path.parent, VARIANTS / operation.sources.family, VARIANTS)
+    steps = parent.steps
+    if file.scalar not in (None, parent.scalar) and operation.blinded_steps:
+        steps = operation.blinded_steps if file.scalar == "blinded" else plain_steps(operation)
     name = name_from(path.stem) if file.name is None else file.name
     # Parts are linked in the file's order, which the model does not keep.
     parts = {part: find_file(source, folders, path) for part, source in table.get("parts", {}).items()}
     variant = Variant(
         name=name,
         title=name if file.title is None else file.title,
-        steps=parent.steps if file.steps is None else file.steps,
+        steps=steps if file.steps is None else file.steps,
         randomized=parent.randomized if file.randomized is None else file.randomized,
         scalar=file.scalar or parent.scalar,
         parts={**parent.parts, **parts},
@@ -192,6 +200,8 @@ def _read_variant(path: Path, depth: int) -> Variant:
         path=path.resolve(),
         # How the key is handed over belongs to the scalar part, and is not inherited without it.
         key=file.key or ("copy" if "scalar" in parts else parent.key),
+        indexed=(parent.indexed and "swap" not in parts) if file.indexed is None else file.indexed,
+        operation=operation,
     )
     check_variant(variant, path)
     if lacking := [part for part in Parts.model_fields if part not in variant.parts]:
@@ -200,6 +210,6 @@ def _read_variant(path: Path, depth: int) -> Variant:
         raise InputError(f'{path}: with a scalar part of its own, it must say scalar = "key" or "blinded"')
     if "scalar" not in parts and variant.key != parent.key:
         raise InputError(f"{path}: key says how the scalar part gets the key, so it needs a scalar part too")
-    if name.lower() in variant_names() and path.resolve().parent != VARIANTS:
+    if name.lower() in variant_names(operation) and not variant.is_built_in:
         raise InputError(f"{path}: {name!r} is the name of a built-in variant. Set another with name = ...")
     return variant

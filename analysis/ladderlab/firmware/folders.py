@@ -19,6 +19,11 @@ VARIANTS = SOURCE_ROOT / "variants"
 COMMON = TARGETS / "common"
 
 
+def variant_folders(family: str) -> list[Path]:
+    """Where the files of a family's ladder are sought: in its own folders, and then in those of X25519."""
+    return list(dict.fromkeys([VARIANTS / family, COMMON / family, VARIANTS, COMMON]))
+
+
 def find_file(name: str, folders: Iterable[Path], where: object) -> Path:
     """The file `name`, with either kind of slash, in the first of the `folders` that has it."""
     for folder in folders:

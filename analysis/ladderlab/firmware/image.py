@@ -16,13 +16,13 @@ from ladderlab.core.operation import Operation
 from ladderlab.core.schema import Schema
 from ladderlab.core.wording import as_flags
 from ladderlab.firmware.calling import PREFIX, External, ExternalDescription
-from ladderlab.firmware.catalog import VARIANTS, built_in_target, variant_names
+from ladderlab.firmware.catalog import built_in_target, variant_names
 from ladderlab.firmware.elf import Program
 from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.names import Name
 from ladderlab.firmware.target import BoardDescription, Target
 from ladderlab.firmware.variant import KeyForm, Scalar, Variant, check_variant
-from ladderlab.operations.x25519 import X25519
+from ladderlab.operations.catalog import DEFAULT_OPERATION, load_operation
 
 _DESCRIPTION = "the firmware's description"
 
@@ -39,6 +39,8 @@ class _Description(Schema):
     randomized: bool
     scalar: Scalar
     key: KeyForm = "copy"
+    indexed: bool = False
+    curve: str = DEFAULT_OPERATION.name
     validates: bool = Field(alias="validate")
     field: str
     function: str
@@ -58,13 +60,26 @@ class Firmware:
     field: str
     elf: Path
     build_hash: str
-    function: str = X25519.name
+    function: str = DEFAULT_OPERATION.function
     compiler: str = ""
     objects: tuple[Path, ...] = dataclasses.field(default=(), compare=False, repr=False)
     """The object files that were linked. A firmware restored from a capture has none."""
     own: External | None = None
     """How outside code is called. None for one of our variants."""
-    operation: Operation = dataclasses.field(default=X25519, repr=False)
+
+    @property
+    def operation(self) -> Operation:
+        return self.variant.operation
+
+    @property
+    def curve(self) -> str:
+        """The curve's name, as `ladderlab.build` takes it."""
+        return self.operation.name
+
+    @property
+    def named_curve(self) -> str | None:
+        """That name, unless it is X25519, which titles and commands leave out."""
+        return self.curve if self.operation.sources.family else None
 
     @property
     def ladder(self) -> Ladder | None:
@@ -79,6 +94,7 @@ class Firmware:
             randomized=variant.randomized,
             blinded=variant.scalar == "blinded",
             key_form=variant.key,
+            indexed=variant.indexed,
         )
 
     @property
@@ -99,19 +115,21 @@ class Firmware:
     @property
     def subject(self) -> str:
         """What a title calls this firmware."""
-        return f"{self.label} on {self.target.name}{self.toolchain_note}"
+        curve = f"{self.named_curve} " if self.named_curve else ""
+        return f"{curve}{self.label} on {self.target.name}{self.toolchain_note}"
 
     @property
     def flags(self) -> list[str]:
         """The options that choose this firmware, for a command that a message suggests."""
+        where = {"target": self.target.reference, "curve": self.named_curve}
         if self.own:
-            return [*as_flags({"target": self.target.reference}), *self.own.flags]
+            return [*as_flags(where), *self.own.flags]
         name, path = self.variant.name, self.variant.path
-        is_ours = name in variant_names() if path is None else path.parent == VARIANTS
+        is_ours = name in variant_names(self.operation) if path is None else self.variant.is_built_in
         options = {
-            "target": self.target.reference,
+            **where,
             "variant": name if is_ours else path or f"{name}.toml",
-            "field": None if self.field in ("", self.target.field_name(None)) else self.field,
+            "field": None if self.field in ("", self.target.field_name(None, self.operation)) else self.field,
             "validate": bool(self.validate),
         }
         return as_flags(options)
@@ -139,7 +157,7 @@ class Firmware:
     def describe(self) -> dict[str, Any]:
         """Everything about the firmware but its ELF, as JSON."""
         own = {"core": self.target.core.title, "own": self.own.to_json()} if self.own else {}
-        board = {} if self.target.is_built_in else {"board": self.target.describe()}
+        board = {} if self.target.is_built_in else {"board": self.target.describe(self.operation)}
         return {
             "target": self.target.name,
             "variant": self.variant.name,
@@ -148,6 +166,8 @@ class Firmware:
             "randomized": self.variant.randomized,
             "scalar": self.variant.scalar,
             **({} if self.variant.key == "copy" else {"key": self.variant.key}),
+            **({"indexed": True} if self.variant.indexed else {}),
+            **({"curve": self.curve} if self.named_curve else {}),
             "validate": self.validate,
             "field": self.field,
             "function": self.function,
@@ -164,12 +184,12 @@ class Firmware:
             dict(description) if isinstance(description, Mapping) else description, _DESCRIPTION
         )
         own = known.own.restore() if known.own else None
+        operation = load_operation(known.curve)
         if own:
-            variant = own.variant(known.function)
+            variant = dataclasses.replace(own.variant(known.function), operation=operation)
         else:
-            variant = Variant(
-                known.variant, known.title, known.steps, known.randomized, known.scalar, key=known.key
-            )
+            facts = (known.variant, known.title, known.steps, known.randomized, known.scalar)
+            variant = Variant(*facts, key=known.key, indexed=known.indexed, operation=operation)
             check_variant(variant, _DESCRIPTION)
         return cls(
             target=Target.restore(known.target, known.board)
@@ -192,6 +212,9 @@ def label_text(variant: str, validate: bool) -> str:
 
 
 def identity_text(target: Target, variant: Variant, validate: bool, field: str, build_hash: str) -> str:
-    """An image in four words: target, variant (with +validate), field arithmetic and build hash."""
+    """An image in four words: target, variant (with +validate), field arithmetic and build hash.
+
+    The hash covers the curve.
+    """
     name = f"{variant.name}+validate" if validate else variant.name
     return f"{target.name} {name} {field or '-'} {build_hash}"

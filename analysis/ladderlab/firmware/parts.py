@@ -13,5 +13,5 @@ def part_files(firmware: Firmware) -> dict[str, str]:
 
 def is_built_in(file: str) -> bool:
     """Whether one of `part_files` is one of ours."""
-    folder, _, name = file.rpartition("/")
+    folder, _, name = file.partition("/")
     return folder == VARIANTS.name and (VARIANTS / name).is_file()

@@ -41,9 +41,12 @@ class Status(IntEnum):
     NO_KEY = 0x11
     NO_SEED = 0x12
     BAD_WINDOW = 0x13
+    BAD_KEY = 0x14
+    BAD_ENCODING = 0x15
     LOW_ORDER = 0x20
     ON_TWIST = 0x21
     FAULT_DETECTED = 0x22
+    OFF_CURVE = 0x23
     GARBLED = 0xFF
     """The host's own verdict on a reply that it cannot read."""
 
@@ -54,7 +57,11 @@ class Status(IntEnum):
     @property
     def is_refusal(self) -> bool:
         """Whether a check of the validation withheld the output."""
-        return self in (Status.LOW_ORDER, Status.ON_TWIST, Status.FAULT_DETECTED)
+        return self in (*BAD_POINT, Status.FAULT_DETECTED)
+
+
+BAD_POINT = (Status.LOW_ORDER, Status.ON_TWIST, Status.OFF_CURVE)
+"""The refusals that come before the key is read."""
 
 
 _REASONS = {
@@ -68,6 +75,9 @@ _REASONS = {
     Status.NO_KEY: "no key has been set",
     Status.NO_SEED: "a randomized variant needs a fresh seed for each run",
     Status.BAD_WINDOW: "the window does not lie within the ladder's steps",
+    Status.BAD_KEY: "the key is not from 1 to n - 1, where n is the curve's order",
+    Status.BAD_ENCODING: "the point is not 04, x and y, with both below the prime",
+    Status.OFF_CURVE: "the point does not lie on the curve",
     Status.LOW_ORDER: "the point has low order",
     Status.ON_TWIST: "the point lies on the twist, not on the curve",
     Status.FAULT_DETECTED: "a check after the ladder failed, so the result was withheld",

@@ -22,7 +22,7 @@ from ladderlab.firmware.catalog import Target, load_target
 from ladderlab.firmware.external.from_elf import build_from_elf
 from ladderlab.firmware.external.from_source import build_from_source, parse_level
 from ladderlab.firmware.image import Firmware
-from ladderlab.operations.x25519 import X25519
+from ladderlab.operations.catalog import load_operation
 
 DEFAULT_TARGET = "stm32f4"
 DEFAULT_VARIANT = "base"
@@ -33,6 +33,7 @@ class Recipe:
     """The keywords of `ladderlab.build`, which explains them."""
 
     target: PathLike | Target | None = None
+    curve: str | None = None
     variant: PathLike | None = None
     validate: bool = False
     field: str | None = None
@@ -49,17 +50,20 @@ class Recipe:
     def build(self) -> Firmware:
         """Compile and link the firmware, or find it in the build cache."""
         outside = f"{option('source')} or {option('elf')}"
+        operation = load_operation(self.curve)
         if self.source is None:
             self._refuse(f"goes with {option('source')}", "include", "define", "opt")
         if self.source is None and self.elf is None:
             self._refuse(f"goes with {outside}", "function", "args", "rng_function", "rng_args")
             variant = DEFAULT_VARIANT if self.variant is None else self.variant
-            return build_firmware(self._target(), variant, validate=self.validate, field=self.field)
+            return build_firmware(
+                self._target(), variant, validate=self.validate, field=self.field, operation=operation
+            )
         if self.source is not None and self.elf is not None:
             raise InputError(f"give either {outside}, not both")
         self._refuse(f"is for our own ladder, not for {outside}", "variant", "validate", "field")
 
-        function = check_name(X25519.name if self.function is None else self.function, "function")
+        function = check_name(operation.function if self.function is None else self.function, "function")
         own = self._external(function)
         if self.elf is not None:
             (image,) = _paths(self.elf)

@@ -6,19 +6,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from ladderlab.core.errors import InputError
+from ladderlab.core.operation import Operation
 from ladderlab.core.schema import Schema, must_be
 from ladderlab.core.wording import choices, option
 from ladderlab.firmware.cores import Core, all_cores
 from ladderlab.firmware.folders import COMMON, TARGETS, find_file
 from ladderlab.firmware.leakage import BUILT_IN_MODELS, CLASSIC, Leakage
 from ladderlab.firmware.names import Name, check_name
+from ladderlab.operations.catalog import DEFAULT_OPERATION, OPERATIONS
 
 PORTABLE = "portable"
 """The field arithmetic in plain C, which every target has after its own."""
-PORTABLE_SOURCES = ("../common/field_portable.c", "../common/invert.c")
 FIELD_STEP = "field_step.S"
 """A field that lists this file supplies the ladder step, which a field_step.h beside it declares."""
 
@@ -94,6 +95,37 @@ class Build(Schema):
     sources: list[str]
 
 
+def _check_field_names(fields: dict[str, list[str]]) -> dict[str, list[str]]:
+    for name in fields:
+        if name == PORTABLE:
+            raise ValueError(f"must not define {PORTABLE}, which every target has already")
+        try:
+            check_name(name)
+        except ValueError as error:
+            raise ValueError(f"has a name that {error}") from None
+        if name != name.lower():
+            raise ValueError(f"must have names in lower case, not {name!r}")
+    return fields
+
+
+_Fields = Annotated[dict[str, Annotated[list[str], Field(min_length=1)]], AfterValidator(_check_field_names)]
+
+
+class Family(Schema):
+    """What a board has for one family of curves."""
+
+    fields: _Fields = Field(default_factory=dict)
+    sources: list[str] = Field(default_factory=list)
+    """Files that are linked beside the board's own. One whose name is among those takes that one's place."""
+
+    def over(self, inherited: "Family | None") -> "Family":
+        """The first field is the default, and a target's own come before those that it inherits."""
+        if inherited is None:
+            return self
+        fields = {**self.fields, **inherited.fields, **self.fields}
+        return Family(fields=fields, sources=self.sources or inherited.sources)
+
+
 class TargetFile(Schema):
     """A target.toml. Its first three tables may be partial, so `Tables` checks them after the merge."""
 
@@ -105,7 +137,9 @@ class TargetFile(Schema):
     chip: dict[str, Any] = Field(default_factory=dict)
     chipwhisperer: dict[str, Any] = Field(default_factory=dict)
     build: dict[str, Any] = Field(default_factory=dict)
-    fields: dict[str, Annotated[list[str], Field(min_length=1)]] = Field(default_factory=dict)
+    fields: _Fields = Field(default_factory=dict)
+    """The field arithmetics of X25519."""
+    families: dict[str, Family] = Field(default_factory=dict)
 
     @field_validator("model")
     @classmethod
@@ -113,19 +147,13 @@ class TargetFile(Schema):
         _require_known(name, BUILT_IN_MODELS, "a built-in power model (classic is the board's leakage.toml)")
         return name
 
-    @field_validator("fields")
+    @field_validator("families")
     @classmethod
-    def _check_field_names(cls, fields: dict[str, list[str]]) -> dict[str, list[str]]:
-        for name in fields:
-            if name == PORTABLE:
-                raise ValueError(f"must not define {PORTABLE}, which every target has already")
-            try:
-                check_name(name)
-            except ValueError as error:
-                raise ValueError(f"has a name that {error}") from None
-            if name != name.lower():
-                raise ValueError(f"must have names in lower case, not {name!r}")
-        return fields
+    def _check_families(cls, families: dict[str, Family]) -> dict[str, Family]:
+        known = sorted({operation.sources.family for operation in OPERATIONS} - {""})
+        for name in families:
+            _require_known(name, known, "named after a family of curves")
+        return families
 
 
 class Tables(Schema):
@@ -145,11 +173,13 @@ class BoardDescription(Schema):
     chipwhisperer: Programming
     fields: Annotated[list[Name], Field(min_length=1)]
     leakage: Leakage
+    families: dict[Name, list[Name]] = Field(default_factory=dict)
+    """The names of the fields of curves other than X25519."""
 
 
 @dataclass(frozen=True)
 class Target:
-    """A board. The four tables are those of its target.toml, merged over the one that it extends."""
+    """A board. The tables are those of its target.toml, merged over the one that it extends."""
 
     name: str
     title: str
@@ -159,7 +189,8 @@ class Target:
     chip: Mapping[str, Any] = field(hash=False)
     chipwhisperer: Mapping[str, Any] = field(hash=False)
     build: Mapping[str, Any] = field(hash=False)
-    fields: Mapping[str, list[str]] = field(hash=False)
+    families: Mapping[str, Family] = field(hash=False)
+    """By the name of each family of curves. That of X25519 is empty."""
     leakage: Leakage = field(hash=False, repr=False)
     """The numbers of its `classic` power model."""
     model: str = CLASSIC
@@ -203,27 +234,57 @@ class Target:
         """The file `name` of this target, of one that it extends, or of targets/common/."""
         return find_file(name, (*self.folders, COMMON), self.folder / "target.toml")
 
-    def field_name(self, name: str | None) -> str:
+    @property
+    def fields(self) -> dict[str, list[str]]:
+        """The files of each of X25519's field arithmetics."""
+        return self.fields_of(DEFAULT_OPERATION)
+
+    def fields_of(self, operation: Operation) -> dict[str, list[str]]:
+        """The files of each of an operation's field arithmetics, the default first."""
+        portable = [f"../common/{name}" for name in operation.sources.portable]
+        return {**self._family(operation).fields, PORTABLE: portable}
+
+    def sources_of(self, operation: Operation) -> list[Path]:
+        """The board's start-up code, HAL and helpers, in an image of this operation."""
+        own, added = (
+            [*map(self.find, names)] for names in (self.build["sources"], self._family(operation).sources)
+        )
+        by_name = {file.name: file for file in added}
+        return list(dict.fromkeys([*(by_name.get(file.name, file) for file in own), *added]))
+
+    def _family(self, operation: Operation) -> Family:
+        return self.families.get(operation.sources.family, Family())
+
+    def field_name(self, name: str | None, operation: Operation = DEFAULT_OPERATION) -> str:
         """The field arithmetic of this name. None picks the first."""
+        fields = self.fields_of(operation)
         if name is None:
-            return next(iter(self.fields))
-        if name.strip().lower() not in self.fields:
-            raise InputError(f"{self.name} has no field arithmetic {name!r}. {choices(name, self.fields)}")
+            return next(iter(fields))
+        if name.strip().lower() not in fields:
+            curves = [each.name for each in OPERATIONS if name.strip().lower() in self.fields_of(each)]
+            where = f" for {operation.title}, only with a {option('curve')} of {', '.join(curves)}"
+            lack = f"{self.name} has no field arithmetic {name!r}{where if curves else ''}"
+            raise InputError(f"{lack}. {choices(name, fields)}")
         return name.strip().lower()
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self, operation: Operation = DEFAULT_OPERATION) -> dict[str, Any]:
         """The target as the JSON of a `BoardDescription`."""
+        family = operation.sources.family
         return {
             "title": self.title,
             "chip": dict(self.chip),
             "chipwhisperer": dict(self.chipwhisperer),
             "fields": list(self.fields),
             "leakage": self.leakage.model_dump(),
+            **({"families": {family: list(self.fields_of(operation))}} if family else {}),
         }
 
     @classmethod
     def restore(cls, name: str, board: BoardDescription) -> Self:
         """The outside board that `describe` described. It runs images, and builds none."""
         chip, programming = board.chip.model_dump(), board.chipwhisperer.model_dump(exclude_none=True)
-        fields: dict[str, list[str]] = {each: [] for each in board.fields}
-        return cls(name, board.title, (), (), chip, programming, {}, fields, board.leakage)
+        families = {
+            family: Family.model_construct(fields={each: [] for each in fields})
+            for family, fields in {**board.families, "": board.fields}.items()
+        }
+        return cls(name, board.title, (), (), chip, programming, {}, families, board.leakage)

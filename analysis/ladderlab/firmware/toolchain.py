@@ -81,23 +81,24 @@ def _run(
     return done.stdout
 
 
-def generate(script: Path, folders: Sequence[Path] = ()) -> Path:
-    """Run NAME.S.py, and return the NAME.S that it printed. A user's script can import from `folders`."""
+def generate(script: Path, folders: Sequence[Path] = (), arguments: Sequence[str] = ()) -> Path:
+    """Run NAME.S.py, and return the NAME.S that it printed. It can import from `folders`."""
     if not script.is_relative_to(TARGETS):
         # Nothing tells us which files a user's script reads, so it runs for every build.
-        return write_source(script.stem, _printed(script, folders))
-    key = cache.digest(str(script), *(cache.read(module) or b"" for module in sorted(TARGETS.rglob("*.py"))))
+        return write_source(script.stem, _printed(script, folders, arguments))
+    modules = (cache.read(module) or b"" for module in sorted(TARGETS.rglob("*.py")))
+    key = cache.digest(str(script), *arguments, *modules)
     entry = cache.cache_folder() / "scripts" / key
     text = cache.read(entry)
     if not text:
-        text = _printed(script, ())
+        text = _printed(script, [folder for folder in folders if folder.is_relative_to(TARGETS)], arguments)
         cache.store(entry, text)
     return write_source(script.stem, text)
 
 
-def _printed(script: Path, folders: Sequence[Path]) -> bytes:
+def _printed(script: Path, folders: Sequence[Path], arguments: Sequence[str]) -> bytes:
     path = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")]))
-    command = [sys.executable, "-B", "-X", "utf8", str(script)]
+    command = [sys.executable, "-B", "-X", "utf8", str(script), *arguments]
     return _run(command, f"{script} failed", env={**os.environ, "PYTHONPATH": path}).encode()
 
 

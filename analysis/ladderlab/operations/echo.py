@@ -13,7 +13,7 @@ _KEY = bytes(range(_SIZE))
 
 
 class _Echo(Operation):
-    name = "exercise"
+    name = function = "exercise"
     title = "the calibration"
     buffers = (
         Buffer("out", _SIZE, "output"),

@@ -11,7 +11,7 @@ from ladderlab.assessments.cost.selection import Basis
 from ladderlab.campaign.checks import check_whole_runs
 from ladderlab.campaign.plan import Plan
 from ladderlab.core.window import Window
-from ladderlab.firmware.build import FIELD_ROUTINES, build_firmware
+from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.engine import Job
@@ -92,7 +92,7 @@ def _generator_cycles(rig: SimulatedRig, inputs: Inputs, cycles: int) -> int:
 def _operation_cycles(simulator: Simulator, name: str) -> int:
     start = simulator.scratch
     operands = {start: np.arange(192, dtype=np.uint8)[np.newaxis]}
-    pointers = [start + 64 * index for index in range(FIELD_ROUTINES[name])]
+    pointers = [start + 64 * index for index in range(simulator.firmware.operation.sources.routines[name])]
     _, cycles = simulator.call(name, pointers, memory=operands, read=(start, 32))
     return int(cycles[0])
 
@@ -108,7 +108,9 @@ class Baseline:
         where = (basis.target.name, basis.field, basis.timing)
         self._paper = find_paper(*where)
         simulator = Simulator(self._firmware, basis.timing)
-        self._cycles = {name: _operation_cycles(simulator, name) for name in FIELD_ROUTINES}
+        self._cycles = {
+            name: _operation_cycles(simulator, name) for name in self._firmware.operation.sources.routines
+        }
         self.operations = [
             OperationRow(*where, name, cycles, self._paper.operations.get(name))
             for name, cycles in self._cycles.items()

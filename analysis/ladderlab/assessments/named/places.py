@@ -24,7 +24,6 @@ from ladderlab.core.errors import LadderlabError, warn
 from ladderlab.core.progress import Progress
 from ladderlab.core.schema import Document
 from ladderlab.core.window import Window
-from ladderlab.firmware.variant import PLAIN_STEPS
 from ladderlab.rigs.base import Inputs
 from ladderlab.store.alignment import Alignment
 
@@ -71,7 +70,7 @@ class Placer:
         if source.value.by_step:
             steps = source.window.start + np.flatnonzero(source.labels.varying())
             # Each run must be simulated up to this step, so it is the first that handles the key in full.
-            typical = setup.image.variant.steps - PLAIN_STEPS + _SMALL_STEPS
+            typical = setup.image.variant.extra_steps + _SMALL_STEPS
             self._step = int(steps[np.abs(steps - typical).argmin()]) if len(steps) else source.window.start
 
     @cached_property

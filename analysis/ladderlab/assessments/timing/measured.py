@@ -15,7 +15,7 @@ from ladderlab.core.errors import RigError, SimulationError
 from ladderlab.core.operation import Operation
 from ladderlab.core.progress import Progress
 from ladderlab.core.schema import Document, Hex, Hidden, Opaque
-from ladderlab.firmware.protocol import Status
+from ladderlab.firmware.protocol import BAD_POINT
 from ladderlab.rigs.base import Inputs, Replies, Rig
 
 REPEATS = 8
@@ -86,7 +86,7 @@ class Measurement(Document):
 
 
 def refused_point(replies: Replies) -> bool:
-    return bool(np.isin(replies.status, (Status.LOW_ORDER, Status.ON_TWIST)).all())
+    return bool(np.isin(replies.status, BAD_POINT).all())
 
 
 def unfinished(replies: Replies) -> str | None:

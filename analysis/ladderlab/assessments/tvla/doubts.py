@@ -13,7 +13,6 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.core.errors import LadderlabError, warn
 from ladderlab.core.wording import flag
 from ladderlab.firmware.leakage import CLASSIC
-from ladderlab.firmware.variant import PLAIN_STEPS
 from ladderlab.rigs.sim.marks import Varied
 from ladderlab.rigs.sim.preflight import has_effect
 
@@ -77,7 +76,7 @@ def misses_input(setup: Setup) -> str | None:
 def _blinding_steps(setup: Setup) -> int:
     """How many steps come before the first that handles a bit of the key."""
     variant = setup.firmware and setup.firmware.variant
-    return variant.steps - PLAIN_STEPS if variant and variant.scalar == "blinded" else 0
+    return variant.extra_steps if variant and variant.scalar == "blinded" else 0
 
 
 def _has_effect(setup: Setup, varied: Varied) -> bool:

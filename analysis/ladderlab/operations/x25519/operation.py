@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
 from ladderlab.core.arguments import parse_hex
 from ladderlab.core.arrays import Rows
 from ladderlab.core.ladder import KeyFinder, Ladder, LadderState, Predictor, RunFinder
-from ladderlab.core.operation import Buffer, KnownAnswer, Operation, Role, Value
+from ladderlab.core.operation import Buffer, KnownAnswer, Operation, Role, Sources, Value
 from ladderlab.operations.x25519.bulk import random_points, x25519_many
-from ladderlab.operations.x25519.encoding import decode_point, encode
+from ladderlab.operations.x25519.encoding import clamp, decode_point, encode
 from ladderlab.operations.x25519.ladder import STEPS, Step
 from ladderlab.operations.x25519.meet_in_the_middle import corrections
-from ladderlab.operations.x25519.points import BASE_POINT, LOW_ORDER_POINTS, ORDER, P, on_curve
+from ladderlab.operations.x25519.points import BASE_POINT, LOW_ORDER_POINTS, ORDER, TWIST_ORDER, P, on_curve
 from ladderlab.operations.x25519.prediction import Countermeasures, predictors_of
 from ladderlab.operations.x25519.scalars import executed_scalar, key_from_scalar, unblinded
 from ladderlab.operations.x25519.scaled_start import run_among
@@ -22,6 +21,8 @@ from ladderlab.operations.x25519.slips import SLIPS, slipped_outputs
 from ladderlab.operations.x25519.steering import Keys, Seeds
 
 _BYTE_ORDER = "least significant byte first: the base point is 09 and then 62 zeros"
+# These follow the struct `ladder` in variants/ladder_curve.h.
+_KEY_ELEMENT, _POINT_ELEMENT, _STATE_ELEMENTS = 4, 6, 9
 _ALTERNATING, _ALL_ONES = b"\x55" * 32, b"\xff" * 32
 _EDGE_KEYS = {
     "zero": bytes(32),
@@ -54,10 +55,13 @@ class MontgomeryLadder(Ladder):
     doubling = ("aa", "bb", "x2", "f", "z2")
     squared = ("a", "b")
     products = ("z2", "z3")
-    special_points: ClassVar[dict[str, bytes]] = {"order 4": encode(1)}
     slips = SLIPS
     # The multiplication by the curve's constant and one of the step's ten products are then still to come.
     slip_place = 7 / 8
+
+    @property
+    def special_points(self) -> Mapping[str, bytes]:
+        return {"order 4": encode(1)}
 
     def kind_of_point(self, point: bytes) -> str | None:
         return "order 4" if decode_point(point) % P in (1, P - 1) else None
@@ -71,6 +75,18 @@ class MontgomeryLadder(Ladder):
     def executed_swaps(self, key: bytes, point: bytes, seed: bytes) -> str:
         scalar = executed_scalar(self, key, point, seed)
         return f"{scalar ^ scalar >> 1:0{self.steps}b}"
+
+    def scalar_part_input(self, keys: Rows, points: Rows) -> tuple[Rows, int]:
+        elements = np.zeros((len(keys), _STATE_ELEMENTS, 32), np.uint8)
+        elements[:, _KEY_ELEMENT], elements[:, _POINT_ELEMENT] = X25519.draw("secret", keys), points
+        elements[:, _POINT_ELEMENT, 31] &= 0x7F
+        return elements.reshape(len(keys), -1), 32 * _KEY_ELEMENT
+
+    def acts_as(self, scalar: int, key: bytes) -> bool:
+        number = int.from_bytes(clamp(key), "little")
+        return any(
+            (scalar + sign * number) % order == 0 for sign in (1, -1) for order in (ORDER, TWIST_ORDER)
+        )
 
     def keys_near(
         self, scalar: int, changes: Sequence[int], point: bytes | None, public_key: bytes
@@ -108,7 +124,8 @@ class MontgomeryLadder(Ladder):
 
 
 class _X25519(Operation):
-    name = "x25519"
+    name = function = "x25519"
+    aliases = ("curve25519",)
     title = "X25519"
     buffers = (Buffer("out", 32, "output"), Buffer("scalar", 32, "secret"), Buffer("point", 32, "public"))
     base_point = BASE_POINT
@@ -121,6 +138,28 @@ class _X25519(Operation):
         "RFC 7748",
     )
     ladder: Ladder = MontgomeryLadder()
+    sources = Sources(
+        ladder=(
+            "ladder.c",
+            "helpers.c",
+            "twist.c",
+            "shares.c",
+            "result_shared.c",
+            "power.c",
+            "signed_swap.c",
+        ),
+        portable=("field_portable.c", "invert.c"),
+        routines={
+            "fe_add": 3,
+            "fe_sub": 3,
+            "fe_mul": 3,
+            "fe_sqr": 2,
+            "fe_mul_a24_add": 3,
+            "fe_reduce": 1,
+            "fe_invert": 2,
+            "point_cswap": 3,
+        },
+    )
 
     def __reduce__(self) -> str:
         """A cluster's worker gets its own `X25519`, not a copy that would compare unequal."""

@@ -4,16 +4,14 @@ import numpy as np
 
 from ladderlab.core.arrays import Mask, Rows
 from ladderlab.core.errors import InputError
+from ladderlab.core.ladder import Ladder
 from ladderlab.firmware.image import Firmware
-from ladderlab.operations.x25519.points import ORDER, TWIST_ORDER
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.shared_key import variables_at_entry
 from ladderlab.rigs.sim.simulator import Simulator
 
-# These follow the struct `ladder` in variants/ladder.h, whose field elements are aligned to the core's word.
 _SWAPS_AT = 7
-_ELEMENT_BYTES = 32
-_KEY_ELEMENT, _POINT_ELEMENT, _ELEMENTS = 4, 6, 9
+"""Where the swap bits lie in every curve's struct `ladder`. Its field elements follow, from a whole word."""
 _SHARES = "ladder_shares"
 """A scalar part may leave the swaps here instead, as variants/shares.h describes."""
 
@@ -26,17 +24,18 @@ def executed_swaps(firmware: Firmware, inputs: Inputs, *, jobs: int | None = 1) 
     """
     if firmware.own:
         raise InputError("outside code marks no ladder steps, so the swaps that it executes are not known")
-    steps = firmware.variant.steps
+    ladder = firmware.ladder
+    assert ladder is not None
     if not len(inputs):
-        return np.zeros((0, steps), np.bool_)
-    keys = firmware.operation.draw("secret", inputs.keys)
-    swaps = _set_by_scalar_part(Simulator(firmware, jobs=jobs), inputs, keys)
-    if _spell_keys(swaps, keys):
+        return np.zeros((0, ladder.steps), np.bool_)
+    swaps = _set_by_scalar_part(Simulator(firmware, jobs=jobs), ladder, inputs)
+    if _spell_keys(ladder, swaps, inputs.keys):
         return swaps
-    if firmware.variant.scalar == "key":
+    if not ladder.blinded:
         # The part has masked the bits that it stores, and the variant says that its scalar is the key.
-        bits = np.unpackbits(keys, axis=1, count=steps + 1, bitorder="little").astype(np.bool_)
-        return np.ascontiguousarray((bits[:, :-1] ^ bits[:, 1:])[:, ::-1])
+        runs = zip(inputs.keys, inputs.points, inputs.seeds, strict=True)
+        bits = "".join(ladder.executed_swaps(*(row.tobytes() for row in run)) for run in runs)
+        return np.frombuffer(bits.encode(), np.uint8).reshape(len(inputs), -1) == ord("1")
     raise InputError(
         f"the swaps that {firmware.label} executes are not known: what its ladder_scalar() leaves in "
         "l->swaps does not spell the key plus a multiple of the group's order. "
@@ -44,34 +43,28 @@ def executed_swaps(firmware: Firmware, inputs: Inputs, *, jobs: int | None = 1) 
     )
 
 
-def _set_by_scalar_part(simulator: Simulator, inputs: Inputs, clamped_keys: Rows) -> Mask:
+def _set_by_scalar_part(simulator: Simulator, ladder: Ladder, inputs: Inputs) -> Mask:
     firmware, state_at = simulator.firmware, simulator.scratch
-    steps, word = firmware.variant.steps, firmware.target.core.word_bytes
-    swap_bytes = -(-steps // 8)
+    word, swap_bytes = firmware.target.core.word_bytes, -(-(ladder.steps + ladder.closing_swaps) // 8)
     elements_at = -(-(_SWAPS_AT + swap_bytes) // word) * word
-    key_at, point_at, size = (
-        elements_at + _ELEMENT_BYTES * element for element in (_KEY_ELEMENT, _POINT_ELEMENT, _ELEMENTS)
-    )
-    state = np.zeros((len(inputs), size), np.uint8)
-    state[:, key_at : key_at + _ELEMENT_BYTES] = clamped_keys
-    state[:, point_at : point_at + _ELEMENT_BYTES] = inputs.points
-    state[:, point_at + _ELEMENT_BYTES - 1] &= 0x7F
+    elements, key_at = ladder.scalar_part_input(inputs.keys, inputs.points)
+    state = np.hstack([np.zeros((len(inputs), elements_at), np.uint8), elements])
     memory = {**variables_at_entry(simulator, inputs), state_at: state}
     ram_at, end = simulator.ram.start, state_at + _SWAPS_AT + swap_bytes
-    ram, _ = simulator.call("ladder_scalar", (state_at, state_at + key_at), memory, (ram_at, end - ram_at))
+    arguments = (state_at, state_at + elements_at + key_at)
+    ram, _ = simulator.call("ladder_scalar", arguments, memory, (ram_at, end - ram_at))
     packed = ram[:, -swap_bytes:]
     if firmware.program.has(_SHARES):
         shares = ram[:, firmware.program.symbol(_SHARES) - ram_at :][:, : firmware.program.size(_SHARES)]
         first, second = np.split(shares, 2, axis=1)
         packed = packed ^ (first ^ second)[:, ::-1][:, :swap_bytes]
-    return np.unpackbits(packed, axis=1, count=steps).astype(np.bool_)
+    return np.unpackbits(packed, axis=1, count=ladder.steps).astype(np.bool_)
 
 
-def _spell_keys(swaps: Mask, clamped_keys: Rows) -> bool:
-    """Whether each run's scalar is its key or the key's negative, modulo the curve's order or the twist's."""
+def _spell_keys(ladder: Ladder, swaps: Mask, keys: Rows) -> bool:
+    """Whether each run's scalar does what its key does."""
     scalars = np.packbits(np.logical_xor.accumulate(swaps, axis=1)[:, ::-1], axis=1, bitorder="little")
-    for scalar_bytes, key_bytes in zip(scalars, clamped_keys, strict=True):
-        scalar, key = (int.from_bytes(each.tobytes(), "little") for each in (scalar_bytes, key_bytes))
-        if all((scalar + sign * key) % order for sign in (1, -1) for order in (ORDER, TWIST_ORDER)):
-            return False
-    return True
+    return all(
+        ladder.acts_as(int.from_bytes(scalar.tobytes(), "little"), key.tobytes())
+        for scalar, key in zip(scalars, keys, strict=True)
+    )

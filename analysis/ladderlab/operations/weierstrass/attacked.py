@@ -1,0 +1,79 @@
+"""The co-Z ladder as attacks see it."""
+
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ladderlab.core.arrays import Rows
+from ladderlab.core.ladder import KeyFinder, Ladder, LadderState, Predictor, RunFinder
+from ladderlab.operations.weierstrass.curves import Curve
+from ladderlab.operations.weierstrass.ladder import Step
+from ladderlab.operations.weierstrass.scalars import executed_scalar, swaps_of
+
+_STATE_ELEMENTS = 16
+"""The struct `ladder` has room for no more field elements than this."""
+
+
+@dataclass(frozen=True)
+class CoZLadder(Ladder):
+    """The ladder of Hutter, Joye and Sierra, with the values of variants/weierstrass/ladder.c."""
+
+    curve: Curve = field(kw_only=True, repr=False)
+
+    values = Step._fields
+    # The first undoes the swaps so far. The second picks the sign of y.
+    closing_swaps = 2
+    doubling = ("dd", "dd_zz", "w", "cubic", "v", "e", "uv", "z", "t", "uvd2", "ee", "d")
+    squared = ("gap", "e", "ve")
+    products = ("ee", "veve")
+    slips = ()
+    slip_place = 0.0
+
+    @property
+    def value_bytes(self) -> int:
+        return self.curve.element_bytes
+
+    def executed_swaps(self, key: bytes, point: bytes, seed: bytes) -> str:
+        return swaps_of(executed_scalar(self.curve, self, key, seed))
+
+    def scalar_part_input(self, keys: Rows, points: Rows) -> tuple[Rows, int]:
+        key_at = _STATE_ELEMENTS * self.value_bytes
+        return np.hstack([np.zeros((len(keys), key_at), np.uint8), keys]), key_at
+
+    def acts_as(self, scalar: int, key: bytes) -> bool:
+        number, order = int.from_bytes(key), self.curve.order
+        return (scalar + (1 << self.steps)) % order in (number, order - number)
+
+    @property
+    def special_points(self) -> Mapping[str, bytes]:
+        return {}
+
+    def kind_of_point(self, point: bytes) -> str | None:
+        return None
+
+    def fixed_bits(self, *, key_bits: bool = False) -> dict[int, bool]:
+        return {}
+
+    def keys_near(
+        self, scalar: int, changes: Sequence[int], point: bytes | None, public_key: bytes
+    ) -> Iterator[tuple[list[int], bytes]]:
+        raise NotImplementedError
+
+    def predictors(self, *, seed_is_known: bool = True) -> list[Predictor]:
+        raise NotImplementedError
+
+    def run_among(self, numbers: Set[int], point: bytes, swaps: str) -> LadderState | None:
+        raise NotImplementedError
+
+    def key_finder(self, point: bytes, seed: bytes | None = None) -> KeyFinder:
+        raise NotImplementedError
+
+    def run_finder(self, point: bytes, seed: bytes, *, seed_is_known: bool) -> RunFinder:
+        raise NotImplementedError
+
+    def blind_spot(self, swaps: str) -> int | None:
+        raise NotImplementedError
+
+    def slipped_outputs(self, slip: str, endings: Sequence[str], public_key: bytes) -> dict[bytes, list[str]]:
+        raise NotImplementedError

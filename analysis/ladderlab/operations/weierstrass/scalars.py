@@ -1,0 +1,53 @@
+"""The scalar that a run's ladder works through, blinded or not, and the keys behind such a scalar.
+
+For a key k and the order n, the scalar is rn + min(k, n - k). The factor r is 3, or a random odd number if
+the scalar is blinded. All such scalars are equally long, and none leads the ladder to the point at infinity.
+"""
+
+from ladderlab.core.ladder import Ladder
+from ladderlab.operations.generator import stream
+from ladderlab.operations.weierstrass.curves import Curve
+
+PLAIN_FACTOR = 3
+_FACTOR_TOP, _FACTOR_TOP_BITS = 0b110, 3
+"""A random factor starts with these bits, which fix the scalar's length whether n is above 2^L or below."""
+
+
+def plain_steps(curve: Curve) -> int:
+    return curve.bits + 1
+
+
+def blinded_steps(curve: Curve) -> int:
+    """The upper half of n is nearly all ones or zeros, so the factor must be longer than that half."""
+    return curve.bits + (curve.bits // 2 + 8) - 1
+
+
+def factor_bits(curve: Curve, steps: int) -> int:
+    return steps + 1 - curve.bits
+
+
+def factor_bytes(curve: Curve, ladder: Ladder) -> int:
+    """How many random bytes the blinding takes. They are the first that a run draws."""
+    return -(-factor_bits(curve, ladder.steps) // 8) if ladder.blinded else 0
+
+
+def drawn_factor(curve: Curve, ladder: Ladder, seed: bytes) -> int:
+    """The factor r of a run with this seed."""
+    if not ladder.blinded:
+        return PLAIN_FACTOR
+    free = factor_bits(curve, ladder.steps) - _FACTOR_TOP_BITS
+    drawn = int.from_bytes(stream(seed, factor_bytes(curve, ladder)), "little")
+    return _FACTOR_TOP << free | drawn % (1 << free) | 1
+
+
+def executed_scalar(curve: Curve, ladder: Ladder, key: bytes, seed: bytes) -> int:
+    """The scalar of one run, with its top bit, which no step handles."""
+    number = int.from_bytes(key)
+    return drawn_factor(curve, ladder, seed) * curve.order + min(number, curve.order - number)
+
+
+def swaps_of(scalar: int) -> str:
+    """The swap bit of each step."""
+    steps = scalar.bit_length() - 1
+    rest = scalar - (1 << steps)
+    return f"{rest ^ rest >> 1:0{steps}b}"
