@@ -1,6 +1,7 @@
 """Random MSP430 instructions of each format. Each function fills in a `Case`."""
 
 import random
+from itertools import pairwise
 
 from ladderlab.rigs.sim.engine import load_image
 from support.msp430 import (
@@ -171,17 +172,28 @@ def image(cases):
     return b"".join(pack(case.words + [0x3FFF] * (SLOT // 2 - len(case.words))) for case in cases)
 
 
-def on_engine(cases):
-    """For each case, the registers (the PC too) and the window of memory after it."""
+def _stepped(cases, timing=None):
+    """One machine, just after each case."""
     code, ram = cases[0].pc, cases[0].ram
     chip = {**CHIP, "flash": [code, 0x7000], "ram": [ram, WINDOW]}
-    live = load_image(chip, [(code, image(cases))]).live()
+    live = load_image(chip, [(code, image(cases))], timing).live()
     for case in cases:
         live.pc = case.pc
         set_registers(live, case.values)
         live.write(ram, case.memory)
         live.step()
-        yield registers(live) | {PC: live.pc}, live.read(ram, WINDOW)
+        yield live
+
+
+def on_engine(cases):
+    """For each case, the registers (the PC too) and the window of memory after it."""
+    for live in _stepped(cases):
+        yield registers(live) | {PC: live.pc}, live.read(cases[0].ram, WINDOW)
+
+
+def cycles_on_engine(cases, timing):
+    ends = [0, *(live.cycles for live in _stepped(cases, timing))]
+    return [end - start for start, end in pairwise(ends)]
 
 
 def compare(cases, oracle, blind_spots):

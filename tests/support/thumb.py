@@ -17,6 +17,7 @@ _CHIP = {"flash": [FLASH, 0x10_0000], "ram": [RAM, RAM_BYTES], "trigger_pin": 12
 CHIPS = {
     "m0": {**_CHIP, "core": "armv6m", "timings": ["m0"], "peripherals": "stm32f0"},
     "m0+": {**_CHIP, "core": "armv6m", "timings": ["m0+"], "peripherals": "stm32f0"},
+    "m0+mac": {**_CHIP, "core": "armv6m", "timings": ["m0+mac"], "peripherals": "stm32f0"},
     "m4": {**_CHIP, "core": "armv7em", "timings": ["m4"], "peripherals": "stm32f4"},
     "m4-prefetch": {**_CHIP, "core": "armv7em", "timings": ["m4-prefetch"], "peripherals": "stm32f4"},
 }

@@ -120,6 +120,22 @@ pub fn add_to_pair<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) {
 pub fn deliver_product<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op, product: W, fractional: bool) {
     m.operands(m.reg(op.d), m.reg(op.r));
     m.tick(Class::Multiply);
+    write_product(m, product, fractional);
+}
+
+/// The one cycle of the extension's MUL. In its mode it adds the product to r2:r1:r0, and changes no flag.
+#[inline(always)]
+pub fn multiply_by_mode<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) {
+    let (a, b) = (m.reg(op.d), m.reg(op.r));
+    if m.accumulates() {
+        return m.multiply_accumulate([a, b], 0, u8::BITS);
+    }
+    m.operands(a, b);
+    write_product(m, a * b, false);
+}
+
+#[inline(always)]
+fn write_product<W: Word, O: Observer>(m: &mut Cpu<W, O>, product: W, fractional: bool) {
     m.regs[CARRY] = product >> 15;
     let product = if fractional { (product << 1) & 0xFFFF } else { product };
     m.regs[ZERO] = product;

@@ -8,10 +8,11 @@ use crate::timing::Timing;
 type Fields = (Kind, u8, u8, u32);
 
 pub fn decode(timing: Timing, address: u32, words: [u16; 4]) -> Op {
-    let (kind, d, r, mut k) = fields(address, words[0].into(), words[1].into());
+    let (mut kind, d, r, mut k) = fields(address, words[0].into(), words[1].into());
     let mut following = words[1..].iter().map(|&word| fields(0, word.into(), 0).0);
     match kind {
         Cpse | Sbrc | Sbrs | Sbic | Sbis => k = following.next().map_or(1, Kind::words),
+        Mul if timing == Timing::AtmegaMac => kind = MulByMode,
         Add | Adc => {
             let decisive = following.find(|kind| !matches!(kind, Mul | Mov | Movw | Eor));
             k = matches!(decisive, Some(Add | Adc | Sub)).into();

@@ -57,6 +57,7 @@ fn execute_rare<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
         Cp | Cpc | Cpi | Subi | Sbci | Andi | Ori => compare_or_immediate(m, op),
         Com | Neg | Swap | Inc | Dec | Asr | Lsr | Ror | Bld | Bst => alu::unary(m, op),
         Adiw | Sbiw => alu::add_to_pair(m, op),
+        MulByMode => alu::multiply_by_mode(m, op),
         Muls | Mulsu | Fmul | Fmuls | Fmulsu => alu::multiply_signed_or_fractional(m, op),
         Branch => flow::branch(m, op)?,
         Cpse | Sbrc | Sbrs | Sbic | Sbis => flow::skip_if(m, op)?,

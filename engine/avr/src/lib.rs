@@ -11,6 +11,8 @@ mod peripherals;
 mod timing;
 mod transfer;
 
+use std::ops::Range;
+
 use machine::{Chip, Core, Flow, Machine, Observer, Quiet, Simulator, Step, Word};
 
 use crate::flags::Overflow;
@@ -42,6 +44,8 @@ struct Control {
     eind: u8,
     peripherals: Peripherals,
 }
+
+const MAC_REGISTER: Range<u32> = 0x20..0x21;
 
 const SREG: usize = 32;
 const SP: usize = 33;
@@ -85,6 +89,10 @@ impl Core for Avr {
             eind: 0,
             peripherals: Peripherals::new(chip.trigger_pin),
         })
+    }
+
+    fn mac_register(control: &Control) -> Option<Range<u32>> {
+        (control.timing == Timing::AtmegaMac).then_some(MAC_REGISTER)
     }
 
     fn decode(control: &Control, address: u32, bytes: [u8; 8]) -> Op {

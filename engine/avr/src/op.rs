@@ -22,6 +22,8 @@ pub enum Kind {
     Ldi,
     Movw,
     Mul,
+    /// MUL on a chip with the multiply-accumulate extension, whose mode decides what it does.
+    MulByMode,
     /// Through the pointer `r`, plus `k`.
     Load,
     LoadIncrement,

@@ -8,6 +8,8 @@ pub enum Timing {
     Xmega,
     /// AVRe+: the ATmega2560.
     Atmega,
+    /// That chip with the multiply-accumulate extension, where MUL, LD, LDD, ST and STD take one cycle.
+    AtmegaMac,
 }
 
 impl Timing {
@@ -15,11 +17,17 @@ impl Timing {
         match name {
             "xmega" => Ok(Self::Xmega),
             "atmega" => Ok(Self::Atmega),
-            _ => Err(format!("the AVR has no timing {name:?}: choose xmega or atmega")),
+            "atmega-mac" => Ok(Self::AtmegaMac),
+            _ => Err(format!("the AVR has no timing {name:?}: choose xmega, atmega or atmega-mac")),
         }
     }
 
     pub fn cycles(self, kind: Kind, displacement: u32) -> u8 {
+        let through_pointer =
+            matches!(kind, Load | LoadIncrement | LoadDecrement | Store | StoreIncrement | StoreDecrement);
+        if self == Self::AtmegaMac && through_pointer {
+            return 1;
+        }
         let [atmega, xmega] = match kind {
             Load if displacement != 0 => [2, 3],
             Store if displacement != 0 => [2, 2],

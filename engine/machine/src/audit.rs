@@ -15,6 +15,8 @@ pub enum Dependence {
     /// Whether the next instruction, or one in an IT block, is executed.
     Skip,
     Address,
+    /// The line of a cache that is read, and with it how long this read and later ones take.
+    Cache,
     /// How long an instruction takes.
     VariableTime,
     /// A peripheral's setting.
@@ -25,7 +27,7 @@ pub enum Dependence {
 
 impl Dependence {
     pub fn name(self) -> &'static str {
-        ["branch", "skip", "address", "variable-time", "peripheral", "declassified"][self as usize]
+        ["branch", "skip", "address", "cache", "variable-time", "peripheral", "declassified"][self as usize]
     }
 }
 

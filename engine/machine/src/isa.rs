@@ -1,5 +1,7 @@
 //! What an instruction set must supply.
 
+use std::ops::Range;
+
 use crate::{Chip, Flow, Machine, Observer, Step, Word};
 
 /// A processor with its peripherals.
@@ -24,6 +26,11 @@ pub trait Core: Sized + Send + Sync + 'static {
 
     /// The state at power-on, or why this chip, timing or set of peripherals is not modelled.
     fn control(chip: &Chip) -> Result<Self::Control, String>;
+
+    /// The bytes of the mode register, if this chip has the multiply-accumulate extension.
+    fn mac_register(_control: &Self::Control) -> Option<Range<u32>> {
+        None
+    }
 
     /// Decodes the instruction at `address`. It is called once for every even address, data included, so a
     /// bad opcode is an `Op` that fails when executed.

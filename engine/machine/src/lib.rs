@@ -11,6 +11,7 @@ mod isa;
 mod job;
 mod live;
 mod lockstep;
+mod mac;
 mod memory;
 mod pins;
 mod power;

@@ -103,6 +103,7 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
     fn load_slowly(&mut self, address: u32, size: u32) -> Step<W> {
         match self.peek(address, size) {
             Some(value) => Ok(value),
+            None if self.mac.register.contains(&address) => Ok(W::splat(self.mac.read(address))),
             None => {
                 let read = C::read_io(self, address, size);
                 Ok(self.excused(read, W::splat(0))? & mask(size))
@@ -117,6 +118,9 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
         }
         if !C::HARVARD && self.flash.range.contains(&address) {
             return Err(self.fail(Kind::Unmapped, format_args!("a write to program memory at {address:#x}")));
+        }
+        if self.mac.register.contains(&address) {
+            return self.write_mode(address, value);
         }
         let written = C::write_io(self, address, size, value);
         self.excused(written, ())

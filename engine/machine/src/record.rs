@@ -69,9 +69,11 @@ impl Recording<'_> {
             let pause = m.advance_within(code, first.saturating_sub(MARGIN as u64), NO_BREAKPOINT, limit)?;
             let cycles = first..first.saturating_add(self.cycles);
             let window = Window { code, limit, cycles, pause, level: self.level, channels: &mut channels };
-            m = match self.probe.model.small {
+            let model = &self.probe.model;
+            let weights = if m.mac.register.is_empty() { &model.plain } else { &model.extended };
+            m = match weights.small {
                 Some(model) => window.tally::<W>(&m, model).map_err(|reason| reason.map(W::plain))?,
-                None => window.log::<W>(&m, &self.probe.model.fixed_point)?,
+                None => window.log::<W>(&m, &weights.fixed_point)?,
             };
         }
         channels.close();

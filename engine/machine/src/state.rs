@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::audit::{Dependence, Log};
 use crate::chip::Flash;
+use crate::mac::Mode;
 use crate::pins::{Serial, Trigger};
 use crate::ram::Ram;
 use crate::stop::Reason;
@@ -29,6 +30,7 @@ pub struct Machine<C: Core, W: Word, O: Observer = Quiet> {
     pub(crate) flash: Arc<Flash>,
     pub(crate) serial: Serial<W>,
     pub(crate) trigger: Trigger,
+    pub(crate) mac: Mode,
     pub(crate) buses: O::Buses<W>,
     pub(crate) stack_limit: u32,
     pub(crate) lowest_stack: u32,
@@ -40,6 +42,7 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
     pub(crate) fn new(chip: &Chip, control: C::Control, flash: Arc<Flash>) -> Self {
         Self {
             regs: [W::splat(0); REGS],
+            mac: Mode::new(C::mac_register(&control)),
             control,
             pc: 0,
             cycles: 0,
@@ -71,6 +74,7 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
             flash: self.flash.clone(),
             serial: self.serial.map(convert),
             trigger: self.trigger,
+            mac: self.mac.clone(),
             buses: Default::default(),
             stack_limit: self.stack_limit,
             lowest_stack: self.lowest_stack,

@@ -16,11 +16,13 @@ pub enum Kind {
     Peripheral,
     Multiplier,
     CycleLimit,
+    /// The target has this instruction or register, but the chip whose timing was chosen does not.
+    Missing,
 }
 
 impl Kind {
     pub fn name(self) -> &'static str {
-        ["opcode", "unmapped", "misaligned", "stack", "peripheral", "multiplier", "cycle-limit"]
+        ["opcode", "unmapped", "misaligned", "stack", "peripheral", "multiplier", "cycle-limit", "missing"]
             [self as usize]
     }
 }

@@ -5,7 +5,7 @@
 use machine::{Class, Observer, Step, Word};
 
 use crate::instruction::{ADDRESS_MASK, Operand, SP, Size};
-use crate::{Cpu, multiplier};
+use crate::{Cpu, cache, multiplier};
 
 /// The address of an operand in memory, whose base and offset go to the ports. `@Rn+` takes its step.
 #[inline(always)]
@@ -91,8 +91,9 @@ pub fn read_any<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: W, size: Size)
                 if word > 0 {
                     m.tick(Class::Load);
                 }
-                value = value
-                    | read_once(m, (address + 2 * word) & ADDRESS_MASK, size.bytes().min(2))? << (16 * word);
+                let address = (address + 2 * word) & ADDRESS_MASK;
+                cache::read(m, address)?;
+                value = value | read_once(m, address, size.bytes().min(2))? << (16 * word);
             }
             Ok(value & size.mask())
         },

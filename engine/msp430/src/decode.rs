@@ -1,13 +1,13 @@
 //! The MSP430X encodings: the classic three formats, extension words and address instructions.
 
 use crate::instruction::*;
-use crate::timing;
+use crate::timing::{self, Timing};
 
 /// The longest instruction, in words.
 pub const MAX_WORDS: usize = 4;
 
-/// Decodes the instruction that starts `words`, at `address`. Reserved encodings give `None`.
-pub fn decode(address: u32, words: [u16; MAX_WORDS]) -> Option<Instruction> {
+/// Decodes the instruction that starts `words`, at `address`.
+pub fn decode(timing: Timing, address: u32, words: [u16; MAX_WORDS]) -> Result<Instruction, Refusal> {
     let mut decoder = Decoder {
         address,
         words,
@@ -18,25 +18,21 @@ pub fn decode(address: u32, words: [u16; MAX_WORDS]) -> Option<Instruction> {
         repeat: Repeat::Times(1),
         zero_carry: false,
     };
-    let operation = decoder.operation()?;
+    let operation = decoder.operation().ok_or(Refusal::Unknown(words[0]))?;
     let Decoder { size, encoding, repeat, zero_carry, used, .. } = decoder;
-    let cycles = timing::cycles(operation, size, encoding);
+    let cycles = timing.cycles(operation, size, encoding).ok_or(Refusal::TooNew(words[0]))?;
     let read_cycle = timing::read_cycle(operation, size, encoding);
-    let plain = size == Size::Word && encoding == Encoding::Classic && is_plain(operation);
-    Some(Instruction {
-        operation,
-        size,
-        repeat,
-        zero_carry,
-        plain,
-        length: 2 * used as u8,
-        cycles,
-        read_cycle,
-    })
+    let plain = timing != Timing::Fram16Mhz
+        && size == Size::Word
+        && encoding == Encoding::Classic
+        && is_plain(operation);
+    Ok(Instruction { operation, size, repeat, zero_carry, plain, length: 2 * used as u8, cycles, read_cycle })
 }
 
 fn is_plain(operation: Operation) -> bool {
-    let Operation::Binary { kind, source, destination } = operation else { return false };
+    let Operation::Binary { kind, source, destination } = operation else {
+        return matches!(operation, Operation::Jump { .. });
+    };
     let nop =
         kind == Binary::Mov && source == Operand::Constant(0) && destination == Operand::Register(CONSTANTS);
     let special = source == Operand::Register(SR) || matches!(destination, Operand::Register(..=CONSTANTS));

@@ -149,6 +149,14 @@ pub enum Operation {
     },
 }
 
+/// Why the words at an address cannot be executed. Each kind has the first of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Unknown(u16),
+    /// An instruction of the MSP430X, on a CPU from before it.
+    TooNew(u16),
+}
+
 /// How often an operation on registers runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Repeat {
@@ -174,7 +182,8 @@ pub struct Instruction {
     pub repeat: Repeat,
     /// Each repetition takes the carry as zero.
     pub zero_carry: bool,
-    /// A classic two-operand instruction on words and general registers: the kind with a fast path.
+    /// The kind with a fast path: a jump, or a classic two-operand instruction on words and general registers.
+    /// That path knows no cache, so with wait states no instruction is plain.
     pub plain: bool,
     /// In bytes.
     pub length: u8,

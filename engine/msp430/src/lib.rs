@@ -2,6 +2,7 @@
 
 mod access;
 mod alu;
+mod cache;
 mod decode;
 mod execute;
 mod flow;
@@ -11,11 +12,17 @@ mod peripherals;
 mod registers;
 mod timing;
 
-use machine::{Chip, Core, Flow, Kind, Machine, Observer, Simulator, Step, Word};
+use std::ops::Range;
 
-use crate::instruction::{Instruction, SP, SR};
+use machine::{Chip, Core, Flow, Kind, Machine, Observer, Simulator, Step, Stop, Word};
+
+use crate::cache::Cache;
+use crate::instruction::{Instruction, Refusal, SP, SR};
+use crate::multiplier::Multiplier;
+use crate::timing::Timing;
 
 const RESET_VECTOR: u32 = 0xFFFE;
+const MAC_REGISTER: Range<u32> = 0x4F0..0x4F2;
 const FIRST_ARGUMENT: usize = 12;
 
 pub fn load(
@@ -32,7 +39,9 @@ type Cpu<W, O> = Machine<Cpux, W, O>;
 
 #[derive(Clone)]
 struct Control {
-    multiplier: multiplier::Multiplier,
+    timing: Timing,
+    cache: Cache,
+    multiplier: Multiplier,
     peripherals: peripherals::Peripherals,
 }
 
@@ -41,9 +50,21 @@ fn register_number(index: usize) -> u8 {
     index as u8 + if index < 2 { 1 } else { 2 }
 }
 
+#[cold]
+fn refuse<W: Word, O: Observer>(m: &mut Cpu<W, O>, refusal: Refusal) -> Stop {
+    match refusal {
+        Refusal::Unknown(word) => m.fail(Kind::Opcode, format_args!("the unknown opcode {word:#06x}")),
+        Refusal::TooNew(word) => m.fail(
+            Kind::Missing,
+            format_args!(
+                "the opcode {word:#06x} is an MSP430X instruction, which a series-1 MSP430 does not have"
+            ),
+        ),
+    }
+}
+
 impl Core for Cpux {
-    /// An instruction, or the first word of something that is none.
-    type Op = Result<Instruction, u16>;
+    type Op = Result<Instruction, Refusal>;
     type Control = Control;
 
     #[rustfmt::skip]
@@ -51,28 +72,35 @@ impl Core for Cpux {
         ("sp", 20), ("sr", 9), ("r4", 20), ("r5", 20), ("r6", 20), ("r7", 20), ("r8", 20),
         ("r9", 20), ("r10", 20), ("r11", 20), ("r12", 20), ("r13", 20), ("r14", 20), ("r15", 20),
     ];
-    /// In the gap between RAM and FRAM.
     const RAM_WORD: u32 = 2;
+    /// In the gap between RAM and FRAM.
     const HOST: u32 = 0x3ABC;
 
     fn control(chip: &Chip) -> Result<Control, String> {
-        if chip.timing != "cpux" {
-            return Err(format!("the MSP430X has no timing {:?}: its only one is cpux", chip.timing));
-        }
-        let peripherals = peripherals::Peripherals::new(chip)?;
-        Ok(Control { multiplier: Default::default(), peripherals })
+        let timing = Timing::named(&chip.timing)?;
+        let has_wait_state = timing == Timing::Fram16Mhz;
+        Ok(Control {
+            timing,
+            cache: Cache::new(if has_wait_state { chip.flash.clone() } else { 0..0 }),
+            multiplier: Multiplier::new(timing),
+            peripherals: peripherals::Peripherals::new(chip, has_wait_state)?,
+        })
     }
 
-    fn decode(_: &Control, address: u32, bytes: [u8; 8]) -> Self::Op {
+    fn mac_register(control: &Control) -> Option<Range<u32>> {
+        (control.timing == Timing::Series1Mac).then_some(MAC_REGISTER)
+    }
+
+    fn decode(control: &Control, address: u32, bytes: [u8; 8]) -> Self::Op {
         let words = std::array::from_fn(|i| u16::from_le_bytes([bytes[2 * i], bytes[2 * i + 1]]));
-        decode::decode(address, words).ok_or(words[0])
+        decode::decode(control.timing, address, words)
     }
 
     #[inline(always)]
     fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Self::Op) -> Step {
         match op {
             Ok(instruction) => execute::execute(m, instruction),
-            Err(word) => Err(m.fail(Kind::Opcode, format_args!("the unknown opcode {word:#06x}"))),
+            Err(refusal) => Err(refuse(m, *refusal)),
         }
     }
 

@@ -9,6 +9,7 @@ use machine::{Class, Dependence, Kind, Observer, Step, Stop, Word};
 
 use crate::Cpu;
 use crate::registers::MULTIPLIER;
+use crate::timing::Timing;
 
 pub const ADDRESSES: Range<u32> = 0x4C0..0x4EE;
 
@@ -54,6 +55,8 @@ const NEVER: u64 = u64::MAX;
 
 #[derive(Clone, Default)]
 pub struct Multiplier {
+    /// This chip has only the registers below this address.
+    end: u32,
     settings: u32,
     /// The cycle from which each of `NAMES` may be read.
     ready: [u64; 5],
@@ -63,6 +66,15 @@ pub struct Multiplier {
 }
 
 impl Multiplier {
+    pub fn new(timing: Timing) -> Self {
+        let end = match timing {
+            Timing::Cpux | Timing::Fram16Mhz => ADDRESSES.end,
+            Timing::Series1 => MPY32L,
+            Timing::Series1Mac => ADDRESSES.start,
+        };
+        Self { end, ..Self::default() }
+    }
+
     #[inline]
     fn has(&self, setting: u32) -> bool {
         self.settings & setting != 0
@@ -72,6 +84,15 @@ impl Multiplier {
 #[cold]
 fn misuse<W: Word, O: Observer>(m: &mut Cpu<W, O>, message: &str) -> Stop {
     m.fail(Kind::Multiplier, format_args!("{message}"))
+}
+
+#[cold]
+fn missing<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: u32) -> Stop {
+    let what = match m.control.timing {
+        Timing::Series1Mac => "the peripheral multiplier, which the multiply-accumulate extension replaces",
+        _ => "the multiplier for 32-bit products, which a series-1 MSP430 does not have",
+    };
+    m.fail(Kind::Missing, format_args!("{address:#x} is a register of {what}"))
 }
 
 #[cold]
@@ -108,6 +129,9 @@ fn result_word(register: u32) -> usize {
 #[inline(always)]
 pub fn read<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: u32, bytes: u32) -> Step<W> {
     let (state, register) = (&m.control.multiplier, address & !1);
+    if address >= state.end {
+        return Err(missing(m, address));
+    }
     let (value, word) = match register {
         // RES0 is valid before OP2H arrives, and does not depend on it.
         RESLO | RES0 if state.awaits_op2h => {
@@ -136,6 +160,9 @@ pub fn write<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: u32, bytes: u32, 
         #[inline(always)]
         move || {
             let state = &m.control.multiplier;
+            if address >= state.end {
+                return Err(missing(m, address));
+            }
             if (m.cycles < state.free || state.awaits_op2h) && address != OP2H {
                 hold_write(m)?;
             }

@@ -55,6 +55,7 @@ pub struct Peripherals {
     values: [u32; RESET.len()],
     clocks_unlocked: bool,
     trigger_mask: u32,
+    has_wait_state: bool,
 }
 
 fn place(register: u32) -> Option<usize> {
@@ -62,7 +63,7 @@ fn place(register: u32) -> Option<usize> {
 }
 
 impl Peripherals {
-    pub fn new(chip: &Chip) -> Result<Self, String> {
+    pub fn new(chip: &Chip, has_wait_state: bool) -> Result<Self, String> {
         if chip.peripherals != "fr5969" {
             return Err(format!("the MSP430X has no peripherals {:?}: only fr5969", chip.peripherals));
         }
@@ -70,7 +71,7 @@ impl Peripherals {
             return Err(format!("the trigger must be on port 1, which has no pin {}", chip.trigger_pin));
         }
         let values = RESET.map(|(_, value)| value);
-        Ok(Self { values, clocks_unlocked: false, trigger_mask: 1 << chip.trigger_pin })
+        Ok(Self { values, clocks_unlocked: false, trigger_mask: 1 << chip.trigger_pin, has_wait_state })
     }
 
     fn get(&self, register: u32) -> u32 {
@@ -135,7 +136,10 @@ impl Peripherals {
             FRCTL0 | CSCTL0 if whole && password != 0xA5 => {
                 return Err("a write to FRCTL0 or CSCTL0 without its password resets the chip");
             }
-            FRCTL0 if value & 0x70 != 0 => return Err("FRAM wait states are not modelled"),
+            // The timing decides on the wait state, so that one image runs at both speeds.
+            FRCTL0 if value >> 4 & 7 > self.has_wait_state.into() => {
+                return Err("FRAM wait states are not modelled, except for the one of the timing fram-16mhz");
+            }
             WDTCTL | FRCTL0 => kept |= 0xFF00,
             CSCTL0 => (self.clocks_unlocked, kept) = (password == 0xA5, !0),
             CSCTL1..=CSCTL6 if !self.clocks_unlocked => {

@@ -1,5 +1,7 @@
 //! The core as the rest of the simulator sees it: its state, its registers and its calling convention.
 
+use std::ops::Range;
+
 use machine::{Chip, Class, Core, Flow, Kind, Machine, Observer, Step, Word};
 
 use crate::decode::Architecture;
@@ -56,6 +58,7 @@ macro_rules! registers {
     ($($bits:literal: $($name:ident)*;)*) => { &[$($((stringify!($name), $bits),)*)*] };
 }
 
+const MAC_REGISTER: Range<u32> = 0x5000_0000..0x5000_0004;
 const FIRST_FLAG: usize = 15;
 const FIRST_FPU: usize = 21;
 
@@ -77,11 +80,12 @@ impl Core for Cortex {
         let (architecture, timing) = match (chip.core.as_str(), chip.timing.as_str()) {
             ("armv6m", "m0") => (Architecture::V6M, Timing::M0),
             ("armv6m", "m0+") => (Architecture::V6M, Timing::M0Plus),
+            ("armv6m", "m0+mac") => (Architecture::V6M, Timing::M0PlusMac),
             ("armv7em", "m4") => (Architecture::V7EM, Timing::M4),
             ("armv7em", "m4-prefetch") => (Architecture::V7EM, Timing::M4Prefetch),
             (core, timing) => {
                 return Err(format!(
-                    "{core} has no timing {timing:?}: armv6m has m0 and m0+, and armv7em has m4 and m4-prefetch"
+                    "{core} has no timing {timing:?}: armv6m has m0, m0+ and m0+mac, and armv7em has m4 and m4-prefetch"
                 ));
             }
         };
@@ -95,6 +99,10 @@ impl Core for Cortex {
             stm32: Stm32::new(chip, architecture)?,
             vector_table: chip.flash.start,
         })
+    }
+
+    fn mac_register(control: &Control) -> Option<Range<u32>> {
+        (control.timing == Timing::M0PlusMac).then_some(MAC_REGISTER)
     }
 
     fn decode(control: &Control, address: u32, bytes: [u8; 8]) -> Instruction {

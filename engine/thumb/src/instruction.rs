@@ -23,7 +23,10 @@ pub struct Instruction {
 
 impl Instruction {
     pub fn new(architecture: Architecture, timing: Timing, address: u32, first: u16, second: u16) -> Self {
-        let op = decode(architecture, address, first, second);
+        let op = match decode(architecture, address, first, second) {
+            Op::Multiply { rd, rn, .. } if timing == Timing::M0PlusMac => Op::MultiplyByMode { rd, rn },
+            op => op,
+        };
         let bytes = if is_wide(first) { 4 } else { 2 };
         let moves_stack = (computed_registers(op) | transferred_registers(op)) & set(&[SP]) != 0;
         Self {

@@ -333,6 +333,11 @@ pub enum Op {
         rn: Reg,
         rm: Reg,
     },
+    /// MULS on a chip with the multiply-accumulate extension, whose mode decides what it does.
+    MultiplyByMode {
+        rd: Reg,
+        rn: Reg,
+    },
     MultiplyAdd {
         subtract: bool,
         rd: Reg,

@@ -12,6 +12,8 @@ use crate::op::{Address, Fpu, Op, PC, Width};
 pub enum Timing {
     M0,
     M0Plus,
+    /// The M0+ with the multiply-accumulate extension.
+    M0PlusMac,
     M4,
     M4Prefetch,
 }
@@ -71,7 +73,7 @@ impl Timing {
     /// What a conditional branch costs more when it is taken.
     #[inline(always)]
     pub fn refill(self) -> u32 {
-        if self == Self::M0Plus { 1 } else { 2 }
+        if matches!(self, Self::M0Plus | Self::M0PlusMac) { 1 } else { 2 }
     }
 
     /// `straddles` says that the instruction has 32 bits and starts in the middle of a word.

@@ -18,6 +18,7 @@ MEANINGS = {
     "branch": "a secret decides a branch",
     "skip": "a secret decides whether an instruction runs",
     "address": "a secret is part of an address",
+    "cache": "a secret changes the time, through the cache, with an address in FRAM",
     "variable-time": "a secret sets how long an instruction takes",
     "peripheral": "a secret sets a peripheral",
     "cycles": "the cycle count depends on a secret, and no traced branch explains it",
@@ -178,9 +179,8 @@ class Findings:
 
     def _origins(self) -> dict[tuple[Spot, str], Spot]:
         """Where the first secret address of each access was made."""
-        firsts = [
-            met[0] for (_, kind), met in _grouped(self._met, lambda it: it.key).items() if kind == "address"
-        ]
+        by_key = _grouped(self._met, lambda it: it.key)
+        firsts = [met[0] for (_, kind), met in by_key.items() if kind in ("address", "cache")]
         origins: dict[tuple[Spot, str], Spot] = {}
         for path, met in _grouped(firsts, lambda each: each.path).items():
             until = max(each.hit.cycle for each in met) + 1

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-_CHANGES_CYCLES = ("branch", "skip", "variable-time")
+_CHANGES_CYCLES = ("branch", "skip", "cache", "variable-time")
 _MOST_POINTS_DRAWN = 12
 
 

@@ -66,7 +66,10 @@ class Core(ABC):
     timings: tuple[str, ...]
     """The engine's timing tables for this core. The first is the default."""
     foreign_timings: tuple[str, ...] = ()
-    """Those of `timings` that are for a set-up which our start-up code does not make."""
+    """Those of `timings` that are used only on request: for a set-up which our start-up code does not make,
+    or for a chip that cannot run every image."""
+    mac_timing: str | None = None
+    """The one of `foreign_timings` whose chip has the multiply-accumulate extension. No real chip has it."""
     peripherals: tuple[str, ...]
     """The sets of clock, UART and port registers that the engine has for this core."""
     trigger_pins = 8

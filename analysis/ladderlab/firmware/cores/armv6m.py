@@ -13,7 +13,9 @@ class Armv6m(CortexM):
     modelled = "the Cortex-M0 and M0+"
     default_target = "stm32f0"
     position = 2
-    timings = ("m0", "m0+")
+    mac_timing = "m0+mac"
+    timings = ("m0", "m0+", mac_timing)
+    foreign_timings = (mac_timing,)
     cycle_limit = 300_000_000
     tvla_traces = 50_000
 

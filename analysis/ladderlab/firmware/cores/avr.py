@@ -20,7 +20,9 @@ class Avr(Core):
     default_target = "xmega"
     position = 3
     word_bytes = 1
-    timings = ("xmega", "atmega")
+    mac_timing = "atmega-mac"
+    timings = ("xmega", "atmega", mac_timing)
+    foreign_timings = (mac_timing,)
     peripherals = ("xmega",)
     tvla_traces = 20_000
     elf_machine = "EM_AVR"

@@ -22,7 +22,9 @@ class Msp430x(Core):
     default_target = "msp430"
     position = 4
     word_bytes = 2
-    timings = ("cpux",)
+    mac_timing = "series-1-mac"
+    foreign_timings = ("fram-16mhz", "series-1", mac_timing)
+    timings = ("cpux", *foreign_timings)
     peripherals = ("fr5969",)
     tvla_traces = 30_000
     elf_machine = "EM_MSP430"

@@ -39,7 +39,7 @@ OWN_CODE_FACTOR = 4
 class Dependence(NamedTuple):
     address: int
     kind: str
-    """branch, skip, address, variable-time or peripheral; or declassified, for a mark that was passed."""
+    """branch, skip, address, cache, variable-time or peripheral; or declassified, for a mark that was passed."""
     times: int
 
 

@@ -13,7 +13,8 @@ pub(crate) const CAPACITY: usize = 128;
 const PLACES: usize = 10;
 
 impl Bus {
-    /// Where a cycle keeps the value. Buses that carry the same value whenever both are driven share a place.
+    /// Where a cycle keeps the value. Buses that carry the same value whenever both are driven share a place,
+    /// and so do those that are never driven together.
     #[inline(always)]
     pub(crate) const fn place(self) -> usize {
         match self {
@@ -26,7 +27,7 @@ impl Bus {
             Self::Address => 6,
             Self::Memory | Self::Load | Self::Store => 7,
             Self::RamWord => 8,
-            Self::Cell => 9,
+            Self::Cell | Self::ThirdRegister => 9,
         }
     }
 
@@ -47,6 +48,8 @@ pub(crate) struct Log<W> {
     pub values: Box<[[W; PLACES]; CAPACITY]>,
     /// For each cycle, a bit for each [`Bus`] that it drove: one row for the first eight, and one for the rest.
     driven: [[u8; CAPACITY]; 2],
+    /// A bit for each cycle that drove [`Bus::ThirdRegister`]. It is kept apart so that no other cycle pays for it.
+    thirds: u128,
     pub classes: [Class; CAPACITY],
     /// How many cycles have ended.
     pub cycles: usize,
@@ -58,6 +61,7 @@ impl<W: Word> Default for Log<W> {
         Self {
             values: vec![[W::splat(0); PLACES]; CAPACITY].try_into().ok().expect("the length is right"),
             driven: [[0; CAPACITY]; 2],
+            thirds: 0,
             classes: [Class::Stall; CAPACITY],
             cycles: 0,
             driving: 0,
@@ -71,6 +75,9 @@ impl<W: Word> Log<W> {
     pub fn cycles_that_drove(&self, bus: Bus, first: usize, count: usize) -> u64 {
         // A product with this gathers the lowest bits of eight bytes in its top byte.
         const GATHER: u64 = 0x0102_0408_1020_4080;
+        if bus == Bus::ThirdRegister {
+            return (self.thirds >> first) as u64;
+        }
         let (row, bit) = (&self.driven[bus as usize / 8][first..], bus as u32 % 8);
         let mut cycles = 0;
         for bytes in row[..count.next_multiple_of(8)].as_chunks::<8>().0.iter().rev() {
@@ -78,6 +85,10 @@ impl<W: Word> Log<W> {
             cycles = cycles << 8 | lowest.wrapping_mul(GATHER) >> 56;
         }
         cycles & (u64::MAX >> (64 - count))
+    }
+
+    pub fn clear(&mut self) {
+        (self.cycles, self.thirds) = (0, 0);
     }
 
     #[inline(always)]
@@ -112,6 +123,12 @@ impl<W: Word> Buses<W> for Log<W> {
     #[inline(always)]
     fn register(&mut self, old: W, new: W) {
         self.drive(Bus::Register, usize::from(self.driving & Bus::Register.bit() != 0), old ^ new);
+    }
+
+    #[inline(always)]
+    fn third_register(&mut self, old: W, new: W) {
+        self.note(Bus::ThirdRegister.place(), 0, old ^ new);
+        self.thirds |= 1 << (self.cycles % CAPACITY);
     }
 
     #[inline(always)]

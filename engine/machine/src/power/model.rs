@@ -47,6 +47,8 @@ pub(crate) enum Bus {
     RamWord,
     /// The bits that a store changes in RAM.
     Cell,
+    /// The bits that change in the top accumulator of the multiply-accumulate extension.
+    ThirdRegister,
 }
 
 const BUS_NAMES: [(&str, Bus); 13] = [
@@ -98,6 +100,12 @@ impl Term {
 }
 
 pub struct Model {
+    pub(crate) plain: Weights,
+    /// For a chip that can overwrite three registers in a cycle, whose levels need more room.
+    pub(crate) extended: Weights,
+}
+
+pub(crate) struct Weights {
     pub(crate) fixed_point: FixedPoint,
     /// The same model for the quicker observer, if that can express it.
     pub(crate) small: Option<SmallWeights>,
@@ -106,6 +114,20 @@ pub struct Model {
 impl Model {
     /// `levels` is in the order of [`Class`]. `taps` starts with what a level adds to its own cycle's sample.
     pub fn new(levels: [f64; 6], terms: &[Term], taps: &[f64]) -> Result<Self, String> {
+        let seconds = terms.iter().filter(|term| term.bus == Bus::SecondRegister);
+        let thirds = seconds.map(|&term| Term { bus: Bus::ThirdRegister, ..term });
+        let all: Vec<Term> = terms.iter().copied().chain(thirds).collect();
+        Ok(Self { plain: Weights::new(levels, terms, taps)?, extended: Weights::new(levels, &all, taps)? })
+    }
+
+    /// The sample of a chip that has been waiting for a long time.
+    pub(crate) fn idle_sample(&self) -> i16 {
+        self.plain.fixed_point.idle_sample()
+    }
+}
+
+impl Weights {
+    fn new(levels: [f64; 6], terms: &[Term], taps: &[f64]) -> Result<Self, String> {
         if !(1..=MAX_TAPS).contains(&taps.len()) {
             return Err(format!("a response has 1 to {MAX_TAPS} taps"));
         }
@@ -121,10 +143,5 @@ impl Model {
             fixed_point: FixedPoint::new(levels, terms, taps, highest_level, gain),
             small: SmallWeights::new(levels, terms, taps).filter(|_| never_clips),
         })
-    }
-
-    /// The sample of a chip that has been waiting for a long time.
-    pub(crate) fn idle_sample(&self) -> i16 {
-        self.fixed_point.idle_sample()
     }
 }

@@ -1,6 +1,7 @@
 //! How a core tells of what its buses carry.
 //!
 //! In one cycle a core drives each bus at most once and overwrites at most two registers, and then ticks.
+//! Only [`Machine::multiply_accumulate`] overwrites three.
 
 use super::Class;
 use crate::state::REGS;
@@ -29,6 +30,10 @@ pub trait Buses<W: Word>: Default + Send + Sync {
     }
     #[inline(always)]
     fn register(&mut self, _old: W, _new: W) {}
+    #[inline(always)]
+    fn third_register(&mut self, old: W, new: W) {
+        self.register(old, new);
+    }
     #[inline(always)]
     fn memory(&mut self, _address: W, _data: W, _is_store: bool) {}
     #[inline(always)]

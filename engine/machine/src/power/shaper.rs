@@ -122,7 +122,7 @@ impl<'a, W: Word> Shaper<'a, W> {
 
     /// Empties the log, and makes a sample for each of its cycles. The samples lag by [`DELAY`].
     pub fn take(&mut self, log: &mut Log<W::Plain>) {
-        let cycles = std::mem::take(&mut log.cycles);
+        let cycles = log.cycles;
         assert!(cycles <= CAPACITY, "an instruction took more cycles than a log holds");
         W::outlined(
             #[inline(always)]
@@ -134,6 +134,7 @@ impl<'a, W: Word> Shaper<'a, W> {
                 self.respond(cycles);
             },
         );
+        log.clear();
     }
 
     /// Adds each term's counts in `count` cycles of the log to the sums.

@@ -43,7 +43,9 @@ impl SmallWeights {
             (&[Bus::Address], true),
             (&[Bus::Register, Bus::SecondRegister], false),
         ];
-        let (mut weights, mut found) = (Vec::new(), 0);
+        // The terms of a third register are copies of the second's.
+        let mut found = terms.iter().filter(|term| term.bus == Bus::ThirdRegister).count();
+        let mut weights = Vec::new();
         for (buses, flips) in GROUPS {
             let of =
                 |bus| terms.iter().filter(move |term| (term.bus, term.flips, term.offset) == (bus, flips, 0));

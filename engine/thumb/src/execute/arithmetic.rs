@@ -171,6 +171,17 @@ pub fn multiply<W: Word, O: Observer>(
     retire(m, gate, Class::Multiply, [a, b], rd, product);
 }
 
+/// In the extension's mode, MULS adds its 64-bit product to r5:r4:r3, and changes nothing else.
+#[inline(always)]
+pub fn multiply_by_mode<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, rd: Reg, rn: Reg) {
+    const LOWEST_ACCUMULATOR: usize = 3;
+    if m.accumulates() {
+        m.multiply_accumulate([m.reg(rn), m.reg(rd)], LOWEST_ACCUMULATOR, u32::BITS);
+    } else {
+        multiply(m, gate, SetFlags::Always, rd, rn, rd);
+    }
+}
+
 #[inline(always)]
 pub fn umaal<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, low: Reg, high: Reg, rn: Reg, rm: Reg) {
     let (a, b, first, second) = (m.reg(rn), m.reg(rm), m.reg(low), m.reg(high));

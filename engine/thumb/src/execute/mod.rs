@@ -181,6 +181,10 @@ fn less_common<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, &op: &Op) ->
         Op::LoadPc { .. } | Op::TableBranch { .. } | Op::LoadExclusive { .. } | Op::StoreExclusive { .. } => {
             memory::rare(m, op)
         }
+        Op::MultiplyByMode { rd, rn } => {
+            arithmetic::multiply_by_mode(m, gate, rd, rn);
+            Ok(())
+        }
         Op::Fpu(op) => fpu::execute(m, gate, op),
         Op::IfThen { .. }
         | Op::Nop
