@@ -1,4 +1,4 @@
-"""A side-channel testbed for X25519 on microcontrollers.
+"""A side-channel testbed for ECDH on microcontrollers.
 
 The names in `__all__`, and those of `ladderlab.labs` and `ladderlab.signal`, are the public interface. Every
 other submodule is internal.

@@ -29,6 +29,7 @@ def attack(
     quick: bool = False,
     firmware: Firmware | None = None,
     target: PathLike | None = None,
+    curve: str | None = None,
     variant: PathLike | None = None,
     validate: bool = False,
     progress: Progress | None = None,
@@ -62,6 +63,7 @@ def attack(
         "target": target,
         "variant": variant,
         "validate": validate,
+        "curve": curve,
         "traces": traces,
     }
     allowance = Allowance(effort=QUICK_EFFORT if quick else 1.0)
@@ -82,6 +84,7 @@ def attack_sweep(
     seed: int = 0,
     firmware: Firmware | None = None,
     target: PathLike | None = None,
+    curve: str | None = None,
     variant: PathLike | None = None,
     validate: bool = False,
     progress: Progress | None = None,
@@ -94,7 +97,8 @@ def attack_sweep(
     the steps and the rig's settings, as far as these leave them open.
     """
     options = given(
-        {"firmware": firmware, "target": target, "variant": variant, "validate": validate, **recording}
+        {"firmware": firmware, "target": target, "curve": curve, "variant": variant, "validate": validate}
+        | {**recording}
     )
     like = None if capture is None else open_capture(capture)
     return sweep(

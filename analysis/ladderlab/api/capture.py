@@ -16,6 +16,7 @@ def capture(
     *,
     firmware: Firmware | None = None,
     target: PathLike | None = None,
+    curve: str | None = None,
     variant: PathLike | None = None,
     validate: bool = False,
     out: PathLike | None = None,
@@ -44,7 +45,7 @@ def capture(
     """Record traces into the new folder `out`, or into a new one in captures/, and open them.
 
     The default is 2,000 traces (fewer where they would pass 200 MB) of steps 0:8, fixed-vs-random-point.
-    `cycles` is a window counted from the start of X25519, in place of `steps`.
+    `cycles` is a window counted from the start of the run, in place of `steps`.
     `model` is the simulator's power model: "fitted", "classic" or a TOML file. The capture keeps a copy.
     With `keep_ram`, the simulator keeps its RAM from run to run, as a board does. Such a capture is made on
     one thread, and cannot be resumed.
@@ -60,6 +61,7 @@ def challenge(
     *,
     firmware: Firmware | None = None,
     target: PathLike | None = None,
+    curve: str | None = None,
     variant: PathLike | None = None,
     validate: bool = False,
     out: PathLike | None = None,

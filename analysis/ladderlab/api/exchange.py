@@ -22,6 +22,7 @@ def import_traces(
     source: PathLike | Sequence[PathLike] | NDArray[Any],
     *,
     out: PathLike,
+    curve: str | None = None,
     points: Given | None = None,
     outputs: Given | None = None,
     groups: Given | None = None,
@@ -40,12 +41,14 @@ def import_traces(
     `points`, `outputs`, `groups`, `public_key` and `key` each take a field's name, a .npy or text file, an
     array, or hex digits; left out, they come from the file if it has them. See docs/import-export.md.
 
+    `curve` is that of the traces. The default is what an export of ours says, or else X25519.
+
     It warns of traces that are flat, clipped, repeated or outlying. The capture's `flaws()` lists them.
     """
     capture = import_files(
         source,
         user_path(out),
-        Known(points, outputs, groups, public_key, key, steps, samples_per_cycle),
+        Known(points, outputs, groups, public_key, key, steps, samples_per_cycle, curve),
         progress or no_progress,
         array=array,
         column=column,

@@ -15,6 +15,7 @@ def fault(
     *,
     firmware: Firmware | None = None,
     target: PathLike | None = None,
+    curve: str | None = None,
     variant: PathLike | None = None,
     validate: bool = False,
     faults: int = DEFAULT_FAULTS,
@@ -27,7 +28,7 @@ def fault(
     cluster: str | Cluster | None = None,
     progress: Progress | None = None,
 ) -> FaultResult:
-    """Run X25519 `faults` times on the simulator, each time with one fault at a random moment.
+    """Run the firmware `faults` times on the simulator, each time with one fault at a random moment.
 
     `kind` is skip, register or memory; by default each gets a third. The result counts the runs that were
     `.harmless`, `.detected`, `.crashed`, or gave a `.wrong_output`. It depends on `seed`, and not on `jobs`

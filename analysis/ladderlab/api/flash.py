@@ -11,6 +11,7 @@ def flash(
     *,
     firmware: Firmware | None = None,
     target: PathLike | None = None,
+    curve: str | None = None,
     variant: PathLike | None = None,
     validate: bool = False,
     scope: str = "auto",

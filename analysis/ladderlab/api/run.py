@@ -5,15 +5,15 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.core.arguments import PathLike
 from ladderlab.core.operation import Value
 from ladderlab.firmware.image import Firmware
-from ladderlab.operations.x25519 import X25519
 
 
 def run(
     *,
     key: Value,
-    point: Value = X25519.base_point,
+    point: Value | None = None,
     firmware: Firmware | None = None,
     target: PathLike | None = None,
+    curve: str | None = None,
     variant: PathLike | None = None,
     validate: bool = False,
     seed: int | None = None,
@@ -22,8 +22,9 @@ def run(
     serial: str | None = None,
     timing: str | None = None,
 ) -> RunResult:
-    """Run one X25519 and count its cycles. On the default point, the output is the public key.
+    """Run one key agreement and count its cycles. On the default point, the output is the public key.
 
     A refusal by `validate` is a result. An output that differs from the reference's is a `RigError`.
     """
-    return run_once(Setup.choose(locals()))
+    setup = Setup.choose(locals())
+    return run_once(setup.changed(point=setup.image.operation.base_point) if point is None else setup)

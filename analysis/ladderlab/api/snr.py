@@ -17,6 +17,7 @@ def snr(
     partition: str = "swap",
     firmware: Firmware | None = None,
     target: PathLike | None = None,
+    curve: str | None = None,
     variant: PathLike | None = None,
     validate: bool = False,
     traces: int | None = None,

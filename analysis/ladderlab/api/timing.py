@@ -14,6 +14,7 @@ def timing(
     *,
     firmware: Firmware | None = None,
     target: PathLike | None = None,
+    curve: str | None = None,
     variant: PathLike | None = None,
     validate: bool = False,
     runs: int = DEFAULT_RUNS,
@@ -25,7 +26,7 @@ def timing(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> TimingResult:
-    """Check that X25519's cycles, branches and addresses depend on neither the key nor the seed.
+    """Check that a run's cycles, branches and addresses depend on neither the key nor the seed.
 
     Cycles are counted on the rig, for `runs` random and edge-case inputs, rounded up to a multiple of 16.
     Secrets are traced on the simulator, also along the sides of branches that no input took, and `.code` says

@@ -26,6 +26,7 @@ def tvla(
     engine: str = "native",
     firmware: Firmware | None = None,
     target: PathLike | None = None,
+    curve: str | None = None,
     variant: PathLike | None = None,
     validate: bool = False,
     traces: int | None = None,

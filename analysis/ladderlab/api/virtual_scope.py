@@ -13,6 +13,7 @@ def virtual_scope(
     target: PathLike | None = None,
     variant: PathLike | None = None,
     *,
+    curve: str | None = None,
     validate: bool = False,
     firmware: Firmware | None = None,
     model: str = "Husky",

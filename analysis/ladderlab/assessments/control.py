@@ -144,6 +144,7 @@ def _why_not_plain_swap_of(firmware: Firmware, other: Firmware) -> str | None:
         return "only one of our variants has a twin with the plain swap"
     wanted, found = (
         {name: each.describe()[name] for name in ("target", "field", "validate", "steps", "scalar")}
+        | {"curve": each.curve}
         | {f"{part} part": file for part, file in part_files(each).items()}
         for each in (firmware, other)
     )

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import PlainSerializer, computed_field
 
 from ladderlab.campaign import capturing
+from ladderlab.campaign.choose import SHORTCUTS
 from ladderlab.campaign.recording import Campaign
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
@@ -78,7 +79,7 @@ def make_challenge(
     again = f"the same command with {option('resume', True)} {option('out', str(out))}"
     folders = [out / f"student-{number:03d}" for number in range(1, students + 1)]
     started = [folder for folder in folders if (folder / manifests.NAME).exists()]
-    same = options | {"firmware": firmware, "target": None, "variant": None, "validate": False}
+    same = options | dict.fromkeys(SHORTCUTS) | {"firmware": firmware}
     for folder in started:
         with Writer.reopen(folder) as writer:
             writer.resume_command = again

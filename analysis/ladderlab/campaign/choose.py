@@ -14,6 +14,9 @@ from ladderlab.firmware.recipe import Recipe
 from ladderlab.rigs.scopes import attached_target
 from ladderlab.rigs.sim.preflight import require_generator, run_cycles
 
+SHORTCUTS = ("target", "curve", "variant", "validate")
+"""The keywords that name one of our firmwares, in place of `firmware`."""
+
 _DEFAULT_STEPS = 8
 # Outside code marks no steps. A 32nd of its run is some nine steps, and a 16th is well past its set-up.
 _DEFAULT_START_SHARE, _DEFAULT_LENGTH_SHARE = 16, 32
@@ -28,16 +31,13 @@ def built(recipe: Recipe) -> Firmware:
 
 
 def named_firmware(options: Mapping[str, Any]) -> Firmware | Recipe | None:
-    """What `firmware`, or its shortcuts `target`, `variant` and `validate`, name.
-
-    It is None if none is set.
-    """
+    """What `firmware`, or its `SHORTCUTS`, name. It is None if none is set."""
     firmware = options.get("firmware")
-    shortcuts = given({name: options.get(name) for name in ("target", "variant", "validate")})
+    shortcuts = given({name: options.get(name) for name in SHORTCUTS})
     if firmware is None:
         return Recipe(**shortcuts) if shortcuts else None
     if shortcuts:
-        raise InputError("give either firmware, or target, variant and validate, not both")
+        raise InputError("give either firmware, or target, curve, variant and validate, not both")
     if isinstance(firmware, str | os.PathLike):
         raise InputError(f"firmware must come from ladderlab.build(); for a name, write variant={firmware!r}")
     return firmware

@@ -65,6 +65,7 @@ class Campaign:
 
         def describe(count: int) -> Manifest:
             return Manifest(
+                curve=manifests.stored_curve(self.plan.operation),
                 origin=self.rig.abilities.origin,
                 traces=count,
                 samples=samples,

@@ -17,11 +17,13 @@ class RunResult(AboutFirmware):
     origin: str
     firmware: Hidden[Firmware]
     output: Hex | None
-    """The output, which equals the reference's. It is None if the firmware refused."""
+    """The output, which equals the reference's if there is one. It is None if the firmware refused."""
     refused: str | None
     """The firmware's reason, if it refused."""
     cycles: int | None
     """How long the run took. It is None on a Nano, which cannot count cycles."""
+    has_reference: bool = True
+    """It is false for a point that is off its curve: no output is right for that."""
 
     @property
     def _firmware(self) -> Firmware:
@@ -34,7 +36,8 @@ def run_once(setup: Setup) -> RunResult:
     with setup.open_rig() as rig:
         replies = rig.run(inputs)
     status, cycles = int(replies.status[0]), int(replies.cycles[0]) if rig.counts_cycles else None
+    is_known = bool(rig.firmware.operation.has_reference(inputs.points)[0])
     if status in list(Status) and Status(status).is_refusal:
-        return RunResult(rig.origin, rig.firmware, None, checks.reason(status), cycles)
+        return RunResult(rig.origin, rig.firmware, None, checks.reason(status), cycles, is_known)
     checks.check_finished(rig.firmware.operation, inputs, replies)
-    return RunResult(rig.origin, rig.firmware, replies.outputs[0].tobytes(), None, cycles)
+    return RunResult(rig.origin, rig.firmware, replies.outputs[0].tobytes(), None, cycles, is_known)

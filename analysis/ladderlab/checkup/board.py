@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from ladderlab.checkup.result import Check
 from ladderlab.checkup.software import known_inputs
-from ladderlab.core.errors import RigError
-from ladderlab.core.operation import Operation
+from ladderlab.core.errors import InputError, RigError
 from ladderlab.core.wording import command, flag
 from ladderlab.firmware.catalog import Target, load_target
-from ladderlab.operations.x25519 import X25519
+from ladderlab.firmware.image import operation_in
 from ladderlab.rigs.chipwhisperer.layout import FEWEST_SAMPLES
 from ladderlab.rigs.chipwhisperer.programmers import INSTALL_MSPDEBUG, programmer_of
 from ladderlab.rigs.chipwhisperer.runner import Runner, prepare
@@ -38,7 +37,7 @@ def check_board(station: Station, wanted: str | None) -> Iterator[Check]:
         yield Check("firmware", "failed", f"{identity} is for another board", flash)
     else:
         yield Check("firmware", "ok", identity)
-        yield _check_known_answer(station, X25519, flash)
+        yield _check_known_answer(station, identity, flash)
 
 
 def _check_chip(target: Target, expected: Target | None) -> Check:
@@ -52,14 +51,15 @@ def _check_chip(target: Target, expected: Target | None) -> Check:
     return Check("mspdebug", "failed", "not on the PATH", INSTALL_MSPDEBUG.capitalize())
 
 
-def _check_known_answer(station: Station, operation: Operation, flash: str) -> Check:
-    known = operation.known_answer
+def _check_known_answer(station: Station, identity: str, flash: str) -> Check:
     try:
+        operation = operation_in(identity)
         station.set_sampling(Sampling(1, station.scope.model.bits))
         runner = Runner(station, operation)
         shot = runner.shoot(prepare(operation, known_inputs(operation))[0], (0, FEWEST_SAMPLES))
-    except RigError as error:
+    except (InputError, RigError) as error:
         return Check("known answer", "failed", str(error))
+    known = operation.known_answer
     if shot.answer.payload != known.output:
         return Check("known answer", "failed", f"the board does not give {known.source}'s answer", flash)
     found = f"{known.source}'s answer and a trigger"

@@ -6,7 +6,7 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.wording import naming_flags, option
 
 
-def run_checkup(target: str | None, scope: str, serial: str | None) -> DoctorResult:
+def run_checkup(target: str | None, curve: str | None, scope: str, serial: str | None) -> DoctorResult:
     """Make every check that can be made. `target` is the board to expect, as the user wrote it."""
     engine = check_engine()
     if engine.status == "failed":
@@ -17,6 +17,7 @@ def run_checkup(target: str | None, scope: str, serial: str | None) -> DoctorRes
     from ladderlab.checkup.software import check_software
     from ladderlab.firmware.catalog import load_target
     from ladderlab.firmware.recipe import DEFAULT_TARGET
+    from ladderlab.operations.catalog import load_operation
     from ladderlab.rigs.scopes import chosen_scope
 
     scope = chosen_scope(scope)
@@ -24,8 +25,7 @@ def run_checkup(target: str | None, scope: str, serial: str | None) -> DoctorRes
         raise InputError(f"{option('serial')} is for a scope: add {option('scope', 'hardware')}")
     # The default target is the first in the catalogue.
     built_for = load_target(DEFAULT_TARGET if target is None else target)
+    software = check_software(built_for, load_operation(curve))
     # The errors that the checks meet become part of the result, which names flags whoever asks.
     with naming_flags():
-        return DoctorResult(
-            (engine, check_extras(), *check_software(built_for), *check_scope(target, scope, serial))
-        )
+        return DoctorResult((engine, check_extras(), *software, *check_scope(target, scope, serial)))

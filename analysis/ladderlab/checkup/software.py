@@ -23,16 +23,15 @@ def known_inputs(operation: Operation) -> Inputs:
     return replace(Inputs.extreme(operation)[:1], keys=as_rows([known.key]), points=as_rows([known.point]))
 
 
-def check_software(target: Target) -> Iterator[Check]:
-    """Build the variant `base` for this target, and simulate one run of it."""
+def check_software(target: Target, operation: Operation) -> Iterator[Check]:
+    """Build the variant `base` for this target and operation, and simulate one run of it."""
     try:
-        firmware = build_firmware(target, DEFAULT_VARIANT)
+        firmware = build_firmware(target, DEFAULT_VARIANT, operation=operation)
     except (LadderlabError, OSError) as error:
         fix = f"{REINSTALL}, or set LADDERLAB_CACHE to a folder that you may write to"
         yield Check("toolchain", "failed", str(error), fix)
         return
     yield Check("toolchain", "ok", f"{firmware.compiler} builds {target.name} into {cache_folder()}")
-    operation = firmware.operation
     try:
         with SimulatedRig(firmware) as rig:
             (cycles,) = check_whole_runs(rig, known_inputs(operation)).cycles

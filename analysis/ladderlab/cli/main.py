@@ -51,7 +51,7 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """A side-channel testbed for X25519 on microcontrollers.
+    """A side-channel testbed for ECDH on microcontrollers.
 
     Start with: cw capture --variant rand
     """

@@ -130,17 +130,20 @@ class _VariantOptions(OptionGroup):
 
 @dataclass(frozen=True)
 class OwnCodeOptions(OptionGroup):
-    """An X25519 from outside."""
+    """Code from outside."""
 
     source: Annotated[
-        list[Path] | None, option("--source", "FILE...", "Your own X25519, as C and assembly files.")
+        list[Path] | None, option("--source", "FILE...", "Your own code, as C and assembly files.")
     ] = None
     elf: Annotated[
         Path | None,
-        option("--elf", "FILE", "Your own X25519, in an image from any toolchain. Simulated only."),
+        option("--elf", "FILE", "Your own code, in an image from any toolchain. Simulated only."),
     ] = None
     function: Annotated[
-        str | None, option("--function", "NAME", "The function to call in your code. Default: x25519.")
+        str | None,
+        option(
+            "--function", "NAME", "The function to call in your code. Default: x25519, or ecdh with --curve."
+        ),
     ] = None
     args: Annotated[str | None, option("--args", "LIST", "Its arguments. Default: out,scalar,point.")] = None
     rng_function: Annotated[
@@ -228,10 +231,12 @@ class CaptureOptions(RigOptions):
     ] = None
     steps: Annotated[
         str | None,
-        option("--steps", "A:B|all", "Ladder steps, without B. Step 0 handles key bit 254. Default: 0:8."),
+        option(
+            "--steps", "A:B|all", "Ladder steps, without B. They go from the top key bit down. Default: 0:8."
+        ),
     ] = None
     cycles: Annotated[
-        str | None, option("--cycles", "A:B|all", "In place of --steps: cycles from the start of X25519.")
+        str | None, option("--cycles", "A:B|all", "In place of --steps: cycles from the start of the run.")
     ] = None
     key: Annotated[str | None, option("--key", "HEX", "The fixed key. Default: drawn from the seed.")] = None
     point: Annotated[

@@ -58,6 +58,7 @@ def describe_capture(out: Output, capture: Capture, **more: str) -> None:
     out.fields(
         {
             "firmware": firmware and firmware_text(firmware),
+            "curve": capture.operation.name if imported else None,
             "source": f"{settings['source']}{before}" if "source" in settings else None,
             "scaling": _scaling_text(settings),
             "window": capture.window,

@@ -64,7 +64,7 @@ def build_firmware(
         *(_expand(target, operation, Path(source).resolve()) for source in extra_sources),
     ]
     calls = [f"-I{COMMON / PORTABLE}"] if field == PORTABLE else []
-    calls += _operation_flags(operation)
+    calls += operation_flags(operation)
     flags = [*calls, *_variant_flags(variant, validate)]
     if step:
         ladder.append(step)
@@ -117,7 +117,7 @@ def compile_harness(
     target.require_sources()
     main, *others = (COMMON / name for name in _HARNESS)
     by_words = [] if variant.key == "copy" else ["-DRANDOM_BY_WORDS"]
-    flags = [*flags, *_operation_flags(variant.operation)]
+    flags = [*flags, *operation_flags(variant.operation)]
     return [
         *compile_sources(target, _board_sources(target, variant.operation), flags),
         *compile_sources(target, [main], ["-Os", *flags, *_variant_flags(variant, validate)]),
@@ -185,7 +185,7 @@ def _expand(target: Target, operation: Operation, source: Path) -> Path:
     return toolchain.generate(source, [*target.folders, COMMON / sources.family], sources.script_arguments)
 
 
-def _operation_flags(operation: Operation) -> list[str]:
+def operation_flags(operation: Operation) -> list[str]:
     """Puts a family's headers before those of X25519, and gives the macros of targets/common/operation.h."""
     sources = operation.sources
     if not sources.family:

@@ -26,7 +26,7 @@ RNG_TYPES = {"buffer": "uint8_t *", "length": "size_t", "length64": "uint64_t", 
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,254}")
 _SYNONYMS = {"output": "out", "key": "scalar", "buf": "buffer", "len": "length", "ctx": "context"}
-_LIKELY = re.compile("25519|scalarmult|scalar_mult|smult", re.IGNORECASE)
+_LIKELY = re.compile("25519|scalarmult|scalar_mult|smult|ecdh", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,10 @@ class External(Document):
     hook_offset: int = 0
     """Where, in the file of an image, our generator's ELF follows the user's. 0 if there is none."""
 
-    def variant(self, function: str) -> Variant:
+    def variant(self, function: str, operation: Operation) -> Variant:
         """A variant that stands for the outside code. It has no steps that we know of."""
-        return Variant(
-            function[:MAX_LENGTH], f"{function}, from {flag(self.kind)}", 0, bool(self.rng_function), "key"
-        )
+        title = f"{function}, from {flag(self.kind)}"
+        return Variant(function[:MAX_LENGTH], title, 0, bool(self.rng_function), "key", operation=operation)
 
     def arguments(self, addresses: Mapping[str, int]) -> list[int]:
         return [addresses[word] if word in BUFFERS else int(word) for word in self.args]

@@ -13,7 +13,7 @@ Described = Annotated[Opaque[Firmware], PlainSerializer(Firmware.describe)]
 
 
 class AboutFirmware(Document, ABC):
-    """A result whose JSON has `target`, `variant` and `firmware`. They are null for imported traces."""
+    """A result whose JSON has `target`, `curve`, `variant` and `firmware`. An import has nulls there."""
 
     @property
     @abstractmethod
@@ -23,6 +23,11 @@ class AboutFirmware(Document, ABC):
     @property
     def _target(self) -> str | None:
         return self._firmware.target.name if self._firmware else None
+
+    @computed_field(alias="curve")
+    @property
+    def _curve(self) -> str | None:
+        return self._firmware.curve if self._firmware else None
 
     @computed_field(alias="variant")
     @property

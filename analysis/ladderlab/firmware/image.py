@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -186,7 +187,7 @@ class Firmware:
         own = known.own.restore() if known.own else None
         operation = load_operation(known.curve)
         if own:
-            variant = dataclasses.replace(own.variant(known.function), operation=operation)
+            variant = own.variant(known.function, operation)
         else:
             facts = (known.variant, known.title, known.steps, known.randomized, known.scalar)
             variant = Variant(*facts, key=known.key, indexed=known.indexed, operation=operation)
@@ -212,9 +213,16 @@ def label_text(variant: str, validate: bool) -> str:
 
 
 def identity_text(target: Target, variant: Variant, validate: bool, field: str, build_hash: str) -> str:
-    """An image in four words: target, variant (with +validate), field arithmetic and build hash.
+    """An image in four words: target, variant, field arithmetic and build hash.
 
-    The hash covers the curve.
+    The variant is followed by +validate, and by @ and the curve unless that is X25519.
     """
     name = f"{variant.name}+validate" if validate else variant.name
-    return f"{target.name} {name} {field or '-'} {build_hash}"
+    curve = f"@{variant.operation.name}" if variant.operation.sources.family else ""
+    return f"{target.name} {name}{curve} {field or '-'} {build_hash}"
+
+
+def operation_in(identity: str) -> Operation:
+    """The operation of the image that `identity_text` named."""
+    curve = re.search(r"@(\S+)", identity)
+    return load_operation(curve and curve[1])

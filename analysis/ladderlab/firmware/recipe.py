@@ -67,12 +67,14 @@ class Recipe:
         own = self._external(function)
         if self.elf is not None:
             (image,) = _paths(self.elf)
-            return build_from_elf(image, self.target, function, _with_flags(own, function, {"elf": image}))
+            return build_from_elf(
+                image, self.target, operation, function, _with_flags(own, function, {"elf": image})
+            )
         sources, folders, macros = _paths(self.source), _paths(self.include), _macros(self.define)
         level = None if self.opt is None else parse_level(self.opt)
         compiling = {"include": folders, "define": macros, "opt": level and level.removeprefix("-O")}
         own = _with_flags(own, function, {"source": sources}, **compiling)
-        return build_from_source(self._target(), function, own, sources, folders, macros, level)
+        return build_from_source(self._target(), operation, function, own, sources, folders, macros, level)
 
     def _target(self) -> Target:
         return load_target(DEFAULT_TARGET if self.target is None else self.target)

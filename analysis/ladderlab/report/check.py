@@ -33,6 +33,7 @@ def check(
     *,
     firmware: Firmware | None = None,
     target: PathLike | None = None,
+    curve: str | None = None,
     variant: PathLike | None = None,
     validate: bool = False,
     quick: bool = False,

@@ -16,6 +16,7 @@ from ladderlab.report.run import run_evaluation
 def evaluate(
     *,
     target: PathLike | Sequence[PathLike] | None = None,
+    curve: str | None = None,
     variant: PathLike | Sequence[PathLike] | None = None,
     validate: bool = False,
     firmware: Firmware | Sequence[Firmware] | None = None,
@@ -43,9 +44,9 @@ def evaluate(
     """Run every assessment on every variant, and write report.html and report.json into the folder `out`.
 
     This is `ladderlab.check` for many firmwares, with their costs, and `only`, `key_use`, `waivers` and
-    `traces` mean the same. `target` and `variant` narrow the rows. `firmware` adds to them, or with `alone`
-    gives the only ones. `from_folder` takes rows and traces from the captures there. A run that was stopped
-    goes on from its finished cells when it is repeated.
+    `traces` mean the same. `target` and `variant` narrow the rows, which are all on `curve`. `firmware` adds
+    to them, or with `alone` gives the only ones. `from_folder` takes rows and traces from the captures there.
+    A run that was stopped goes on from its finished cells when it is repeated.
     """
     options = locals()
     with open_workers(jobs, cluster, progress) as workers:

@@ -68,6 +68,12 @@ class Evaluation(Document, Drawable):
         return min(map(unwaived_leaks, standings.values()), key=(True, None, False).index, default=None)
 
     @property
+    def subject(self) -> str:
+        """The curve of the firmware, for a title. Imports alone name none."""
+        titles = dict.fromkeys(row.firmware.operation.title for row in self._rows if row.firmware)
+        return " and ".join(titles) or "ECDH"
+
+    @property
     def _columns(self) -> list[Assessment]:
         names = {cell.assessment for cell in self.cells}
         return [each for each in all_assessments() if each.name in names]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from ladderlab.campaign.choose import built
 from ladderlab.core.arguments import PathLike
 from ladderlab.core.errors import BuildError
+from ladderlab.core.operation import Operation
 from ladderlab.core.progress import Progress
 from ladderlab.core.schema import Document, Hidden
 from ladderlab.firmware.catalog import load_target, variant_names
@@ -78,6 +79,7 @@ def distinct(rows: Sequence[Row]) -> list[Row]:
 
 def choose_rows(
     targets: Sequence[PathLike],
+    operation: Operation,
     variants: Sequence[PathLike],
     own: Sequence[Firmware],
     *,
@@ -92,7 +94,9 @@ def choose_rows(
     if quick and not (variants or validate):
         wanted = list(_QUICK)
     else:
-        names = [os.fspath(name) for name in variants] or (_QUICK_VARIANTS if quick else variant_names())
+        names = [os.fspath(name) for name in variants] or (
+            _QUICK_VARIANTS if quick else variant_names(operation)
+        )
         also = names if validate else () if variants else _ALSO_VALIDATED
         wanted = [
             (name, checked) for name in names for checked in (False, True) if not checked or name in also
@@ -102,7 +106,8 @@ def choose_rows(
         for name, checked in wanted:
             progress("Building", len(rows), len(targets) * len(wanted))
             try:
-                rows.append(row_of(built(Recipe(target=target, variant=name, validate=checked))))
+                recipe = Recipe(target=target, curve=operation.name, variant=name, validate=checked)
+                rows.append(row_of(built(recipe)))
             except BuildError as error:
                 if variants or target.name in main_targets():
                     raise

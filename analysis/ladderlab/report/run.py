@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -22,11 +22,13 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.arguments import user_path, whole_number
 from ladderlab.core.errors import InputError, advising
+from ladderlab.core.operation import Operation
 from ladderlab.core.progress import Progress
 from ladderlab.core.wording import option
 from ladderlab.firmware.cores import main_targets
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.recipe import DEFAULT_TARGET, Recipe
+from ladderlab.operations.catalog import load_operation
 from ladderlab.report.assessor import Assessor
 from ladderlab.report.cell import Cell, cell_of
 from ladderlab.report.choice import chosen_assessments
@@ -41,7 +43,7 @@ from ladderlab.report.schedule import assess
 from ladderlab.rigs.scopes import attached_target, resolve_scope
 from ladderlab.rigs.settings import RigSettings
 
-_ROW_OPTIONS = ("target", "variant", "firmware", "validate", "all_targets", "alone", "traces")
+_ROW_OPTIONS = ("target", "curve", "variant", "firmware", "validate", "all_targets", "alone", "traces")
 
 
 def run_evaluation(options: Mapping[str, Any], workers: Workers) -> Evaluation:
@@ -129,8 +131,11 @@ def _rows_and_rig(options: Mapping[str, Any], progress: Progress) -> tuple[list[
             f"a scope has one board on it: name its {option('target')}, or add {option('scope', 'sim')}"
         )
     variants, validate, quick = _several(options["variant"]), options["validate"], options["quick"]
+    operation = _one_operation(options["curve"], own)
     if not options["alone"]:
-        rows = choose_rows(targets, variants, own, validate=validate, quick=quick, progress=progress)
+        rows = choose_rows(
+            targets, operation, variants, own, validate=validate, quick=quick, progress=progress
+        )
     elif own and not (variants or validate):
         rows = distinct([row_of(firmware) for firmware in own])
     else:
@@ -146,6 +151,17 @@ def _rows_and_rig(options: Mapping[str, Any], progress: Progress) -> tuple[list[
     rig = rig.shared_by(images)
     rig.open(images[0]).close()
     return rows, rig
+
+
+def _one_operation(curve: str | None, own: Sequence[Firmware]) -> Operation:
+    """The curve that was named, or else that of the firmware that was given."""
+    operation = own[0].operation if own and curve is None else load_operation(curve)
+    for firmware in (each for each in own if each.operation is not operation):
+        raise InputError(
+            f"a report compares firmware on one curve, but {firmware.label} is for {firmware.curve}, "
+            f"not {operation.name}"
+        )
+    return operation
 
 
 def _fill(

@@ -149,6 +149,7 @@ class Capture(Drawable):
             "complete": self.complete,
             "bytes": self.traces.nbytes,
             "target": firmware.get("target"),
+            "curve": self.operation.name,
             "variant": firmware.get("variant"),
             **{name: stored[name] for name in _SHOWN},
             **({"retries": read_retries(self.path)} if self.origin == "measured" else {}),

@@ -5,14 +5,22 @@ import json
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, ConfigDict, Field, PlainSerializer, PlainValidator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationInfo,
+    model_validator,
+)
 
 from ladderlab.core.errors import InputError
 from ladderlab.core.files import read_json
 from ladderlab.core.operation import Operation
 from ladderlab.core.schema import Schema
 from ladderlab.core.window import Window
-from ladderlab.operations.x25519 import X25519
+from ladderlab.operations.catalog import DEFAULT_OPERATION, load_operation
 
 InputKind = Literal["fixed-vs-random-point", "fixed-vs-random-key", "random-point", "fixed"]
 
@@ -61,16 +69,30 @@ def check_settings(settings: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def _public_key(value: Any) -> bytes:
+def _curve(name: str) -> str | None:
     try:
-        return X25519.parse("output", value, "")
+        return stored_curve(load_operation(name))
+    except InputError:
+        raise ValueError(f"is {name!r}, which this ladderlab does not know: a later one may") from None
+
+
+def stored_curve(operation: Operation) -> str | None:
+    """What files call an operation. Those of X25519 name none."""
+    return None if operation is DEFAULT_OPERATION else operation.name
+
+
+def _public_key(value: Any, earlier: ValidationInfo) -> bytes:
+    try:
+        return load_operation(earlier.data.get("curve")).parse("output", value, "")
     except InputError as error:
         raise ValueError(str(error).strip()) from None
 
 
+Curve = Annotated[str, AfterValidator(_curve)]
 StoredWindow = Annotated[Window, PlainValidator(_window), PlainSerializer(Window._asdict)]
 Settings = Annotated[dict[str, Any], AfterValidator(check_settings)]
 PublicKey = Annotated[bytes, PlainValidator(_public_key), PlainSerializer(bytes.hex)]
+"""The field `curve` must come before one of this type."""
 
 
 class _Version(Stored):
@@ -86,6 +108,7 @@ class Manifest(Stored):
     """The fields of capture.json, in their order there. docs/captures.md explains each."""
 
     format: int = FORMAT
+    curve: Curve | None = None
     origin: Literal["simulated", "measured", "imported"]
     traces: int = Field(ge=1, le=MAX_TRACES)
     samples: int = Field(ge=1, le=MAX_SAMPLES)
@@ -103,10 +126,15 @@ class Manifest(Stored):
     id: str = ""
     """Each shard repeats the id, so that a shard of another capture is noticed."""
 
+    @model_validator(mode="after")
+    def _check_curve(self) -> Self:
+        if self.firmware is not None and self.firmware.get("curve") != self.curve:
+            raise ValueError("names another curve than its firmware does")
+        return self
+
     @property
     def operation(self) -> Operation:
-        """The formats name no operation: their captures are all of X25519."""
-        return X25519
+        return load_operation(self.curve)
 
     @property
     def shards(self) -> int:
@@ -117,7 +145,7 @@ class Manifest(Stored):
         return range(shard * self.shard_traces, min((shard + 1) * self.shard_traces, self.traces))
 
     def to_json(self) -> dict[str, Any]:
-        return self.model_dump(exclude=None if self.model_file else {"model_file"})
+        return self.model_dump(exclude={name for name in ("curve", "model_file") if not getattr(self, name)})
 
     def sealed(self, elf_checksum: str | None) -> Self:
         """A copy with its `id`, which holds no time and no secret: equal campaigns give equal bytes."""

@@ -117,8 +117,9 @@ class Writer:
                     (path / name).unlink(missing_ok=True)
                 if model is not None:
                     manifest = manifest.model_copy(update=write_model(path, model))
-                if secrets is not None and (manifest.firmware or {}).get("scalar") == "blinded":
-                    # A reader of format 1 would score attacks against the blinding of its own release.
+                is_blinded = (manifest.firmware or {}).get("scalar") == "blinded"
+                if manifest.curve or (is_blinded and secrets is not None):
+                    # A reader of format 1 knows only X25519, and the blinding of its own release.
                     manifest = manifest.model_copy(update={"format": NEWEST_FORMAT})
                 if secrets is not None:
                     secret_files.write_secrets(path, secrets)

@@ -6,6 +6,7 @@ from typing import Any
 from ladderlab.assessments.fault_attacks.judge import assess
 from ladderlab.assessments.fault_attacks.result import FaultAttackResult
 from ladderlab.attacks import spelt
+from ladderlab.campaign.choose import SHORTCUTS
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import open_workers
 from ladderlab.core.arguments import one_of, refuse
@@ -14,7 +15,7 @@ from ladderlab.core.progress import Progress
 from ladderlab.core.wording import option
 from ladderlab.rigs.scopes import SCOPES
 
-_TAKEN = ("firmware", "target", "variant", "validate", "key", "seed", "frozen_rng", "timing", "jobs", "quick")
+_TAKEN = ("firmware", *SHORTCUTS, "key", "seed", "frozen_rng", "timing", "jobs", "quick")
 
 
 def run_fault_attack(

@@ -13,7 +13,7 @@ from ladderlab.assessments.key_recovery.outside_window import whole_key_of
 from ladderlab.assessments.key_recovery.result import AttackResult
 from ladderlab.assessments.key_recovery.twins import twin_given, wanted_twin
 from ladderlab.attacks.common.attack import Attack
-from ladderlab.campaign.choose import choose_firmware, named_firmware
+from ladderlab.campaign.choose import SHORTCUTS, choose_firmware, named_firmware
 from ladderlab.campaign.cluster import scope_for
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import open_workers
@@ -27,9 +27,7 @@ def setup_for(attack: Attack, options: Mapping[str, Any]) -> Setup:
     """The conditions that suit `attack`, as far as the keywords of `ladderlab.capture` leave them open."""
     scope = scope_for(options.get("cluster"), options.get("scope", "auto"))
     firmware = choose_firmware({**options, "scope": scope})
-    asked = {
-        name: value for name, value in given(options).items() if name not in ("target", "variant", "validate")
-    }
+    asked = {name: value for name, value in given(options).items() if name not in SHORTCUTS}
     wanted = wanted_options(attack, firmware.ladder)
     if asked.keys() & {"steps", "cycles"}:
         wanted |= {"steps": None, "cycles": None}

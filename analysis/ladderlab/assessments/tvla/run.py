@@ -27,6 +27,7 @@ from ladderlab.assessments.tvla.screening import StoredTraces, screened
 from ladderlab.assessments.tvla.sources import CaptureSource, RigSource
 from ladderlab.assessments.tvla.sums import RunningSums, TTest
 from ladderlab.assessments.waivers import Waiver, reasons
+from ladderlab.campaign.choose import SHORTCUTS
 from ladderlab.campaign.plan import Plan, readable_plan
 from ladderlab.campaign.recording import DEFAULT_TRACES
 from ladderlab.campaign.setup import Setup
@@ -43,7 +44,7 @@ from ladderlab.rigs.sim.aligned import Lineup
 from ladderlab.store import Capture
 from ladderlab.store.alignment import Alignment
 
-_RECORDING = ("target", "variant", "validate", "traces", "inputs", "steps", "cycles", "key", "point", "seed")
+_RECORDING = (*SHORTCUTS, "traces", "inputs", "steps", "cycles", "key", "point", "seed")
 
 _Source = CaptureSource | RigSource
 _OpenControl = Callable[[tuple[int, int]], tuple[Setup, _Source, int] | str]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ladderlab.cli.options import Scope, Serial, option
+from ladderlab.cli.options import CurveName, Scope, Serial, option
 from ladderlab.cli.output import ExitStatus, Output
 
 _STYLES = {"failed": "bold red", "warning": "yellow"}
@@ -15,13 +15,14 @@ def command(
     target: Annotated[
         str | None, option("--target", "NAME", "The board to expect. Default: whichever is attached.")
     ] = None,
+    curve: CurveName = None,
     scope: Scope = None,
     serial: Serial = None,
 ) -> None:
     """Check the installation, the scope and the board, and say how to fix what fails."""
     from ladderlab.api.doctor import doctor
 
-    result = doctor(target=target, scope="auto" if scope is None else scope, serial=serial)
+    result = doctor(target=target, curve=curve, scope="auto" if scope is None else scope, serial=serial)
     out.result(result.to_json())
     width = max(len(check.name) for check in result.checks)
     for check in result.checks:

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from ladderlab.cli.options import (
     ClusterAddress,
+    CurveName,
     FailOnLeak,
     KeyUse,
     Only,
@@ -34,8 +35,9 @@ def command(
         list[str] | None,
         option("--target", "NAME|DIR", "May be repeated. Default: the attached one, or stm32f4."),
     ] = None,
+    curve: CurveName = None,
     variants: Annotated[
-        list[str] | None, option("--variant", "NAME|FILE", "May be repeated. Default: all five.")
+        list[str] | None, option("--variant", "NAME|FILE", "May be repeated. Default: all of ours.")
     ] = None,
     validate: Annotated[bool, option("--validate", None, "Each variant also with validation.")] = False,
     from_folder: Annotated[
@@ -63,9 +65,10 @@ def command(
     from ladderlab.firmware.recipe import Recipe
     from ladderlab.report.evaluate import evaluate
 
-    outside: dict[str, Any] = {"firmware": Recipe(**own.given())} if own.given() else {}
+    outside: dict[str, Any] = {"firmware": Recipe(curve=curve, **own.given())} if own.given() else {}
     result = evaluate(
         target=targets,
+        curve=curve,
         variant=variants,
         validate=validate,
         quick=quick,
@@ -100,7 +103,7 @@ def _show(out: Output, result: "Evaluation") -> None:
     from ladderlab.report.matrix import by_target, models_of
 
     for target, rows in by_target(result.cells).items():
-        out.say(f"{target}, {result.origin}", "bold")
+        out.say(f"{target}, {result.subject}, {result.origin}", "bold")
         models = models_of(cell for cell in result.cells if cell.target == target)
         out.fields({"power model": ", ".join(models) or None})
         for groups in _PARTS:

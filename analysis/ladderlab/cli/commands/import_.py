@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ladderlab.cli.options import option
+from ladderlab.cli.options import CurveName, option
 from ladderlab.cli.output import Output
 from ladderlab.cli.summary import describe_capture, suggest_next
 
@@ -17,6 +17,7 @@ def command(
     ],
     folder: Annotated[Path, option("--out", "DIR", "A new or empty folder for the capture.")],
     out: Output,
+    curve: CurveName = None,
     points: Annotated[
         str | None,
         typer.Option(
@@ -26,7 +27,7 @@ def command(
             help="The input points: a field's name, a .npy or text file, or one point in hex.",
         ),
     ] = None,
-    outputs: Annotated[str | None, option("--outputs", "FROM", "The X25519 results, likewise.")] = None,
+    outputs: Annotated[str | None, option("--outputs", "FROM", "The results, likewise.")] = None,
     groups: Annotated[
         str | None, option("--groups", "FROM", "0 (fixed) or 1 (random) for each trace.")
     ] = None,
@@ -58,6 +59,7 @@ def command(
     capture = import_traces(
         files,
         out=folder,
+        curve=curve,
         points=points,
         outputs=outputs,
         groups=groups,

@@ -7,19 +7,25 @@ from ladderlab.core.arguments import given
 
 
 def command(
-    key: Annotated[str, option("--key", "HEX", "The private key: 64 hex digits, in RFC 7748's order.")],
+    key: Annotated[
+        str, option("--key", "HEX", "The private key: for X25519 in RFC 7748's order, otherwise big-endian.")
+    ],
     firmware: FirmwareOptions,
     out: Output,
     point: Annotated[
         str | None,
-        option("--point", "HEX", "The point. Default: the base point, which gives the public key."),
+        option(
+            "--point",
+            "HEX",
+            "The point, as in RFC 7748 or SEC 1. Default: the base point, which gives the public key.",
+        ),
     ] = None,
     seed: Seed = None,
     frozen_rng: FrozenRng = False,
     scope: Scope = None,
     serial: Serial = None,
 ) -> None:
-    """Run one X25519 and count its cycles."""
+    """Run one key agreement and count its cycles."""
     from ladderlab.api.run import run
 
     result = run(
@@ -32,9 +38,10 @@ def command(
     )
     out.result(result.to_json())
     out.say(firmware_text(result.firmware), "bold")
+    check = "equal to the reference" if result.has_reference else "meaningless: the point is off the curve"
     out.fields(
         {
-            "output": result.output and f"{result.output.hex()} (equal to the reference)",
+            "output": result.output and f"{result.output.hex()} ({check})",
             "refused": result.refused,
             "cycles": "this scope cannot count them"
             if result.cycles is None

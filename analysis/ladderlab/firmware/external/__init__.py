@@ -1,1 +1,1 @@
-"""Users' own X25519: sources linked into our harness, or a function in another toolchain's image."""
+"""Users' own code: sources linked into our harness, or a function in another toolchain's image."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ladderlab.core.arguments import PathLike
 from ladderlab.core.errors import InputError
+from ladderlab.core.operation import Operation
 from ladderlab.firmware import cache, toolchain
 from ladderlab.firmware.build import compile_sources
 from ladderlab.firmware.calling import PREFIX, External, no_such_function
@@ -14,28 +15,27 @@ from ladderlab.firmware.external.harness import OWN, generator_object, harness_o
 from ladderlab.firmware.external.identify import choose_target, compiler_of
 from ladderlab.firmware.foreign import HOOK_ENTRY, HOOK_FLASH, HOOK_RAM, ForeignProgram
 from ladderlab.firmware.image import Firmware
-from ladderlab.operations.x25519 import X25519
+from ladderlab.firmware.variant import Variant
 
 
-def build_from_elf(path: Path, target: PathLike | Target | None, function: str, own: External) -> Firmware:
+def build_from_elf(
+    path: Path, target: PathLike | Target | None, operation: Operation, function: str, own: External
+) -> Firmware:
     """The image is copied into the cache, so a later build of it changes nothing that is under way."""
     program = Program(path)
     chosen = choose_target(program, function, target)
     _require_function(program, function, "function")
-    content = program.content
-    layout = ForeignProgram(path, chosen, function, own, X25519)
+    content, variant = program.content, own.variant(function, operation)
+    layout = ForeignProgram(path, chosen, function, own, operation)
     if own.rng_function:
         _require_function(program, own.rng_function, "rng_function")
         own = replace(own, hook_offset=len(content))
-        content += _link_hook(chosen, layout, function, own)
-    build_hash = cache.digest(content, chosen.name + chosen.signature, function, own.rng_function, *own.args)[
-        :16
-    ]
+        content += _link_hook(chosen, layout, variant, own)
+    call = [function, own.rng_function, *own.args, *operation.sources.script_arguments]
+    build_hash = cache.digest(content, chosen.name + chosen.signature, *call)[:16]
     copy = cache.store(cache.cache_folder() / "builds" / build_hash / f"{path.stem}.elf", content)
     compiler = compiler_of(program, function)
-    firmware = Firmware(
-        chosen, own.variant(function), False, "", copy, build_hash, function, compiler, own=own
-    )
+    firmware = Firmware(chosen, variant, False, "", copy, build_hash, function, compiler, own=own)
     firmware.program  # noqa: B018 (a generator that cannot be attached is an error of the build)
     return firmware
 
@@ -53,9 +53,9 @@ def _require_function(program: Program, name: str, keyword: str) -> None:
         raise no_such_function(name, str(program.path), (symbol.name for symbol in functions), keyword)
 
 
-def _link_hook(target: Target, layout: ForeignProgram, function: str, own: External) -> bytes:
+def _link_hook(target: Target, layout: ForeignProgram, variant: Variant, own: External) -> bytes:
     """Our generator, linked into memory that the image leaves free."""
-    objects = harness_objects(target, own, function)
+    objects = harness_objects(target, variant)
     if between := target.core.hook_source:
         objects += compile_sources(target, [OWN / between])
     objects.append(generator_object(target, own, PREFIX + "generator" if between else HOOK_ENTRY))

@@ -11,9 +11,10 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 
 from ladderlab.core.errors import BuildError, InputError
+from ladderlab.core.operation import Operation
 from ladderlab.core.wording import option
 from ladderlab.firmware import cache, toolchain
-from ladderlab.firmware.build import compile_sources, link_firmware
+from ladderlab.firmware.build import compile_sources, link_firmware, operation_flags
 from ladderlab.firmware.calling import BUFFERS, PREFIX, External, no_such_function
 from ladderlab.firmware.catalog import COMMON, Target
 from ladderlab.firmware.external.harness import OWN, RENAMES, generator_object, harness_objects
@@ -33,6 +34,7 @@ def parse_level(opt: str | int) -> str:
 
 def build_from_source(
     target: Target,
+    operation: Operation,
     function: str,
     own: External,
     sources: Sequence[Path],
@@ -66,12 +68,14 @@ def build_from_source(
     arguments = ", ".join(word if word in BUFFERS else f"(void *){word}u" for word in own.args)
     parameters = ", ".join("const void *" for _ in own.args)
     call = [*RENAMES, f'-DNAME="{function}"', f"-DPARAMETERS={parameters}", f"-DARGUMENTS={arguments}"]
-    ours = [*harness_objects(target, own, function), *compile_sources(target, [OWN / "call.c"], call)]
+    call += operation_flags(operation)
+    variant = own.variant(function, operation)
+    ours = [*harness_objects(target, variant), *compile_sources(target, [OWN / "call.c"], call)]
     if own.rng_function:
         ours.append(generator_object(target, own, own.rng_function))
     kept = [PREFIX + "harness_key", PREFIX + "random_seed"]
     try:
-        firmware = link_firmware(target, own.variant(function), [*theirs, *ours], keep=kept)
+        firmware = link_firmware(target, variant, [*theirs, *ours], keep=kept)
     except BuildError as error:
         raise _explained(error, function, target) from error
     compiler = f"{compiler_of(firmware.program, function)} {level}"

@@ -4,23 +4,23 @@ from pathlib import Path
 
 from ladderlab.firmware.build import compile_harness, compile_sources
 from ladderlab.firmware.calling import PREFIX, RNG_TYPES, External
-from ladderlab.firmware.catalog import COMMON, Target
+from ladderlab.firmware.catalog import COMMON, Target, Variant
 
 OWN = COMMON / "own"
 
 _RENAMED = (
-    *("x25519", "harness_key", "window", "serial_receive", "serial_send"),
+    *("x25519", "ecdh", "harness_key", "window", "serial_receive", "serial_send"),
     *("random_seed", "random_restart", "random_restart_for_key", "random_bytes", "chacha_block"),
     *("hal_init", "hal_receive", "hal_send", "hal_trigger"),
 )
 RENAMES = tuple(f"-D{name}={PREFIX}{name}" for name in _RENAMED)
 
 
-def harness_objects(target: Target, own: External, function: str) -> list[Path]:
+def harness_objects(target: Target, variant: Variant) -> list[Path]:
     """The harness's object files, and those of the compiler's run-time helpers, which are weak."""
     helpers = [OWN / "arithmetic.c", OWN / "arithmetic.S", COMMON / "libc" / "libc.c"]
     return [
-        *compile_harness(target, own.variant(function), RENAMES),
+        *compile_harness(target, variant, RENAMES),
         *compile_sources(target, helpers),
     ]
 

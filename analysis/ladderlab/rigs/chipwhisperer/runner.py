@@ -42,7 +42,13 @@ class PreparedRun(NamedTuple):
     frames: list[bytes]
     """The requests that give the window, the key, the seed and the point."""
     expected: bytes | None
-    """The reference's output. It is None for a run that is to stop early."""
+    """The reference's output. It is None for a run that is to stop early, or that has no right output."""
+    stops: bool = False
+
+    def is_answered_by(self, answer: Answer) -> bool:
+        if self.stops:
+            return answer == (Status.STOPPED, None)
+        return answer.status == Status.OK and self.expected in (None, answer.payload)
 
 
 class Shot(NamedTuple):
@@ -60,13 +66,12 @@ def prepare(
     """Do all of the host's work that depends on the inputs, so that none of it falls between two runs."""
     trigger = trigger_for(window, finish)
     frames = request_frames(inputs.keys, inputs.points, inputs.seeds, *trigger)
-    outputs = (
-        None if trigger.mode == Mode.STEPS_THEN_STOP else operation.reference(inputs.keys, inputs.points)
-    )
+    stops = trigger.mode == Mode.STEPS_THEN_STOP
+    known = np.flatnonzero([] if stops else operation.has_reference(inputs.points))
+    outputs = operation.reference(inputs.keys[known], inputs.points[known])
+    expected = dict(zip(known.tolist(), map(bytes, outputs), strict=True))
     return [
-        PreparedRun(
-            [each[row].tobytes() for each in frames], None if outputs is None else outputs[row].tobytes()
-        )
+        PreparedRun([each[row].tobytes() for each in frames], expected.get(row), stops)
         for row in range(len(inputs))
     ]
 
@@ -91,7 +96,7 @@ class Runner:
 
         def attempt() -> Shot:
             shot = self._once(run, span)
-            if shot.answer != (Status.STOPPED if run.expected is None else Status.OK, run.expected):
+            if not run.is_answered_by(shot.answer):
                 odd[shot.answer] += 1
                 if odd[shot.answer] < _BELIEVED:
                     raise RetryRun(RetryCause.WRONG_OUTPUT)

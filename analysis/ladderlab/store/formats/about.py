@@ -11,7 +11,7 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.files import parse_json
 from ladderlab.firmware.power_model import ModelDescription, PowerModel
 from ladderlab.store.capture import Capture
-from ladderlab.store.manifest import InputKind, PublicKey, Settings, Stored, StoredWindow
+from ladderlab.store.manifest import Curve, InputKind, PublicKey, Settings, Stored, StoredWindow
 from ladderlab.store.stitching import stitched_runs
 
 ABOUT = "ladderlab"
@@ -27,7 +27,17 @@ _SHARED = ("samples_per_cycle", "scale", "offset", "source_origin")
 
 def about_text(capture: Capture) -> str:
     facts = capture.to_json()
-    names = ("origin", "target", "variant", "inputs", "frozen_rng", "window", "public_key", "settings")
+    names = (
+        "origin",
+        "target",
+        "curve",
+        "variant",
+        "inputs",
+        "frozen_rng",
+        "window",
+        "public_key",
+        "settings",
+    )
     about = {name: facts[name] for name in names}
     if model := capture.model:
         about["settings"]["source_model" if capture.origin == "imported" else "model"] = model.reference
@@ -46,6 +56,7 @@ class About(Stored):
     """What an import takes from the text. Another tool may have written it, so a bad field is left out."""
 
     origin: str | None = None
+    curve: Curve | None = None
     inputs: InputKind | None = None
     frozen_rng: bool = False
     window: StoredWindow | None = None
@@ -93,6 +104,8 @@ def joined_about(abouts: Sequence[About], units: Sequence[float]) -> About:
     """What holds for several files together: all that they agree on, and the caveats of each."""
     if len({(unit, *map(one.settings.get, _SHARED)) for one, unit in zip(abouts, units, strict=True)}) > 1:
         raise InputError("these files have different scales or settings: import them one by one")
+    if len({one.curve for one in abouts if one.origin}) > 1:
+        raise InputError("these files are of different curves: import them one by one")
     agreed = {name: value for name, value in abouts[0] if all(getattr(one, name) == value for one in abouts)}
     notes = [note for one in abouts for note in one.notes]
     settings: dict[str, Any] = {"max_error": max(one.settings.get("max_error", 0) for one in abouts)}

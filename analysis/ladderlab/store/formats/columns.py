@@ -19,6 +19,7 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.operation import Operation, Role, Value
 from ladderlab.core.text import open_text
 from ladderlab.core.wording import option
+from ladderlab.operations.catalog import OPERATIONS
 from ladderlab.store.formats.csv_dialect import visible
 from ladderlab.store.formats.numpy_files import open_npy, pickled
 from ladderlab.store.formats.source import Array, reading
@@ -150,7 +151,10 @@ def _load(array: Array, wanted: _Column, name: str) -> Rows:
         raise InputError(pickled(name))
     if not _fits(array, wanted):
         needed = "one number" if role == "groups" else f"{wanted.width} bytes"
-        raise InputError(f"{role} need {needed} for each trace, but {name} is {array.shape} of {array.dtype}")
+        found = f"{name} is {array.shape} of {array.dtype}"
+        curves = [it.name for it in OPERATIONS if _fits(array, dataclasses.replace(wanted, operation=it))]
+        hint = f". That would suit {option('curve', curves[0])}" if curves else ""
+        raise InputError(f"{role} need {needed} for each trace, but {found}{hint}")
     single = role != "groups" and not _is_text(array) and array.shape == (wanted.width,)
     shared = single or (array.shape[0] == 1 and role in ("points", "public_key", "key"))
     if not shared and array.shape[0] != count:

@@ -16,13 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.core.arguments import PathLike
+from ladderlab.core.arrays import as_rows
 from ladderlab.core.errors import InputError, warn
 from ladderlab.core.files import JSON_LIMIT, json_bytes, writing
 from ladderlab.core.operation import Operation
 from ladderlab.core.progress import Progress
 from ladderlab.core.window import Span, Window, parse_span
 from ladderlab.core.wording import flag, option
-from ladderlab.operations.x25519 import X25519
+from ladderlab.operations.catalog import load_operation
 from ladderlab.store import manifest as manifests
 from ladderlab.store.capture import Capture, open_capture
 from ladderlab.store.formats.about import RENEWED
@@ -67,12 +68,25 @@ class Known:
     key: Given | None = None
     steps: Span | None = None
     samples_per_cycle: float | None = None
-    operation: Operation = X25519
+    curve: str | None = None
+
+    @property
+    def operation(self) -> Operation:
+        return load_operation(self.curve)
+
+    def beside(self, sources: Sequence[Source]) -> Known:
+        """This, with the curve of any export of ours among the sources."""
+        for source in (each for each in sources if each.about.origin):
+            theirs = load_operation(source.about.curve)
+            if self.curve is not None and theirs is not self.operation:
+                raise InputError(f"{source.name} is of {theirs.name}: leave {option('curve')} out")
+            return dataclasses.replace(self, curve=theirs.name)
+        return self
 
     def window(self) -> Window | None:
+        ladder = self.operation.ladder
         if self.steps is None:
             return None
-        ladder = self.operation.ladder
         open_ended = isinstance(self.steps, str) and not self.steps.strip()[-1:].isdigit()
         span = parse_span(self.steps, ladder.steps if ladder and open_ended else _MAX_STEPS, "steps")
         return Window(span.start, span.stop)
@@ -143,6 +157,12 @@ def _describe(source: Source, known: Known) -> tuple[dict[str, Any], NDArray[np.
         source.notes.append("Took the traces of the one recurring point as the fixed group.")
     public_key = columns.take_one("public_key", known.public_key) or source.about.public_key
     key = columns.take_one("key", known.key) if known.key is not None or points is not None else None
+    if key is not None:
+        key = known.operation.parse("secret", key, "the key")
+    if public_key is not None:
+        public_key = known.operation.parse("output", public_key, "the public key")
+        if not known.operation.has_reference(as_rows([public_key]))[0]:
+            raise InputError(f"the public key does not lie on {known.operation.title}")
     if key is not None and public_key not in (None, derived := known.operation.public_key(key)):
         if known.key is not None:
             raise InputError(f"{option('key')} does not belong to the public key")
@@ -210,24 +230,27 @@ def import_files(
     **how: str | None,
 ) -> Capture:
     """Make the capture `out`. A failed import leaves nothing there. `how` holds the options of `Reading`."""
-    window, given = known.window(), known.settings()
+    given = known.settings()
+    known.window()  # refuses bad steps or an unknown curve before any file is read
     inputs = [files] if isinstance(files, np.ndarray) else listed_files(files)
     with _scratch(out) as scratch:
         sources: list[Source] = []
         for file in inputs:
             progress("Opening", len(sources), len(inputs))
             sources.append(_read(file, Reading(scratch, **how)))
+        known = known.beside(sources)
         source = joined_source(sources, known.operation)
         count, samples = source.traces.shape
         manifests.check_shape(count, samples)
         manifest = Manifest(
+            curve=manifests.stored_curve(known.operation),
             origin="imported",
             traces=count,
             samples=samples,
             shard_traces=manifests.shard_traces_for(samples),
             inputs=source.about.inputs,
             frozen_rng=source.about.frozen_rng,
-            window=window or source.about.window,
+            window=known.window() or source.about.window,
         )
         check_space(out, stored_bytes(manifest, count))
         found, runs, secrets = _describe(source, known)
