@@ -74,7 +74,12 @@ CurveName = Annotated[
 ]
 Timing = Annotated[
     str | None,
-    option("--timing", "NAME", "The simulator's cycle rules, where a core has several (m0, m0+)."),
+    option(
+        "--timing",
+        "NAME",
+        "The simulator's cycle rules: m4 or m4-prefetch; m0 or m0+; xmega or atmega; "
+        "cpux, fram-16mhz or series-1. Default: the first of each. --field mac has rules of its own.",
+    ),
 ]
 Scope = Annotated[
     str | None,

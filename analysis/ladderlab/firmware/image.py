@@ -12,16 +12,17 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
+from ladderlab.core.errors import InputError
 from ladderlab.core.ladder import Ladder
 from ladderlab.core.operation import Operation
 from ladderlab.core.schema import Schema
-from ladderlab.core.wording import as_flags
+from ladderlab.core.wording import as_flags, option
 from ladderlab.firmware.calling import PREFIX, External, ExternalDescription
 from ladderlab.firmware.catalog import built_in_target, variant_names
 from ladderlab.firmware.elf import Program
 from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.names import Name
-from ladderlab.firmware.target import BoardDescription, Target
+from ladderlab.firmware.target import MAC, BoardDescription, Target
 from ladderlab.firmware.variant import KeyForm, Scalar, Variant, check_variant
 from ladderlab.operations.catalog import DEFAULT_OPERATION, load_operation
 
@@ -99,9 +100,27 @@ class Firmware:
         )
 
     @property
-    def flashable(self) -> bool:
-        """Whether a board can run it. Another toolchain's image has no harness to talk through."""
+    def has_harness(self) -> bool:
+        """Whether our harness is linked into it. Another toolchain's image has none to talk through."""
         return self.own is None or self.own.kind == "source"
+
+    @property
+    def flashable(self) -> bool:
+        """Whether a board can run it."""
+        return self.has_harness and not self.target.needs_extension(self.field)
+
+    def require_flashable(self) -> None:
+        if not self.has_harness:
+            raise InputError(
+                f"an {option('elf')} image runs on the simulator only: "
+                f"for a board, give its code as {option('source')}"
+            )
+        if not self.flashable:
+            raise InputError(only_simulated())
+
+    def timing_name(self, name: str | None) -> str:
+        """The simulator's timing of this name, if the image can run on it. None picks its default."""
+        return self.target.timing_name(name, self.field)
 
     @property
     def toolchain_note(self) -> str:
@@ -205,6 +224,14 @@ class Firmware:
             compiler=known.compiler,
             own=own,
         )
+
+
+def only_simulated() -> str:
+    """Why an image that needs the multiply-accumulate extension is refused for a board."""
+    return (
+        f"no chip has the multiply-accumulate extension, so {option('field', MAC)} runs on the simulator "
+        "only: for a board, choose another field arithmetic"
+    )
 
 
 def label_text(variant: str, validate: bool) -> str:

@@ -20,6 +20,8 @@ from ladderlab.operations.catalog import DEFAULT_OPERATION, OPERATIONS
 
 PORTABLE = "portable"
 """The field arithmetic in plain C, which every target has after its own."""
+MAC = "mac"
+"""The field arithmetic that uses the multiply-accumulate extension, which only the simulator has."""
 FIELD_STEP = "field_step.S"
 """A field that lists this file supplies the ladder step, which a field_step.h beside it declares."""
 
@@ -266,6 +268,42 @@ class Target:
             lack = f"{self.name} has no field arithmetic {name!r}{where if curves else ''}"
             raise InputError(f"{lack}. {choices(name, fields)}")
         return name.strip().lower()
+
+    def needs_extension(self, field: str) -> bool:
+        """Whether an image with this field arithmetic runs only on the core's `mac_timing`."""
+        return field == MAC and self.core.mac_timing is not None
+
+    def timings_for(self, field: str) -> list[str]:
+        """The timings for an image with this field arithmetic, the default first."""
+        extended = self.core.mac_timing
+        if extended and self.needs_extension(field):
+            return [extended]
+        return [name for name in self.chip["timings"] if name != extended] or [self.core.timings[0]]
+
+    def timing_name(self, name: str | None, field: str) -> str:
+        """The timing of this name, for an image with this field arithmetic. None picks the first.
+
+        Outside code has no field arithmetic of ours. It may use the extension or not, so it can have either.
+        """
+        timings, mac = self.timings_for(field), option("field", MAC)
+        wanted = timings[0] if name is None else name.strip().lower()
+        is_extended = wanted == self.core.mac_timing
+        if wanted in timings or (is_extended and not field):
+            return wanted
+        if self.needs_extension(field):
+            raise InputError(
+                f"{mac} uses the multiply-accumulate extension, which only the timing {timings[0]} has: "
+                f"leave {option('timing', name)} out"
+            )
+        lack = f"this target has no {option('timing')} {name!r}"
+        if is_extended:
+            lack = f"{option('timing', name)} is for an image that was built with {mac}"
+        raise InputError(f"{lack}: choose from {', '.join(timings)}")
+
+    def clock_hz(self, timing: str) -> int:
+        """The rate at which this timing's cycles pass."""
+        rate: int = self.chip["clock_hz"]
+        return self.core.clock_rates.get(timing, rate)
 
     def describe(self, operation: Operation = DEFAULT_OPERATION) -> dict[str, Any]:
         """The target as the JSON of a `BoardDescription`."""

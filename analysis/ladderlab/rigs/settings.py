@@ -7,7 +7,6 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ladderlab.core.arguments import given, number, refuse, thread_count, whole_number
-from ladderlab.core.errors import InputError
 from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import BOARD, SIMULATOR, SIMULATOR_KEEPING_RAM, Abilities, Rig
@@ -52,10 +51,7 @@ class RigSettings:
             asked["keep_ram"] = True
         if not firmware.flashable:
             if chosen_scope(scope) == "hardware" or asked.keys() & {"serial", "gain"}:
-                raise InputError(
-                    f"an {option('elf')} image runs on the simulator only: "
-                    f"for a board, give its code as {option('source')}"
-                )
+                firmware.require_flashable()
             scope = "sim"
         model = asked.pop("model", None)
         chosen = cls(resolve_scope(scope, asked.get("serial"), asked.get("gain")), **asked)

@@ -39,7 +39,6 @@ from ladderlab.firmware.recipe import DEFAULT_TARGET
 from ladderlab.rigs.scopes import attached_target, resolve_scope
 from ladderlab.rigs.settings import RigSettings
 from ladderlab.rigs.sim.buses import Buses
-from ladderlab.rigs.sim.engine import timing_name
 from ladderlab.rigs.sim.fitting import LeakageFit
 from ladderlab.rigs.sim.models import PowerModel, load_model
 from ladderlab.rigs.sim.simulator import Simulator
@@ -68,7 +67,7 @@ def calibrate(
         runs = stored_runs(capture, count)
         setup = runs.setup
     target = setup.image.target
-    timing = timing_name(target.chip, setup.timing if options["timing"] is None else options["timing"])
+    timing = setup.image.timing_name(setup.timing if options["timing"] is None else options["timing"])
     others = [load_model(None, target), load_model(options["model"], target)]
     if capture is None:
         runs = record_runs(setup, count, workers)

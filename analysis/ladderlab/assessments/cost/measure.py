@@ -128,7 +128,7 @@ class Baseline:
             validate=firmware.validate,
             field=firmware.field,
             timing=self._timing,
-            milliseconds=1000 * cost.cycles / firmware.target.chip["clock_hz"],
+            milliseconds=1000 * cost.cycles / firmware.target.clock_hz(self._timing),
             overhead_percent=100 * extra / self._cost.cycles,
             overhead_cycles=extra,
             overhead_multiplications=multiplications_per_step(

@@ -53,7 +53,7 @@ def bases(target: PathLike | Target | None, field: str | None, timing: str | Non
     # A kit's board is left out, since it runs the code of the target that it extends in the same cycles.
     targets = [load_target(name) for name in (main_targets() if target is None else [target])]
     found = [
-        [Basis(each, name, rules) for name in _fields(each, field) for rules in _timings(each, timing)]
+        [Basis(each, name, rules) for name in _fields(each, field) for rules in _timings(each, name, timing)]
         for each in targets
     ]
     for what, title, wanted in (("field", "field arithmetic", field), ("timing", "timing", timing)):
@@ -61,6 +61,9 @@ def bases(target: PathLike | Target | None, field: str | None, timing: str | Non
             continue
         known = dict.fromkeys(getattr(setting, what) for group in found for setting in group)
         if wanted.strip().lower() not in known:
+            first = found[0][0]
+            if what == "timing" and first.target.needs_extension(first.field):
+                first.target.timing_name(wanted, first.field)  # It raises the error that names the cause.
             whose = ", ".join(group[0].target.name for group in found)
             raise InputError(f"there is no {title} {wanted!r} for {whose}. {choices(wanted, known)}")
         kept = ([s for s in group if getattr(s, what) == wanted.strip().lower()] for group in found)
@@ -68,9 +71,9 @@ def bases(target: PathLike | Target | None, field: str | None, timing: str | Non
     return found
 
 
-def _timings(target: Target, wanted: str | None) -> list[str]:
+def _timings(target: Target, field: str, wanted: str | None) -> list[str]:
     """Rules for a set-up that our firmware lacks have rows on request, or if they are the board's default."""
-    default, *others = target.chip["timings"]
+    default, *others = target.timings_for(field)
     return [default, *(name for name in others if wanted or name not in target.core.foreign_timings)]
 
 

@@ -15,9 +15,10 @@ from ladderlab.core.progress import Progress
 from ladderlab.core.wording import option
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.catalog import load_target
-from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.image import Firmware, only_simulated
 from ladderlab.firmware.recipe import DEFAULT_TARGET
-from ladderlab.rigs.scopes import attached_target, resolve_scope
+from ladderlab.firmware.target import MAC
+from ladderlab.rigs.scopes import attached_target, chosen_scope, resolve_scope
 from ladderlab.rigs.settings import RigSettings
 
 
@@ -44,7 +45,12 @@ def of_setup(setup: Setup, progress: Progress) -> BenchResult:
 
 def _of_catalogue(options: Mapping[str, Any], progress: Progress) -> BenchResult:
     target, timing, serial = options["target"], options["timing"], options["serial"]
-    rig = RigSettings(resolve_scope(options["scope"], serial), serial=serial)
+    scope = options["scope"]
+    if (options["field"] or "").strip().lower() == MAC:
+        if chosen_scope(scope) == "hardware" or serial is not None:
+            raise InputError(only_simulated())
+        scope = "sim"
+    rig = RigSettings(resolve_scope(scope, serial), serial=serial)
     if not rig.abilities.sees_inside:
         refuse(
             {"timing": timing},

@@ -114,7 +114,7 @@ class Bench:
         check_finished(self.firmware.operation, calls.inputs, replies)
         restart = self.firmware.harness_symbol("random_restart")
         # In an image from another toolchain, our generator lies outside `addresses` and is never kept.
-        if self.firmware.flashable and self.firmware.program.has(restart):
+        if self.firmware.has_harness and self.firmware.program.has(restart):
             ram = self._after(restart, (), ram)
         return ram, outcomes.cycles
 

@@ -2,12 +2,13 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
+from ladderlab.core.wording import option
 from ladderlab.firmware.code import Code
 
 Flow = Literal["call", "indirect", "plain"]
@@ -70,6 +71,8 @@ class Core(ABC):
     or for a chip that cannot run every image."""
     mac_timing: str | None = None
     """The one of `foreign_timings` whose chip has the multiply-accumulate extension. No real chip has it."""
+    clock_rates: Mapping[str, int] = {}
+    """The hertz of each timing that holds at one rate only. The others run at their board's."""
     peripherals: tuple[str, ...]
     """The sets of clock, UART and port registers that the engine has for this core."""
     trigger_pins = 8
@@ -101,6 +104,10 @@ class Core(ABC):
 
     def __repr__(self) -> str:
         return f"<Core {self.name}>"
+
+    def missing_advice(self) -> str:
+        """What helps if an image uses something that the chip of the chosen timing lacks."""
+        return f"Leave {option('timing')} out"
 
     def symbol_address(self, value: int, is_function: bool) -> int:
         """The CPU's own address for a symbol's value."""

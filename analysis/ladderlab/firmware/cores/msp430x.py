@@ -3,8 +3,10 @@
 import re
 import struct
 from collections.abc import Sequence
+from types import MappingProxyType
 
 from ladderlab.core.errors import InputError
+from ladderlab.core.wording import option
 from ladderlab.firmware.code import Code
 from ladderlab.firmware.cores._base import Core, DataLayout, Flow, Image, Section, data_within
 from ladderlab.firmware.cores._msp430_text import msp430_text
@@ -25,10 +27,17 @@ class Msp430x(Core):
     mac_timing = "series-1-mac"
     foreign_timings = ("fram-16mhz", "series-1", mac_timing)
     timings = ("cpux", *foreign_timings)
+    clock_rates = MappingProxyType({"fram-16mhz": 16_000_000})
     peripherals = ("fr5969",)
     tvla_traces = 30_000
     elf_machine = "EM_MSP430"
     code_ceiling = 0xFF80  # The signatures and interrupt vectors start here.
+
+    def missing_advice(self) -> str:
+        return (
+            f"{super().missing_advice()}, or build with {option('field', 'mpy16')} on one of the Weierstrass "
+            f"curves, such as {option('curve', 'secp256r1')}"
+        )
 
     def claims(self, image: Image) -> bool:
         section = image.elf.get_section_by_name(".MSP430.attributes")

@@ -39,6 +39,7 @@ class Station:
 
     def install(self, firmware: Firmware, *, force: bool = False) -> bool:
         """Flash the board unless it already reports this build, and tell whether it was flashed."""
+        firmware.require_flashable()
         self.link.programmer = programmers.programmer_of(firmware.target)
         with self.scope.talking():
             self.scope.set_clock(firmware.target.chip["clock_hz"])

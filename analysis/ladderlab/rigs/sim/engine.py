@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from ladderlab import _engine
 from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import InputError
-from ladderlab.core.wording import option
 from ladderlab.rigs.sim.probe import Probe
 
 Segments = Sequence[tuple[int, bytes]]
@@ -80,16 +79,6 @@ class Outcomes(NamedTuple):
         return cls(np.concatenate(replies), lengths, returned, cycles, lowest_stack, finished, {})
 
 
-def timing_name(chip: Mapping[str, Any], timing: str | None) -> str:
-    """The timing table of this name. None picks the chip's own."""
-    name = chip["timings"][0] if timing is None else timing.strip().lower()
-    if name not in chip["timings"]:
-        raise InputError(
-            f"this target has no {option('timing')} {timing!r}: choose from {', '.join(chip['timings'])}"
-        )
-    return name
-
-
 def load_image(
     chip: Mapping[str, Any],
     flash: Segments,
@@ -99,8 +88,12 @@ def load_image(
     stack_limit: int = 0,
     declassified: int | None = None,
 ) -> _engine.Simulator:
-    """A chip at power-on. `chip` is a target's table of that name."""
-    settings = {"timing": timing_name(chip, timing), "stack_limit": stack_limit, "declassified": declassified}
+    """A chip at power-on. `chip` is a target's table of that name, whose first timing is the default."""
+    settings = {
+        "timing": timing or chip["timings"][0],
+        "stack_limit": stack_limit,
+        "declassified": declassified,
+    }
     try:
         return _engine.Simulator({**chip, **settings}, flash, ram)
     except (ValueError, OverflowError) as error:

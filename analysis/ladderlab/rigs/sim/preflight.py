@@ -13,7 +13,7 @@ from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.buses import Buses
-from ladderlab.rigs.sim.engine import Job, timing_name
+from ladderlab.rigs.sim.engine import Job
 from ladderlab.rigs.sim.marks import OTHERS, Varied, changed_by
 from ladderlab.rigs.sim.models import ModelChoice
 from ladderlab.rigs.sim.rig import SimulatedRig
@@ -27,7 +27,7 @@ _LANES_PIECE = 1 << 21
 
 def run_cycles(firmware: Firmware, timing: str | None) -> int:
     """How long the operation takes."""
-    return int(extreme_runs(firmware, timing_name(firmware.target.chip, timing)).cycles.max())
+    return int(extreme_runs(firmware, firmware.timing_name(timing)).cycles.max())
 
 
 def has_effect(

@@ -22,7 +22,7 @@ from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status, decode_replies, encode_requests
 from ladderlab.firmware.variant import KEY_SHARES
 from ladderlab.rigs.base import Inputs, Replies
-from ladderlab.rigs.sim.engine import Call, Job, Outcomes, Recording, load_image, timing_name
+from ladderlab.rigs.sim.engine import Call, Job, Outcomes, Recording, load_image
 from ladderlab.rigs.trigger import trigger_for
 
 BOOT_CYCLES = 10_000_000
@@ -39,7 +39,7 @@ OWN_CODE_FACTOR = 4
 class Dependence(NamedTuple):
     address: int
     kind: str
-    """branch, skip, address, cache, variable-time or peripheral; or declassified, for a mark that was passed."""
+    """branch, skip, address, cache, variable-time or peripheral; or declassified, for a passed mark."""
     times: int
 
 
@@ -88,7 +88,7 @@ class Simulator:
     def __init__(self, firmware: Firmware, timing: str | None = None, jobs: int | None = None) -> None:
         chip, program = firmware.target.chip, firmware.program
         self.firmware = firmware
-        self.timing = timing_name(chip, timing)
+        self.timing = firmware.timing_name(timing)
         self.jobs = thread_count(jobs)
         self.limit = firmware.target.core.cycle_limit
         if firmware.own:
@@ -110,7 +110,7 @@ class Simulator:
         self._engine = load_image(
             chip,
             program.segments,
-            timing,
+            self.timing,
             ram=ram,
             stack_limit=stack.start,
             declassified=program.symbol("declassified") if program.has("declassified") else None,
@@ -285,6 +285,8 @@ class Simulator:
             message += f" of {self.limit:,}, so it may be in an endless loop"
         elif kind == "opcode" and where.function == "abort":
             message = "it gave up, as on a failed assertion"
+        elif kind == "missing" and self.timing != self.firmware.target.core.mac_timing:
+            message += f". {self.firmware.target.core.missing_advice()}"
         elif kind in ("unmapped", "peripheral") and self._is_called:
             message += (
                 ". Only the image's own flash and RAM are simulated, and its start-up code has not run. "
