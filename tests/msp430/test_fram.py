@@ -13,6 +13,7 @@ from ladderlab.rigs.sim.models import load_model
 from ladderlab.rigs.sim.probe import probe_for
 from support.msp430 import CHIP, CODE, NOP, RAM, load, pack, registers, run, store
 from support.planted import PLANTED_LINE, plant
+from support.runs import random_inputs, rig
 
 FRAM = "fram-16mhz"
 TABLE, RET = 0x5000, 0x4130
@@ -105,12 +106,29 @@ def test_lanes_that_read_different_lines_equal_runs_alone(model):
     np.testing.assert_array_equal(record(range(64)), np.vstack([record([index]) for index in range(64)]))
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("storage", "kinds"), [("const", {"address", "cache"}), ("volatile", {"address"})])
-def test_the_timing_check_finds_a_planted_table(tmp_path, storage, kinds):
-    line = (
-        f"static {storage} uint8_t table[64] = {{1, 2, 3}}; sink = table[0]; sink = table[(bits & 1) << 5];"
+@pytest.mark.parametrize(
+    ("field", "cycles", "percent"),
+    [("mpy32", 5_219_171, 15.2), pytest.param("mpy16", 7_979_298, 14.7, marks=pytest.mark.slow)],
+)
+def test_extra_cycles_of_x25519(field, cycles, percent):
+    fast, slow = (
+        rig("msp430", "base", field=field, timing=name).run(random_inputs(4)) for name in ("cpux", FRAM)
     )
+    np.testing.assert_array_equal(slow.outputs, fast.outputs)
+    assert set(slow.cycles.tolist()) == {cycles}
+    assert round(100 * (cycles / fast.cycles[0] - 1), 1) == percent
+
+
+@pytest.mark.slow
+def test_milliseconds_are_at_16_mhz():
+    table = ladderlab.bench(target="msp430", variant="base", validate=False, field="mpy32", timing=FRAM)
+    assert table.clock_hz == 16_000_000
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("storage", "kinds"), [("const", {"address", "cache"}), ("", {"address"})])
+def test_the_timing_check_finds_a_planted_table(tmp_path, storage, kinds):
+    line = f"static {storage} volatile uint8_t table[64] = {{1, 2, 3}}; sink = table[0]; sink = table[(bits & 1) << 5];"
     found = ladderlab.timing(target="msp430", variant=plant(tmp_path, line), timing=FRAM, runs=16, jobs=1)
     assert {(finding.kind, finding.line) for finding in found.findings} == {
         (kind, PLANTED_LINE) for kind in kinds

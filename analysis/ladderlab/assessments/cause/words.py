@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,13 +95,14 @@ def _by_value(values: Sequence[int], width: int) -> str:
 
 
 def _overwritten(changes: list[Change], flips: Bits, width: int) -> str:
-    """Of the registers that an instruction changes, the one or two whose flips are those of this cycle."""
+    """Of the registers that an instruction changes, the one to three whose flips are those of this cycle."""
     distances = [
         np.array([(old ^ new).bit_count() for old, new in zip(change.before, change.after, strict=True)])
         for change in changes
     ]
     alone = [(index,) for index in range(len(changes))]
-    for chosen in (*alone, *((first, second) for (second,) in alone for first in range(second))):
+    pairs = [(first, second) for (second,) in alone for first in range(second)]
+    for chosen in (*alone, *pairs, *combinations(range(len(changes)), 3)):
         total = np.sum([distances[index] for index in chosen], axis=0)
         if np.array_equal(total, flips[: len(total)]):
             return "; ".join(
