@@ -72,6 +72,11 @@ class Ladder(ABC):
     """About how far through a step the call lies whose loss is the first of `slips`, from 0 to 1."""
 
     @property
+    def may_show_key_bits(self) -> bool:
+        """Whether a signal of two values may be a step's bit of the scalar, and not its swap bit."""
+        return self.variant is None or self.indexed
+
+    @property
     @abstractmethod
     def value_bytes(self) -> int:
         """The size of one value in memory."""

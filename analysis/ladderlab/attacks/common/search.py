@@ -123,10 +123,9 @@ def possible_firsts(count: int, ladder: Ladder, first_step: int | None) -> list[
 
 
 def _readings(guess: Guess, ladder: Ladder, first_step: int | None) -> Iterator[_Reading]:
-    own = ladder.variant is not None
     for answer, log_odds in enumerate((guess.log_odds, *guess.alternatives)):
         for slide, first in enumerate(possible_firsts(len(log_odds), ladder, first_step)):
-            for are_key_bits in (False,) if own else (False, True):
+            for are_key_bits in (False, True) if ladder.may_show_key_bits else (False,):
                 for sign in (1,) if guess.polarity_known and not answer else (1, -1):
                     yield _Reading(sign * log_odds, first, are_key_bits, ladder, answer, slide)
 

@@ -8,11 +8,14 @@ import numpy as np
 from ladderlab.core.arrays import Rows
 from ladderlab.core.ladder import KeyFinder, Ladder, LadderState, Predictor, RunFinder
 from ladderlab.operations.weierstrass.curves import Curve
+from ladderlab.operations.weierstrass.key_search import keys_near
 from ladderlab.operations.weierstrass.ladder import Step
-from ladderlab.operations.weierstrass.scalars import executed_scalar, swaps_of
+from ladderlab.operations.weierstrass.scalars import executed_scalar, plain_scalars, swaps_of
 
 _STATE_ELEMENTS = 16
 """The struct `ladder` has room for no more field elements than this."""
+_LEADING_STEPS = 2
+"""Keys span half of n, so they take every value in all steps after these."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,26 @@ class CoZLadder(Ladder):
         return None
 
     def fixed_bits(self, *, key_bits: bool = False) -> dict[int, bool]:
-        return {}
+        if self.blinded:
+            return {}
+        # Keys near 0 or n may have other first bits than the rest, so only one swap bit is fixed.
+        least, most = (scalar - (1 << self.steps) for scalar in plain_scalars(self.curve))
+        fixed = {}
+        for step in range(_LEADING_STEPS):
+            place = self.steps - 1 - step
+            # A bit changes at each multiple of its weight, and a swap bit at each odd multiple.
+            first, last = least >> place, most >> place
+            if first == last if key_bits else (first + 1) // 2 == (last + 1) // 2:
+                fixed[step] = bool((first if key_bits else first ^ first >> 1) & 1)
+        return fixed
 
     def keys_near(
         self, scalar: int, changes: Sequence[int], point: bytes | None, public_key: bytes
     ) -> Iterator[tuple[list[int], bytes]]:
-        raise NotImplementedError
+        # Our scalars have a top bit that no step handles. Those of outside code need not.
+        tops = (1 << self.steps,) if self.variant is not None else (1 << self.steps, 0)
+        for top in tops:
+            yield from keys_near(self.curve, top + scalar, changes, public_key)
 
     def predictors(self, *, seed_is_known: bool = True) -> list[Predictor]:
         raise NotImplementedError

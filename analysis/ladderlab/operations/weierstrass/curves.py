@@ -1,7 +1,10 @@
 """The curves y^2 = x^3 - 3x + b of SEC 2, and their group law on integers. Each has a prime order."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
+
+from ladderlab.operations.group import Group, Multiples
 
 Point = tuple[int, int]
 """The affine x and y. Where None is allowed, it is the point at infinity."""
@@ -48,25 +51,20 @@ class Curve:
     def negative(self, point: Point) -> Point:
         return point[0], -point[1] % self.p
 
+    @cached_property
+    def group(self) -> Group:
+        return Group(self.p, a2=0, a4=-3)
+
+    @cached_property
+    def times_base(self) -> Multiples:
+        return Multiples(self.group, self.base, self.order)
+
     def add(self, first: Point | None, second: Point | None) -> Point | None:
-        if first is None or second is None:
-            return first or second
-        (x1, y1), (x2, y2), p = first, second, self.p
-        if x1 == x2 and (y1 + y2) % p == 0:
-            return None
-        rise, run = (3 * x1 * x1 - 3, 2 * y1) if x1 == x2 else (y2 - y1, x2 - x1)
-        slope = rise * pow(run, -1, p) % p
-        x = (slope * slope - x1 - x2) % p
-        return x, (slope * (x1 - x) - y1) % p
+        return self.group.add(first, second)
 
     def multiply(self, scalar: int, point: Point | None) -> Point | None:
-        """The multiple of a point of the curve, by doubling and adding."""
-        total = None
-        for bit in f"{scalar % self.order:b}":
-            total = self.add(total, total)
-            if bit == "1":
-                total = self.add(total, point)
-        return total
+        """The multiple of a point of the curve."""
+        return self.group.times(scalar % self.order, point)
 
 
 def square_root(square: int, p: int) -> int | None:

@@ -46,6 +46,11 @@ def executed_scalar(curve: Curve, ladder: Ladder, key: bytes, seed: bytes) -> in
     return drawn_factor(curve, ladder, seed) * curve.order + min(number, curve.order - number)
 
 
+def plain_scalars(curve: Curve) -> tuple[int, int]:
+    """The least and the greatest scalar of a ladder that is not blinded."""
+    return PLAIN_FACTOR * curve.order + 1, PLAIN_FACTOR * curve.order + curve.order // 2
+
+
 def swaps_of(scalar: int) -> str:
     """The swap bit of each step."""
     steps = scalar.bit_length() - 1

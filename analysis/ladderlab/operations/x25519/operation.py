@@ -9,10 +9,11 @@ from ladderlab.core.arguments import parse_hex
 from ladderlab.core.arrays import Rows
 from ladderlab.core.ladder import KeyFinder, Ladder, LadderState, Predictor, RunFinder
 from ladderlab.core.operation import Buffer, KnownAnswer, Operation, Role, Sources, Value
+from ladderlab.operations.meet_in_the_middle import corrections
+from ladderlab.operations.x25519.affine import lift, times_base
 from ladderlab.operations.x25519.bulk import random_points, x25519_many
 from ladderlab.operations.x25519.encoding import clamp, decode_point, encode
 from ladderlab.operations.x25519.ladder import STEPS, Step
-from ladderlab.operations.x25519.meet_in_the_middle import corrections
 from ladderlab.operations.x25519.points import BASE_POINT, LOW_ORDER_POINTS, ORDER, TWIST_ORDER, P, on_curve
 from ladderlab.operations.x25519.prediction import Countermeasures, predictors_of
 from ladderlab.operations.x25519.scalars import executed_scalar, key_from_scalar, unblinded
@@ -95,7 +96,8 @@ class MontgomeryLadder(Ladder):
         # Blinding added a multiple of the point's group order. The curve's vanishes from the public key.
         # The twist's is taken from the guess, whose upper bits must then be right.
         start = scalar if on_curve(point) else unblinded(scalar, point)
-        for chosen in corrections(decode_point(public_key), start, changes) if changes else [[]]:
+        choices = corrections(times_base, lift(decode_point(public_key)), start, changes) if changes else [[]]
+        for chosen in choices:
             key = key_from_scalar(scalar + sum(changes[index] for index in chosen), point)
             if key is not None and X25519.public_key(key) == public_key:
                 yield chosen, key

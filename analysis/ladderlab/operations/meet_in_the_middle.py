@@ -9,28 +9,30 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ladderlab.operations.x25519.affine import Point, add_to_all, lift, negate, times_base
+from ladderlab.operations.group import Group, Multiples, Point
 
 
-def _subset_sums(start: Point, terms: Sequence[Point]) -> list[Point]:
+def _subset_sums(group: Group, start: Point, terms: Sequence[Point]) -> list[Point]:
     """Entry m is `start` plus the terms whose bits are set in m."""
     sums = [start]
     for term in terms:
-        sums += add_to_all(sums, term)
+        sums += group.add_to_all(sums, term)
     return sums
 
 
-def corrections(public_u: int, scalar: int, changes: Sequence[int]) -> Iterator[list[int]]:
-    """Each choice of `changes`, by index, whose sum with `scalar` takes the base point to `public_u`."""
-    if (public := lift(public_u)) is None:
+def corrections(
+    times_base: Multiples, public: Point, scalar: int, changes: Sequence[int]
+) -> Iterator[list[int]]:
+    """Each choice of `changes`, by index, whose sum with `scalar` takes the base point to ±`public`."""
+    if public is None:
         return
-    half = (len(changes) + 1) // 2
+    group, half = times_base.group, (len(changes) + 1) // 2
     near, far = changes[:half], changes[half:]
-    sums = _subset_sums(times_base(scalar), [times_base(change) for change in near])
+    sums = _subset_sums(group, times_base(scalar), [times_base(change) for change in near])
     table = {point: mask for mask, point in enumerate(sums)}
     terms = [times_base(-change) for change in far]
-    for goal in (public, negate(public)):
-        for far_mask, point in enumerate(_subset_sums(goal, terms)):
+    for goal in (public, group.negate(public)):
+        for far_mask, point in enumerate(_subset_sums(group, goal, terms)):
             if point in table:
                 mask = table[point] | far_mask << half
                 yield [index for index in range(len(changes)) if mask >> index & 1]
