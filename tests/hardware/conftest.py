@@ -55,8 +55,8 @@ def scopes(chipwhisperer, monkeypatch, tmp_path):
 def attach(scopes):
     """Plugs in a scope whose board runs this firmware."""
 
-    def plug_in(model="Lite", target="stm32f4", variant="base", **more):
-        scopes.append(FaultyScope(built(target, variant), model, **more))
+    def plug_in(model="Lite", target="stm32f4", variant="base", curve=None, **more):
+        scopes.append(FaultyScope(built(target, variant, curve=curve), model, **more))
         return scopes[-1]
 
     return plug_in

@@ -7,6 +7,7 @@ import numpy as np
 
 from ladderlab.firmware.build import build_firmware
 from ladderlab.operations import x25519 as curve
+from ladderlab.operations.catalog import load_operation
 from ladderlab.rigs.base import SIMULATOR, Inputs
 from ladderlab.rigs.settings import RigSettings
 from ladderlab.rigs.sim.rig import SimulatedRig
@@ -15,12 +16,12 @@ BOARDS = ["stm32f4", "stm32f0", "xmega", "msp430"]
 
 
 @cache
-def built(target, variant, validate=False, field=None):
-    return build_firmware(target, variant, validate=validate, field=field)
+def built(target, variant, validate=False, field=None, curve=None):
+    return build_firmware(target, variant, validate=validate, field=field, operation=load_operation(curve))
 
 
-def rig(target, variant, validate=False, field=None, **settings):
-    return SimulatedRig(built(target, variant, validate, field), jobs=1, **settings)
+def rig(target, variant, validate=False, field=None, curve=None, **settings):
+    return SimulatedRig(built(target, variant, validate, field, curve), jobs=1, **settings)
 
 
 def as_rows(values):

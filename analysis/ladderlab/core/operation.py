@@ -94,6 +94,10 @@ class Operation(ABC):
     def draw(self, role: Role, random: Rows) -> Rows:
         """A valid key or point for each row of `size(role)` random bytes."""
 
+    def any_keys(self, random: Rows) -> Rows:
+        """Like `draw`, but it may give every key that is accepted, and not only those in their usual form."""
+        return self.draw("secret", random)
+
     @abstractmethod
     def edge_cases(self, role: Role) -> Mapping[str, bytes]:
         """Keys or points on which implementations tend to go wrong, by name."""

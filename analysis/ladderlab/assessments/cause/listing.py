@@ -69,7 +69,8 @@ class Listing:
     @cached_property
     def same_for_all_keys(self) -> bool:
         # Every swap bit but the first is the opposite under this key.
-        other, simulator = replace(self._run, keys=self._run.keys ^ np.uint8(0x55)), self.rig.simulator
+        key = self.rig.firmware.operation.any_keys(self._run.keys ^ np.uint8(0x55))
+        other, simulator = replace(self._run, keys=key), self.rig.simulator
         job = simulator.job(other, self.window)
         theirs = simulator.program_counters(job, self._cycles.start, len(self._cycles))
         return np.array_equal(self.path.counters, theirs)

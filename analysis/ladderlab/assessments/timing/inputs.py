@@ -39,7 +39,7 @@ def make_groups(plan: Plan, runs: int) -> list[PointGroup]:
         drawn, _ = plan.inputs(*rows)
         point = np.frombuffer(points.get(name, drawn.points[0].tobytes()), np.uint8)
         # A run without a trace has no other use for the random bytes of its noise.
-        random_keys = plan.random("noise", *rows, operation.size("secret"))
+        random_keys = operation.any_keys(plan.random("noise", *rows, operation.size("secret")))
         inputs = Inputs(random_keys, np.tile(point, (GROUP_RUNS, 1)), drawn.seeds.copy(), drawn.noise_seeds)
         for row in range(EDGE_RUNS):
             inputs.keys[row] = np.frombuffer(next(keys), np.uint8)

@@ -138,7 +138,7 @@ def _is_right(operation: Operation, inputs: Inputs, replies: Replies) -> bool:
     """Whether a run with a random key has the right output. Code that does nothing gets zero right too."""
     runs, outputs = inputs[EDGE_RUNS:], replies.outputs[EDGE_RUNS:]
     are_right = (operation.reference(runs.keys, runs.points) == outputs).all(axis=1)
-    return bool((are_right & outputs.any(axis=1)).any())
+    return bool((are_right & outputs.any(axis=1) & operation.has_reference(runs.points)).any())
 
 
 def _varies(rig: Rig, inputs: Inputs, cycles: NDArray[np.int64]) -> bool:

@@ -178,6 +178,9 @@ class _X25519(Operation):
         keys[:, 31] = keys[:, 31] & 127 | 64
         return keys
 
+    def any_keys(self, random: Rows) -> Rows:
+        return random
+
     def edge_cases(self, role: Role) -> Mapping[str, bytes]:
         return _EDGE_KEYS if role == "secret" else _EDGE_POINTS
 
