@@ -25,7 +25,7 @@ def public_key(curve, key):
 
 
 def _jacobian(curve, number, x, y):
-    """Doubles and adds in Jacobian coordinates. For a number below the order, no addition is a special case."""
+    """Doubles and adds in Jacobian coordinates. Below the order, no addition is a special case."""
     p, (X, Y, Z) = curve.p, (x, y, 1)
     for bit in f"{number:b}"[1:]:
         m, s = 3 * (X * X - Z**4) % p, 4 * X * Y * Y % p

@@ -1,4 +1,4 @@
-"""The curves on the host: their parameters, the ladder on integers, and keys and points as users write them."""
+"""The curves on the host: parameters, the ladder on integers, and keys and points as users write them."""
 
 import pickle
 from dataclasses import replace

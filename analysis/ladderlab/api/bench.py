@@ -11,6 +11,7 @@ def bench(
     *,
     firmware: Firmware | None = None,
     target: PathLike | None = None,
+    curve: str | None = None,
     variant: PathLike | None = None,
     validate: bool | None = None,
     field: str | None = None,
@@ -22,8 +23,9 @@ def bench(
 ) -> BenchResult:
     """Cycles, flash and stack on the simulator, with the overhead over `base` and the published figures.
 
-    With no argument, this covers every target and variant, with and without validation. Each argument
-    narrows that, and `firmware` gives the one row of that image. `ops` adds each field operation.
+    With no argument, this covers every target and variant of X25519, with and without validation. `curve`
+    chooses another curve. Each other argument narrows the rows, and `firmware` gives the one row of that
+    image. `ops` adds each field operation.
 
     With `scope="hardware"` the cycles are the trigger's count on the attached board, row by row.
     """

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ladderlab.assessments.cost.published import Published, published_builds
+from ladderlab.operations.catalog import DEFAULT_OPERATION
 from ladderlab.report.cell import Cell
 
 
@@ -21,11 +22,16 @@ def beside_papers(cells: Sequence[Cell]) -> dict[str, list[Comparison]]:
         for cell in cells
         if cell.figures.get("published")
     }
+    curves = {
+        cell.target: cell.figures.get("curve", DEFAULT_OPERATION.name)
+        for cell in cells
+        if "generator_cycles" in cell.figures
+    }
     return {
         target: [
             Comparison(variant, theirs, counted.get((target, variant, field, timing)))
             for variant, field, timing, theirs in builds
         ]
-        for target in dict.fromkeys(cell.target for cell in cells)
-        if (builds := published_builds(target))
+        for target, curve in curves.items()
+        if (builds := published_builds(curve, target))
     }

@@ -22,7 +22,11 @@ def draw(result: CostTable) -> Figure:
     rows = -(-len(targets) // columns)
     height = 1.0 + rows * (0.9 + 0.26 * max(map(len, targets.values())))
     figure, panels = new_figure(
-        "What one X25519 costs", result.origin, rows=rows, columns=columns, size=(4 + 4 * columns, height)
+        f"What one {result.operation.title} run costs",
+        result.origin,
+        rows=rows,
+        columns=columns,
+        size=(4 + 4 * columns, height),
     )
     for axes, (target, its_rows) in zip(panels, targets.items(), strict=False):
         _draw_target(axes, target, its_rows)
@@ -47,7 +51,7 @@ def _draw_target(axes: Axes, target: str, rows: list[BenchRow]) -> None:
         axes.barh(places, drawing, 0.7, left=arithmetic, color=ORANGE, label="random generator")
     for place, row in enumerate(rows):
         if row.published:
-            axes.plot(row.published.cycles / 1e6, place, "kD", markersize=4, label="published (measured)")
+            axes.plot(row.published.cycles / 1e6, place, "kD", markersize=4, label="published")
         if row.record:
             axes.plot(row.record.cycles / 1e6, place, "kx", markersize=5, label="published record")
         text = f"{row.cycles:,}" if row.is_base else f"{row.overhead_percent:+.1f}%"

@@ -1,4 +1,4 @@
-"""The size of X25519 alone: what the linker keeps when that function is all that it must keep."""
+"""The size of the function under test alone: what the linker keeps when that is all that it must keep."""
 
 import io
 from collections.abc import Iterable
@@ -17,6 +17,8 @@ class Footprint:
     """Bytes of code, constants and initial data."""
     size: int
     """The same and the zeroed data: text + data + bss."""
+    ram: int
+    """Bytes of variables, and of constants where the core must copy them there."""
     symbols: frozenset[str]
 
 
@@ -43,10 +45,17 @@ def footprint(firmware: Firmware, function: str, *others: str, without: Iterable
         sum(section["sh_size"] for section in loaded.values() if section["sh_type"] == kind)
         for kind in ("SHT_PROGBITS", "SHT_NOBITS")
     )
+    # A core with separate addresses for data cannot load a constant from flash.
+    copied = ".rodata" if firmware.target.core.data_offset else ()
+    ram = sum(
+        section["sh_size"]
+        for section in loaded.values()
+        if section["sh_flags"] & SH_FLAGS.SHF_WRITE or section.name.startswith(copied)
+    )
     symbols = frozenset(
         symbol.name
         for table in elf.iter_sections("SHT_SYMTAB")
         for symbol in table.iter_symbols()  # type: ignore[attr-defined]
         if symbol["st_shndx"] in loaded
     )
-    return Footprint(flash, flash + zeroed, symbols)
+    return Footprint(flash, flash + zeroed, ram, symbols)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from ladderlab.assessments.cost.footprint import footprint
-from ladderlab.assessments.cost.published import find_paper, find_record, multiplications_per_step
+from ladderlab.assessments.cost.published import find_record, multiplications_per_step
 from ladderlab.assessments.cost.rows import BenchRow, OperationRow
 from ladderlab.assessments.cost.selection import Basis
 from ladderlab.campaign.checks import check_whole_runs
@@ -32,13 +32,19 @@ class Usage:
     flash: int | None = None
     size: int | None = None
     generator_size: int | None = None
+    ram: int | None = None
+    generator_ram: int | None = None
     load_cycles: int = 0
     join_cycles: int = 0
 
 
+def _inputs(firmware: Firmware) -> Inputs:
+    return Plan("fixed", seed=0, operation=firmware.operation).inputs(0, 1)[0]
+
+
 def measure_cost(firmware: Firmware, timing: str) -> Usage:
     """The cost of one run, whose output is checked. Only a variant that branches depends on the key."""
-    inputs, _ = Plan("fixed", seed=0, operation=firmware.operation).inputs(0, 1)
+    inputs = _inputs(firmware)
     generator = firmware.harness_symbol(_GENERATOR)
     with SimulatedRig(firmware, timing=timing, jobs=1) as rig:
         cycles = int(check_whole_runs(rig, inputs).cycles[0])
@@ -56,6 +62,7 @@ def measure_cost(firmware: Firmware, timing: str) -> Usage:
     if not firmware.objects:
         return usage
     whole, rest = footprint(firmware, *functions), footprint(firmware, *functions, without=[generator])
+    usage = replace(usage, ram=whole.ram, generator_ram=whole.ram - rest.ram)
     return replace(usage, flash=whole.flash, size=whole.size, generator_size=whole.size - rest.size)
 
 
@@ -72,7 +79,10 @@ def _generator_cycles(rig: SimulatedRig, inputs: Inputs, cycles: int) -> int:
     lowest = counters.min()
     is_reached = np.zeros(counters.max() - lowest + 1, np.bool_)
     # An image restored from a capture has no object files, but the same generator as any other.
-    linked = rig.firmware if rig.firmware.objects else build_firmware(rig.firmware.target, "rand")
+    linked = rig.firmware
+    if not linked.objects:
+        field = linked.field if linked.field in linked.target.fields_of(linked.operation) else None
+        linked = build_firmware(linked.target, "rand", field=field, operation=linked.operation)
     names = footprint(linked, linked.harness_symbol(_GENERATOR)).symbols
     names |= set(map(rig.firmware.harness_symbol, names))
     for symbol in program.symbols:
@@ -101,18 +111,15 @@ class Baseline:
     """`base` under one setting: what other images are compared with."""
 
     def __init__(self, basis: Basis) -> None:
-        self._timing = basis.timing
-        self._firmware = build_firmware(basis.target, "base", field=basis.field)
+        self._timing, self._paper, operation = basis.timing, basis.paper, basis.operation
+        self._firmware = build_firmware(basis.target, "base", field=basis.field, operation=operation)
         self._cost = measure_cost(self._firmware, basis.timing)
 
         where = (basis.target.name, basis.field, basis.timing)
-        self._paper = find_paper(*where)
         simulator = Simulator(self._firmware, basis.timing)
-        self._cycles = {
-            name: _operation_cycles(simulator, name) for name in self._firmware.operation.sources.routines
-        }
+        self._cycles = {name: _operation_cycles(simulator, name) for name in operation.sources.routines}
         self.operations = [
-            OperationRow(*where, name, cycles, self._paper.operations.get(name))
+            OperationRow(*where, name, cycles, self._paper.operations.get(name), operation.name)
             for name, cycles in self._cycles.items()
         ]
 
@@ -120,7 +127,7 @@ class Baseline:
         """Measure an image, and make its row."""
         cost = self._cost if firmware == self._firmware else measure_cost(firmware, self._timing)
         extra = cost.cycles - self._cost.cycles
-        is_plain = not (firmware.validate or firmware.own)
+        is_plain, energy = not (firmware.validate or firmware.own), self._paper.microjoules_per_cycle
         build = (firmware.target.name, firmware.field, self._timing, firmware.variant.name)
         return BenchRow(
             target=firmware.target.name,
@@ -132,11 +139,23 @@ class Baseline:
             overhead_percent=100 * extra / self._cost.cycles,
             overhead_cycles=extra,
             overhead_multiplications=multiplications_per_step(
-                extra - cost.generator_cycles, self._cycles["fe_mul"]
+                extra - cost.generator_cycles, self._cycles["fe_mul"], firmware.operation
             ),
-            published=self._paper.variants.get(firmware.variant.name) if is_plain else None,
+            published=None if firmware.own else self._paper.figures(firmware.variant.name, firmware.validate),
             record=find_record(*build) if is_plain else None,
             core=firmware.target.core.title,
             compiler=firmware.compiler,
+            curve=firmware.curve,
+            wait_percent=self._wait_percent(firmware, cost.cycles),
+            estimated_microjoules=energy and energy * cost.cycles,
             **asdict(cost),
         )
+
+    def _wait_percent(self, firmware: Firmware, cycles: int) -> float | None:
+        """A timing that is bound to one clock rate is that of a chip whose memory cannot keep up with it."""
+        default = firmware.timing_name(None)
+        if self._timing not in firmware.target.core.clock_rates or self._timing == default:
+            return None
+        with SimulatedRig(firmware, timing=default, jobs=1) as rig:
+            without = int(rig.run(_inputs(firmware)).cycles[0])
+        return 100 * (cycles - without) / without

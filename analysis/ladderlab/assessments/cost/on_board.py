@@ -46,7 +46,9 @@ def count_on_board(
             for each in simulated.operations
             if each.operation == "fe_mul" and row.field in ("", each.field)
         )
-        base, cycles = count(build_firmware(firmware.target, "base", field=product.field)), count(firmware)
+        operation = firmware.operation
+        base = count(build_firmware(firmware.target, "base", field=product.field, operation=operation))
+        cycles = count(firmware)
         notes.info(f"{row.label}: {cycles:,} cycles, and {row.cycles:,} on the simulator.")
         extra = cycles - base
         return replace(
@@ -55,7 +57,9 @@ def count_on_board(
             milliseconds=1000 * cycles / firmware.target.chip["clock_hz"],
             overhead_cycles=extra,
             overhead_percent=100 * extra / base,
-            overhead_multiplications=multiplications_per_step(extra - row.generator_cycles, product.cycles),
+            overhead_multiplications=multiplications_per_step(
+                extra - row.generator_cycles, product.cycles, operation
+            ),
         )
 
     rows = []

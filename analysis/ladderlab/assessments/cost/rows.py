@@ -8,14 +8,21 @@ from typing import Literal
 from pydantic import computed_field
 
 from ladderlab.assessments.cost.published import Published, Record
+from ladderlab.core.operation import Operation
 from ladderlab.core.schema import Document
 from ladderlab.core.wording import flag
+from ladderlab.operations.catalog import DEFAULT_OPERATION, load_operation
 
 _NOTES = {
-    "simulated": "Our counts are simulated. The papers' were measured on silicon by their authors.",
+    "simulated": "Our counts are simulated.",
     "measured": "Our cycles are a board's trigger count. "
     "Stack, RNG cycles and field operations are simulated.",
 }
+_SILICON = "The papers' were measured on silicon by their authors."
+_ESTIMATES = (
+    "Our energy is an estimate: our cycles at the power that Wenger et al. simulated for their 130 nm clone "
+    "of that core, which describes no chip on sale. Chip areas are quoted from them, and are not modelled."
+)
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,14 @@ class BenchRow(Document):
     """Joining the shares of the result."""
     record: Record | None = None
     """A published count of cycles that comes from no paper's table."""
+    curve: str = DEFAULT_OPERATION.name
+    ram: int | None = None
+    """The bytes of RAM that its variables take, without the stack."""
+    generator_ram: int | None = None
+    wait_percent: float | None = None
+    """What the timing's wait states add to the cycles under the target's default timing, if it has any."""
+    estimated_microjoules: float | None = None
+    """`cycles` at the energy that a cycle takes on the matching core of Wenger et al. It is not measured."""
 
     @property
     def label(self) -> str:
@@ -71,6 +86,7 @@ class OperationRow(Document):
     operation: str
     cycles: int
     published_cycles: int | None
+    curve: str = DEFAULT_OPERATION.name
 
 
 @dataclass(frozen=True)
@@ -82,7 +98,15 @@ class CostTable(Document):
     @computed_field
     @property
     def note(self) -> str:
-        return _NOTES[self.origin]
+        if self.operation is DEFAULT_OPERATION:
+            return f"{_NOTES[self.origin]} {_SILICON}" if self.origin == "simulated" else _NOTES[self.origin]
+        has_energy = any(row.estimated_microjoules for row in self.rows)
+        return f"{_NOTES[self.origin]} {_ESTIMATES}" if has_energy else _NOTES[self.origin]
+
+    @property
+    def operation(self) -> Operation:
+        """What every row computes."""
+        return load_operation(self.rows[0].curve if self.rows else None)
 
     @computed_field
     @property

@@ -18,6 +18,7 @@ from ladderlab.firmware.catalog import load_target
 from ladderlab.firmware.image import Firmware, only_simulated
 from ladderlab.firmware.recipe import DEFAULT_TARGET
 from ladderlab.firmware.target import MAC
+from ladderlab.operations.catalog import load_operation
 from ladderlab.rigs.scopes import attached_target, chosen_scope, resolve_scope
 from ladderlab.rigs.settings import RigSettings
 
@@ -39,7 +40,7 @@ def of_setup(setup: Setup, progress: Progress) -> BenchResult:
     Code with arithmetic of its own is compared with `base` on the target's default.
     """
     firmware, rig = setup.image, setup.rig or RigSettings()
-    basis = bases(firmware.target, firmware.field or None, rig.timing)[0][0]
+    basis = bases(firmware.target, firmware.field or None, rig.timing, firmware.operation)[0][0]
     return _measured([(basis, firmware)], rig, progress)
 
 
@@ -58,7 +59,8 @@ def _of_catalogue(options: Mapping[str, Any], progress: Progress) -> BenchResult
         )
         target = target or attached_target(rig.scope, serial) or DEFAULT_TARGET
         timing = load_target(target).chip["timings"][0]
-    chosen, images = select(target, options["variant"], options["validate"], options["field"], timing), []
+    operation, images = load_operation(options["curve"]), []
+    chosen = select(target, options["variant"], options["validate"], options["field"], timing, operation)
     for done, (basis, variant, validate) in enumerate(chosen):
         progress("Building", done, len(chosen))
         images.append((basis, build_firmware(basis.target, variant, validate=validate, field=basis.field)))

@@ -12,10 +12,13 @@ from typing import NamedTuple
 from ladderlab.assessments.cost.published import Published, Record
 from ladderlab.assessments.cost.rows import BenchRow, CostTable, OperationRow
 from ladderlab.firmware.catalog import built_in_target, target_names
+from ladderlab.firmware.variant import plain_steps
+from ladderlab.operations.catalog import load_operation
 
 _LEGEND = (
-    "Flash, size (text + data + bss) and stack are the bytes of X25519 alone. RNG is the random generator's "
-    "share. Mul/step is the overhead less that share, in field multiplications for each of 255 steps."
+    "Flash, size (text + data + bss) and stack are the bytes of {function} alone. RNG is the random "
+    "generator's share. Mul/step is the overhead less that share, in field multiplications for each of "
+    "{steps} steps."
 )
 _CONDITIONS = {"simulated": "simulated, {timing} timing", "measured": "measured"}
 _WIDTH = 79
@@ -34,16 +37,23 @@ class Table(NamedTuple):
 def _tables(result: CostTable) -> list[Table]:
     """The tables that have rows."""
     every = (
-        *(make(result.rows, result.origin) for make in (_costs, _overheads, _untriggered, _papers)),
+        *(
+            make(result.rows, result.origin)
+            for make in (_costs, _overheads, _untriggered, _papers, _waits, _chips)
+        ),
         _routines(result.operations),
     )
     return [table for table in every if table.rows]
 
 
 def _footer(result: CostTable) -> str:
-    return textwrap.fill(
-        f"Milliseconds are at {result.clock_hz / 1e6:.2f} MHz. {_LEGEND} {result.note}", _WIDTH
+    legend = _LEGEND.format(function=result.operation.function, steps=plain_steps(result.operation))
+    rates = {round(1000 * row.cycles / row.milliseconds): row.timing for row in result.rows}
+    others = (
+        f", and at {hz / 1e6:g} MHz under {name}" for hz, name in rates.items() if hz != result.clock_hz
     )
+    clocks = f"Milliseconds are at {result.clock_hz / 1e6:.2f} MHz{''.join(others)}."
+    return textwrap.fill(f"{clocks} {legend} {result.note}", _WIDTH)
 
 
 def _count(value: int | None) -> str:
@@ -55,7 +65,7 @@ def options(row: BenchRow | OperationRow) -> list[str]:
     defaults = [""]
     if row.target in target_names():
         target = built_in_target(row.target)
-        defaults += [target.field_name(None), target.chip["timings"][0]]
+        defaults += [target.field_name(None, load_operation(row.curve)), target.timings_for(row.field)[0]]
     return [option for option in (row.field, row.timing) if option not in defaults]
 
 
@@ -99,7 +109,12 @@ def _costs(rows: tuple[BenchRow, ...], origin: str) -> Table:
     ]
     # Only outside code has no field arithmetic of ours.
     toolchains = "".join(f"; {row.core}, {row.compiler}" for row in rows if not row.field)
-    return Table(f"One X25519 ({origin}{toolchains})", header, cells, range(2, 8))
+    return Table(
+        f"One {load_operation(rows[0].curve if rows else None).title} ({origin}{toolchains})",
+        header,
+        cells,
+        range(2, 8),
+    )
 
 
 def _overheads(rows: tuple[BenchRow, ...], origin: str) -> Table:
@@ -129,6 +144,8 @@ def _papers(rows: tuple[BenchRow, ...], origin: str) -> Table:
     header = ("Target", "Variant", "Whose", "Cycles", "Size", "Stack", "Conditions")
     cells: list[tuple[str, ...]] = []
     for row in rows:
+        if row.estimated_microjoules:
+            continue
         if row.published or row.record:
             alike = _less_generator(row)
             ours = map(_count, (alike.cycles, alike.size, alike.stack))
@@ -143,6 +160,46 @@ def _papers(rows: tuple[BenchRow, ...], origin: str) -> Table:
                 (_where(row), row.label, best.source, _count(best.cycles), "-", "-", best.conditions)
             )
     return Table("Beside the papers", header, cells, range(3, 6))
+
+
+def _waits(rows: tuple[BenchRow, ...], origin: str) -> Table:
+    header = ("Target", "Variant", "Ours", "Published")
+    cells: list[tuple[str, ...]] = [
+        (_where(row), row.label, f"{row.wait_percent:+.1f}%", f"{theirs:+.1f}%" if theirs else "-")
+        for row in rows
+        if row.wait_percent is not None
+        for theirs in [row.published and row.published.wait_percent]
+    ]
+    return Table("Extra cycles from wait states (simulated, unless published)", header, cells, range(2, 4))
+
+
+def _chips(rows: tuple[BenchRow, ...], origin: str) -> Table:
+    """Ours lack the generator, since the paper counts none. Its row follows those that are like it."""
+    header = ("Target", "Whose", "Cycles", "Flash", "RAM", "Stack", "Energy, \u00b5J", "Area, GE")
+    cells: list[tuple[str, ...]] = []
+    compared = (row for row in rows if row.published and row.estimated_microjoules)
+    for where, group in itertools.groupby(compared, _where):
+        alike = list(group)
+        for row in alike:
+            cycles, shed = row.cycles - row.generator_cycles, row.generator_ram or 0
+            flash = row.flash and row.flash - ((row.generator_size or 0) - shed)
+            ram = None if row.ram is None else row.ram - shed + row.stack
+            energy = (row.estimated_microjoules or 0) * cycles / row.cycles
+            cells.append(
+                (where, row.label, *map(_count, (cycles, flash, ram, row.stack)), f"~{energy:,.0f}", "-")
+            )
+        if theirs := alike[0].published:
+            figures = (
+                theirs.cycles,
+                theirs.size,
+                theirs.stack,
+                None,
+                theirs.energy_microjoules,
+                theirs.area_gates,
+            )
+            cells.append((where, theirs.source, *map(_count, figures)))
+    title = "Beside Table 4 (ours less the RNG; RAM includes the stack; ~ is an estimate)"
+    return Table(title, header, cells, range(2, 8))
 
 
 def _routines(rows: tuple[OperationRow, ...]) -> Table:
@@ -195,7 +252,7 @@ def as_markdown(result: CostTable) -> str:
 
 
 def as_csv(result: CostTable) -> str:
-    """The columns are the JSON's fields. `operation` is x25519 for a whole run."""
+    """The columns are the JSON's fields. `operation` is the curve for a whole run."""
     columns = [
         "operation",
         *(field.name for field in fields(BenchRow) if field.name not in _NESTED),
@@ -206,12 +263,12 @@ def as_csv(result: CostTable) -> str:
     for row in result.rows:
         record = row.to_json()
         theirs = {f"{name}_{key}": it for name in _NESTED for key, it in (record.pop(name) or {}).items()}
-        records.append({"operation": "x25519", **record, **theirs})
+        records.append({"operation": row.curve, **record, **theirs})
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
     for record in (*records, *(row.to_json() for row in result.operations)):
         rounded = {name: round(value, 3) for name, value in record.items() if isinstance(value, float)}
-        origin = result.origin if record["operation"] == "x25519" else "simulated"
+        origin = result.origin if record["operation"] == record["curve"] else "simulated"
         writer.writerow({**record, **rounded, "origin": origin})
     return text.getvalue()

@@ -7,7 +7,7 @@ from ladderlab.cli.output import Output
 from ladderlab.core.errors import InputError
 
 _FORMATS = ("table", "csv", "markdown")
-_FILTERS = {"target", "variant", "validate", "field", "timing"}
+_FILTERS = {"target", "curve", "variant", "validate", "field", "timing"}
 
 
 def command(
@@ -28,8 +28,8 @@ def command(
 ) -> None:
     """Cycles, flash and stack of each variant, beside the published figures.
 
-    Here the default is every target and variant, with and without validation. Each firmware option
-    narrows that.
+    Here the default is every target and variant, with and without validation. --curve chooses
+    another curve than X25519, and each other firmware option narrows the rows.
     """
     from ladderlab.api.bench import bench
     from ladderlab.assessments.cost.tables import as_text
