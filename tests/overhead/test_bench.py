@@ -209,7 +209,7 @@ def test_bad_options_are_refused_by_name(arguments, message):
 def test_the_docs_show_the_current_table_and_every_paper_is_beaten():
     result = ladderlab.bench(ops=True)
     beside_papers = [row for row in result.rows if row.published]
-    assert len(beside_papers) == 8
+    assert len(beside_papers) == 10
     assert all(row.cycles <= row.published.cycles for row in beside_papers)
     shown = PAGE.read_text(encoding="utf-8").partition("\n## Results\n\n")[2]
     assert shown == result.to_markdown(), "run python benchmarks/overhead.py"

@@ -29,13 +29,21 @@ def test_each_core_of_the_paper_has_the_builds_that_are_like_its_own():
         if setting.paper.figures(variant.name, True)
     }
     assert compared == {(*core, variant) for core in wenger.CORES for variant in ("indexed", "rand")}
-    assert {each.setting.field for each in select("msp430", None, None, None, "series-1", load_operation("p256"))} == {"mpy16"}
+    assert {
+        each.setting.field for each in select("msp430", None, None, None, "series-1", load_operation("p256"))
+    } == {"mpy16"}
 
 
 def test_a_row_stands_beside_table_4_with_its_energy_called_an_estimate():
-    result = ladderlab.bench(curve="p160", target="stm32f0", field="fast", timing="m0+", variant="rand", ops=True)
+    result = ladderlab.bench(
+        curve="p160", target="stm32f0", field="fast", timing="m0+", variant="rand", ops=True
+    )
     plain, checked = result.rows
-    assert (plain.published, checked.published.cycles, checked.published.area_gates) == (None, 2_809_619, 27_840)
+    assert (plain.published, checked.published.cycles, checked.published.area_gates) == (
+        None,
+        2_809_619,
+        27_840,
+    )
     assert checked.estimated_microjoules == pytest.approx(checked.cycles * 71.8e-6)
     assert {row.operation: row.published_cycles for row in result.operations}["fe_mul"] == 942
     lines = [line for line, _ in as_text(result)]
@@ -51,4 +59,6 @@ def test_the_docs_show_the_current_table_and_the_paper_is_beaten(curve):
     compared = [row for row in result.rows if row.published]
     assert len(compared) == 12
     assert all(row.cycles < row.published.cycles for row in compared)
-    assert f"## {curve}\n\n{result.to_markdown()}" in PAGE.read_text(encoding="utf-8"), "run benchmarks/overhead.py"
+    assert f"## {curve}\n\n{result.to_markdown()}" in PAGE.read_text(encoding="utf-8"), (
+        "run benchmarks/overhead.py"
+    )

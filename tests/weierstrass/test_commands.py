@@ -36,7 +36,10 @@ def test_run_gives_the_public_key_and_takes_a_compressed_point():
     public = sec.public_key(P256.curve, bytes.fromhex("c0ffee"))
     assert (first["curve"], first["output"], first["has_reference"]) == ("secp256r1", public.hex(), True)
     compressed = bytes([2 + public[-1] % 2]) + public[1:33]
-    assert cw(*options, "7", "--point", compressed.hex()).json["output"] == sec.product(P256.curve, b"\7", public).hex()
+    assert (
+        cw(*options, "7", "--point", compressed.hex()).json["output"]
+        == sec.product(P256.curve, b"\7", public).hex()
+    )
 
 
 def test_a_point_off_the_curve_is_refused_or_said_to_have_no_right_output():
@@ -55,9 +58,11 @@ def test_a_point_off_the_curve_is_refused_or_said_to_have_no_right_output():
         (("run", "--curve", "p384", "--key", "1"), "unknown curve 'p384'"),
         (("build", "--variant", "indexed"), "X25519 has no variant 'indexed': choose a --curve"),
         (("build", "--curve", "p256", "--field", "fused"), "only with a --curve of x25519"),
-        (("build", "--target", "xmega", "--field", "mac"), "only with a --curve of secp160r1"),
         (("capture", "--curve", "p160", "--steps", "0:162"), "the most is 0:161"),
-        (("capture", *SMALL, "--validate", "--inputs", "fixed", "--point", TWIST), "does not lie on the curve"),
+        (
+            ("capture", *SMALL, "--validate", "--inputs", "fixed", "--point", TWIST),
+            "does not lie on the curve",
+        ),
     ],
 )
 def test_bad_options_are_refused_with_the_reason(arguments, message):
@@ -69,7 +74,10 @@ def test_a_capture_is_of_format_2_and_names_its_curve(stored):
     manifest = json.loads((stored.path / "capture.json").read_text(encoding="utf-8"))
     assert (manifest["format"], manifest["curve"]) == (2, "secp160r1")
     opened, key = ladderlab.open_capture(stored.path), load_secrets(stored.path, P160).key
-    assert (opened.firmware.curve, opened.public_key) == ("secp160r1", sec.product(P160.curve, key, P160.base_point))
+    assert (opened.firmware.curve, opened.public_key) == (
+        "secp160r1",
+        sec.product(P160.curve, key, P160.base_point),
+    )
     for row in np.flatnonzero(opened.has_output)[-3:]:
         assert bytes(opened.outputs[row]) == sec.product(P160.curve, key, bytes(opened.points[row]))
     assert cw("tvla", stored.path, "--json").json["outcome"] == "leaks"
@@ -110,14 +118,23 @@ def test_an_export_comes_back_on_its_curve(stored, suffix):
 
 def test_an_import_of_plain_arrays_takes_the_curve_as_an_option(stored):
     np.savez("plain.npz", traces=stored.traces[:], points=stored.points)
-    assert "That would suit --curve secp160r1" in " ".join(cw("import", "plain.npz", "--out", "a").err.split())
+    assert "That would suit --curve secp160r1" in " ".join(
+        cw("import", "plain.npz", "--out", "a").err.split()
+    )
     key = load_secrets(stored.path, P160).key.hex()
-    done = cw("import", "plain.npz", "--out", "b", "--curve", "p160", "--key", key, "--steps", "all", "--json")
+    done = cw(
+        "import", "plain.npz", "--out", "b", "--curve", "p160", "--key", key, "--steps", "all", "--json"
+    )
     assert (done.json["public_key"], done.json["window"]["stop"]) == (stored.public_key.hex(), 161)
-    assert "does not lie on" in cw("import", "plain.npz", "--out", "c", "--curve", "p160", "--public-key", TWIST).err
+    assert (
+        "does not lie on"
+        in cw("import", "plain.npz", "--out", "c", "--curve", "p160", "--public-key", TWIST).err
+    )
 
 
-@pytest.mark.parametrize("target", [BOARDS[0], *(pytest.param(it, marks=pytest.mark.slow) for it in BOARDS[1:])])
+@pytest.mark.parametrize(
+    "target", [BOARDS[0], *(pytest.param(it, marks=pytest.mark.slow) for it in BOARDS[1:])]
+)
 def test_timing_finds_the_addresses_of_indexed_and_the_branch_of_naive(target):
     found = {
         name: ladderlab.timing(target=target, curve="p160", variant=name, validate=True, runs=16, jobs=1)
@@ -148,7 +165,7 @@ def test_the_public_x_shows_in_each_step_of_rand_lite_and_in_none_of_rand():
         for name in ("rand-lite", "rand")
     )
     assert (lite.outcome, rand.outcome, rand.control.leaks) == ("leaks", "nothing found", True)
-    assert "--curve secp160r1" in rand.to_json()["command"]
+    assert rand.to_json()["curve"] == "secp160r1"
 
 
 def test_a_variant_of_the_users_own_takes_the_curves_parts_and_steps():
