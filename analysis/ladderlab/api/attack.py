@@ -54,7 +54,7 @@ def attack(
     firmware's, `key`, `seed`, `frozen_rng`, `timing`, `jobs`, and `quick`, which goes for a few dozen bits.
     """
     if spelt(name) in FAULT_ATTACKS:
-        return run_fault_attack(**locals())
+        return run_fault_attack(spelt(name), locals())
     chosen = load_attack(name, engine)
     if not chosen.ranks:
         refuse({"quick": quick}, f"is for {listed([*FAULT_ATTACKS, 'profiled'])}")

@@ -19,6 +19,7 @@ from ladderlab.assessments.result import Result
 from ladderlab.campaign.capturing import temporary_capture
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
+from ladderlab.core.operation import Operation
 from ladderlab.store import Capture
 
 Group = Literal["Cost", "Tests", "Attacks", "Faults"]
@@ -53,6 +54,10 @@ class Assessment(ABC):
     def names(self) -> tuple[str, ...]:
         """What `only` and a waiver may call it: its own name first, and then those that it shares."""
         return (self.name, self.group.lower()) if self.group in ("Attacks", "Faults") else (self.name,)
+
+    def concerns(self, operation: Operation) -> bool:
+        """Whether it is meant for this kind of curve at all. If not, reports on that curve leave it out."""
+        return True
 
     def why_not(self, base: Setup) -> Excuse | None:
         """Why it does not apply to the firmware and rig of `base`, if it does not."""

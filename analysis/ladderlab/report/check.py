@@ -22,7 +22,7 @@ from ladderlab.core.progress import Progress
 from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.report.check_result import CheckResult
-from ladderlab.report.choice import chosen_assessments
+from ladderlab.report.choice import chosen_assessments, concerning
 from ladderlab.report.record import Recorder
 from ladderlab.report.rows import row_of
 from ladderlab.report.schedule import assess
@@ -76,6 +76,7 @@ def _run(options: Mapping[str, Any], workers: Workers) -> CheckResult:
     base = Setup.choose({**options, "scope": "sim", "seed": seed, "traces": None})
     effort = partial(effort_for, quick=options["quick"], traces=options["traces"])
     effort(base)  # refuses a bad count before any work
+    assessments = concerning(assessments, [base.image.operation], options["only"])
     row = row_of(base.image)
     reviewed: list[Reviewed] = []
     with TemporaryDirectory(prefix="ladderlab-", ignore_cleanup_errors=True) as folder:

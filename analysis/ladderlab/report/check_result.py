@@ -105,7 +105,8 @@ class CheckResult(AboutFirmware):
     def left_out(self) -> list[str]:
         """The assessments that `only` did not name."""
         ran = {each.check for each in self.results}
-        return [each.name for each in judging_assessments() if each.name not in ran]
+        meant = [each.name for each in judging_assessments() if each.concerns(self.firmware.operation)]
+        return [name for name in meant if name not in ran]
 
     @computed_field
     @property

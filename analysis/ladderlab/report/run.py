@@ -31,7 +31,7 @@ from ladderlab.firmware.recipe import DEFAULT_TARGET, Recipe
 from ladderlab.operations.catalog import load_operation
 from ladderlab.report.assessor import Assessor
 from ladderlab.report.cell import Cell, cell_of
-from ladderlab.report.choice import chosen_assessments
+from ladderlab.report.choice import chosen_assessments, concerning
 from ladderlab.report.folder import KEPT, PAGE, Folder, open_folder
 from ladderlab.report.models import ReportModels
 from ladderlab.report.page import render
@@ -53,7 +53,6 @@ def run_evaluation(options: Mapping[str, Any], workers: Workers) -> Evaluation:
     seed = None if seed is None else Plan(seed=seed).seed
     review = Review(load_waivers(options["waivers"]), options["key_use"])
     chosen = chosen_assessments(options["only"])
-    columns = [each for each in all_assessments() if each.group == "Cost" or each in chosen]
     settings = RigSettings.among({**options, "serial": None})
     if source is None:
         rows, rig = _rows_and_rig(options, workers.progress)
@@ -64,6 +63,9 @@ def run_evaluation(options: Mapping[str, Any], workers: Workers) -> Evaluation:
     else:
         stocks = find_stock(source)
         rows, rig = list(stocks), RigSettings()
+    operations = [row.firmware.operation for row in rows if row.firmware] or [load_operation(None)]
+    chosen = concerning(chosen, operations, options["only"])
+    columns = [each for each in all_assessments() if each.group == "Cost" or each in chosen]
     # Each target has a model of its own, so the models are kept apart from the one rig.
     is_simulated = source is None and rig.abilities.repeatable
     models = ReportModels.choose(settings.pop("model", None), rows if is_simulated else ())

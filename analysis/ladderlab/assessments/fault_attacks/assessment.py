@@ -1,19 +1,13 @@
 """Each fault attack as an assessment."""
 
-from dataclasses import replace
-
 from ladderlab.assessments.assessment import Assessment, Excuse
 from ladderlab.assessments.effort import Effort
 from ladderlab.assessments.fault_attacks.judge import assess
+from ladderlab.assessments.key_recovery.live import FULL_TRACES
 from ladderlab.assessments.result import Result
 from ladderlab.attacks.glitch.bench import QUICK_BITS
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
-from ladderlab.core.plotting import Drawable
-from ladderlab.core.wording import sentences
-
-_FULL_TRACES = 20_000
-"""A user who asks for t-tests of fewer traces than this is in a hurry, and gets the quick attack."""
 
 
 class FaultAttack(Assessment):
@@ -34,26 +28,15 @@ class FaultAttack(Assessment):
 
     def setup_at(self, base: Setup, effort: Effort) -> Setup:
         """A limit on the runs stands for the quick attack."""
-        is_quick = effort.is_less_than(_FULL_TRACES)
+        is_quick = effort.is_less_than(FULL_TRACES)
         return base.changed(inputs="fixed", traces=QUICK_BITS if is_quick else None)
 
     def run(self, setup: Setup, workers: Workers) -> Result:
         quick = setup.traces is not None
         found = assess(self.name, setup, workers, quick=quick)
-        detail = f"from {found._result.effort}" if found.key else ""
-        if found.outcome == "leaks" and found.bits_right is not None:
-            detail = f"{round(found.bits_right * found.bits_scored)} of {found.bits_scored} bits"
-        elif found.outcome == "refused":
-            detail = f"{found.refusals} of {found._result.effort}"
-        plots: list[tuple[str, Drawable]] = [("The attack", found)]
-        if found._control is not None:
-            plots.append((f"Its control, {found._on_twin}", found._control))
-        return replace(
-            found._result,
-            reason=sentences(found.reason, *(f"Warning: {each}." for each in found.warnings)),
-            detail=detail,
-            plots=plots,
-            command=setup.command(f"attack {self.name}", only=("seed", "timing"), quick=quick),
+        return found._for_report(
+            setup.command(f"attack {self.name}", only=("seed", "timing"), quick=quick),
+            f"{found.refusals} of {found._effort}" if found.outcome == "refused" else "",
         )
 
 

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ladderlab.assessments.fault_attacks.drawing import Picture, draw
 from ladderlab.assessments.key_recovery.drawing import draw as draw_sentence
-from ladderlab.assessments.key_recovery.result import AttackResult
+from ladderlab.assessments.key_recovery.live import LiveResult
 from ladderlab.assessments.key_recovery.sightings import Evidence
-from ladderlab.assessments.result import Coverage, Result
 from ladderlab.core.schema import Hidden
 from ladderlab.core.wording import counted
 
@@ -19,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False)
-class FaultAttackResult(AttackResult):
+class FaultAttackResult(LiveResult):
     """What `dfa` or `safe-error` found. `swap_bits` has a ? for a step with no guess."""
 
     faults: int = 0
@@ -34,22 +32,11 @@ class FaultAttackResult(AttackResult):
     """The cycle of the skips, from the start of their steps, or if it is negative, from the end."""
     skipped: Evidence | None = None
     """The instruction that the skips hit, whatever came of them. The attack never learns this."""
-    _covered: Hidden[Coverage] = field(default_factory=lambda: Coverage("nothing"))
     _picture: Hidden[Picture | None] = field(default=None, compare=False)
 
-    @cached_property
-    def _result(self) -> Result:
-        result = Result(
-            self._setup, self._finding, self._grounds, self._covered, counted(self.faults, "skip")
-        )
-        return replace(
-            result,
-            doubt=self._doubt,
-            control=self._control._result if self._control else None,
-            twin=self._twin,
-            places=self._places,
-            no_control=self.no_control,
-        )
+    @property
+    def _effort(self) -> str:
+        return counted(self.faults, "skip")
 
     def figure(self) -> Figure:
         """What came of each skip, by its time in the run, and the swap bits that were read from that."""

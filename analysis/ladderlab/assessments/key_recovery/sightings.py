@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from ladderlab.assessments.cause import Listing, cause_of, explain, own_place, p
 from ladderlab.assessments.key_recovery.attempt import Attempt
 from ladderlab.assessments.key_recovery.blinding import swaps_of
 from ladderlab.assessments.place import Cause, Frame, Place, Sighting
-from ladderlab.attacks.common.attack import Attack
+from ladderlab.attacks.common.attack import Attack, Guess
 from ladderlab.campaign.plan import plan_of
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arrays import Indices, Mask
@@ -62,19 +64,36 @@ class Evidence(Document):
 
 def sightings_of(attack: Attack, capture: Capture, firmware: Firmware, attempt: Attempt) -> list[Sighting]:
     """Where the evidence of an attack that succeeded lies, strongest first. There is at least one place."""
-    guess, found = attempt.guess, dict[object, Sighting]()
+    causes = None if capture.firmware is None else partial(_causes, attack, capture, attempt)
+    return sightings_from(attempt.guess, firmware, causes)
+
+
+def sightings_from(
+    guess: Guess, firmware: Firmware, causes: Callable[[Indices], list[tuple[int, Cause]]] | None
+) -> list[Sighting]:
+    """The same for any guess. `causes` gives the first of some columns at each source line, and its cause."""
+    found = dict[object, Sighting]()
     strength = np.nan_to_num(np.zeros(1) if guess.evidence is None else guess.evidence)
-    if strength.max() > 0 and capture.firmware is not None:
+    if strength.max() > 0 and causes is not None:
         columns = np.argsort(-strength, kind="stable")[:_MOST_SAMPLES]
         columns = columns[strength[columns] >= _LEAST_SHARE * strength.max()]
         with suppress(LadderlabError):  # a board can run code that the simulator cannot
-            for column, cause in _causes(attack, capture, attempt, columns):
+            for column, cause in causes(columns):
                 text = f"{guess.evidence_label}: {strength[column]:.3g} at sample {column:,} of a step"
                 found.setdefault(own_place(cause), Sighting(place_of(cause), text, cause))
-    if found:
-        return list(found.values())
+    return list(found.values()) or [somewhere_in(firmware, "the samples cannot be placed")]
+
+
+def somewhere_in(firmware: Firmware, why: str) -> Sighting:
+    """The function under test, as the place of a leak that has no nearer one."""
     entry = cause_of(firmware, firmware.program.symbol(firmware.function))
-    return [Sighting(place_of(entry), "somewhere in this function: the samples cannot be placed", entry)]
+    return Sighting(place_of(entry), f"somewhere in this function: {why}", entry)
+
+
+def first_at_each_line(causes: list[Cause]) -> list[int]:
+    """The places in `causes` of the first at each source line, for as many lines as are explained."""
+    lines = [own_place(cause) for cause in causes]
+    return [lines.index(line) for line in dict.fromkeys(lines)][:_MOST_PLACES]
 
 
 def _causes(attack: Attack, capture: Capture, attempt: Attempt, columns: Indices) -> list[tuple[int, Cause]]:
@@ -94,8 +113,7 @@ def _causes(attack: Attack, capture: Capture, attempt: Attempt, columns: Indices
             setup, window=window._replace(stop=min(window.stop, window.start + needed)), samples=None
         )
     listing = Listing.of(setup, run)
-    lines = [own_place(cause) for cause in listing.causes(samples, setup.samples)]
-    kept = [lines.index(line) for line in dict.fromkeys(lines)][:_MOST_PLACES]
+    kept = first_at_each_line(listing.causes(samples, setup.samples))
     inputs, groups, order = _contrast(attack, setup, run, window.start + step if window.steps else None)
     causes = explain(setup, inputs, groups, samples[kept], order, listing=listing)
     return list(zip(columns[kept].tolist(), causes, strict=True))
