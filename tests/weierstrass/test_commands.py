@@ -177,11 +177,12 @@ def test_a_variant_of_the_users_own_takes_the_curves_parts_and_steps():
 
 
 def test_outside_code_is_called_with_the_curves_buffers_and_checked():
-    image = ladderlab.build(elf=ladderlab.build(curve="p160").elf, curve="p160")
-    assert ladderlab.run(firmware=image, key="2a").output == sec.product(P160.curve, b"\x2a", P160.base_point)
     Path("copy.c").write_text(
-        "void ecdh(char *out, const char *key, const char *point) { for (int i = 0; i < 41; i++) out[i] = point[i]; }"
+        "void ecdh(char *out, const char *key, const char *point)"
+        "{ for (int i = 0; i < 41; i++) out[i] = point[i]; }"
     )
     options = ("run", "--source", "copy.c", "--curve", "p160", "--key")
     assert cw(*options, "1", "--json").json["output"] == P160.base_point.hex()
     assert "wrong secp160r1 result" in cw(*options, "2").err
+    image = ladderlab.build(elf=ladderlab.build(source="copy.c", curve="p160").elf, curve="p160")
+    assert ladderlab.run(firmware=image, key="1").output == P160.base_point
