@@ -58,6 +58,7 @@ ATTACK = Attack(
     "Watches multiplications by zero in one trace of u = 1.",
     run,
     special_point=_POINT,
+    instead="zero-value",
     # It leaves the swap out, so firmware that it cannot hurt would stay unhurt with the plain swap.
     control="unprotected",
     reads_values=False,

@@ -58,6 +58,8 @@ class Ladder(ABC):
 
     closing_swaps: ClassVar[int] = 0
     """How many swaps follow the last step. Firmware keeps their bits after those of the steps."""
+    starts_small: ClassVar[bool] = False
+    """Whether the first steps of a run without randomization work on zeros and small numbers."""
     values: ClassVar[tuple[str, ...]]
     """The names of a step's values, in the order in which it computes them."""
     doubling: ClassVar[tuple[str, ...]]
@@ -136,6 +138,13 @@ class Ladder(ABC):
     @abstractmethod
     def run_finder(self, point: bytes, seed: bytes, *, seed_is_known: bool) -> RunFinder:
         """The finder that steers a clone. It keeps to `seed` if that is known, or if keys alone can steer."""
+
+    def for_rare_keys(self) -> "Ladder | None":
+        """This ladder with finders of the few keys whose first swap bits are unusual, if there are such keys.
+
+        They leave no choice for dozens of steps. The usual finders omit them, so that no guess strays there.
+        """
+        return None
 
     @abstractmethod
     def blind_spot(self, swaps: str) -> int | None:

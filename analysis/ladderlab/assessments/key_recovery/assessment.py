@@ -7,7 +7,7 @@ from ladderlab.assessments.control import Twin
 from ladderlab.assessments.effort import Effort, effort_for
 from ladderlab.assessments.key_recovery.further import Allowance
 from ladderlab.assessments.key_recovery.judge import Judge
-from ladderlab.assessments.key_recovery.make_view import ladder_of, wanted_options
+from ladderlab.assessments.key_recovery.make_view import ladder_of, wanted_options, why_not_on
 from ladderlab.assessments.key_recovery.outside_window import first_steps_of
 from ladderlab.assessments.key_recovery.ranking.judge import QUICK_EFFORT, judge_of
 from ladderlab.assessments.key_recovery.ranking.result import ProfiledResult
@@ -55,6 +55,8 @@ class KeyRecovery(TraceAssessment):
     def why_not(self, base: Setup) -> Excuse | None:
         if base.image.ladder is None:
             return Excuse("no ladder", f"{base.image.operation.title} has no ladder to attack")
+        if why := why_not_on(self._attack, base.image.ladder):
+            return Excuse("no such point", why)
         if base.image.own and not self._attack.on_outside_code:
             return Excuse("needs our ladder", f"a report does not run {self.name} on outside code")
         return None

@@ -58,4 +58,11 @@ def varying_steps(firmware: Firmware | None, ladder: Ladder) -> Mask:
     """The steps whose swap bit is not the same in every run. To guess one of the others is no feat."""
     if firmware is not None and ladder.blinded and (swaps := _trial(firmware)[1]) is not None:
         return np.asarray((swaps != swaps[0]).any(axis=0))
-    return ~np.isin(np.arange(ladder.steps), list(ladder.fixed_bits(key_bits=ladder.variant is None)))
+    varies = ~np.isin(np.arange(ladder.steps), list(ladder.fixed_bits(key_bits=ladder.variant is None)))
+    if ladder.for_rare_keys() is not None:
+        # The first swap bits of a random key are those of all keys but the rare ones.
+        finder, swaps = ladder.key_finder(b""), ""
+        while len(bits := [bit for bit in "01" if finder.starting_with(swaps + bit)]) == 1:
+            swaps += bits[0]
+        varies[: len(swaps)] = False
+    return varies

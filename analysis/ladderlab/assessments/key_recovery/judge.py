@@ -28,7 +28,7 @@ from ladderlab.assessments.key_recovery.score import LEAK_LEVEL, Tally, score, s
 from ladderlab.assessments.key_recovery.sightings import sightings_of
 from ladderlab.assessments.key_recovery.twins import probe_doubt_by_steps, twin_given, why_no_control
 from ladderlab.attacks.common import search
-from ladderlab.attacks.common.attack import Attack
+from ladderlab.attacks.common.attack import Attack, Guess
 from ladderlab.attacks.common.view import Lessons, View
 from ladderlab.campaign.run import run_once
 from ladderlab.campaign.setup import Setup
@@ -102,7 +102,7 @@ class Judge:
     def run(self, capture: Capture, traces: int | None = None, steps: int | None = None) -> AttackResult:
         """Attack at most so many of a capture's traces and steps, once and with no control."""
         firmware = capture.firmware or self.firmware
-        view, attempt = self._attempt(capture, self._usable(capture, traces), steps)
+        view, attempt = self._attempt(capture, self._usable(capture, traces), steps, any_key=True)
         guess, found = attempt.guess, None
         if view.public_key is not None:
             point = None if view.points is None else view.points[0].tobytes()
@@ -161,8 +161,10 @@ class Judge:
             capture, self.attack, ladder_of(capture, capture.firmware or self.firmware), traces
         )
 
-    def _attempt(self, capture: Capture, chosen: Indices, steps: int | None = None) -> tuple[View, Attempt]:
-        """Run the attack on these traces, and then score its guess."""
+    def _attempt(
+        self, capture: Capture, chosen: Indices, steps: int | None = None, *, any_key: bool = False
+    ) -> tuple[View, Attempt]:
+        """Run the attack on these traces, and then score its guess. Without `any_key`, the key is random."""
         attack, firmware = self.attack, capture.firmware or self.firmware
         view = blind_view(
             capture, attack, chosen, firmware, self.step_samples, self.progress, self.lessons, steps
@@ -174,6 +176,8 @@ class Judge:
                 predictor = image_predictor(firmware) if attack.predicts_values else None
                 view = attack.place_steps(replace(view, predictor=predictor))
             guess = attack.run(view)
+            if any_key and attack.from_first_step and not guess.proven:
+                guess = _among_rare_keys(attack, view) or guess
 
         first_step = None if view.window is None else view.window.start
         if first_step is None and attack.from_first_step:
@@ -259,3 +263,11 @@ class Judge:
             model = unnamed_model(capture.settings.get("source_origin"))
         options = moved.options() | {"serial": serial, "model": model}
         return RigSettings.choose(options, firmware).open(firmware)
+
+
+def _among_rare_keys(attack: Attack, view: View) -> Guess | None:
+    """The guess of an attack that goes from step to step, if the samples follow one of the rare keys."""
+    if view.ladder.variant is None or (ladder := view.ladder.for_rare_keys()) is None:
+        return None
+    guess = attack.run(replace(view, ladder=ladder, placed=view.steps))
+    return guess if guess.proven else None

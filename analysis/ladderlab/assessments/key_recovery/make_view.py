@@ -34,10 +34,20 @@ def ladder_of(capture: Capture, firmware: Firmware | None) -> Ladder:
     return ladder
 
 
+def why_not_on(attack: Attack, ladder: Ladder) -> str | None:
+    """Why the attack does not apply to this ladder's curve, if it does not."""
+    if attack.special_point is None or attack.special_point in ladder.special_points:
+        return None
+    other = f". `{command(f'attack {attack.instead}')}` takes its place" if attack.instead else ""
+    return f"{attack.name} does not apply to this curve, which has no point of {attack.special_point}{other}"
+
+
 def wanted_options(attack: Attack, ladder: Ladder | None) -> dict[str, Any]:
     """The options of `ladderlab.capture` that record what `attack` needs."""
     if ladder is None:
         raise InputError(f"{attack.name} needs a ladder, and this operation has none")
+    if why := why_not_on(attack, ladder):
+        raise InputError(why)
     point = {} if attack.special_point is None else {"point": ladder.special_points[attack.special_point]}
     window = "cycles" if attack.ranks else "steps"
     return {"inputs": attack.inputs, **point, "traces": attack.traces, window: "all"}

@@ -71,6 +71,8 @@ class Attack:
     traces: int = 1
     special_point: str | None = None
     """The kind of point that it needs, as a name in `Ladder.special_points`. None is any ordinary point."""
+    instead: str | None = None
+    """The attack that takes its place on a curve without that kind of point."""
     needs_points: bool = False
     needs_clone: bool = False
     from_first_step: bool = False

@@ -105,7 +105,8 @@ class View:
 
     def odd_steps(self, count: int) -> int:
         """How many of the capture's steps are among the first `count` of a ladder that starts on 0 and 1."""
-        if self.window is None or self.ladder.variant is None or self.ladder.randomized:
+        ladder = self.ladder
+        if self.window is None or ladder.variant is None or ladder.randomized or not ladder.starts_small:
             return 0
         return max(0, count - self.window.start)
 

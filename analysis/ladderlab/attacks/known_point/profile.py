@@ -24,7 +24,7 @@ FEWEST_STEPS = 4
 CHANCE_STEPS = 128
 """This many unrelated steps show how far correlations spread by chance."""
 FIRST_STEP = 4
-"""The first step with full-size operands. Steps 0 to 3 work on zeros and small numbers."""
+"""The first step that is like all others. Those before may have small operands, or fixed swap bits."""
 RUNS = 32
 """The runs of a profile: one group of the simulator's lanes."""
 
@@ -108,7 +108,7 @@ def record_profile(view: View, steps: int) -> Profile:
             break
     likeness, sign, rows = max(tried, key=lambda each: each[0])
     left_out = swap_samples(view, rows, np.array([bit == "1" for bits in swaps for bit in bits[FIRST_STEP:]]))
-    if is_outside:
+    if view.ladder.may_show_key_bits:
         left_out |= bookkeeping_samples(view, view.steps.residuals(rows, ~left_out), swaps, FIRST_STEP)
     if left_out.all():
         raise InputError(

@@ -85,7 +85,7 @@ def walk(view: View, keys: KeyFinder, start: T, judge: Judge[T]) -> Walk:
         beam = [each for each in ranked[:BEAM] if sum(each.fits) >= sum(ranked[0].fits) - _HOPELESS]
         dropped += [(each.swaps, sum(each.fits)) for each in ranked[len(beam) :]]
         view.progress("Guessing swap bits", step + 1, count)
-        # Step 0 works on a zero however the ladder is randomized, so its fit shows nothing.
+        # Step 0 of X25519 works on a zero however the ladder is randomized, so its fit shows nothing.
         if gave_up := stays_at_chance(beam[0].fits[1:]):
             break
 

@@ -1,7 +1,7 @@
 """The co-Z ladder as attacks see it."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from ladderlab.core.ladder import KeyFinder, Ladder, LadderState, Predictor, Run
 from ladderlab.operations.weierstrass.curves import Curve
 from ladderlab.operations.weierstrass.key_search import keys_near
 from ladderlab.operations.weierstrass.ladder import Step
+from ladderlab.operations.weierstrass.prediction import Countermeasures, predictors_of
 from ladderlab.operations.weierstrass.scalars import executed_scalar, plain_scalars, swaps_of
+from ladderlab.operations.weierstrass.steering import Keys, Seeds
 
 _STATE_ELEMENTS = 16
 """The struct `ladder` has room for no more field elements than this."""
@@ -23,11 +25,14 @@ class CoZLadder(Ladder):
     """The ladder of Hutter, Joye and Sierra, with the values of variants/weierstrass/ladder.c."""
 
     curve: Curve = field(kw_only=True, repr=False)
+    is_rare: bool = field(default=False, kw_only=True)
+    """Whether its finders give the rare keys, and not the others."""
 
     values = Step._fields
     # The first undoes the swaps so far. The second picks the sign of y.
     closing_swaps = 2
-    doubling = ("dd", "dd_zz", "w", "cubic", "v", "e", "uv", "z", "t", "uvd2", "ee", "d")
+    # Both guesses compute Z^2, bZ and U, and S - D up to its sign.
+    doubling = ("dd_zz", "v", "e", "uv", "z", "d")
     squared = ("gap", "e", "ve")
     products = ("ee", "veve")
     slips = ()
@@ -78,16 +83,22 @@ class CoZLadder(Ladder):
             yield from keys_near(self.curve, top + scalar, changes, public_key)
 
     def predictors(self, *, seed_is_known: bool = True) -> list[Predictor]:
-        raise NotImplementedError
+        return [*predictors_of(self.curve, self)] if seed_is_known else [Countermeasures(self.curve, self)]
 
     def run_among(self, numbers: Set[int], point: bytes, swaps: str) -> LadderState | None:
-        raise NotImplementedError
+        # These curves have no standard ladder, so the values of outside code are not predicted.
+        return None
 
     def key_finder(self, point: bytes, seed: bytes | None = None) -> KeyFinder:
-        raise NotImplementedError
+        return Keys.of(self.curve, self, seed, is_rare=self.is_rare)
 
     def run_finder(self, point: bytes, seed: bytes, *, seed_is_known: bool) -> RunFinder:
-        raise NotImplementedError
+        if self.blinded and not seed_is_known:
+            return Seeds(self, point, self.curve)
+        return Keys.of(self.curve, self, seed, is_rare=self.is_rare)
+
+    def for_rare_keys(self) -> Ladder | None:
+        return None if self.blinded else replace(self, is_rare=True)
 
     def blind_spot(self, swaps: str) -> int | None:
         raise NotImplementedError

@@ -9,7 +9,7 @@ from ladderlab.operations.generator import stream
 from ladderlab.operations.weierstrass.curves import Curve
 
 PLAIN_FACTOR = 3
-_FACTOR_TOP, _FACTOR_TOP_BITS = 0b110, 3
+_FACTOR_TOP, FACTOR_TOP_BITS = 0b110, 3
 """A random factor starts with these bits, which fix the scalar's length whether n is above 2^L or below."""
 
 
@@ -31,11 +31,19 @@ def factor_bytes(curve: Curve, ladder: Ladder) -> int:
     return -(-factor_bits(curve, ladder.steps) // 8) if ladder.blinded else 0
 
 
+def possible_factors(curve: Curve, ladder: Ladder) -> range:
+    """Every factor r that a run may have."""
+    if not ladder.blinded:
+        return range(PLAIN_FACTOR, PLAIN_FACTOR + 1)
+    free = factor_bits(curve, ladder.steps) - FACTOR_TOP_BITS
+    return range(_FACTOR_TOP << free | 1, _FACTOR_TOP + 1 << free, 2)
+
+
 def drawn_factor(curve: Curve, ladder: Ladder, seed: bytes) -> int:
     """The factor r of a run with this seed."""
     if not ladder.blinded:
         return PLAIN_FACTOR
-    free = factor_bits(curve, ladder.steps) - _FACTOR_TOP_BITS
+    free = factor_bits(curve, ladder.steps) - FACTOR_TOP_BITS
     drawn = int.from_bytes(stream(seed, factor_bytes(curve, ladder)), "little")
     return _FACTOR_TOP << free | drawn % (1 << free) | 1
 

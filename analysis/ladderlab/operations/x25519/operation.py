@@ -51,6 +51,7 @@ class MontgomeryLadder(Ladder):
     steps: int = STEPS
 
     value_bytes = 32
+    starts_small = True
     values = Step._fields
     # E is left out. In step 0 it is 4u, so the public point would pass for a leak of the key.
     doubling = ("aa", "bb", "x2", "f", "z2")

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
-from itertools import count
 
 from ladderlab.core.ladder import Ladder
-from ladderlab.core.operation import SEED_BYTES
+from ladderlab.operations.steering import SeedFinder, scalars_starting_with
 from ladderlab.operations.x25519.encoding import encode
 from ladderlab.operations.x25519.ladder import STEPS
 from ladderlab.operations.x25519.scalars import drawn_factor, group_order
 
 _FIXED_STEPS = 2
 """A blinding factor starts with 10 in binary."""
-_STEERED_STEPS = 12
-"""The steps after those that a choice of seeds steers. It takes about 36,000 seeds to find every prefix."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +39,8 @@ class Keys:
 
     def starting_with(self, swaps: str) -> bytes | None:
         """A clamped key whose run starts with these swap bits. None if there is none."""
-        rest = self.steps - len(swaps)
-        low = _scalar(swaps) << rest
-        high = low + (1 << rest)
+        wanted = scalars_starting_with(swaps, self.steps)
+        low, high = wanted.start, wanted.stop
         if self.order:
             # All but one scalar in 2^126 start with 10. The others leave no choice for 126 steps, so a guess
             # must not stray there.
@@ -72,44 +67,10 @@ class Keys:
         return range(first, min(first + 3, 3 << drawn_bits))
 
 
-@dataclass(frozen=True)
-class Seeds:
-    """Steers the first steps of a blinded ladder. They handle only the factor, which the seed gives."""
+class Seeds(SeedFinder):
+    @property
+    def drawn_bits(self) -> int:
+        return self.ladder.steps - STEPS - _FIXED_STEPS
 
-    ladder: Ladder
-    point: bytes
-
-    def starting_with(self, swaps: str) -> bytes | None:
-        if len(swaps) > _length(self.ladder) or not "11".startswith(swaps[:_FIXED_STEPS]):
-            return None
-        return Keys.of(self.ladder, self.point, self.seed_for(swaps)).starting_with(swaps)
-
-    def seed_for(self, swaps: str) -> bytes:
-        return _seeds(self.ladder)[_scalar(swaps.ljust(_FIXED_STEPS, "1").ljust(_length(self.ladder), "0"))]
-
-
-def _steered(ladder: Ladder) -> int:
-    return min(_STEERED_STEPS, ladder.steps - STEPS - _FIXED_STEPS)
-
-
-def _length(ladder: Ladder) -> int:
-    return _FIXED_STEPS + _steered(ladder)
-
-
-@cache
-def _seeds(ladder: Ladder) -> dict[int, bytes]:
-    """A seed for each value of the factor's first bits."""
-    found: dict[int, bytes] = {}
-    numbers = count()
-    while len(found) < 1 << _steered(ladder):
-        seed = next(numbers).to_bytes(SEED_BYTES, "little")
-        found.setdefault(drawn_factor(ladder, seed) >> ladder.steps - STEPS - _length(ladder), seed)
-    return found
-
-
-def _scalar(swaps: str) -> int:
-    """Each bit is the xor of the swap bits up to it."""
-    scalar = int(swaps, 2)
-    for doubling in range(len(swaps).bit_length()):
-        scalar ^= scalar >> 2**doubling
-    return scalar
+    def first_bits(self, seed: bytes, count: int) -> int:
+        return drawn_factor(self.ladder, seed) >> self.ladder.steps - STEPS - count
