@@ -32,7 +32,7 @@ def swaps_of(firmware: Firmware, inputs: Inputs) -> Mask | None:
 def _trial(firmware: Firmware) -> tuple[Inputs, Mask | None]:
     """Runs on random keys and seeds, and their swaps."""
     plan = Plan("fixed", 0, operation=firmware.operation)
-    keys = firmware.operation.draw("secret", plan.random("key", 0, _RUNS))
+    keys = firmware.operation.draw("secret", plan.random("key", 0, _RUNS, len(plan.key)))
     inputs = replace(plan.inputs(0, _RUNS)[0], keys=keys)
     return inputs, swaps_of(firmware, inputs)
 

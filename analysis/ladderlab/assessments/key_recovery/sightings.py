@@ -122,7 +122,8 @@ def _causes(attack: Attack, capture: Capture, attempt: Attempt, columns: Indices
 def _contrast(attack: Attack, setup: Setup, run: Inputs, step: int | None) -> tuple[Inputs, Mask, int]:
     """Runs that start with `run`, in two groups that differ in what the attack reads, and at which order."""
     drawn = setup.plan.inputs(0, _RUNS)[0]
-    keys = setup.image.operation.draw("secret", setup.plan.random("contrast", 0, _RUNS))
+    operation = setup.image.operation
+    keys = operation.draw("secret", setup.plan.random("contrast", 0, _RUNS, operation.size("secret")))
     inputs = replace(drawn, keys=keys, points=np.repeat(run.points, _RUNS, axis=0))
     inputs.keys[0], inputs.seeds[0] = run.keys[0], run.seeds[0]
     swaps = None if attack.reads_values or step is None else swaps_of(setup.image, inputs)
