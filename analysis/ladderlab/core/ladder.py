@@ -100,6 +100,10 @@ class Ladder(ABC):
     def executed_swaps(self, key: bytes, point: bytes, seed: bytes) -> str:
         """A 0 or 1 for each step of this run, by the host's model: whether the two points change places."""
 
+    def closing_bits(self, key: bytes, swaps: str) -> str:
+        """A 0 or 1 for each closing swap of a run whose steps have these swap bits."""
+        return ""
+
     @abstractmethod
     def scalar_part_input(self, keys: Rows, points: Rows) -> tuple[Rows, int]:
         """For each run, what a variant's scalar part finds in memory from the state's first element on.
@@ -154,6 +158,7 @@ class Ladder(ABC):
     def slipped_outputs(self, slip: str, endings: Sequence[str], public_key: bytes) -> dict[bytes, list[str]]:
         """Each output that a run on the base point may give after `slip`, with the endings that lead to it.
 
-        An ending has the swap bits of the last steps, from the one that slips. All are equally long.
+        An ending has the swap bits of the last steps, from the one that slips, and then `closing_bits`.
+        All are equally long.
         A run's output may stand under its ending with the bit at the `blind_spot` inverted.
         """

@@ -1,4 +1,4 @@
-"""Products of whole numbers, and their Montgomery reduction. A number is a list of words, the lowest first."""
+"""Products, and their Montgomery reduction. A number is a list of words, the lowest first."""
 
 from collections import defaultdict
 
@@ -61,7 +61,7 @@ def product(code: Code, a: Value, b: Value, width: int) -> list[Value]:
 
 
 def square(code: Code, a: Value) -> list[Value]:
-    """The square of the element x at an address: the sum of x[i] (x[i] 2^(32 i) + 2 (x mod 2^(32 i))) 2^(32 i).
+    """The square of x, at address a: the sum of x[i] (x[i] 2^(32 i) + 2 (x mod 2^(32 i))) 2^(32 i).
 
     Word i is doubled after column 2 i, the last to need it as it is. The carry flag runs from one doubling to
     the next. The bit that leaves word i is worth one more x[i + 1] beside the square of that.

@@ -18,8 +18,8 @@ from ladderlab.attacks.glitch.rehearsal import Aim, effect_of
 
 _REACHES = (4, 5, 3, 6, 2, 1)
 """How many more steps a skip goes for, each of which doubles the guesses. They are tried in this order."""
-_FIXED_STEPS = 3
-"""The last steps are the same under every key, so the first skip reaches past them."""
+_LAST_SWAPS = 3
+"""The last swaps are the same under every key, or follow the last step. The first skip reaches past them."""
 _LEFT_TO_SEARCH = 16
 """The key search finds so many first bits in a moment."""
 _MOST_REFUSED = 64
@@ -42,7 +42,7 @@ class Lesson:
 def attack(bench: Bench, lesson: Lesson, victim: Victim, public_key: bytes) -> Haul:
     """Work back from the last step. An output that cannot be explained shows that the scalar has changed."""
     ladder = bench.ladder
-    goal = QUICK_BITS if bench.quick else ladder.steps - _LEFT_TO_SEARCH
+    goal = QUICK_BITS if bench.quick else ladder.steps + ladder.closing_swaps - _LEFT_TO_SEARCH
     striker, best = _Striker(bench, lesson, victim, public_key), list[Bit]()
     if not striker.gets_wrong_output(goal):
         return Haul([], np.zeros(ladder.steps), lesson.aim.offset)
@@ -61,7 +61,7 @@ def attack(bench: Bench, lesson: Lesson, victim: Victim, public_key: bytes) -> H
 
 
 class _Striker:
-    """Strikes the victim in the step that has some number of steps `left`, itself included."""
+    """Strikes the victim in the step that has some number of swaps `left`: its own, and all up to the end."""
 
     def __init__(self, bench: Bench, lesson: Lesson, victim: Victim, public_key: bytes) -> None:
         assert lesson.slip is not None
@@ -69,6 +69,7 @@ class _Striker:
         self._aim, self._slip, self._victim, self._public_key = lesson.aim, lesson.slip, victim, public_key
         table = self._aim.timetable
         self._all_swaps = table.per_swap and (victim.duration(self._point) - table.duration) // table.per_swap
+        self._swaps = self._ladder.steps + self._ladder.closing_swaps
         self._runs = 0
         self._unread: dict[int, tuple[int, Reply]] = {}
         self.has_explained = False
@@ -76,7 +77,7 @@ class _Striker:
     def gets_wrong_output(self, goal: int) -> bool:
         """Strike the steps that a key takes, up to the first wrong output, which is kept for `chain`."""
         stride = _REACHES[0]
-        for left in range(_FIXED_STEPS + stride, goal + stride, stride)[:_MOST_REFUSED]:
+        for left in range(_LAST_SWAPS + stride, goal + stride, stride)[:_MOST_REFUSED]:
             cycle = next(self._cycles(left, ""))
             _, reply = self._unread[cycle] = self._strike(cycle)
             if effect_of(reply, self._public_key) == "wrong output":
@@ -88,17 +89,17 @@ class _Striker:
         endings, bits = [""], dict[int, Bit]()
         while len(endings[0]) < goal and (found := self._longer(endings)):
             run, endings = found
-            first = self._ladder.steps - len(endings[0])
+            first = self._swaps - len(endings[0])
             unsure = {self._ladder.blind_spot(ending) for ending in endings}
             for place, values in enumerate(map(set, zip(*endings, strict=True))):
-                if len(values) == 1 and place not in unsure:
+                if len(values) == 1 and place not in unsure and first + place < self._ladder.steps:
                     bits.setdefault(first + place, Bit(run, first + place, SURE if "1" in values else -SURE))
         return list(bits.values()), len(endings[0]) >= goal
 
     def _longer(self, endings: list[str]) -> tuple[int, list[str]] | None:
         """The number of the run that explains more steps, and the endings that it leaves possible."""
         for reach in _REACHES:
-            more = reach if endings[0] else reach + _FIXED_STEPS
+            more = reach if endings[0] else reach + _LAST_SWAPS
             guesses = ["".join(new) + ending for ending in endings for new in product("01", repeat=more)]
             outputs: dict[bytes, list[str]] = {}
             for cycle in self._cycles(len(guesses[0]), endings[0]):
@@ -117,8 +118,8 @@ class _Striker:
 
     def _cycles(self, left: int, known: str) -> Iterator[int]:
         """When to strike. Where swaps take time, their number is guessed, the likeliest first."""
-        table, offset, step = self._aim.timetable, self._aim.offset, self._ladder.steps - left
-        unknown = self._ladder.steps - table.edge(step, offset) - len(known) if table.per_swap else 0
+        table, offset, step = self._aim.timetable, self._aim.offset, self._swaps - left
+        unknown = self._swaps - table.edge(step, offset) - len(known) if table.per_swap else 0
         # A known ending may be wrong in its blind spot, by one swap either way.
         spare = bool(table.per_swap and known)
         for count in sorted(range(-spare, unknown + 1 + spare), key=lambda count: abs(2 * count - unknown)):

@@ -71,6 +71,7 @@ class OwnRun(NamedTuple):
     seed: bytes
     public_key: bytes
     swaps: Mask
+    """Those of the steps, and then the closing ones."""
 
 
 class Rehearsal:
@@ -86,7 +87,7 @@ class Rehearsal:
         seeds = random.integers(0, 256, (_RUNS, SEED_BYTES), np.uint8)
         swaps = bench.clone.swaps(keys, self._point, seeds)
         self._runs = [
-            OwnRun(key.tobytes(), seed.tobytes(), operation.public_key(key.tobytes()), bits)
+            self._own_run(key.tobytes(), seed.tobytes(), bits)
             for key, seed, bits in zip(keys, seeds, swaps, strict=True)
         ]
         self.timetable = self._timed(
@@ -115,6 +116,10 @@ class Rehearsal:
         rest = self.timetable.duration - int(self.timetable.starts[step])
         return max((_QUICK_CYCLES if self.bench.quick else _CYCLES) // rest, _FEWEST_TIMES)
 
+    def _own_run(self, key: bytes, seed: bytes, swaps: Mask) -> OwnRun:
+        closing = [bit == "1" for bit in self.bench.ladder.closing_bits(key, as_text(swaps))]
+        return OwnRun(key, seed, self.bench.operation.public_key(key), np.array([*swaps, *closing]))
+
     def _timed(self, durations: Indices) -> Timetable:
         counts = np.array([run.swaps.sum() for run in self._runs[: len(durations)]])
         per_swap = round(np.polyfit(counts, durations, 1)[0]) if np.ptp(counts) else 0
@@ -123,4 +128,5 @@ class Rehearsal:
             raise CannotAimError("its time varies from run to run, so no skip can be aimed by time")
         first = self._runs[0]
         starts = self.bench.clone.step_starts(first.key, self._point, first.seed)
-        return Timetable(starts - per_swap * np.append(0, np.cumsum(first.swaps)), int(plain[0]), per_swap)
+        swaps_before = np.append(0, np.cumsum(first.swaps[: self.bench.ladder.steps]))
+        return Timetable(starts - per_swap * swaps_before, int(plain[0]), per_swap)

@@ -8,10 +8,12 @@ import numpy as np
 from ladderlab.core.arrays import Rows
 from ladderlab.core.ladder import KeyFinder, Ladder, LadderState, Predictor, RunFinder
 from ladderlab.operations.weierstrass.curves import Curve
+from ladderlab.operations.weierstrass.encoding import decode_point
 from ladderlab.operations.weierstrass.key_search import keys_near
 from ladderlab.operations.weierstrass.ladder import Step
 from ladderlab.operations.weierstrass.prediction import Countermeasures, predictors_of
 from ladderlab.operations.weierstrass.scalars import executed_scalar, plain_scalars, swaps_of
+from ladderlab.operations.weierstrass.slips import SLIPS, slipped_outputs
 from ladderlab.operations.weierstrass.steering import Keys, Seeds
 
 _STATE_ELEMENTS = 16
@@ -35,8 +37,8 @@ class CoZLadder(Ladder):
     doubling = ("dd_zz", "v", "e", "uv", "z", "d")
     squared = ("gap", "e", "ve")
     products = ("ee", "veve")
-    slips = ()
-    slip_place = 0.0
+    slips = SLIPS
+    slip_place = 1.0
 
     @property
     def value_bytes(self) -> int:
@@ -100,8 +102,12 @@ class CoZLadder(Ladder):
     def for_rare_keys(self) -> Ladder | None:
         return None if self.blinded else replace(self, is_rare=True)
 
+    def closing_bits(self, key: bytes, swaps: str) -> str:
+        return f"{swaps.count('1') % 2}{2 * int.from_bytes(key) > self.curve.order:d}"
+
     def blind_spot(self, swaps: str) -> int | None:
-        raise NotImplementedError
+        # The output has a y, so the scalar's negative does not give it.
+        return None
 
     def slipped_outputs(self, slip: str, endings: Sequence[str], public_key: bytes) -> dict[bytes, list[str]]:
-        raise NotImplementedError
+        return slipped_outputs(self.curve, slip, endings, decode_point(public_key), indexed=self.indexed)
