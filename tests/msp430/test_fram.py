@@ -128,7 +128,8 @@ def test_milliseconds_are_at_16_mhz():
 @pytest.mark.slow
 @pytest.mark.parametrize(("storage", "kinds"), [("const", {"address", "cache"}), ("", {"address"})])
 def test_the_timing_check_finds_a_planted_table(tmp_path, storage, kinds):
-    line = f"static {storage} volatile uint8_t table[64] = {{1, 2, 3}}; sink = table[0]; sink = table[(bits & 1) << 5];"
+    table = f"static {storage} volatile uint8_t table[64] = {{1, 2, 3}};"
+    line = f"{table} sink = table[0]; sink = table[(bits & 1) << 5];"
     found = ladderlab.timing(target="msp430", variant=plant(tmp_path, line), timing=FRAM, runs=16, jobs=1)
     assert {(finding.kind, finding.line) for finding in found.findings} == {
         (kind, PLANTED_LINE) for kind in kinds
