@@ -123,6 +123,18 @@ __attribute__((noinline)) static void closing_swap(ladder *l)
     l->step++;
 }
 
+/* The last swap where points are picked by address. The chosen one moves, and is guarded as in a swap. */
+__attribute__((noinline)) static void closing_move(ladder *l)
+{
+    if (LADDER_VALIDATES)
+        ladder_guard_before_swap(l);
+    swap_points(l, l->step);
+    l->doubled.x = *doubled_x(l);
+    if (LADDER_VALIDATES)
+        ladder_guard_after_swap(l);
+    l->step++;
+}
+
 uint8_t ecdh(uint8_t out[OPERATION_OUTPUT_BYTES], const uint8_t key[KEY_BYTES],
              const uint8_t input[OPERATION_POINT_BYTES])
 {
@@ -155,9 +167,10 @@ uint8_t ecdh(uint8_t out[OPERATION_OUTPUT_BYTES], const uint8_t key[KEY_BYTES],
     if (LADDER_VALIDATES)
         ladder_guard_order(&l);
     recover_y(&l);
-    closing_swap(&l);
     if (LADDER_INDEXED)
-        l.doubled.x = *doubled_x(&l);
+        closing_move(&l);
+    else
+        closing_swap(&l);
 
     fe_invert(inverse, &l.z);
     fe_mul(&result[0], &l.difference, inverse);
