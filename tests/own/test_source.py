@@ -121,7 +121,7 @@ def test_broken_code_gets_its_own_message(text, options, status, words, tmp_path
         ({"source": LADDER, "rng_function": "f", "rng_args": "buffer"}, "`rng_args` must have"),
         ({"source": LADDER, "rng_function": "x25519"}, "another function"),
         ({"source": LADDER, "args": "out,point"}, "`args` must have"),
-        ({"source": LADDER, "args": "out,point,scalar,1,2"}, "`args` must have"),
+        ({"source": LADDER, "args": "out,point,scalar,point"}, "`args` must have"),
         ({"source": LADDER, "function": 'f"); oops("'}, "name of a C function"),
         ({"source": LADDER, "define": "-o x"}, "NAME or NAME=VALUE"),
         ({"source": LADDER, "opt": "fastest"}, "unknown `opt`"),

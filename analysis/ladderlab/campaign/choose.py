@@ -48,6 +48,7 @@ def choose_firmware(options: Mapping[str, Any]) -> Firmware:
     named = named_firmware(options) or Recipe()
     if isinstance(named, Firmware):
         return named
+    named = named.settled()
     if named.target is None and named.elf is None:
         named = replace(named, target=attached_target(options.get("scope", "sim"), options.get("serial")))
     return built(named)

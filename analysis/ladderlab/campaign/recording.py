@@ -65,7 +65,7 @@ class Campaign:
 
         def describe(count: int) -> Manifest:
             return Manifest(
-                curve=manifests.stored_curve(self.plan.operation),
+                **self.plan.operation.naming,
                 origin=self.rig.abilities.origin,
                 traces=count,
                 samples=samples,

@@ -53,7 +53,8 @@ def _check_chip(target: Target, expected: Target | None) -> Check:
 
 def _check_known_answer(station: Station, identity: str, flash: str) -> Check:
     try:
-        operation = operation_in(identity)
+        if (operation := operation_in(identity)) is None:
+            return Check("known answer", "warning", "none is known for the function on the board", flash)
         station.set_sampling(Sampling(1, station.scope.model.bits))
         runner = Runner(station, operation)
         shot = runner.shoot(prepare(operation, known_inputs(operation))[0], (0, FEWEST_SAMPLES))

@@ -150,7 +150,23 @@ class OwnCodeOptions(OptionGroup):
             "--function", "NAME", "The function to call in your code. Default: x25519, or ecdh with --curve."
         ),
     ] = None
-    args: Annotated[str | None, option("--args", "LIST", "Its arguments. Default: out,scalar,point.")] = None
+    args: Annotated[
+        str | None,
+        option(
+            "--args",
+            "LIST",
+            "Its arguments, such as out:64,secret:32,public:48,48. Default: out,scalar,point.",
+        ),
+    ] = None
+    returns: Annotated[
+        str | None, option("--returns", "zero-ok|nonzero-ok", "Any other return value is then a refusal.")
+    ] = None
+    setup: Annotated[
+        str | None, option("--setup", "NAME", "A function to call before each run, outside the window.")
+    ] = None
+    secret: Annotated[
+        str | None, option("--secret", "SYMBOL", "The global to put the key in: NAME, or NAME+OFFSET:SIZE.")
+    ] = None
     rng_function: Annotated[
         str | None, option("--rng-function", "NAME", "The generator that it calls, which ours replaces.")
     ] = None
@@ -161,6 +177,13 @@ class OwnCodeOptions(OptionGroup):
     define: Annotated[list[str] | None, option("-D", "NAME[=VALUE]", "A macro for --source.")] = None
     opt: Annotated[
         str | None, option("--opt", "LEVEL", "For --source: 0, 1, 2, 3, s, z or g. Default: the target's.")
+    ] = None
+    compiler: Annotated[
+        str | None,
+        option("--compiler", "PATH", "For --source: your own, such as arm-none-eabi-gcc or avr-gcc."),
+    ] = None
+    config: Annotated[
+        Path | None, option("--config", "FILE", "A TOML file with any of the options that choose a firmware.")
     ] = None
 
 

@@ -58,7 +58,7 @@ def describe_capture(out: Output, capture: Capture, **more: str) -> None:
     out.fields(
         {
             "firmware": firmware and firmware_text(firmware),
-            "curve": capture.operation.name if imported else None,
+            "curve": capture.operation.curve_name if imported else None,
             "source": f"{settings['source']}{before}" if "source" in settings else None,
             "scaling": _scaling_text(settings),
             "window": capture.window,
@@ -75,7 +75,7 @@ def describe_capture(out: Output, capture: Capture, **more: str) -> None:
             or None,
             "power model": model and f"{model.label}, hash {model.hash}",
             "retried": ", ".join(f"{cause}: {runs:,}" for cause, runs in retries.items()) or None,
-            "public key": capture.public_key.hex() if capture.public_key else "none",
+            capture.operation.public_key_title: capture.public_key.hex() if capture.public_key else "none",
             **more,
         }
     )

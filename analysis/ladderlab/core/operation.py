@@ -1,8 +1,10 @@
 """What firmware computes. Everything outside `operations/` knows a curve only through this type."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +27,21 @@ class Buffer(NamedTuple):
     name: str
     size: int
     role: Role
+
+
+class Sizes(NamedTuple):
+    """The bytes of an operation's key, point and output."""
+
+    secret: int
+    public: int
+    output: int
+
+    def buffers(self) -> tuple[Buffer, ...]:
+        return (
+            Buffer("out", self.output, "output"),
+            Buffer("scalar", self.secret, "secret"),
+            Buffer("point", self.public, "public"),
+        )
 
 
 class KnownAnswer(NamedTuple):
@@ -73,11 +90,42 @@ class Operation(ABC):
     extreme_keys: tuple[bytes, ...]
     """Keys that make a run as slow and as quick as it gets. Windows are sized by them."""
     known_answer: KnownAnswer
+    is_checked: bool = True
+    """Whether it has a reference and a `known_answer` at all."""
+    public_key_title: str = "public key"
     ladder: Ladder | None = None
     """The steps of the plain algorithm, which only attacks need."""
     blinded_steps: int | None = None
     """The steps of a blinded variant whose TOML gives none. None makes the TOML give them."""
     sources: Sources = Sources()
+
+    @property
+    def curve_name(self) -> str | None:
+        """What the option `curve` calls it, if it is a key agreement."""
+        return self.name
+
+    @property
+    def is_standard(self) -> bool:
+        """Whether its `curve_name` alone fixes its `sizes`."""
+        return self.curve_name is not None
+
+    @property
+    def naming(self) -> dict[str, Any]:
+        """The fields by which a file names it. X25519 needs none."""
+        curve = {"curve": self.curve_name} if self.sources.family else {}
+        return curve if self.is_standard else {**curve, "sizes": self.sizes._asdict()}
+
+    @property
+    def sizes(self) -> Sizes:
+        return Sizes(self.size("secret"), self.size("public"), self.size("output"))
+
+    def point_forms(self) -> Mapping[int, int]:
+        """For each size in which outside code may take the point, how many leading bytes are left out."""
+        return {self.size("public"): 0}
+
+    def output_forms(self) -> Mapping[int, Operation]:
+        """For each size in which outside code may give the output, the operation that gives it so."""
+        return {self.size("output"): self}
 
     def size(self, role: Role) -> int:
         """The bytes of all buffers in this role."""
@@ -89,6 +137,9 @@ class Operation(ABC):
 
         `what` names it in errors, which never repeat it.
         """
+
+    def parse_public_key(self, value: Value, what: str) -> bytes:
+        return self.parse("output", value, what)
 
     @abstractmethod
     def draw(self, role: Role, random: Rows) -> Rows:

@@ -188,7 +188,7 @@ def _expand(target: Target, operation: Operation, source: Path) -> Path:
 def operation_flags(operation: Operation) -> list[str]:
     """Puts a family's headers before those of X25519, and gives the macros of targets/common/operation.h."""
     sources = operation.sources
-    if not sources.family:
+    if not operation.naming:
         return []
     macros = {
         "OPERATION_FUNCTION": operation.function,
@@ -197,7 +197,7 @@ def operation_flags(operation: Operation) -> list[str]:
         "OPERATION_OUTPUT_BYTES": operation.size("output"),
         **sources.macros,
     }
-    folders = [f"-I{folder / sources.family}" for folder in (VARIANTS, COMMON)]
+    folders = [f"-I{folder / sources.family}" for folder in (VARIANTS, COMMON) if sources.family]
     return [*folders, *(f"-D{name}={value}" for name, value in macros.items())]
 
 

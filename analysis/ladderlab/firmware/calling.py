@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, Literal
+from typing import Any, Literal, cast, get_args
 
 from pydantic import ConfigDict, NonNegativeInt
 
+from ladderlab.core.arguments import one_of
 from ladderlab.core.errors import InputError
 from ladderlab.core.operation import Operation, Role
 from ladderlab.core.schema import Document, Schema
 from ladderlab.core.wording import flag, option
 from ladderlab.firmware.names import MAX_LENGTH
+from ladderlab.firmware.signature import (
+    DEFAULT_ARGS,
+    MAX_BUFFER_BYTES,
+    Signature,
+    Words,
+    parse_args,
+    signature_of,
+    split_words,
+)
 from ladderlab.firmware.variant import Variant
-
-Words = str | Sequence[str | int]
 
 PREFIX = "ladderlab_"
 """This stands before the harness's symbols, which would otherwise clash with those of outside code."""
@@ -25,8 +33,26 @@ BUFFERS = ("out", "scalar", "point")
 RNG_TYPES = {"buffer": "uint8_t *", "length": "size_t", "length64": "uint64_t", "context": "void *"}
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,254}")
-_SYNONYMS = {"output": "out", "key": "scalar", "buf": "buffer", "len": "length", "ctx": "context"}
+_SYNONYMS = {"buf": "buffer", "len": "length", "ctx": "context"}
 _LIKELY = re.compile("25519|scalarmult|scalar_mult|smult|ecdh", re.IGNORECASE)
+
+
+Returns = Literal["zero-ok", "nonzero-ok"]
+
+
+@dataclass(frozen=True)
+class KeyPlace:
+    """The global that receives each run's key."""
+
+    symbol: str
+    offset: int = 0
+    size: int = 0
+    """The key's bytes. It is 0 until the build has looked at the symbol, unless the user gave it."""
+
+    def __str__(self) -> str:
+        return (
+            self.symbol + (f"+{self.offset}" if self.offset else "") + (f":{self.size}" if self.size else "")
+        )
 
 
 @dataclass(frozen=True)
@@ -34,13 +60,30 @@ class External(Document):
     """How a firmware calls outside code. It takes the place of a variant's TOML."""
 
     kind: Literal["source", "elf"]
-    args: tuple[str, ...] = BUFFERS
+    args: tuple[str, ...] = DEFAULT_ARGS
     rng_function: str = ""
     rng_args: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     """The options that build it again, for commands that a message suggests."""
     hook_offset: int = 0
     """Where, in the file of an image, our generator's ELF follows the user's. 0 if there is none."""
+    returns: Returns | None = None
+    """Which return values mean success. None leaves the return value unread."""
+    setup: str = ""
+    """A function without arguments that is called before each run, outside the window."""
+    secret: KeyPlace | None = None
+
+    @property
+    def beyond_arguments(self) -> list[str]:
+        """What else sets two ways of calling one image apart, for its hash."""
+        options = {"returns": self.returns, "setup": self.setup, "secret": self.secret}
+        return [f"{name}={value}" for name, value in options.items() if value]
+
+    def signature(self, curve: Operation | None) -> Signature:
+        """The meaning of `args`, on this curve. An operation that is no key agreement counts as None."""
+        if curve is not None and not curve.is_checked:
+            curve = None
+        return signature_of(self.args, curve, self.secret.size if self.secret else None)
 
     def variant(self, function: str, operation: Operation) -> Variant:
         """A variant that stands for the outside code. It has no steps that we know of."""
@@ -56,6 +99,12 @@ class External(Document):
         return ExternalDescription.parse(table, where).restore()
 
 
+class _KeyPlaceDescription(Schema):
+    symbol: str
+    offset: NonNegativeInt
+    size: NonNegativeInt
+
+
 class ExternalDescription(Schema):
     """What `External.to_json` writes. A later release may add keys."""
 
@@ -67,10 +116,15 @@ class ExternalDescription(Schema):
     rng_args: list[str]
     flags: list[str]
     hook_offset: NonNegativeInt
+    returns: Returns | None = None
+    setup: str = ""
+    secret: _KeyPlaceDescription | None = None
 
     def restore(self) -> External:
         args, rng_args, flags = parse_args(self.args), tuple(self.rng_args), tuple(self.flags)
-        return External(self.kind, args, self.rng_function, rng_args, flags, self.hook_offset)
+        secret = KeyPlace(**self.secret.model_dump()) if self.secret else None
+        calling = (self.returns, self.setup, secret)
+        return External(self.kind, args, self.rng_function, rng_args, flags, self.hook_offset, *calling)
 
 
 def buffer_sizes(operation: Operation) -> dict[str, int]:
@@ -79,26 +133,13 @@ def buffer_sizes(operation: Operation) -> dict[str, int]:
     return dict(zip(BUFFERS, map(operation.size, roles), strict=True))
 
 
-def _words(given: Words) -> tuple[str, ...]:
-    text = given if isinstance(given, str) else ",".join(map(str, given))
-    return tuple(_SYNONYMS.get(word, word) for word in re.findall(r"[^\s,()]+", text.lower()))
-
-
-def parse_args(given: Words | None) -> tuple[str, ...]:
-    words = BUFFERS if given is None else _words(given)
-    numbers = [word for word in words if re.fullmatch("[0-9]{1,5}", word) and int(word) < 1 << 16]
-    if sorted(word for word in words if word not in numbers) != sorted(BUFFERS) or len(numbers) > 1:
-        raise InputError(
-            f"{option('args')} must have out, scalar and point once each, in the function's order, and at "
-            f"most one number below 65,536, such as scalar,point,out: not {','.join(words)!r}. "
-            "Any other signature needs a wrapper in C"
-        )
-    return tuple(str(int(word)) if word in numbers else word for word in words)
-
-
 def parse_rng_args(given: Words | None) -> tuple[str, ...]:
     """The generator's arguments. There are none for a function that returns a random word."""
-    words = ("buffer", "length") if given is None else _words(given)
+    words = (
+        ("buffer", "length")
+        if given is None
+        else tuple(_SYNONYMS.get(word, word) for word in map(str.lower, split_words(given)))
+    )
     if words == ("void",):
         return ()
     needed = sorted(word for word in words if word != "context")
@@ -108,6 +149,29 @@ def parse_rng_args(given: Words | None) -> tuple[str, ...]:
             f"the function's order, or be void: not {','.join(words)!r}"
         )
     return words
+
+
+def parse_returns(given: str) -> Returns:
+    return cast(Returns, one_of("returns", re.sub(r"[\s_]", "-", given.strip().lower()), get_args(Returns)))
+
+
+def parse_key_place(given: str) -> KeyPlace:
+    """`SYMBOL`, with `+OFFSET` for a member of a struct, and `:SIZE` if the key does not fill the rest."""
+    number = "(0[xX][0-9a-fA-F]{1,8}|0|[1-9][0-9]{0,8})"
+    found = re.fullmatch(
+        rf"&?([A-Za-z_][\w.]{{0,254}})(?:\+{number})?(?::{number})?", "".join(given.split()), re.ASCII
+    )
+    if not found:
+        raise InputError(
+            f"{option('secret')} must be the name of a variable, such as device_key or store+16:32 "
+            f"for 32 bytes from its byte 16 on: not {given!r}"
+        )
+    place = KeyPlace(found[1], int(found[2] or "0", 0), int(found[3] or "0", 0))
+    if found[3] and not 1 <= place.size <= MAX_BUFFER_BYTES:
+        raise InputError(
+            f"the key of {option('secret')} has from 1 to {MAX_BUFFER_BYTES:,} bytes, not {place.size:,}"
+        )
+    return place
 
 
 def check_name(name: str, keyword: str) -> str:

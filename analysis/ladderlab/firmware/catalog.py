@@ -27,6 +27,7 @@ __all__ = [
     "Target",
     "Variant",
     "built_in_target",
+    "is_built_in_target",
     "load_target",
     "load_variant",
     "target_names",
@@ -57,6 +58,10 @@ def load_target(name: PathLike | Target) -> Target:
     if isinstance(name, Target):
         return name
     return _read_target(_target_folder(name, Path()), _MAX_EXTENDS)
+
+
+def is_built_in_target(name: str) -> bool:
+    return _built_in_folder(name) is not None
 
 
 def built_in_target(name: str) -> Target:

@@ -22,11 +22,14 @@ from ladderlab.firmware.catalog import built_in_target, variant_names
 from ladderlab.firmware.elf import Program
 from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.names import Name
+from ladderlab.firmware.signature import Signature
 from ladderlab.firmware.target import MAC, BoardDescription, Target
 from ladderlab.firmware.variant import KeyForm, Scalar, Variant, check_variant
 from ladderlab.operations.catalog import DEFAULT_OPERATION, load_operation
+from ladderlab.operations.stored import Curve, StoredSizes, named_operation
 
 _DESCRIPTION = "the firmware's description"
+_OTHER = "other"
 
 
 class _Description(Schema):
@@ -42,7 +45,8 @@ class _Description(Schema):
     scalar: Scalar
     key: KeyForm = "copy"
     indexed: bool = False
-    curve: str = DEFAULT_OPERATION.name
+    curve: Curve | None = None
+    sizes: StoredSizes | None = None
     validates: bool = Field(alias="validate")
     field: str
     function: str
@@ -74,14 +78,14 @@ class Firmware:
         return self.variant.operation
 
     @property
-    def curve(self) -> str:
-        """The curve's name, as `ladderlab.build` takes it."""
-        return self.operation.name
+    def curve(self) -> str | None:
+        """The curve's name, as `ladderlab.build` takes it. A function without a reference has none."""
+        return self.operation.curve_name
 
     @property
     def named_curve(self) -> str | None:
         """That name, unless it is X25519, which titles and commands leave out."""
-        return self.curve if self.operation.sources.family else None
+        return self.operation.naming.get("curve")
 
     @property
     def ladder(self) -> Ladder | None:
@@ -141,13 +145,13 @@ class Firmware:
     @property
     def flags(self) -> list[str]:
         """The options that choose this firmware, for a command that a message suggests."""
-        where = {"target": self.target.reference, "curve": self.named_curve}
         if self.own:
-            return [*as_flags(where), *self.own.flags]
+            return [*as_flags({"target": self.target.reference}), *self.own.flags]
         name, path = self.variant.name, self.variant.path
         is_ours = name in variant_names(self.operation) if path is None else self.variant.is_built_in
         options = {
-            **where,
+            "target": self.target.reference,
+            "curve": self.named_curve,
             "variant": name if is_ours else path or f"{name}.toml",
             "field": None if self.field in ("", self.target.field_name(None, self.operation)) else self.field,
             "validate": bool(self.validate),
@@ -169,6 +173,11 @@ class Firmware:
         return identity_text(self.target, self.variant, self.validate, self.field, self.build_hash)
 
     @cached_property
+    def signature(self) -> Signature:
+        """The arguments of the function under test."""
+        return (self.own or External("source")).signature(self.operation)
+
+    @cached_property
     def program(self) -> Program:
         if self.own and self.own.kind == "elf":
             return ForeignProgram(self.elf, self.target, self.function, self.own, self.operation)
@@ -187,7 +196,7 @@ class Firmware:
             "scalar": self.variant.scalar,
             **({} if self.variant.key == "copy" else {"key": self.variant.key}),
             **({"indexed": True} if self.variant.indexed else {}),
-            **({"curve": self.curve} if self.named_curve else {}),
+            **self.operation.naming,
             "validate": self.validate,
             "field": self.field,
             "function": self.function,
@@ -204,7 +213,7 @@ class Firmware:
             dict(description) if isinstance(description, Mapping) else description, _DESCRIPTION
         )
         own = known.own.restore() if known.own else None
-        operation = load_operation(known.curve)
+        operation = named_operation(known.curve, known.sizes)
         if own:
             variant = own.variant(known.function, operation)
         else:
@@ -245,11 +254,12 @@ def identity_text(target: Target, variant: Variant, validate: bool, field: str, 
     The variant is followed by +validate, and by @ and the curve unless that is X25519.
     """
     name = f"{variant.name}+validate" if validate else variant.name
-    curve = f"@{variant.operation.name}" if variant.operation.sources.family else ""
+    operation = variant.operation
+    curve = f"@{operation.name if operation.is_standard else _OTHER}" if operation.naming else ""
     return f"{target.name} {name}{curve} {field or '-'} {build_hash}"
 
 
-def operation_in(identity: str) -> Operation:
-    """The operation of the image that `identity_text` named."""
+def operation_in(identity: str) -> Operation | None:
+    """The operation of the image that `identity_text` named, unless it has buffers of its own."""
     curve = re.search(r"@(\S+)", identity)
-    return load_operation(curve and curve[1])
+    return None if curve and curve[1] == _OTHER else load_operation(curve and curve[1])

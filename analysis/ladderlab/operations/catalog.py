@@ -3,9 +3,10 @@
 import re
 
 from ladderlab.core.errors import InputError
-from ladderlab.core.operation import Operation
+from ladderlab.core.operation import Operation, Sizes
 from ladderlab.core.wording import choices
 from ladderlab.operations import weierstrass
+from ladderlab.operations.custom import custom_operation
 from ladderlab.operations.x25519 import X25519
 
 DEFAULT_OPERATION: Operation = X25519
@@ -21,3 +22,17 @@ def load_operation(curve: str | Operation | None) -> Operation:
         if wanted in (operation.name, *operation.aliases):
             return operation
     raise InputError(f"unknown curve {curve!r}. {choices(str(curve), [each.name for each in OPERATIONS])}")
+
+
+def restore_operation(curve: str | None, sizes: Sizes | None) -> Operation:
+    """The operation whose `naming` has these fields."""
+    if sizes is None:
+        return load_operation(curve)
+    if curve is None:
+        return custom_operation(sizes)
+    found = load_operation(curve).output_forms().get(sizes.output)
+    if found is None or found.sizes != sizes:
+        raise InputError(
+            f"no function on {curve} has a key, point and output of {', '.join(map(str, sizes))} bytes"
+        )
+    return found

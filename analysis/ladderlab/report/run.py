@@ -122,8 +122,11 @@ def _rows_and_rig(options: Mapping[str, Any], progress: Progress) -> tuple[list[
     own: list[Firmware] = []
     for given in _several(options["firmware"]):
         # Outside code that is yet to be built is built for each target.
+        given = given.settled() if isinstance(given, Recipe) else given
         each = (
-            [replace(given, target=it) for it in targets or [None]] if isinstance(given, Recipe) else [given]
+            [replace(given, target=it) for it in targets or [given.target]]
+            if isinstance(given, Recipe)
+            else [given]
         )
         own += [choose_firmware({"firmware": it, "scope": scope, "serial": serial}) for it in each]
     targets = list(dict.fromkeys(targets or [firmware.target for firmware in own]))

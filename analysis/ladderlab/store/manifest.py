@@ -20,7 +20,7 @@ from ladderlab.core.files import read_json
 from ladderlab.core.operation import Operation
 from ladderlab.core.schema import Schema
 from ladderlab.core.window import Window
-from ladderlab.operations.catalog import DEFAULT_OPERATION, load_operation
+from ladderlab.operations.stored import Curve, StoredSizes, named_operation
 
 InputKind = Literal["fixed-vs-random-point", "fixed-vs-random-key", "random-point", "fixed"]
 
@@ -69,30 +69,19 @@ def check_settings(settings: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def _curve(name: str) -> str | None:
-    try:
-        return stored_curve(load_operation(name))
-    except InputError:
-        raise ValueError(f"is {name!r}, which this ladderlab does not know: a later one may") from None
-
-
-def stored_curve(operation: Operation) -> str | None:
-    """What files call an operation. Those of X25519 name none."""
-    return None if operation is DEFAULT_OPERATION else operation.name
-
-
 def _public_key(value: Any, earlier: ValidationInfo) -> bytes:
     try:
-        return load_operation(earlier.data.get("curve")).parse("output", value, "")
+        return named_operation(earlier.data.get("curve"), earlier.data.get("sizes")).parse_public_key(
+            value, ""
+        )
     except InputError as error:
         raise ValueError(str(error).strip()) from None
 
 
-Curve = Annotated[str, AfterValidator(_curve)]
 StoredWindow = Annotated[Window, PlainValidator(_window), PlainSerializer(Window._asdict)]
 Settings = Annotated[dict[str, Any], AfterValidator(check_settings)]
 PublicKey = Annotated[bytes, PlainValidator(_public_key), PlainSerializer(bytes.hex)]
-"""The field `curve` must come before one of this type."""
+"""The fields `curve` and `sizes` must come before one of this type."""
 
 
 class _Version(Stored):
@@ -109,6 +98,7 @@ class Manifest(Stored):
 
     format: int = FORMAT
     curve: Curve | None = None
+    sizes: StoredSizes | None = None
     origin: Literal["simulated", "measured", "imported"]
     traces: int = Field(ge=1, le=MAX_TRACES)
     samples: int = Field(ge=1, le=MAX_SAMPLES)
@@ -127,14 +117,17 @@ class Manifest(Stored):
     """Each shard repeats the id, so that a shard of another capture is noticed."""
 
     @model_validator(mode="after")
-    def _check_curve(self) -> Self:
-        if self.firmware is not None and self.firmware.get("curve") != self.curve:
-            raise ValueError("names another curve than its firmware does")
+    def _check_operation(self) -> Self:
+        theirs = self.firmware and {
+            name: self.firmware[name] for name in self.firmware.keys() & {"curve", "sizes"}
+        }
+        if theirs not in (None, self.operation.naming):
+            raise ValueError("names another operation than its firmware does")
         return self
 
     @property
     def operation(self) -> Operation:
-        return load_operation(self.curve)
+        return named_operation(self.curve, self.sizes)
 
     @property
     def shards(self) -> int:
@@ -145,7 +138,9 @@ class Manifest(Stored):
         return range(shard * self.shard_traces, min((shard + 1) * self.shard_traces, self.traces))
 
     def to_json(self) -> dict[str, Any]:
-        return self.model_dump(exclude={name for name in ("curve", "model_file") if not getattr(self, name)})
+        return self.model_dump(
+            exclude={name for name in ("curve", "sizes", "model_file") if not getattr(self, name)}
+        )
 
     def sealed(self, elf_checksum: str | None) -> Self:
         """A copy with its `id`, which holds no time and no secret: equal campaigns give equal bytes."""

@@ -118,7 +118,7 @@ class Writer:
                 if model is not None:
                     manifest = manifest.model_copy(update=write_model(path, model))
                 is_blinded = (manifest.firmware or {}).get("scalar") == "blinded"
-                if manifest.curve or (is_blinded and secrets is not None):
+                if manifest.operation.naming or (is_blinded and secrets is not None):
                     # A reader of format 1 knows only X25519, and the blinding of its own release.
                     manifest = manifest.model_copy(update={"format": NEWEST_FORMAT})
                 if secrets is not None:

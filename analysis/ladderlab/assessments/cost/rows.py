@@ -58,7 +58,8 @@ class BenchRow(Document):
     """Joining the shares of the result."""
     record: Record | None = None
     """A published count of cycles that comes from no paper's table."""
-    curve: str = DEFAULT_OPERATION.name
+    curve: str | None = DEFAULT_OPERATION.name
+    """It is None for a function that is no key agreement. The overheads are then over X25519's `base`."""
     ram: int | None = None
     """The bytes of RAM that its variables take, without the stack."""
     generator_ram: int | None = None

@@ -31,7 +31,13 @@ def build_from_elf(
         _require_function(program, own.rng_function, "rng_function")
         own = replace(own, hook_offset=len(content))
         content += _link_hook(chosen, layout, variant, own)
-    call = [function, own.rng_function, *own.args, *operation.sources.script_arguments]
+    call = [
+        function,
+        own.rng_function,
+        *own.args,
+        *own.beyond_arguments,
+        *map(str, operation.naming.values()),
+    ]
     build_hash = cache.digest(content, chosen.name + chosen.signature, *call)[:16]
     copy = cache.store(cache.cache_folder() / "builds" / build_hash / f"{path.stem}.elf", content)
     compiler = compiler_of(program, function)

@@ -9,7 +9,7 @@ from ladderlab.firmware.catalog import COMMON, Target, Variant
 OWN = COMMON / "own"
 
 _RENAMED = (
-    *("x25519", "ecdh", "harness_key", "window", "serial_receive", "serial_send"),
+    *("x25519", "ecdh", "custom", "harness_key", "window", "serial_receive", "serial_send"),
     *("random_seed", "random_restart", "random_restart_for_key", "random_bytes", "chacha_block"),
     *("hal_init", "hal_receive", "hal_send", "hal_trigger"),
 )

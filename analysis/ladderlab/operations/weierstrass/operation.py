@@ -1,12 +1,14 @@
 """ECDH on a short Weierstrass curve as an `Operation`. Its output is the whole point, as in the paper."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from itertools import count
 
 import numpy as np
 
-from ladderlab.core.arrays import Mask, Rows
-from ladderlab.core.operation import Buffer, KnownAnswer, Operation, Role, Value
+from ladderlab.core.arguments import parse_hex
+from ladderlab.core.arrays import Mask, Rows, as_rows
+from ladderlab.core.operation import KnownAnswer, Operation, Role, Sizes, Value
 from ladderlab.operations.weierstrass import bulk
 from ladderlab.operations.weierstrass.attacked import CoZLadder
 from ladderlab.operations.weierstrass.curves import CURVES, Curve
@@ -26,33 +28,57 @@ class Ecdh(Operation):
 
     ladder: CoZLadder
 
-    def __init__(self, curve: Curve) -> None:
+    def __init__(self, curve: Curve, output_bytes: int | None = None) -> None:
+        """`output_bytes` is for outside code that gives one of the shorter `output_forms`."""
         self.curve = curve
         self.name = self.title = curve.name
         self.aliases = curve.aliases
         self.function = "ecdh"
         self.base_point = encode_point(curve, curve.base)
-        self.buffers = (
-            Buffer("out", len(self.base_point), "output"),
-            Buffer("scalar", curve.key_bytes, "secret"),
-            Buffer("point", len(self.base_point), "public"),
-        )
+        point_bytes = len(self.base_point)
+        self.buffers = Sizes(curve.key_bytes, point_bytes, output_bytes or point_bytes).buffers()
         self.extreme_keys = tuple(encode_key(curve, key) for key in _extreme_keys(curve))
         self.known_answer = KnownAnswer(
             encode_key(curve, curve.order - 1),
             self.base_point,
-            encode_point(curve, curve.negative(curve.base)),
+            self._shortened(as_rows([encode_point(curve, curve.negative(curve.base))])).tobytes(),
             "SEC 2",
         )
         self.ladder = CoZLadder(plain_steps(curve), curve=curve)
         self.blinded_steps = blinded_steps(curve)
         self.sources = sources_of(curve)
 
-    def __reduce__(self) -> tuple[Callable[[str], "Ecdh"], tuple[str]]:
+    def __reduce__(self) -> tuple[Callable[[Curve, int], "Ecdh"], tuple[Curve, int]]:
         """A cluster's worker gets its own operation, not a copy that would compare unequal."""
-        return _named, (self.name,)
+        return _giving, (self.curve, self.size("output"))
+
+    @property
+    def is_standard(self) -> bool:
+        return self.size("output") == len(self.base_point)
+
+    def point_forms(self) -> Mapping[int, int]:
+        return {len(self.base_point): 0, len(self.base_point) - 1: 1}
+
+    def output_forms(self) -> Mapping[int, Operation]:
+        """The whole point with or without its first byte, the compressed point, or x alone."""
+        x = self.curve.element_bytes
+        return {size: _giving(self.curve, size) for size in (2 * x + 1, 2 * x, x + 1, x)}
+
+    def _shortened(self, points: Rows) -> Rows:
+        x, size = self.curve.element_bytes, self.size("output")
+        if size == x + 1:
+            return np.hstack([2 + points[:, -1:] % 2, points[:, 1:size]])
+        return points if self.is_standard else points[:, 1 : 1 + size]
+
+    def parse_public_key(self, value: Value, what: str) -> bytes:
+        return parse_point(self.curve, value, what)
+
+    def public_key(self, key: bytes) -> bytes:
+        return bulk.multiples(self.curve, as_rows([key]), as_rows([self.base_point])).tobytes()
 
     def parse(self, role: Role, value: Value, what: str) -> bytes:
+        if role == "output" and not self.is_standard:
+            return parse_hex(value, self.size(role), what)
         return (parse_key if role == "secret" else parse_point)(self.curve, value, what)
 
     def draw(self, role: Role, random: Rows) -> Rows:
@@ -86,7 +112,7 @@ class Ecdh(Operation):
         return {name: encode_point(curve, point) for name, point in points.items()}
 
     def reference(self, keys: Rows, points: Rows) -> Rows:
-        return bulk.multiples(self.curve, keys, points)
+        return self._shortened(bulk.multiples(self.curve, keys, points))
 
     def has_reference(self, points: Rows) -> Mask:
         return np.array([self.curve.contains(decode_point(row.tobytes())) for row in points], np.bool_)
@@ -100,8 +126,9 @@ def _extreme_keys(curve: Curve) -> tuple[int, int]:
     return curve.order - (alternating - added), steady - added
 
 
-OPERATIONS = tuple(map(Ecdh, CURVES))
+@cache
+def _giving(curve: Curve, output_bytes: int) -> Ecdh:
+    return Ecdh(curve, output_bytes)
 
 
-def _named(name: str) -> Ecdh:
-    return next(operation for operation in OPERATIONS if operation.name == name)
+OPERATIONS = tuple(_giving(curve, 1 + 2 * curve.element_bytes) for curve in CURVES)

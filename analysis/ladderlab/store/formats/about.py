@@ -10,8 +10,9 @@ from pydantic_core import PydanticUseDefault
 from ladderlab.core.errors import InputError
 from ladderlab.core.files import parse_json
 from ladderlab.firmware.power_model import ModelDescription, PowerModel
+from ladderlab.operations.stored import Curve, StoredSizes
 from ladderlab.store.capture import Capture
-from ladderlab.store.manifest import Curve, InputKind, PublicKey, Settings, Stored, StoredWindow
+from ladderlab.store.manifest import InputKind, PublicKey, Settings, Stored, StoredWindow
 from ladderlab.store.stitching import stitched_runs
 
 ABOUT = "ladderlab"
@@ -30,7 +31,6 @@ def about_text(capture: Capture) -> str:
     names = (
         "origin",
         "target",
-        "curve",
         "variant",
         "inputs",
         "frozen_rng",
@@ -38,7 +38,7 @@ def about_text(capture: Capture) -> str:
         "public_key",
         "settings",
     )
-    about = {name: facts[name] for name in names}
+    about = {name: facts[name] for name in names} | capture.operation.naming
     if model := capture.model:
         about["settings"]["source_model" if capture.origin == "imported" else "model"] = model.reference
         about["model"] = _without_sources(model.describe().model_dump(exclude_defaults=True))
@@ -57,6 +57,7 @@ class About(Stored):
 
     origin: str | None = None
     curve: Curve | None = None
+    sizes: StoredSizes | None = None
     inputs: InputKind | None = None
     frozen_rng: bool = False
     window: StoredWindow | None = None
@@ -104,8 +105,8 @@ def joined_about(abouts: Sequence[About], units: Sequence[float]) -> About:
     """What holds for several files together: all that they agree on, and the caveats of each."""
     if len({(unit, *map(one.settings.get, _SHARED)) for one, unit in zip(abouts, units, strict=True)}) > 1:
         raise InputError("these files have different scales or settings: import them one by one")
-    if len({one.curve for one in abouts if one.origin}) > 1:
-        raise InputError("these files are of different curves: import them one by one")
+    if len({(one.curve, one.sizes) for one in abouts if one.origin}) > 1:
+        raise InputError("these files are of different operations: import them one by one")
     agreed = {name: value for name, value in abouts[0] if all(getattr(one, name) == value for one in abouts)}
     notes = [note for one in abouts for note in one.notes]
     settings: dict[str, Any] = {"max_error": max(one.settings.get("max_error", 0) for one in abouts)}

@@ -53,11 +53,15 @@ class _Column:
     @property
     def width(self) -> int:
         """The bytes of one trace's value."""
+        if self.role == "public_key":
+            return len(self.operation.public_key(self.operation.extreme_keys[0]))
         return 1 if self.role == "groups" else self.operation.size(_ROLES[self.role])
 
     def parse(self, value: Value, where: str) -> bytes:
         if self.role == "groups":
             return bytes([_group(str(value), where)])
+        if self.role == "public_key":
+            return self.operation.parse_public_key(value, where)
         return self.operation.parse(_ROLES[self.role], value, where)
 
 

@@ -24,6 +24,7 @@ from ladderlab.core.progress import Progress
 from ladderlab.core.window import Span, Window, parse_span
 from ladderlab.core.wording import flag, option
 from ladderlab.operations.catalog import load_operation
+from ladderlab.operations.stored import named_operation
 from ladderlab.store import manifest as manifests
 from ladderlab.store.capture import Capture, open_capture
 from ladderlab.store.formats.about import RENEWED
@@ -68,7 +69,7 @@ class Known:
     key: Given | None = None
     steps: Span | None = None
     samples_per_cycle: float | None = None
-    curve: str | None = None
+    curve: str | Operation | None = None
 
     @property
     def operation(self) -> Operation:
@@ -77,10 +78,12 @@ class Known:
     def beside(self, sources: Sequence[Source]) -> Known:
         """This, with the curve of any export of ours among the sources."""
         for source in (each for each in sources if each.about.origin):
-            theirs = load_operation(source.about.curve)
-            if self.curve is not None and theirs is not self.operation:
-                raise InputError(f"{source.name} is of {theirs.name}: leave {option('curve')} out")
-            return dataclasses.replace(self, curve=theirs.name)
+            theirs = named_operation(source.about.curve, source.about.sizes)
+            if self.curve is not None and theirs.name != self.operation.name:
+                raise InputError(
+                    f"{source.name} is of {theirs.curve_name or 'no curve'}: leave {option('curve')} out"
+                )
+            return dataclasses.replace(self, curve=theirs)
         return self
 
     def window(self) -> Window | None:
@@ -160,8 +163,8 @@ def _describe(source: Source, known: Known) -> tuple[dict[str, Any], NDArray[np.
     if key is not None:
         key = known.operation.parse("secret", key, "the key")
     if public_key is not None:
-        public_key = known.operation.parse("output", public_key, "the public key")
-        if not known.operation.has_reference(as_rows([public_key]))[0]:
+        public_key = known.operation.parse_public_key(public_key, "the public key")
+        if known.operation.is_checked and not known.operation.has_reference(as_rows([public_key]))[0]:
             raise InputError(f"the public key does not lie on {known.operation.title}")
     if key is not None and public_key not in (None, derived := known.operation.public_key(key)):
         if known.key is not None:
@@ -243,7 +246,7 @@ def import_files(
         count, samples = source.traces.shape
         manifests.check_shape(count, samples)
         manifest = Manifest(
-            curve=manifests.stored_curve(known.operation),
+            **known.operation.naming,
             origin="imported",
             traces=count,
             samples=samples,
