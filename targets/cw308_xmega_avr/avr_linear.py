@@ -7,17 +7,17 @@ times 19, and the pass's last carry lands in the room that the cut has made.
 from avr_writer import PRODUCT, Pointer, Writer
 
 
-def _pointers(asm: Writer) -> tuple[Pointer, Pointer, Pointer]:
+def pointers(asm: Writer) -> tuple[Pointer, Pointer, Pointer]:
     """r, a and b, from the registers in which C passes them."""
-    pointers = Pointer(asm, "X"), Pointer(asm, "Y"), Pointer(asm, "Z")
-    for pointer, argument in zip(pointers, ("r24", "r22", "r20"), strict=True):
+    found = Pointer(asm, "X"), Pointer(asm, "Y"), Pointer(asm, "Z")
+    for pointer, argument in zip(found, ("r24", "r22", "r20"), strict=True):
         asm("movw", pointer.registers[0], argument)
-    return pointers
+    return found
 
 
 def add_or_subtract(asm: Writer, operation: str) -> None:
     with asm.function(f"fe_{operation}", f"void fe_{operation}(fe *r, const fe *a, const fe *b)"):
-        r, a, b = _pointers(asm)
+        r, a, b = pointers(asm)
         top, carry = a.load(31, into=asm.take(upper=True)), asm.cleared()
         asm(operation, top, b.load(31, into="r0"))
         asm("rol", carry)
@@ -58,7 +58,7 @@ def add_or_subtract(asm: Writer, operation: str) -> None:
 
 def fe_mul_a24_add(asm: Writer) -> None:
     with asm.function("fe_mul_a24_add", "void fe_mul_a24_add(fe *r, const fe *a, const fe *b)"):
-        r, a, b = _pointers(asm)
+        r, a, b = pointers(asm)
         asm.note("121666 = 0x01DB42")
         low, high = asm.constant(0x42), asm.constant(0xDB)
         x, y, asm.zero = asm.claim("r17", "r15", "r14")
@@ -127,7 +127,8 @@ def fe_reduce(asm: Writer) -> None:
                 asm("clr", term)
 
 
-def point_cswap(asm: Writer) -> None:
+def point_cswap(asm: Writer, size: int) -> None:
+    """For points of `size` bytes."""
     with asm.function("point_cswap", "void point_cswap(point *p, point *q, unsigned swap)", uses_y=False):
         asm("movw", "r26", "r24")
         asm("movw", "r30", "r22")
@@ -135,7 +136,7 @@ def point_cswap(asm: Writer) -> None:
         asm("andi", mask, 1)
         asm("neg", mask)
         x, y = asm.take(), asm.take()
-        with asm.repeat(16):
+        with asm.repeat(size // 4):
             for _ in range(4):
                 asm("ld", x, "X")
                 asm("ld", y, "Z")
@@ -156,4 +157,4 @@ def write(asm: Writer) -> None:
     add_or_subtract(asm, "sub")
     fe_mul_a24_add(asm)
     fe_reduce(asm)
-    point_cswap(asm)
+    point_cswap(asm, 64)

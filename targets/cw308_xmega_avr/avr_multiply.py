@@ -9,44 +9,12 @@ The top byte is summed first and cut at bit 255, so that one pass from the botto
 
 from collections.abc import Callable
 
-from avr_products import absolute_difference, multiply128, square128
-from avr_writer import CALL_SAVED, PRODUCT, Pointer, Writer
+from avr_frame import enter, leave, point_into_frame, store_difference
+from avr_products import multiply128, square128
+from avr_writer import PRODUCT, Pointer, Writer
 
 # The stack frame. The sum T + M0 later takes the place of L1.
 L0, L1, H0, H1, M, DIFFERENCES, FRAME_SIZE = 0, 16, 32, 48, 64, 96, 128
-SPL, SPH = 0x3D, 0x3E
-
-
-def _set_stack(asm: Writer, frame: Pointer, offset: int) -> None:
-    """Makes the frame's byte at `offset` the lowest one in use. An XMEGA holds off interrupts after SPL."""
-    frame.seek(offset - 1)
-    asm("out", SPL, "r28")
-    asm("out", SPH, "r29")
-
-
-def _enter(asm: Writer) -> Pointer:
-    """Saves registers, makes the frame, pushes the result's address and points X at the first operand."""
-    asm.save(CALL_SAVED)
-    asm.reset(zero="r2")
-    asm("clr", asm.zero)
-    asm("in", "r28", SPL)
-    asm("in", "r29", SPH)
-    frame = Pointer(asm, "Y", FRAME_SIZE - 1)
-    _set_stack(asm, frame, 0)
-    asm.save(["r24", "r25"])
-    asm("movw", "r26", "r22")
-    frame.seek(DIFFERENCES)
-    return frame
-
-
-def _store_difference(asm: Writer, operand: Pointer, frame: Pointer) -> str:
-    half = [operand.load() for _ in range(16)]
-    mask = absolute_difference(asm, half, operand)
-    for register in half:
-        frame.store(register)
-    asm.free(*half)
-    operand.seek(0)
-    return mask
 
 
 def _product(asm: Writer, frame: Pointer, write: Callable[[Writer], None], offset: int) -> None:
@@ -58,19 +26,12 @@ def _product(asm: Writer, frame: Pointer, write: Callable[[Writer], None], offse
     frame.offset += 32
 
 
-def _point_into_frame(asm: Writer, frame: Pointer, name: str, offset: int) -> Pointer:
-    pointer = Pointer(asm, name, frame.offset)
-    asm("movw", pointer.registers[0], "r28")
-    pointer.seek(offset)
-    return pointer
-
-
 def fe_mul(asm: Writer) -> None:
     with asm.symbol("fe_mul", "void fe_mul(fe *r, const fe *a, const fe *b)", public=True):
-        frame, a, b = _enter(asm), Pointer(asm, "X"), Pointer(asm, "Z")
+        frame, a, b = enter(asm, FRAME_SIZE, DIFFERENCES), Pointer(asm, "X"), Pointer(asm, "Z")
         asm("movw", "r30", "r20")
-        subtract = _store_difference(asm, a, frame)
-        asm("eor", subtract, _store_difference(asm, b, frame))
+        subtract = store_difference(asm, a, frame, 16)
+        asm("eor", subtract, store_difference(asm, b, frame, 16))
         asm("com", subtract)
         asm.save([subtract, *a.registers, *b.registers])
         _product(asm, frame, multiply128, L0)
@@ -78,8 +39,8 @@ def fe_mul(asm: Writer) -> None:
         a.seek(16)
         b.seek(16)
         _product(asm, frame, multiply128, H0)
-        _point_into_frame(asm, frame, "X", DIFFERENCES)
-        _point_into_frame(asm, frame, "Z", DIFFERENCES + 16)
+        point_into_frame(asm, frame, "X", DIFFERENCES)
+        point_into_frame(asm, frame, "Z", DIFFERENCES + 16)
         _product(asm, frame, multiply128, M)
         asm("pop", "r25")
         asm("jmp", "recombine")
@@ -87,11 +48,11 @@ def fe_mul(asm: Writer) -> None:
 
 def fe_sqr(asm: Writer) -> None:
     with asm.symbol("fe_sqr", "void fe_sqr(fe *r, const fe *a)", public=True):
-        frame = _enter(asm)
-        _store_difference(asm, Pointer(asm, "X"), frame)
+        frame = enter(asm, FRAME_SIZE, DIFFERENCES)
+        store_difference(asm, Pointer(asm, "X"), frame, 16)
         _product(asm, frame, square128, L0)
         _product(asm, frame, square128, H0)
-        _point_into_frame(asm, frame, "X", DIFFERENCES)
+        point_into_frame(asm, frame, "X", DIFFERENCES)
         _product(asm, frame, square128, M)
         asm("ldi", "r25", 0xFF)
         asm("jmp", "recombine")
@@ -129,8 +90,8 @@ def recombine(asm: Writer) -> None:
         subtract, factor, overflow = asm.claim("r25", "r24", "r3")
         asm("ldi", factor, 38)
         frame = Pointer(asm, "Y", DIFFERENCES)
-        m = _point_into_frame(asm, frame, "X", M)
-        t = _point_into_frame(asm, frame, "Z", L1)
+        m = point_into_frame(asm, frame, "X", M)
+        t = point_into_frame(asm, frame, "Z", L1)
         frame.seek(L0)
 
         asm.note("T = L1 + H0; its carry counts at both B^2 and B^3")
@@ -184,7 +145,7 @@ def recombine(asm: Writer) -> None:
 
         asm.note("upper half: L0 + (T + M0) + 38 H1")
         asm("add", carry[0], overflow)
-        h1 = _point_into_frame(asm, frame, "X", H1)
+        h1 = point_into_frame(asm, frame, "X", H1)
         frame.seek(L0)
         terms = [lambda at: frame.load(L1 + at - 16), lambda _: frame.load()]
         for _ in range(7):
@@ -196,10 +157,7 @@ def recombine(asm: Writer) -> None:
         out.store("r0")
         out.store(top)
 
-        _set_stack(asm, frame, FRAME_SIZE)
-        asm("clr", "r1")
-        asm.restore(CALL_SAVED)
-        asm("ret")
+        leave(asm, frame, FRAME_SIZE)
 
 
 def write(asm: Writer) -> None:

@@ -1,8 +1,8 @@
-"""The 128-bit product and square. Both write 32 bytes at Y, advance Y by 32, and need r2 = 0.
+"""Products and squares that fit the registers. Each writes at Y, advances Y, and needs r2 = 0.
 
-The product is one level of refined subtractive Karatsuba (Hutter and Schwabe, "Multiprecision
-multiplication on AVR revisited") over 64-bit product scanning. With b = 2^64, L = a0 b0, H = a1 b1 and
-M = (a1 - a0)(b1 - b0), it is (1 + b)(L + b H) - b M.
+`karatsuba` is one level of refined subtractive Karatsuba (Hutter and Schwabe, "Multiprecision
+multiplication on AVR revisited") over product scanning. For a0 + b a1 and b0 + b b1, with L = a0 b0,
+H = a1 b1 and M = (a1 - a0)(b1 - b0), it is (1 + b)(L + b H) - b M.
 """
 
 from avr_writer import PRODUCT, Pointer, Writer
@@ -42,8 +42,8 @@ class Columns:
         return self.total.pop(0)
 
     def add_column(self, x: list[str], y: list[str], column: int) -> None:
-        """Adds the byte products of 64-bit x and y that belong in `column`."""
-        for i in range(max(0, column - 7), min(column, 7) + 1):
+        """Adds the byte products of x and y, of one length, that belong in `column`."""
+        for i in range(max(0, column - len(x) + 1), min(column + 1, len(x))):
             self.add_product(x[i], y[column - i])
 
 
@@ -59,33 +59,42 @@ def absolute_difference(asm: Writer, x: list[str], other: Pointer) -> str:
     return mask
 
 
-def _store(asm: Writer, out: Pointer, *registers: str) -> None:
+def store(asm: Writer, out: Pointer, *registers: str) -> None:
     for register in registers:
         out.store(register)
         asm.free(register)
 
 
-def multiply128(asm: Writer) -> None:
-    """Multiplies the 16 bytes at X by those at Z. Overwrites every register but r2."""
+def scan(asm: Writer, x: list[str], y: list[str]) -> None:
+    """Multiplies the numbers in the registers x and y by product scanning. It takes three more."""
+    out, columns = Pointer(asm, "Y"), Columns(asm, 2 * len(x))
+    for column in range(2 * len(x)):
+        columns.add_column(x, y, column)
+        store(asm, out, columns.finish_column())
+
+
+def karatsuba(asm: Writer, size: int) -> None:
+    """Multiplies the `size` bytes at X by those at Z, 16 at most. Overwrites every register but r2."""
+    half = size // 2
     asm.reset(zero="r2")
     a, b, out = Pointer(asm, "X"), Pointer(asm, "Z"), Pointer(asm, "Y")
 
     asm.note("L = a0 b0: its lower half is final, and its upper half stays in registers")
-    x, y = [a.load() for _ in range(8)], [b.load() for _ in range(8)]
-    columns, upper = Columns(asm, 16), []
-    for column in range(16):
+    x, y = [a.load() for _ in range(half)], [b.load() for _ in range(half)]
+    columns, upper = Columns(asm, size), []
+    for column in range(size):
         columns.add_column(x, y, column)
-        if column < 8:
-            _store(asm, out, columns.finish_column())
+        if column < half:
+            store(asm, out, columns.finish_column())
         else:
             upper.append(columns.finish_column())
-        if 7 <= column < 15:
-            asm.free(x[column - 7], y[column - 7])
+        if half - 1 <= column < size - 1:
+            asm.free(x[column - half + 1], y[column - half + 1])
 
     asm.note("(T, U) = H + the upper half of L; operands arrive as that half leaves")
-    x, y, columns = [], [], Columns(asm, 16)
-    for column in range(16):
-        if column < 8:
+    x, y, columns = [], [], Columns(asm, size)
+    for column in range(size):
+        if column < half:
             x.append(a.load())
             y.append(b.load())
             if column:
@@ -94,7 +103,7 @@ def multiply128(asm: Writer) -> None:
         if column == 0:
             columns.add_byte(upper[column])
         asm.free(*upper[column : column + 1])
-        _store(asm, out, columns.finish_column())
+        store(asm, out, columns.finish_column())
 
     asm.note("|M|, in registers, and a mask that is set if it must be subtracted")
     a.seek(0)
@@ -103,46 +112,44 @@ def multiply128(asm: Writer) -> None:
     asm("eor", subtract, other_sign)
     asm("com", subtract)
     asm.free(other_sign, *a.registers, *b.registers)
-    columns, middle = Columns(asm, 16), []
-    for column in range(16):
+    columns, middle = Columns(asm, size), []
+    for column in range(size):
         columns.add_column(x, y, column)
         middle.append(columns.finish_column())
         asm("eor", middle[-1], subtract)
-        if 7 <= column < 15:
-            asm.free(x[column - 7], y[column - 7])
+        if half - 1 <= column < size - 1:
+            asm.free(x[column - half + 1], y[column - half + 1])
 
-    asm.note("bytes 8 to 31 = (T, T, 0) - M + (lower half of L, U, U)")
+    asm.note(f"bytes {half} to {2 * size - 1} = (T, T, 0) - M + (lower half of L, U, U)")
     out.seek(0)
-    t = [out.load(8 + i) for i in range(8)]
+    t = [out.load(half + i) for i in range(half)]
     asm("cp", asm.zero, subtract)
     asm.chain("adc", middle, t + t)
     asm.free(*t)
-    # What passes byte 23 is the carry less the mask's bit: -1, 0 or 1.
+    # What passes the third quarter is the carry less the mask's bit: -1, 0 or 1.
     asm("adc", subtract, asm.zero)
     extension = asm.take()
     asm("mov", extension, subtract)
     asm("asr", extension)
-    for i in range(8):
+    for i in range(half):
         asm("adc" if i else "add", middle[i], out.load(into="r0"))
-    u = [out.load(16 + i) for i in range(8)]
-    asm.chain("adc", middle[8:] + u, [*u, subtract] + [extension] * 7)
-    _store(asm, out, *middle, *u)
+    u = [out.load(size + i) for i in range(half)]
+    asm.chain("adc", middle[half:] + u, [*u, subtract] + [extension] * (half - 1))
+    store(asm, out, *middle, *u)
 
 
-def square128(asm: Writer) -> None:
-    """Squares the 16 bytes at X. Overwrites every register but r2 and Z.
+def square(asm: Writer, x: list[str]) -> None:
+    """Squares the number in the registers x. It takes five more.
 
     Scans the products below the diagonal, and adds each two bytes of them twice to a byte's square.
     MUL overwrites the carry flag, so the carries of those two additions wait at one end of a register.
     """
-    asm.reset(zero="r2")
-    a, out = Pointer(asm, "X"), Pointer(asm, "Y")
-    x = [a.load() for _ in range(16)]
-    carries, columns = asm.cleared(), Columns(asm, 31)
-    for i in range(16):
+    size, out = len(x), Pointer(asm, "Y")
+    carries, columns = asm.cleared(), Columns(asm, 2 * size - 1)
+    for i in range(size):
         cross = []
         for column in (2 * i, 2 * i + 1):
-            for low in range(max(0, column - 15), (column + 1) // 2):
+            for low in range(max(0, column - size + 1), (column + 1) // 2):
                 columns.add_product(x[low], x[column - low])
             cross.append(columns.finish_column() if columns.total else asm.zero)
         asm("mul", x[i], x[i])
@@ -154,3 +161,14 @@ def square128(asm: Writer) -> None:
         out.store("r0")
         out.store("r1")
         asm.free(*(register for register in cross if register != asm.zero))
+
+
+def multiply128(asm: Writer) -> None:
+    karatsuba(asm, 16)
+
+
+def square128(asm: Writer) -> None:
+    """Squares the 16 bytes at X. Overwrites every register but r2 and Z."""
+    asm.reset(zero="r2")
+    a = Pointer(asm, "X")
+    square(asm, [a.load() for _ in range(16)])

@@ -87,13 +87,19 @@ class Writer:
     @contextmanager
     def symbol(self, name: str, comment: str, *, public: bool = False) -> Iterator[None]:
         """Code in a section of its own, which the linker drops if nothing uses it."""
-        if public:
-            atmega, xmega = self.cycles[name]
-            comment += f"\n * Clobbers: what C allows\n * Cycles: {atmega} (atmega), {xmega} (xmega)\n"
-        self.lines += ["", f"/* {comment} */", f'    .section .text.{name},"ax",@progbits']
+        start = len(self.lines)
+        self.lines.append(f'    .section .text.{name},"ax",@progbits')
         self.lines += [f"    .global {name}"] * public + [f"    .type {name},@function", f"{name}:"]
         yield
         self.lines.append(f"    .size {name}, . - {name}")
+        if public:
+            comment += f"\n * Clobbers: what C allows\n * Cycles: {self.cost(name, self.lines[start:])}\n"
+        self.lines[start:start] = ["", f"/* {comment} */"]
+
+    def cost(self, name: str, _body: list[str], /) -> str:
+        """The cycles that a function's header states."""
+        atmega, xmega = self.cycles[name]
+        return f"{atmega} (atmega), {xmega} (xmega)"
 
     @contextmanager
     def function(self, name: str, comment: str, *, uses_y: bool = True) -> Iterator[None]:
