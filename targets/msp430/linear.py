@@ -4,7 +4,9 @@ Each works out the top of its result first, cuts it off at bit 255 and starts th
 excess. The carry that comes up from below then always has room.
 """
 
-from cpux import Routine
+from collections.abc import Sequence
+
+from cpux import CPUX, Routine
 
 # An addition runs two carry chains, the excess and b, over a few words at a time.
 CHUNKS = (range(5), range(5, 10), range(10, 15))
@@ -137,11 +139,11 @@ def reduce(limb: int) -> str:
     return code.text()
 
 
-def swap() -> str:
-    code = Routine("void point_cswap(point *p, point *q, unsigned swap)", arguments=3)
+def swap(words: int = 32, timings: Sequence[str] = (CPUX,)) -> str:
+    code = Routine("void point_cswap(point *p, point *q, unsigned swap)", 3, timings)
     code.op("and", "#1", "r14")
     code.op("sub", "#1", "r14")  # All ones to keep the points.
-    for _ in range(32):
+    for _ in range(words):
         code.op("mov", "@r12+", "r15")
         code.op("xor", "@r13+", "r15")
         code.op("bic", "r14", "r15")

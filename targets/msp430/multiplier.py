@@ -44,17 +44,19 @@ class Accumulator:
 
     def multiply(self, x: Sequence[str], y: Sequence[str]) -> None:
         """Adds x y to the multiplier's own sum."""
-        code, x = self.code, list(x)
+        code, x, y = self.code, list(x), list(y)
         mode = "MAC" if self._adding else "MPY"
         ports = [f"&{mode}"] if len(x) == 1 else [f"&{mode}32L", f"&{mode}32H"]
         write = cycles("mov", x[0], ports[0])
         early = len(x) == 2 and code.clock + write < self._ready[-1]
-        if early:  # Spend the wait on a load, which shortens the write that comes after it.
-            x[1] = code.load(x[1])
+        # Spend the wait on a load, which shortens a later write. A pointer that steps must keep its order.
+        loaded, place = (y, 0) if x[0].endswith("+") else (x, 1)
+        if early:
+            loaded[place] = code.load(loaded[place])
         code.wait_until(self._ready[-1] - write)
         for source, port in zip(x, ports, strict=True):
             code.op("mov", source, port)
-        if early:
+        if early and loaded is x:
             code.release(x[1])
         self._count_carry()
 
@@ -67,6 +69,8 @@ class Accumulator:
                 max(ready, code.clock + delay + spare) if delay else ready
                 for ready, delay in zip(self._ready, row, strict=True)
             ]
+        if early and loaded is y:
+            code.release(y[0])
         self._carried, self._adding = self._adding, True
 
     def _count_carry(self) -> None:
