@@ -68,6 +68,10 @@ class Ladder(ABC):
     """The values of the doubling that are the operands of squarings."""
     products: ClassVar[tuple[str, ...]]
     """The products with which a step ends."""
+    result_parts: ClassVar[int] = 1
+    """A step stores its points in the last of this many parts of it, and there nothing that no swap moves."""
+    reloads_point: ClassVar[bool] = False
+    """Whether a step loads a point again and again, and not just once for its first sums."""
     slips: ClassVar[tuple[str, ...]]
     """What one skipped instruction can make of a step, where the output shows it whatever the coordinates."""
     slip_place: ClassVar[float]

@@ -37,6 +37,9 @@ class CoZLadder(Ladder):
     doubling = ("dd_zz", "v", "e", "uv", "z", "d")
     squared = ("gap", "e", "ve")
     products = ("ee", "veve")
+    # A step ends with two squarings and four sums. Z and T are stored before those.
+    result_parts = 6
+    reloads_point = True
     slips = SLIPS
     slip_place = 1.0
 
