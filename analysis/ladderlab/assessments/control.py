@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from ladderlab.campaign.plan import Plan
 from ladderlab.campaign.setup import Setup, condition_name
 from ladderlab.core.errors import BuildError, InputError
 from ladderlab.core.window import Window
@@ -15,6 +16,7 @@ from ladderlab.firmware.catalog import VARIANTS, variant_names
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.parts import part_files
 from ladderlab.firmware.variant import Variant
+from ladderlab.operations.catalog import load_operation
 from ladderlab.rigs.sim.models import model_argument
 from ladderlab.store import Capture
 
@@ -46,13 +48,15 @@ _COMPARED = np.s_[:64, :100_000]
 def twin_of(setup: Setup, twin: Twin) -> Setup:
     """The conditions that a control of `setup` must have."""
     if twin == "unprotected":
-        base, window = (
-            build_firmware(setup.image.target, "base", operation=setup.image.operation),
-            setup.window,
-        )
+        # We have no firmware for a function that is no key agreement, so X25519 stands in for it.
+        operation, plan, window = load_operation(setup.image.curve), setup.plan, setup.window
+        base = build_firmware(setup.image.target, "base", operation=operation)
+        if operation is not plan.operation:
+            chosen = plan.chosen if plan.operation.is_checked else {}
+            plan = Plan(plan.kind, plan.seed, **chosen, frozen_rng=plan.frozen_rng, operation=operation)
         if window and window.steps and (beyond := window.stop - base.variant.steps) > 0:
             window = Window(max(0, window.start - beyond), base.variant.steps)
-        return replace(setup, firmware=base, window=window, samples=None)
+        return replace(setup, firmware=base, plan=plan, window=window, samples=None)
     if twin == "plain swap":
         return _on_other_build(setup, _with_plain_swap(setup.image))
     if twin == "unvalidated":

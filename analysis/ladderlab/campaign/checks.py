@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from weakref import WeakSet
+
 import numpy as np
 
+from ladderlab.campaign.soundness import unread_key, why_unsound
 from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import InputError, RigError
 from ladderlab.core.operation import Operation
@@ -14,6 +17,8 @@ from ladderlab.rigs.base import Inputs, Replies, Rig
 _SWAPPED = "it took the scalar for the point and the point for the scalar: swap them in"
 SWAPPED = f"{_SWAPPED} {flag('args')}"
 """Why a timing check is inconclusive."""
+_SOUND: WeakSet[Rig] = WeakSet()
+"""The rigs on which a function without a reference has been seen to repeat, and to depend on its key."""
 
 
 def reason(status: int) -> str:
@@ -79,5 +84,19 @@ def check_finished(operation: Operation, inputs: Inputs, replies: Replies) -> No
 def check_whole_runs(rig: Rig, inputs: Inputs) -> Replies:
     """Run these inputs to the end and check them, since runs that stop after their window have no output."""
     replies = rig.run(inputs)
-    check_finished(rig.firmware.operation, inputs, replies)
+    check_on_rig(rig, inputs, replies)
     return replies
+
+
+def check_on_rig(rig: Rig, inputs: Inputs, replies: Replies) -> None:
+    """`check_finished`, with the further runs that outside code needs: to be believed, or to be explained."""
+    try:
+        check_finished(rig.firmware.operation, inputs, replies)
+    except RigError as error:
+        if replies.has_output.all() and (why := unread_key(rig.firmware)):
+            raise RigError(f"{why}. So {error}") from error
+        raise
+    if not rig.firmware.operation.is_checked and rig not in _SOUND:
+        if why := why_unsound(rig, inputs[:1]):
+            raise RigError(why)
+        _SOUND.add(rig)

@@ -42,13 +42,15 @@ class Plan:
 
     def __init__(
         self,
-        kind: str = DEFAULT_KIND,
+        kind: str | None = None,
         seed: int | None = None,
         key: Value | None = None,
         point: Value | None = None,
         frozen_rng: bool = False,
         operation: Operation = X25519,
     ) -> None:
+        if kind is None:
+            kind = DEFAULT_KIND if operation.size("public") else "fixed-vs-random-key"
         self.kind = cast(InputKind, one_of("inputs", kind, KINDS))
         if seed is not None and not (isinstance(seed, Integral) and 0 <= int(seed) < 2**256):
             raise InputError(f"{option('seed')} must be a whole number from 0 to 2^256 - 1")
@@ -56,6 +58,10 @@ class Plan:
             raise InputError(
                 f"{option('inputs', kind)} has no fixed point: "
                 f"drop {option('point')}, or use {option('inputs', 'fixed')}"
+            )
+        if kind == DEFAULT_KIND and not operation.size("public"):
+            raise InputError(
+                f"the function has no public input to vary: use {option('inputs', 'fixed-vs-random-key')}"
             )
         self.seed = secrets.randbits(256) if seed is None else int(seed)
         self.frozen_rng = bool(frozen_rng)
@@ -125,6 +131,8 @@ class Plan:
             hashlib.shake_128(prefix + block.to_bytes(8, "little")).digest(_BLOCK * width)
             for block in range(start // _BLOCK, -(-stop // _BLOCK))
         )
+        if not width:
+            return np.empty((stop - start, 0), np.uint8)
         return np.frombuffer(blocks, np.uint8).reshape(-1, width)[start % _BLOCK :][: stop - start]
 
     def _fixed(self, name: str, given: Value | None) -> bytes:

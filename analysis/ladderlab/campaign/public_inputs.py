@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from typing import NamedTuple
 
-from ladderlab.campaign.plan import DEFAULT_KIND, Plan, readable_plan
+from ladderlab.campaign.plan import Plan, readable_plan
 from ladderlab.store import Capture
 
 _VARIED = "not fixed"
@@ -60,7 +60,7 @@ def inputs_of(capture: Capture) -> tuple[PublicInputs, Plan]:
     seed = int.from_bytes(hashlib.sha256(capture.public_key or b"").digest(), "big")
     point = None if known.point.text == _VARIED else known.point.text
     chosen_key = stored.chosen.get("key") if stored else None
-    return known, Plan(kind or DEFAULT_KIND, seed, chosen_key, point, capture.frozen_rng, capture.operation)
+    return known, Plan(kind, seed, chosen_key, point, capture.frozen_rng, capture.operation)
 
 
 def _fixed_point(capture: Capture) -> str | None:

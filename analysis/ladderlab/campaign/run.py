@@ -1,6 +1,8 @@
 """One whole run, with its output checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from pydantic import computed_field
 
 from ladderlab.campaign import checks
 from ladderlab.campaign.setup import Setup
@@ -22,12 +24,17 @@ class RunResult(AboutFirmware):
     """The firmware's reason, if it refused."""
     cycles: int | None
     """How long the run took. It is None on a Nano, which cannot count cycles."""
-    has_reference: bool = True
-    """It is false for a point that is off its curve: no output is right for that."""
+    _is_known: Hidden[bool] = field(default=True, repr=False)
 
     @property
     def _firmware(self) -> Firmware:
         return self.firmware
+
+    @computed_field
+    @property
+    def has_reference(self) -> bool:
+        """Whether the output was checked. It is not for a point off its curve, or an unknown function."""
+        return self._is_known
 
 
 def run_once(setup: Setup) -> RunResult:
@@ -39,5 +46,5 @@ def run_once(setup: Setup) -> RunResult:
     is_known = bool(rig.firmware.operation.has_reference(inputs.points)[0])
     if status in list(Status) and Status(status).is_refusal:
         return RunResult(rig.origin, rig.firmware, None, checks.reason(status), cycles, is_known)
-    checks.check_finished(rig.firmware.operation, inputs, replies)
+    checks.check_on_rig(rig, inputs, replies)
     return RunResult(rig.origin, rig.firmware, replies.outputs[0].tobytes(), None, cycles, is_known)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ladderlab.campaign.choose import choose_firmware, choose_window
 from ladderlab.campaign.cluster import scope_for
-from ladderlab.campaign.plan import DEFAULT_KIND, Plan
+from ladderlab.campaign.plan import Plan
 from ladderlab.campaign.public_inputs import PublicInputs, inputs_of
 from ladderlab.core.arguments import given, refuse, whole_number
 from ladderlab.core.errors import InputError, LadderlabError
@@ -77,7 +77,7 @@ class Setup:
         options = {**options, "scope": scope_for(options.get("cluster"), options.get("scope", "sim"))}
         firmware = choose_firmware(options)
         inputs = given({name: options.get(name) for name in ("seed", "key", "point", "frozen_rng")})
-        plan = Plan(DEFAULT_KIND if kind is None else kind, **inputs, operation=firmware.operation)
+        plan = Plan(kind, **inputs, operation=firmware.operation)
         rig, window = RigSettings.choose(options, firmware), None
         if options.keys() & {"steps", "cycles"}:
             window = choose_window(firmware, options.get("steps"), options.get("cycles"), rig.timing)

@@ -54,6 +54,10 @@ def describe_capture(out: Output, capture: Capture, **more: str) -> None:
     model = capture.model
     shown_apart = (*_IMPORT_SETTINGS, "model", "source_model") if model else _IMPORT_SETTINGS
     rig = {name.replace("_", " "): value for name, value in settings.items() if name not in shown_apart}
+    is_checked = capture.operation.is_checked
+    checked = " from whole runs, " + (
+        "equal to the reference" if is_checked else "with no reference to check"
+    )
     before = f" ({settings['source_origin']})" if "source_origin" in settings else ""
     out.fields(
         {
@@ -66,9 +70,7 @@ def describe_capture(out: Output, capture: Capture, **more: str) -> None:
             and capture.inputs_kind + (", frozen RNG" if capture.frozen_rng else ""),
             "points": ("none" if capture.points is None else "one for each trace") if imported else None,
             "groups": "none" if groups is None else f"{count - random:,} fixed, {random:,} random",
-            "outputs": (f"{outputs:,}" + ("" if imported else " from whole runs, equal to the reference"))
-            if outputs
-            else "none",
+            "outputs": (f"{outputs:,}" + ("" if imported else checked)) if outputs else "none",
             "rig": ", ".join(
                 f"{name} {value}" for name, value in rig.items() if not isinstance(value, dict | list)
             )

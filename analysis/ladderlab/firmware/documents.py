@@ -29,6 +29,12 @@ class AboutFirmware(Document, ABC):
     def _curve(self) -> str | None:
         return self._firmware.curve if self._firmware else None
 
+    @computed_field
+    @property
+    def has_reference(self) -> bool | None:
+        """Whether its outputs were compared with a reference."""
+        return self._firmware.operation.is_checked if self._firmware else None
+
     @computed_field(alias="variant")
     @property
     def _variant(self) -> str | None:

@@ -129,7 +129,8 @@ class Firmware:
     @property
     def toolchain_note(self) -> str:
         """Outside code may be safe with one core and compiler only, so its verdicts end in this."""
-        return f" ({self.target.core.title}, {self.compiler})" if self.own else ""
+        unchecked = "" if self.operation.is_checked else "; no reference checks its output"
+        return f" ({self.target.core.title}, {self.compiler}{unchecked})" if self.own else ""
 
     @property
     def label(self) -> str:

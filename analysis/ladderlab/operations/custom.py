@@ -21,7 +21,7 @@ class _Custom(Operation):
 
     def __init__(self, sizes: Sizes) -> None:
         self.buffers = sizes.buffers()
-        self.base_point = bytes(sizes.public)
+        self.base_point = bytes(index % 256 for index in range(1, sizes.public + 1))
         self.extreme_keys = tuple(bytes([byte]) * sizes.secret for byte in (0x55, 0xFF))
 
     @property

@@ -70,8 +70,10 @@ class Evaluation(Document, Drawable):
     @property
     def subject(self) -> str:
         """The curve of the firmware, for a title. Imports alone name none."""
-        titles = dict.fromkeys(row.firmware.operation.title for row in self._rows if row.firmware)
-        return " and ".join(titles) or "ECDH"
+        titles = dict.fromkeys(
+            row.firmware.operation.title for row in self._rows if row.firmware and row.firmware.curve
+        )
+        return " and ".join(titles) or "Side-channel"
 
     @property
     def _columns(self) -> list[Assessment]:

@@ -160,8 +160,8 @@ def _rows_and_rig(options: Mapping[str, Any], progress: Progress) -> tuple[list[
 
 def _one_operation(curve: str | None, own: Sequence[Firmware]) -> Operation:
     """The curve that was named, or else that of the firmware that was given."""
-    operation = own[0].operation if own and curve is None else load_operation(curve)
-    for firmware in (each for each in own if each.operation is not operation):
+    operation = load_operation(own[0].curve if own and curve is None else curve)
+    for firmware in (each for each in own if each.curve not in (None, operation.name)):
         raise InputError(
             f"a report compares firmware on one curve, but {firmware.label} is for {firmware.curve}, "
             f"not {operation.name}"

@@ -21,7 +21,9 @@ class Cost(Assessment):
         table: BenchResult = workers.shared[key]
         row = table.rows[0]
         sizes = {"flash": row.flash, "stack": row.stack}
-        against = "" if row.is_base else f": {row.overhead_cycles:+,} against base"
+        against = (
+            "" if row.is_base or row.overhead_cycles is None else f": {row.overhead_cycles:+,} against base"
+        )
         reason = (
             f"One {setup.image.operation.title} takes {row.cycles:,} cycles, "
             f"or {row.milliseconds:,.0f} ms at {table.clock_hz / 1e6:.2f} MHz{against}. It uses "
@@ -29,6 +31,8 @@ class Cost(Assessment):
             + "."
         )
         is_cycles = self.name == "cycles"
+        if not is_cycles and row.overhead_percent is None:
+            return Result.not_run(setup, "no base", "we have no `base` for this function to compare it with")
         return Result(
             setup,
             "counted",

@@ -22,7 +22,7 @@ def draw(result: CostTable) -> Figure:
     rows = -(-len(targets) // columns)
     height = 1.0 + rows * (0.9 + 0.26 * max(map(len, targets.values())))
     figure, panels = new_figure(
-        f"What one {result.operation.title} run costs",
+        f"What one {result.subject} costs",
         result.origin,
         rows=rows,
         columns=columns,
@@ -54,7 +54,11 @@ def _draw_target(axes: Axes, target: str, rows: list[BenchRow]) -> None:
             axes.plot(row.published.cycles / 1e6, place, "kD", markersize=4, label="published")
         if row.record:
             axes.plot(row.record.cycles / 1e6, place, "kx", markersize=5, label="published record")
-        text = f"{row.cycles:,}" if row.is_base else f"{row.overhead_percent:+.1f}%"
+        text = (
+            f"{row.cycles:,}"
+            if row.is_base or row.overhead_percent is None
+            else f"{row.overhead_percent:+.1f}%"
+        )
         axes.text(1, place, text, transform=axes.get_yaxis_transform(), ha="right", va="center", fontsize=8)
     axes.set_yticks(places, [literal(", ".join([row.label, *options(row)])) for row in rows])
     axes.set_ylim(len(rows) - 0.4, -0.6)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ladderlab.assessments.cost.footprint import footprint
 from ladderlab.assessments.cost.published import find_record, multiplications_per_step
-from ladderlab.assessments.cost.rows import BenchRow, OperationRow
+from ladderlab.assessments.cost.rows import NO_OVERHEAD, BenchRow, OperationRow
 from ladderlab.assessments.cost.selection import Basis
 from ladderlab.campaign.checks import check_whole_runs
 from ladderlab.campaign.plan import Plan
@@ -129,7 +129,7 @@ class Baseline:
         extra = cost.cycles - self._cost.cycles
         is_plain, energy = not (firmware.validate or firmware.own), self._paper.microjoules_per_cycle
         build = (firmware.target.name, firmware.field, self._timing, firmware.variant.name)
-        return BenchRow(
+        row = BenchRow(
             target=firmware.target.name,
             variant=firmware.variant.name,
             validate=firmware.validate,
@@ -139,7 +139,7 @@ class Baseline:
             overhead_percent=100 * extra / self._cost.cycles,
             overhead_cycles=extra,
             overhead_multiplications=multiplications_per_step(
-                extra - cost.generator_cycles, self._cycles["fe_mul"], firmware.operation
+                extra - cost.generator_cycles, self._cycles["fe_mul"], self._firmware.operation
             ),
             published=None if firmware.own else self._paper.figures(firmware.variant.name, firmware.validate),
             record=find_record(*build) if is_plain else None,
@@ -150,6 +150,7 @@ class Baseline:
             estimated_microjoules=energy and energy * cost.cycles,
             **asdict(cost),
         )
+        return row if firmware.curve else replace(row, **NO_OVERHEAD)
 
     def _wait_percent(self, firmware: Firmware, cycles: int) -> float | None:
         """A timing that is bound to one clock rate is that of a chip whose memory cannot keep up with it."""

@@ -6,7 +6,7 @@ from functools import cache
 
 from ladderlab.assessments.cost.published import multiplications_per_step
 from ladderlab.assessments.cost.result import BenchResult
-from ladderlab.assessments.cost.rows import BenchRow
+from ladderlab.assessments.cost.rows import NO_OVERHEAD, BenchRow
 from ladderlab.campaign.checks import check_whole_runs
 from ladderlab.campaign.plan import Plan
 from ladderlab.core.errors import RigError
@@ -14,6 +14,7 @@ from ladderlab.core.progress import Progress, notes
 from ladderlab.core.wording import option
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.image import Firmware
+from ladderlab.operations.catalog import load_operation
 from ladderlab.rigs.settings import RigSettings
 
 
@@ -46,12 +47,12 @@ def count_on_board(
             for each in simulated.operations
             if each.operation == "fe_mul" and row.field in ("", each.field)
         )
-        operation = firmware.operation
+        operation = load_operation(firmware.curve)
         base = count(build_firmware(firmware.target, "base", field=product.field, operation=operation))
         cycles = count(firmware)
         notes.info(f"{row.label}: {cycles:,} cycles, and {row.cycles:,} on the simulator.")
         extra = cycles - base
-        return replace(
+        row = replace(
             row,
             cycles=cycles,
             milliseconds=1000 * cycles / firmware.target.chip["clock_hz"],
@@ -61,6 +62,7 @@ def count_on_board(
                 extra - row.generator_cycles, product.cycles, operation
             ),
         )
+        return row if firmware.curve else replace(row, **NO_OVERHEAD)
 
     rows = []
     for done, (row, firmware) in enumerate(zip(simulated.rows, firmwares, strict=True)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import computed_field
 
@@ -18,6 +18,9 @@ _NOTES = {
     "measured": "Our cycles are a board's trigger count. "
     "Stack, RNG cycles and field operations are simulated.",
 }
+NO_OVERHEAD: dict[str, Any] = dict.fromkeys(
+    ("overhead_percent", "overhead_cycles", "overhead_multiplications")
+)
 _SILICON = "The papers' were measured on silicon by their authors."
 _ESTIMATES = (
     "Our energy is an estimate: our cycles at the power that Wenger et al. simulated for their 130 nm clone "
@@ -41,9 +44,10 @@ class BenchRow(Document):
     size: int | None
     """The sum of text, data and bss."""
     stack: int
-    overhead_percent: float
-    overhead_cycles: int
-    overhead_multiplications: float
+    overhead_percent: float | None
+    """Like the other overheads, it is None for a function that is no key agreement."""
+    overhead_cycles: int | None
+    overhead_multiplications: float | None
     """The overhead without the generator's cycles, as field multiplications for each plain step."""
     generator_cycles: int
     """The random generator's share of `cycles`."""
@@ -59,7 +63,7 @@ class BenchRow(Document):
     record: Record | None = None
     """A published count of cycles that comes from no paper's table."""
     curve: str | None = DEFAULT_OPERATION.name
-    """It is None for a function that is no key agreement. The overheads are then over X25519's `base`."""
+    """It is None for a function that is no key agreement."""
     ram: int | None = None
     """The bytes of RAM that its variables take, without the stack."""
     generator_ram: int | None = None
@@ -71,6 +75,10 @@ class BenchRow(Document):
     @property
     def label(self) -> str:
         return f"{self.variant} {flag('validate')}" if self.validate else self.variant
+
+    @property
+    def subject(self) -> str:
+        return load_operation(self.curve).title if self.curve else "call"
 
     @property
     def is_base(self) -> bool:
@@ -99,6 +107,8 @@ class CostTable(Document):
     @computed_field
     @property
     def note(self) -> str:
+        if self.rows and self.rows[0].curve is None:
+            return f"{_NOTES[self.origin]} No reference checks this function's output."
         if self.operation is DEFAULT_OPERATION:
             return f"{_NOTES[self.origin]} {_SILICON}" if self.origin == "simulated" else _NOTES[self.origin]
         has_energy = any(row.estimated_microjoules for row in self.rows)
@@ -106,8 +116,13 @@ class CostTable(Document):
 
     @property
     def operation(self) -> Operation:
-        """What every row computes."""
+        """The operation of the `base` that the rows are compared with."""
         return load_operation(self.rows[0].curve if self.rows else None)
+
+    @property
+    def subject(self) -> str:
+        """What a title calls one run."""
+        return self.rows[0].subject if self.rows else self.operation.title
 
     @computed_field
     @property

@@ -40,7 +40,7 @@ def of_setup(setup: Setup, progress: Progress) -> BenchResult:
     Code with arithmetic of its own is compared with `base` on the target's default.
     """
     firmware, rig = setup.image, setup.rig or RigSettings()
-    basis = bases(firmware.target, firmware.field or None, rig.timing, firmware.operation)[0][0]
+    basis = bases(firmware.target, firmware.field or None, rig.timing, load_operation(firmware.curve))[0][0]
     return _measured([(basis, firmware)], rig, progress)
 
 

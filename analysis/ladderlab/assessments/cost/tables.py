@@ -16,7 +16,7 @@ from ladderlab.firmware.variant import plain_steps
 from ladderlab.operations.catalog import load_operation
 
 _LEGEND = (
-    "Flash, size (text + data + bss) and stack are the bytes of {function} alone. RNG is the random "
+    "Flash, size (text + data + bss) and stack are the bytes of the function alone. RNG is the random "
     "generator's share. Mul/step is the overhead less that share, in field multiplications for each of "
     "{steps} steps."
 )
@@ -47,7 +47,7 @@ def _tables(result: CostTable) -> list[Table]:
 
 
 def _footer(result: CostTable) -> str:
-    legend = _LEGEND.format(function=result.operation.function, steps=plain_steps(result.operation))
+    legend = _LEGEND.format(steps=plain_steps(result.operation))
     rates = {round(1000 * row.cycles / row.milliseconds): row.timing for row in result.rows}
     others = (
         f", and at {hz / 1e6:g} MHz under {name}" for hz, name in rates.items() if hz != result.clock_hz
@@ -74,6 +74,8 @@ def _where(row: BenchRow | OperationRow) -> str:
 
 
 def _overhead(figures: BenchRow | Published) -> tuple[str, ...]:
+    if figures.overhead_cycles is None:
+        return ("-",) * 3
     return (
         f"{figures.overhead_percent:+.1f}%",
         f"{figures.overhead_cycles:+,}",
@@ -83,6 +85,7 @@ def _overhead(figures: BenchRow | Published) -> tuple[str, ...]:
 
 def _less_generator(row: BenchRow) -> BenchRow:
     """The row as the papers would have it: they include no generator."""
+    assert row.overhead_cycles is not None
     extra = row.overhead_cycles - row.generator_cycles
     return replace(
         row,
@@ -102,7 +105,7 @@ def _costs(rows: tuple[BenchRow, ...], origin: str) -> Table:
             _count(row.cycles),
             f"{row.milliseconds:,.1f}",
             *map(_count, (row.flash, row.stack)),
-            "" if row.is_base else _overhead(row)[0],
+            "" if row.is_base or row.overhead_cycles is None else _overhead(row)[0],
             _count(theirs.cycles) if (theirs := row.published or row.record) else "",
         )
         for row in rows
@@ -110,7 +113,7 @@ def _costs(rows: tuple[BenchRow, ...], origin: str) -> Table:
     # Only outside code has no field arithmetic of ours.
     toolchains = "".join(f"; {row.core}, {row.compiler}" for row in rows if not row.field)
     return Table(
-        f"One {load_operation(rows[0].curve if rows else None).title} ({origin}{toolchains})",
+        f"One {rows[0].subject if rows else None} ({origin}{toolchains})",
         header,
         cells,
         range(2, 8),
@@ -263,12 +266,12 @@ def as_csv(result: CostTable) -> str:
     for row in result.rows:
         record = row.to_json()
         theirs = {f"{name}_{key}": it for name in _NESTED for key, it in (record.pop(name) or {}).items()}
-        records.append({"operation": row.curve, **record, **theirs})
+        records.append({"operation": row.curve or row.variant, **record, **theirs})
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
     for record in (*records, *(row.to_json() for row in result.operations)):
         rounded = {name: round(value, 3) for name, value in record.items() if isinstance(value, float)}
-        origin = result.origin if record["operation"] == record["curve"] else "simulated"
+        origin = result.origin if "variant" in record else "simulated"
         writer.writerow({**record, **rounded, "origin": origin})
     return text.getvalue()

@@ -50,7 +50,8 @@ class Injector:
         (self.audit,) = self.simulator.trace_secrets(self.run)
         if self.audit.error:
             raise self.audit.error
-        checks.check_finished(self.firmware.operation, self.run, self.audit.replies)
+        with setup.open_rig(1) as rig:
+            checks.check_on_rig(rig, self.run, self.audit.replies)
         if not self.audit.complete:
             raise RigError(
                 f"a run without faults did not pass through {self.firmware.function}, "

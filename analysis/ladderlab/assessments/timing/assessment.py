@@ -13,6 +13,7 @@ from ladderlab.assessments.timing.result import TimingResult, judge
 from ladderlab.assessments.timing.traced import trace
 from ladderlab.assessments.waivers import Waiver
 from ladderlab.campaign.setup import Setup
+from ladderlab.campaign.soundness import unread_key
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.arguments import whole_number
 from ladderlab.core.errors import warn
@@ -31,6 +32,8 @@ def check_timing(setup: Setup, runs: int, waivers: Sequence[Waiver], workers: Wo
         # Firmware that crashes or hangs would only do so again, and many times over.
         measured = Measurement() if traced.crashed else measure(rig, groups, workers.progress)
     findings, problem = judge(firmware, measured, traced, list(waivers)), traced.problem or measured.problem
+    if problem and not traced.crashed:
+        problem = unread_key(firmware) or problem
     uncovered = [] if problem or any(it.waived is None for it in findings) else caveats(simulator)
     for text in filter(None, [measured.wrong_result, *uncovered]):
         warn(text)

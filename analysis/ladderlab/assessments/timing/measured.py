@@ -11,6 +11,7 @@ from pydantic import Field, PlainSerializer, computed_field
 
 from ladderlab.assessments.timing.inputs import EDGE_RUNS, PointGroup
 from ladderlab.campaign import checks
+from ladderlab.campaign.soundness import why_unsound
 from ladderlab.core.errors import RigError, SimulationError
 from ladderlab.core.operation import Operation
 from ladderlab.core.progress import Progress
@@ -99,7 +100,7 @@ def unfinished(replies: Replies) -> str | None:
 
 def measure(rig: Rig, groups: list[PointGroup], progress: Progress) -> Measurement:
     counted: list[Counts] = []
-    problem = wrong_result = None
+    problem = wrong_result = unsound = None
     was_right = False
     for done, (name, inputs) in enumerate(groups):
         progress("Counting cycles", done, len(groups))
@@ -121,7 +122,11 @@ def measure(rig: Rig, groups: list[PointGroup], progress: Progress) -> Measureme
             if checks.are_swapped(rig.firmware.operation, inputs, replies.outputs):
                 problem = checks.SWAPPED
                 break
-        was_right = was_right or _is_right(rig.firmware.operation, inputs, replies)
+        if rig.firmware.operation.is_checked:
+            was_right = was_right or _is_right(rig.firmware.operation, inputs, replies)
+        elif not (was_right or unsound) and replies.has_output[-1]:
+            unsound = why_unsound(rig, inputs[-1:])
+            was_right = unsound is None
         varies = _varies(rig, inputs, replies.cycles)
         counted.append(
             Counts(name, inputs.points[0].tobytes(), replies.cycles, refused_point(replies), varies)
@@ -130,7 +135,9 @@ def measure(rig: Rig, groups: list[PointGroup], progress: Progress) -> Measureme
     if all(group.refused for group in counted):
         problem = problem or "the firmware refused every point"
     if not was_right:
-        problem = problem or "no run gave a right result, so the code that matters may never have run"
+        problem = (
+            problem or unsound or "no run gave a right result, so the code that matters may never have run"
+        )
     return Measurement(tuple(counted), problem, wrong_result)
 
 

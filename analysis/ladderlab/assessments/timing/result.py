@@ -104,7 +104,7 @@ class TimingResult(Assessed):
 
     @property
     def _coverage(self) -> Coverage:
-        varied = (*self.secrets, "point")
+        varied = (*self.secrets, "point") if self.firmware.operation.size("public") else self.secrets
         return Coverage(WHOLE_RUN, varied, smallest_effect=1, effect_unit="cycle, branch or address")
 
     @computed_field
@@ -182,7 +182,7 @@ class TimingResult(Assessed):
             edges = np.arange(low, high + width + 1, width) - 0.5
             left.hist(cycles, bins=edges.tolist(), color=RED if self.measured.spread else BLUE)
             left.set_xlim(edges[0] - 4 * width, edges[-1] + 4 * width)
-        left.set(xlabel=f"cycles of {self.firmware.operation.title}", ylabel="runs")
+        left.set(xlabel=f"cycles of one {self.firmware.operation.title}", ylabel="runs")
         left.yaxis.set_major_locator(MaxNLocator(integer=True))
 
         groups = sorted(self.measured.groups, key=lambda group: not group.varies)[:_MOST_POINTS_DRAWN]

@@ -12,6 +12,7 @@ from ladderlab.assessments.timing.paths import Path
 from ladderlab.assessments.timing.reach import Reach
 from ladderlab.core.errors import SimulationError
 from ladderlab.core.progress import Progress
+from ladderlab.core.wording import flag
 from ladderlab.rigs.sim.simulator import Simulator
 from ladderlab.rigs.sim.walk import Ending, NotEnteredError, Route, Walker
 
@@ -66,6 +67,8 @@ def trace(simulator: Simulator, groups: list[PointGroup], progress: Progress) ->
     progress("Tracing secrets", total, total)
     if needs_control and not marked:
         problem = "the key's mark reached no output, so tracing could not have found a leak"
+        if (own := simulator.firmware.own) and not own.secret:
+            problem += f". If the code takes its key from a variable, name that with {flag('secret')}"
     return Tracing(
         tuple(finding for finding in found if finding.kind != "declassified"),
         tuple(finding for finding in found if finding.kind == "declassified"),

@@ -6,7 +6,7 @@ On the simulator they cover the whole run. A board would take hours for that, an
 from dataclasses import replace
 from pathlib import Path
 
-from ladderlab.assessments.assessment import FindControl, SumsAssessment
+from ladderlab.assessments.assessment import Excuse, FindControl, SumsAssessment
 from ladderlab.assessments.combine import combined
 from ladderlab.assessments.effort import Effort
 from ladderlab.assessments.place import Sighting
@@ -40,6 +40,11 @@ class FixedVersusRandom(SumsAssessment):
     @property
     def names(self) -> tuple[str, ...]:
         return (self.name, "tvla")
+
+    def why_not(self, base: Setup) -> Excuse | None:
+        if self.needs_static_key and not base.image.operation.size("public"):
+            return Excuse("no public input", "the function has no public input to vary")
+        return None
 
     def setup_at(self, base: Setup, effort: Effort) -> Setup:
         if not base.repeatable:

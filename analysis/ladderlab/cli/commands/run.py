@@ -8,7 +8,10 @@ from ladderlab.core.arguments import given
 
 def command(
     key: Annotated[
-        str, option("--key", "HEX", "The private key: for X25519 in RFC 7748's order, otherwise big-endian.")
+        str,
+        option(
+            "--key", "HEX", "The private key: for X25519 in RFC 7748's order, for other curves big-endian."
+        ),
     ],
     firmware: FirmwareOptions,
     out: Output,
@@ -25,7 +28,7 @@ def command(
     scope: Scope = None,
     serial: Serial = None,
 ) -> None:
-    """Run one key agreement and count its cycles."""
+    """Run the firmware once, and count its cycles."""
     from ladderlab.api.run import run
 
     result = run(
@@ -39,6 +42,8 @@ def command(
     out.result(result.to_json())
     out.say(firmware_text(result.firmware), "bold")
     check = "equal to the reference" if result.has_reference else "meaningless: the point is off the curve"
+    if not result.firmware.operation.is_checked:
+        check = "no reference: it repeats, and depends on the key"
     out.fields(
         {
             "output": result.output and f"{result.output.hex()} ({check})",
