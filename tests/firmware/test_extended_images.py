@@ -36,6 +36,7 @@ def test_the_field_and_the_timing_go_together(target, extended):
     assert extended not in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_a_sweep_gives_the_extended_timings_to_the_extended_field_alone():
     swept = [basis for group in bases(None, None, None, load_operation("secp160r1")) for basis in group]
     kinds = {(basis.field == "mac", basis.timing == basis.target.core.mac_timing) for basis in swept}

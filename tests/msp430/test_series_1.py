@@ -34,13 +34,11 @@ def cycles_on_mspdebug(cases):
     return [int(count) for count in re.findall(r"^MCLK: +(\d+)", done.stdout, re.MULTILINE)]
 
 
-@pytest.mark.parametrize(
-    "maker", [makers.two_operands, makers.one_operand, makers.jump, makers.branch, makers.reti]
-)
-def test_cycles_of_random_instructions(maker, missing):
+def test_cycles_of_random_instructions(missing):
     if not shutil.which("mspdebug"):
         missing("mspdebug")
-    cases = makers.draw(maker, 4 if maker is makers.reti else 200)
+    forms = [makers.two_operands, makers.one_operand, makers.branch] * 4 + [makers.jump, makers.reti]
+    cases = makers.draw(lambda case: case.rng.choice(forms)(case), 500)
     for case, ours, theirs in zip(
         cases, makers.cycles_on_engine(cases, "series-1"), cycles_on_mspdebug(cases), strict=True
     ):
