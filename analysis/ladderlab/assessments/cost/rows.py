@@ -110,7 +110,7 @@ class CostTable(Document):
         if self.rows and self.rows[0].curve is None:
             return f"{_NOTES[self.origin]} No reference checks this function's output."
         if self.operation is DEFAULT_OPERATION:
-            return f"{_NOTES[self.origin]} {_SILICON}" if self.origin == "simulated" else _NOTES[self.origin]
+            return f"{_NOTES[self.origin]} {_SILICON}"
         has_energy = any(row.estimated_microjoules for row in self.rows)
         return f"{_NOTES[self.origin]} {_ESTIMATES}" if has_energy else _NOTES[self.origin]
 
