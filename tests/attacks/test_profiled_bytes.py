@@ -10,7 +10,7 @@ from ladderlab.attacks.common.chain import Chain
 from ladderlab.attacks.common.words import Cut, Words
 from ladderlab.attacks.profiling.stretch import Stretch, entries_by_subject, find_bytes, find_masked_bytes
 
-VIEW = SimpleNamespace(samples_per_cycle=1, ladder=SimpleNamespace(blinded=False))
+VIEW = SimpleNamespace(samples_per_cycle=1)
 
 
 class Runs:
@@ -18,6 +18,7 @@ class Runs:
 
     def __init__(self, random, count, group=1):
         self.view, self.key_bits = VIEW, np.repeat(random.random((count // group, 32)) < 0.5, group, axis=0)
+        self.secrets = {"key": self.key_bits}
 
     def __len__(self):
         return len(self.key_bits)

@@ -35,7 +35,7 @@ def doubtful(bits, wrong):
 def test_the_fixed_bits_are_just_those_that_all_keys_share(operation, key_bits):
     bits = np.array([bits_of(operation.ladder, key, key_bits=key_bits) for key in keys_of(operation, 40)])
     shared = {step: bool(bits[0, step]) for step in np.flatnonzero((bits == bits[0]).all(axis=0))}
-    assert operation.ladder.fixed_bits(key_bits=key_bits) == shared
+    assert replace(operation.ladder, variant="ours").fixed_bits(key_bits=key_bits) == shared
 
 
 @every_curve

@@ -27,7 +27,10 @@ class WeighedGuess(Guess):
 
 
 def run(view: View) -> WeighedGuess:
-    beliefs = believe(view, view.learnt(learn_profile))
+    return guess_from(view, believe(view, view.learnt(learn_profile)))
+
+
+def guess_from(view: View, beliefs: Beliefs) -> WeighedGuess:
     log_odds = np.zeros(view.ladder.steps)
     if beliefs.scalar_prior is not None:
         log_odds = beliefs.scalar().log_odds()[0].clip(-_CERTAIN, _CERTAIN).round(9)

@@ -3,12 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, Literal, Protocol, Self
 
-from ladderlab.core.arrays import Rows
+from ladderlab.core.arrays import Mask, Rows
 
 StepValues = tuple[int, ...]
 """Every value that one step computes, as a named tuple whose fields are `Ladder.values`."""
+
+KeyForm = Literal["key", "folded"]
+"""The key as it is stored, or the smaller of it and its negative, with the sign in the bits below."""
 
 
 class LadderState(Protocol):
@@ -81,6 +84,24 @@ class Ladder(ABC):
     def may_show_key_bits(self) -> bool:
         """Whether a signal of two values may be a step's bit of the scalar, and not its swap bit."""
         return self.variant is None or self.indexed
+
+    @property
+    @abstractmethod
+    def runs_key(self) -> bool:
+        """Whether the steps work through the key's own bits, and not those of a scalar made from it."""
+
+    @property
+    def key_forms(self) -> Mapping[KeyForm, int]:
+        """The forms in which a run may handle the key's bytes, and how many bits each has below its size."""
+        return {"key": 0}
+
+    @abstractmethod
+    def bits_of_keys(self, keys: Rows, form: KeyForm = "key") -> Mask:
+        """The bits of each key in one of the `key_forms`, the highest first."""
+
+    def for_outside_code(self) -> "Ladder":
+        """This plain ladder as outside code is taken to have it: with a step for each bit of the key."""
+        return self
 
     @property
     @abstractmethod

@@ -92,7 +92,7 @@ class Firmware:
         """What is public about the ladder that this image runs, if its operation has one."""
         plain, variant = self.operation.ladder, self.variant
         if plain is None or self.own:
-            return plain and dataclasses.replace(plain, randomized=variant.randomized)
+            return plain and dataclasses.replace(plain.for_outside_code(), randomized=variant.randomized)
         return dataclasses.replace(
             plain,
             steps=variant.steps,

@@ -32,6 +32,12 @@ class Attempt:
     """Why it gives no key, if it gives none."""
     tried: Window | None = None
     """The part of the window that it reached, if it guesses one bit after another and ended early."""
+    shows_key_bits: bool = False
+    """Whether its guess has proved to be of the bits by which one of our ladders picks its addresses."""
+
+    @property
+    def bit(self) -> str:
+        return "key bit" if self.shows_key_bits else "swap bit"
 
 
 def with_mean_evidence(attempts: list[Attempt]) -> Attempt:
@@ -82,7 +88,7 @@ def without_key(attempts: list[Attempt], pool: Pool | None = None) -> tuple[Find
         p_value = pool.p_value
     elif scored is not None:
         right, p_value = (
-            f"{scored.scored - len(scored.wrong)} of {scored.scored} swap bits are right",
+            f"{scored.scored - len(scored.wrong)} of {scored.scored} {attempts[0].bit}s are right",
             scored.p_value,
         )
     if right and not all(each.guess.polarity_known for each in attempts):

@@ -64,5 +64,5 @@ def draw_bits(axes: Axes, picture: Attempt) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.margins(x=0.01)
     axes.set_xlabel("ladder step" if picture.first_step is not None else "step in the trace")
-    axes.set_ylabel("log odds that the swap bit is 1")
+    axes.set_ylabel(f"log odds that the {picture.bit} is 1")
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, fontsize=8, frameon=False)

@@ -120,9 +120,12 @@ class Judge:
             right = score(found.log_odds, found.bits, 0, either_polarity=False)
             tally = Tally(right.scored - len(right.wrong), right.scored) if right else None
             attempt = replace(attempt, guess=guess, first_step=found.first_step, score=right, tally=tally)
-            bits = found.bits ^ np.append(False, found.bits[:-1]) if found.are_key_bits else found.bits
+            attempt = replace(attempt, shows_key_bits=view.ladder.indexed and found.are_key_bits)
+            bits = np.diff(found.bits, prepend=False) if found.are_key_bits else found.bits
         else:
             bits = guess.log_odds > 0
+            if attempt.shows_key_bits:
+                bits = np.diff(bits, prepend=False)
             for step, bit in view.fixed_bits.items():
                 if view.window is not None and 0 <= step - view.window.start < len(bits):
                     bits[step - view.window.start] = bit
@@ -186,13 +189,17 @@ class Judge:
         if (truth := true_swaps(capture, int(chosen[0]), view.ladder)) is not None:
             firsts = search.possible_firsts(len(guess.log_odds), view.ladder, first_step)
             is_outside = view.ladder.variant is None and not view.placed
-            guess, scored = scored_answer(guess, truth, firsts, or_key_bits=is_outside)
+            reads_addresses = view.ladder.indexed and not attack.reads_values
+            guess, scored = scored_answer(guess, truth, firsts, or_key_bits=is_outside or reads_addresses)
         if scored is not None:
             tally = scored.tally(varying_steps(firmware, view.ladder), polarity_known=guess.polarity_known)
         is_shortened = view.samples < capture.traces.shape[1]
         no_key = why_no_key(view, is_shortened=is_shortened)
         tried = tried_window(view, guess, is_shortened=is_shortened) if attack.from_first_step else None
-        return view, Attempt(guess, view.steps, int(chosen[0]), first_step, scored, tally, no_key, tried)
+        attempt = Attempt(guess, view.steps, int(chosen[0]), first_step, scored, tally, no_key, tried)
+        if view.ladder.indexed and scored and scored.p_value < LEAK_LEVEL:
+            attempt = replace(attempt, shows_key_bits=scored.of_key_bits)
+        return view, attempt
 
     def _pooled(self, result: AttackResult, capture: Capture, traces: int | None) -> AttackResult:
         """The result of a failed attack, after as many further attempts as it needs and can afford.

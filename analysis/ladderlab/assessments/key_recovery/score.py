@@ -48,6 +48,8 @@ class Score:
     first_step: int
     readings: int = 1
     """How many readings of the guess this is the best of."""
+    of_key_bits: bool = False
+    """Whether the guess was compared with the scalar's bits, and not with the swap bits."""
 
     @property
     def scored(self) -> int:
@@ -75,8 +77,7 @@ def true_swaps(capture: Capture, trace: int, ladder: Ladder) -> Bits | None:
         raise InputError(f"{capture.path / 'secret'} belongs to another capture: its key does not match")
     if ladder.blinded:  # An import keeps no seeds, and the key alone does not give a blinded scalar.
         return None
-    assert operation.ladder is not None
-    text = operation.ladder.executed_swaps(secrets.key, operation.base_point, bytes(SEED_BYTES))
+    text = ladder.executed_swaps(secrets.key, operation.base_point, bytes(SEED_BYTES))
     return np.array([bit == "1" for bit in text])
 
 
@@ -106,7 +107,10 @@ def best_score(
         score(log_odds, truth, first, either_polarity=either_polarity) for truth in truths for first in firsts
     ]
     best = min(filter(None, tried), key=lambda each: each.p_value, default=None)
-    return best and replace(best, p_value=min(1.0, best.p_value * len(tried)), readings=len(tried))
+    if best is None:
+        return None
+    p_value, of_key_bits = min(1.0, best.p_value * len(tried)), tried.index(best) >= len(firsts)
+    return replace(best, p_value=p_value, readings=len(tried), of_key_bits=of_key_bits)
 
 
 def scored_answer(

@@ -114,12 +114,16 @@ def _causes(attack: Attack, capture: Capture, attempt: Attempt, columns: Indices
         )
     listing = Listing.of(setup, run)
     kept = first_at_each_line(listing.causes(samples, setup.samples))
-    inputs, groups, order = _contrast(attack, setup, run, window.start + step if window.steps else None)
+    inputs, groups, order = _contrast(
+        attack, setup, run, window.start + step if window.steps else None, key_bits=attempt.shows_key_bits
+    )
     causes = explain(setup, inputs, groups, samples[kept], order, listing=listing)
     return list(zip(columns[kept].tolist(), causes, strict=True))
 
 
-def _contrast(attack: Attack, setup: Setup, run: Inputs, step: int | None) -> tuple[Inputs, Mask, int]:
+def _contrast(
+    attack: Attack, setup: Setup, run: Inputs, step: int | None, *, key_bits: bool
+) -> tuple[Inputs, Mask, int]:
     """Runs that start with `run`, in two groups that differ in what the attack reads, and at which order."""
     drawn = setup.plan.inputs(0, _RUNS)[0]
     operation = setup.image.operation
@@ -127,6 +131,8 @@ def _contrast(attack: Attack, setup: Setup, run: Inputs, step: int | None) -> tu
     inputs = replace(drawn, keys=keys, points=np.repeat(run.points, _RUNS, axis=0))
     inputs.keys[0], inputs.seeds[0] = run.keys[0], run.seeds[0]
     swaps = None if attack.reads_values or step is None else swaps_of(setup.image, inputs)
+    if swaps is not None and key_bits:
+        swaps = np.logical_xor.accumulate(swaps, axis=1)
     if swaps is not None and (swaps[:, step] != swaps[0, step]).any():
         return inputs, swaps[:, step], 1
     varies = np.arange(_RUNS) % 2 == 1

@@ -112,8 +112,8 @@ class View:
 
     @property
     def fixed_bits(self) -> dict[int, bool]:
-        """By step, the swap bits that every key has. Outside code numbers its steps freely, and has none."""
-        return {} if self.ladder.variant is None else self.ladder.fixed_bits()
+        """By step, the swap bits that every key has. There are none where key bits may show instead."""
+        return {} if self.ladder.may_show_key_bits else self.ladder.fixed_bits()
 
     def trace(self, index: int = 0) -> NDArray[np.int16]:
         return self.read(index, slice(None))

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import TypeVar
+
+import numpy as np
 
 from ladderlab.attacks.common.chain import Chain
 from ladderlab.attacks.common.view import View
@@ -13,6 +16,7 @@ from ladderlab.attacks.profiling.profile import Profile
 from ladderlab.attacks.profiling.runs import Dealer
 from ladderlab.attacks.profiling.stretch import Subject
 from ladderlab.core.arrays import Doubles
+from ladderlab.core.ladder import KeyForm
 
 _Evidence = TypeVar("_Evidence", Chain, Words)
 
@@ -46,15 +50,30 @@ class Beliefs:
     total: Reading
     scalars: list[Reading]
     """A reading for each scalar. There is one in all, unless each trace is blinded anew."""
-    key_prior: Chain
+    key_priors: Mapping[KeyForm, Chain]
     scalar_prior: Chain | None
     """It is None where the firmware hides its scalar."""
-    is_blinded: bool
 
     @property
-    def key_by_bytes(self) -> Chain:
+    def is_blinded(self) -> bool:
+        return self.profile.ladder.blinded
+
+    @property
+    def candidates(self) -> float:
+        """The binary logarithm of the number of keys. A scalar without blinding may stand for two."""
+        return min(each.free_bits for each in (self.key_priors["key"], self.scalar_prior) if each)
+
+    def key_by_bytes(self, form: KeyForm = "key") -> Chain:
         """The evidence about the key from its bytes in all traces."""
-        return self._with_bytes(self.key_prior, "key", self.total)
+        return self._with_bytes(self.key_priors[form], form, self.total)
+
+    def about_any_key(self, view: View) -> Beliefs | None:
+        """The same evidence about the rare keys too, whose first bits are unusual. None if there are none."""
+        keys, scalar = _priors(view, any_key=True)
+        pairs = zip((*keys.values(), scalar), (*self.key_priors.values(), self.scalar_prior), strict=True)
+        if all(np.array_equal(new.tables, old.tables) for new, old in pairs if new and old):
+            return None
+        return replace(self, key_priors=keys, scalar_prior=scalar)
 
     def by_steps(self, index: int = 0) -> Chain:
         """The evidence about one scalar from its steps."""
@@ -63,14 +82,14 @@ class Beliefs:
         return steps.weigh(self.scalar_prior, reading.odds, reading.traces) if steps else self.scalar_prior
 
     def scalar(self, index: int = 0) -> Chain:
-        """All evidence about one scalar. Without blinding that is the key."""
+        """All evidence about one scalar. That may be the key itself."""
         return self._with_bytes(
-            self.by_steps(index), "scalar" if self.is_blinded else "key", self.scalars[index]
+            self.by_steps(index), "key" if self.profile.ladder.runs_key else "scalar", self.scalars[index]
         )
 
     def key_by_words(self, cut: Cut) -> Words:
         """The evidence about the key from the weights of its words in all traces."""
-        return self._with_bytes(Words.like(self.key_prior, cut), cut, self.total)
+        return self._with_bytes(Words.like(self.key_priors["key"], cut), cut, self.total)
 
     def _with_bytes(self, evidence: _Evidence, subject: Subject, reading: Reading) -> _Evidence:
         for stretch, features in zip(self.profile.stretches, reading.features, strict=True):
@@ -89,6 +108,11 @@ def believe(view: View, profile: Profile) -> Beliefs:
         if view.repeats < len(view) and len(scalars) < _MOST_SCALARS:
             scalars.append(reading)
     assert total is not None
+    return Beliefs(profile, total, scalars or [total], *_priors(view, any_key=False))
+
+
+def _priors(view: View, *, any_key: bool) -> tuple[dict[KeyForm, Chain], Chain | None]:
     dealer = Dealer(view)
-    prior = None if dealer.runs(1).scalar_bits is None else dealer.prior("scalar", view.points)
-    return Beliefs(profile, total, scalars or [total], dealer.prior("key"), prior, view.ladder.blinded)
+    is_known = dealer.runs(1).scalar_bits is not None
+    scalar = dealer.prior("scalar", view.points, any_key=any_key) if is_known else None
+    return {form: dealer.prior(form, any_key=any_key) for form in view.ladder.key_forms}, scalar

@@ -61,7 +61,7 @@ def judged(budget: Budget, stretch: Stretch, values: Samples, fresh: Runs, split
     stretch = stretch.calibrated(values[:split], entries, fresh.group)
     tried, trials = np.arange(split, len(fresh), fresh.group)[:MOST_RUNS], {}
     for secret in dict.fromkeys(secret for secret, _ in stretch.models):
-        bits = fresh.step_bits(key_bits=True) if secret == "scalar" else fresh.key_bits
+        bits = fresh.key_bits if isinstance(secret, Cut) else fresh.secrets[secret]
         prior = (
             Words.like(budget.dealer.prior("key"), secret)
             if isinstance(secret, Cut)

@@ -155,7 +155,7 @@ def _among_steps(layout: Layout, survey: Survey, runs: Runs, models: list[StepMo
     taken[layout.ladder] = False
     taken[(grid.starts[:, None] + np.flatnonzero(read)).clip(0, layout.samples - 1)] = True
     hits, least = find_bytes(traces, runs) if len(runs) >= FEWEST_RUNS else (Hits(), 1.0)
-    secret: Secret = "scalar" if ladder.blinded else "key"
+    secret: Secret = "key" if ladder.runs_key else "scalar"
     single = np.abs(_by_step(grid, runs, traces)).max(axis=0)
     for row, column in zip(*np.nonzero(single > chance_limit(single.size) + 1), strict=True):
         byte = (int(grid.numbers[row]) + -ladder.steps % 8) // 8

@@ -20,6 +20,7 @@ from ladderlab.attacks.profiling.runs import LANES, Secret
 from ladderlab.attacks.profiling.step_model import StepModel
 from ladderlab.attacks.profiling.stretch import Stretch, Subject
 from ladderlab.attacks.profiling.trial import Trial
+from ladderlab.core.ladder import Ladder
 
 _ONE_SEED_RUNS = 128
 """The steps, and the samples of a masked share, are sought in at most this many runs with one seed."""
@@ -29,6 +30,7 @@ _OUT_OF_STEP_COST = 8
 
 @dataclass(frozen=True)
 class Profile:
+    ladder: Ladder
     layout: Layout
     steps: StepProfile | None
     """It is None where no steps were found, or their bits are not known."""
@@ -66,7 +68,7 @@ def learn_profile(view: View) -> Profile:
     del traces
     if grid is None:
         stretch = learn_bytes(budget, "in the run", slice(0, length))
-        return Profile(layout, None, Trial(), (stretch,), budget.spent)
+        return Profile(view.ladder, layout, None, Trial(), (stretch,), budget.spent)
     # A set-up that is shorter than a step may have been taken for a part of the first.
     unsure = grid.width // 2 if layout.first_step is None else 0
     before, after = slice(0, min(layout.ladder.start + unsure, length)), slice(layout.ladder.stop, length)
@@ -77,4 +79,4 @@ def learn_profile(view: View) -> Profile:
     stretches.append(among)
     if view.window is None and after.start < length and layout.is_in_step:
         stretches.append(learn_bytes(budget, "after the ladder", after))
-    return Profile(layout, steps, trial, tuple(stretches), budget.spent)
+    return Profile(view.ladder, layout, steps, trial, tuple(stretches), budget.spent)

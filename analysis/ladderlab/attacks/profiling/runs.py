@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from ladderlab.attacks.common.chain import Chain
 from ladderlab.attacks.common.view import View
 from ladderlab.attacks.profiling.clone import OpenClone, open_clone_of
-from ladderlab.core.arrays import Mask, Rows
+from ladderlab.core.arrays import Mask, Rows, as_rows
+from ladderlab.core.ladder import KeyForm, Ladder
 from ladderlab.core.operation import SEED_BYTES
 
 Samples = NDArray[np.int16]
-Secret = Literal["key", "scalar"]
-"""The key, or the scalar that a ladder works through, which differs from it if it is blinded."""
+Secret = KeyForm | Literal["scalar"]
+"""A form of the key, or the scalar that a ladder works through, if that is not the key itself."""
 
 _EXAMPLES = 64
 """The bits that this many keys or scalars share are taken for fixed. Chance does that once in 2^63 times."""
@@ -50,15 +51,24 @@ class Runs:
 
     @cached_property
     def key_bits(self) -> Mask:
-        return bits_of_keys(self.view, self.keys)
+        return self.view.ladder.bits_of_keys(self.keys)
 
     @cached_property
     def scalar_bits(self) -> Mask | None:
         """The bits of the scalar that each run's ladder works through. None if the firmware hides them."""
         if not self.view.ladder.blinded:
-            return self.key_bits
+            return plain_scalar_bits(self.view.ladder, self.keys)
         swaps = self.clone.swaps(self.keys, self.points, self.seeds)
         return None if swaps is None else np.logical_xor.accumulate(swaps, axis=1)
+
+    @cached_property
+    def secrets(self) -> dict[Secret, Mask]:
+        """The bits of each secret whose bytes are sought."""
+        ladder = self.view.ladder
+        bits: dict[Secret, Mask] = {form: ladder.bits_of_keys(self.keys, form) for form in ladder.key_forms}
+        if not ladder.runs_key and self.scalar_bits is not None:
+            bits["scalar"] = self.scalar_bits
+        return bits
 
     def step_bits(self, *, key_bits: bool) -> Mask:
         """For each run and step, its swap bit or else its bit of the scalar."""
@@ -99,22 +109,31 @@ class Dealer:
         seeds = self._bytes(count, SEED_BYTES, count if one_seed else group if view.public_seed else 1)
         return Runs(view, keys, view.operation.draw("public", points), seeds, group)
 
-    def prior(self, secret: Secret, points: Rows | None = None) -> Chain:
-        """What is known of a secret without any trace. The `points` may decide that of a blinded scalar."""
+    def prior(self, secret: Secret, points: Rows | None = None, *, any_key: bool = False) -> Chain:
+        """What is known of a secret without any trace. The `points` may decide that of a blinded scalar.
+
+        It rules out the rare keys whose first bits are unusual, unless `any_key` is set.
+        """
         examples = self.runs(_EXAMPLES)
+        if any_key:
+            edges = as_rows(self.view.operation.edge_cases("secret").values())
+            examples = replace(examples, keys=np.vstack([edges, examples.keys[len(edges) :]]))
         if points is not None:
             examples = replace(examples, points=np.resize(points, examples.points.shape))
-        return Chain.like(examples.key_bits if secret == "key" else examples.step_bits(key_bits=True))
+        return Chain.like(
+            examples.step_bits(key_bits=True)
+            if secret == "scalar"
+            else self.view.ladder.bits_of_keys(examples.keys, secret)
+        )
 
     def _bytes(self, count: int, width: int, group: int) -> Rows:
         drawn = self._random.integers(0, 256, (-(-count // group), width), np.uint8)
         return np.repeat(drawn, group, axis=0)[:count]
 
 
-def bits_of_keys(view: View, keys: Rows) -> Mask:
-    """The bits of each key, in the order in which a plain ladder takes them."""
-    plain, point = view.operation.ladder or view.ladder, view.operation.base_point
-    texts = [plain.executed_swaps(key.tobytes(), point, bytes(SEED_BYTES)) for key in keys]
+def plain_scalar_bits(ladder: Ladder, keys: Rows) -> Mask:
+    """The bits that a ladder without blinding works through, for each key."""
+    texts = [ladder.executed_swaps(key.tobytes(), b"", b"") for key in keys]
     swaps = np.frombuffer("".join(texts).encode(), np.uint8).reshape(len(keys), -1) == ord("1")
     return np.logical_xor.accumulate(swaps, axis=1)
 

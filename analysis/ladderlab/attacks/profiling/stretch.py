@@ -39,10 +39,7 @@ _MOST_PAIRS = 4
 
 def entries_by_secret(runs: Runs) -> dict[Subject, Indices]:
     """The table entry of each run and byte."""
-    entries: dict[Subject, Indices] = {"key": entries_of(runs.key_bits)}
-    if runs.view.ladder.blinded and runs.scalar_bits is not None:
-        entries["scalar"] = entries_of(runs.scalar_bits)
-    return entries
+    return {secret: entries_of(bits) for secret, bits in runs.secrets.items()}
 
 
 def entries_by_subject(runs: Runs) -> dict[Subject, Indices]:

@@ -1,20 +1,26 @@
 """The co-Z ladder as attacks see it."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ladderlab.core.arrays import Rows
-from ladderlab.core.ladder import KeyFinder, Ladder, LadderState, Predictor, RunFinder
+from ladderlab.core.arrays import Mask, Rows
+from ladderlab.core.ladder import KeyFinder, KeyForm, Ladder, LadderState, Predictor, RunFinder
 from ladderlab.operations.weierstrass.curves import Curve
 from ladderlab.operations.weierstrass.encoding import decode_point
 from ladderlab.operations.weierstrass.key_search import keys_near
 from ladderlab.operations.weierstrass.ladder import Step
 from ladderlab.operations.weierstrass.prediction import Countermeasures, predictors_of
-from ladderlab.operations.weierstrass.scalars import executed_scalar, plain_scalars, swaps_of
+from ladderlab.operations.weierstrass.scalars import (
+    FOLDED_SHIFT,
+    executed_scalar,
+    folded_key,
+    plain_scalars,
+    swaps_of,
+)
 from ladderlab.operations.weierstrass.slips import SLIPS, slipped_outputs
-from ladderlab.operations.weierstrass.steering import Keys, Seeds
+from ladderlab.operations.weierstrass.steering import Keys, PlainKeys, Seeds
 
 _STATE_ELEMENTS = 16
 """The struct `ladder` has room for no more field elements than this."""
@@ -47,6 +53,24 @@ class CoZLadder(Ladder):
     def value_bytes(self) -> int:
         return self.curve.element_bytes
 
+    @property
+    def runs_key(self) -> bool:
+        return False
+
+    @property
+    def key_forms(self) -> Mapping[KeyForm, int]:
+        # Without blinding, the scalar stands for the folded key: they differ by a constant.
+        return {"key": 0, "folded": FOLDED_SHIFT} if self.blinded else {"key": 0}
+
+    def bits_of_keys(self, keys: Rows, form: KeyForm = "key") -> Mask:
+        curve, numbers = self.curve, map(int.from_bytes, keys)
+        if form == "folded":
+            return _bits([folded_key(curve, each) for each in numbers], curve.bits + FOLDED_SHIFT)
+        return _bits(numbers, curve.order.bit_length())
+
+    def for_outside_code(self) -> Ladder:
+        return PlainKeyLadder(self.curve.bits, curve=self.curve)
+
     def executed_swaps(self, key: bytes, point: bytes, seed: bytes) -> str:
         return swaps_of(executed_scalar(self.curve, self, key, seed))
 
@@ -66,7 +90,7 @@ class CoZLadder(Ladder):
         return None
 
     def fixed_bits(self, *, key_bits: bool = False) -> dict[int, bool]:
-        if self.blinded:
+        if self.blinded or self.variant is None:
             return {}
         # Keys near 0 or n may have other first bits than the rest, so only one swap bit is fixed.
         least, most = (scalar - (1 << self.steps) for scalar in plain_scalars(self.curve))
@@ -82,7 +106,7 @@ class CoZLadder(Ladder):
     def keys_near(
         self, scalar: int, changes: Sequence[int], point: bytes | None, public_key: bytes
     ) -> Iterator[tuple[list[int], bytes]]:
-        # Our scalars have a top bit that no step handles. Those of outside code need not.
+        # Our scalars have a top bit that no step handles, and so has k + n. A plain key has none.
         tops = (1 << self.steps,) if self.variant is not None else (1 << self.steps, 0)
         for top in tops:
             yield from keys_near(self.curve, top + scalar, changes, public_key)
@@ -103,7 +127,7 @@ class CoZLadder(Ladder):
         return Keys.of(self.curve, self, seed, is_rare=self.is_rare)
 
     def for_rare_keys(self) -> Ladder | None:
-        return None if self.blinded else replace(self, is_rare=True)
+        return None if self.blinded or self.variant is None else replace(self, is_rare=True)
 
     def closing_bits(self, key: bytes, swaps: str) -> str:
         return f"{swaps.count('1') % 2}{2 * int.from_bytes(key) > self.curve.order:d}"
@@ -114,3 +138,31 @@ class CoZLadder(Ladder):
 
     def slipped_outputs(self, slip: str, endings: Sequence[str], public_key: bytes) -> dict[bytes, list[str]]:
         return slipped_outputs(self.curve, slip, endings, decode_point(public_key), indexed=self.indexed)
+
+
+class PlainKeyLadder(CoZLadder):
+    """The ladder of outside code, which is taken to work through the key as it is."""
+
+    closing_swaps = 0
+
+    @property
+    def runs_key(self) -> bool:
+        return True
+
+    def bits_of_keys(self, keys: Rows, form: KeyForm = "key") -> Mask:
+        return _bits(map(int.from_bytes, keys), self.steps)
+
+    def executed_swaps(self, key: bytes, point: bytes, seed: bytes) -> str:
+        return swaps_of(int.from_bytes(key) % (1 << self.steps) + (1 << self.steps))
+
+    def key_finder(self, point: bytes, seed: bytes | None = None) -> KeyFinder:
+        return PlainKeys(self.curve, b"")
+
+    def run_finder(self, point: bytes, seed: bytes, *, seed_is_known: bool) -> RunFinder:
+        return PlainKeys(self.curve, seed)
+
+
+def _bits(numbers: Iterable[int], count: int) -> Mask:
+    """The lowest `count` bits of each number, the highest first."""
+    text = "".join(f"{each:0{count}b}"[-count:] for each in numbers)
+    return np.asarray(np.frombuffer(text.encode(), np.uint8).reshape(-1, count) == ord("1"))

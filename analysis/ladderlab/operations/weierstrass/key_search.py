@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from ladderlab.core.arrays import as_rows
 from ladderlab.operations.meet_in_the_middle import corrections
+from ladderlab.operations.weierstrass.bulk import multiples
 from ladderlab.operations.weierstrass.curves import Curve
-from ladderlab.operations.weierstrass.encoding import decode_point, encode_key
+from ladderlab.operations.weierstrass.encoding import decode_point, encode_key, encode_point
 
 
 def keys_near(
@@ -14,10 +16,13 @@ def keys_near(
     public, order = decode_point(public_key), curve.order
     if not curve.contains(public):
         return
-    later = []
-    for chosen in corrections(curve.times_base, public, scalar, changes):
+    later, base = [], as_rows([encode_point(curve, curve.base)])
+    for chosen in corrections(curve.times_base, public, scalar, changes) if changes else [[]]:
         rest = (scalar + sum(changes[index] for index in chosen)) % order
-        key = encode_key(curve, rest if curve.times_base(rest) == public else order - rest)
+        reached = decode_point(multiples(curve, as_rows([encode_key(curve, rest)]), base).tobytes())
+        if reached not in (public, curve.negative(public)):
+            continue
+        key = encode_key(curve, rest if reached == public else order - rest)
         if 2 * rest < order:
             yield chosen, key
         else:

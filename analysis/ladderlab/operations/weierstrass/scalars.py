@@ -9,6 +9,7 @@ from ladderlab.operations.generator import stream
 from ladderlab.operations.weierstrass.curves import Curve
 
 PLAIN_FACTOR = 3
+FOLDED_SHIFT = 2
 _FACTOR_TOP, FACTOR_TOP_BITS = 0b110, 3
 """A random factor starts with these bits, which fix the scalar's length whether n is above 2^L or below."""
 
@@ -46,6 +47,11 @@ def drawn_factor(curve: Curve, ladder: Ladder, seed: bytes) -> int:
     free = factor_bits(curve, ladder.steps) - FACTOR_TOP_BITS
     drawn = int.from_bytes(stream(seed, factor_bytes(curve, ladder)), "little")
     return _FACTOR_TOP << free | drawn % (1 << free) | 1
+
+
+def folded_key(curve: Curve, key: int) -> int:
+    """What ladder_fold_key() makes of a key: min(k, n - k), and below it a bit for each closing swap."""
+    return min(key, curve.order - key) << FOLDED_SHIFT | (2 * key > curve.order)
 
 
 def executed_scalar(curve: Curve, ladder: Ladder, key: bytes, seed: bytes) -> int:

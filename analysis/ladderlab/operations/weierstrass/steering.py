@@ -55,6 +55,23 @@ class Keys:
 
 
 @dataclass(frozen=True)
+class PlainKeys:
+    """Finds keys for a ladder that works through the key as it is."""
+
+    curve: Curve
+    seed: bytes
+
+    def seed_for(self, swaps: str) -> bytes:
+        return self.seed
+
+    def starting_with(self, swaps: str) -> bytes | None:
+        wanted = scalars_starting_with(swaps, self.curve.bits)
+        # The key goes on with ones and zeros in turn, so that it is neither 0 nor nearly n.
+        key = min(wanted.start + (wanted.stop - wanted.start) // 3, self.curve.order - 1)
+        return encode_key(self.curve, key) if key and key in wanted else None
+
+
+@dataclass(frozen=True)
 class Seeds(SeedFinder):
     curve: Curve
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ladderlab.core.arguments import parse_hex
-from ladderlab.core.arrays import Rows
-from ladderlab.core.ladder import KeyFinder, Ladder, LadderState, Predictor, RunFinder
+from ladderlab.core.arrays import Mask, Rows
+from ladderlab.core.ladder import KeyFinder, KeyForm, Ladder, LadderState, Predictor, RunFinder
 from ladderlab.core.operation import Buffer, KnownAnswer, Operation, Role, Sources, Value
 from ladderlab.operations.meet_in_the_middle import corrections
 from ladderlab.operations.x25519.affine import lift, times_base
@@ -67,6 +67,13 @@ class MontgomeryLadder(Ladder):
 
     def kind_of_point(self, point: bytes) -> str | None:
         return "order 4" if decode_point(point) % P in (1, P - 1) else None
+
+    @property
+    def runs_key(self) -> bool:
+        return not self.blinded
+
+    def bits_of_keys(self, keys: Rows, form: KeyForm = "key") -> Mask:
+        return np.unpackbits(X25519.draw("secret", keys)[:, ::-1], axis=1)[:, -STEPS:].astype(np.bool_)
 
     def fixed_bits(self, *, key_bits: bool = False) -> dict[int, bool]:
         if self.blinded:

@@ -13,7 +13,7 @@ from ladderlab.assessments.key_recovery.attempt import Attempt
 from ladderlab.assessments.key_recovery.judge import Judge
 from ladderlab.assessments.key_recovery.make_view import blind_view
 from ladderlab.assessments.key_recovery.ranking.clone import open_clone, window_for
-from ladderlab.assessments.key_recovery.ranking.places import SECRETS, sightings_of
+from ladderlab.assessments.key_recovery.ranking.places import secrets_of, sightings_of
 from ladderlab.assessments.key_recovery.ranking.ranks import Ranks, Truth, truth_of
 from ladderlab.assessments.key_recovery.ranking.result import ProfiledResult
 from ladderlab.assessments.key_recovery.ranking.search import find_key
@@ -24,7 +24,7 @@ from ladderlab.assessments.key_recovery.twins import why_no_control
 from ladderlab.assessments.result import Finding
 from ladderlab.attacks.common import search
 from ladderlab.attacks.common.attack import Attack
-from ladderlab.attacks.profiled import WeighedGuess
+from ladderlab.attacks.profiled import WeighedGuess, guess_from
 from ladderlab.attacks.profiling.beliefs import Beliefs
 from ladderlab.attacks.profiling.profile import Profile
 from ladderlab.attacks.profiling.trial import Trial
@@ -39,10 +39,8 @@ QUICK_EFFORT = 1 / 8
 """A quick profile, and that of a control, record this share of the usual samples."""
 _MOST_SCORED = 64
 """The swap bits of this many blinded scalars are scored, which fixes their share to a third of a percent."""
-_LOOKS = 13
-"""The information is looked at in this many ways: six in the capture, and seven on the clone."""
-_LEAK_BITS = float(np.log2(_LOOKS / LEAK_LEVEL))
-"""Samples that owe nothing to a secret make it 2^n times as likely at most once in 2^n times (Markov)."""
+_LOOKS = 11
+"""The information is looked at in five ways in the capture and six on the clone, besides the key's bytes."""
 _TOO_FAINT = "the clone shows a little, which is too faint to confirm"
 
 
@@ -84,8 +82,12 @@ class RankingJudge(Judge):
         assert firmware is not None
         beliefs, profile = guess.beliefs, guess.beliefs.profile
         key = find_key(view, beliefs)
+        wider = beliefs.about_any_key(view)
+        key = key or (find_key(view, wider) if wider else None)
 
         truth = truth_of(capture, chosen[: len(beliefs.scalars)], view, key)
+        if truth and wider and truth.is_ruled_out_by(beliefs):
+            beliefs, guess = wider, guess_from(view, wider)
         ranks = Ranks.of(beliefs, truth) if truth else None
         swaps = (
             None if truth is None or truth.scalars is None else np.diff(truth.scalars, axis=1, prepend=False)
@@ -117,14 +119,14 @@ class RankingJudge(Judge):
             confidence=tuple(special.expit(np.abs(guess.log_odds)).tolist()),
             bits_right=right.right / right.bits if right.bits else None,
             bits_scored=right.bits,
-            p_value=float(2.0 ** -max(in_capture - np.log2(_LOOKS), 0)) if ranks else None,
+            p_value=float(2.0 ** -max(in_capture - np.log2(_looks(profile)), 0)) if ranks else None,
             wrong_steps=() if scored is None else scored.wrong,
             traces=len(view),
             attempts=1,
             step_samples=found.length if len(found) else 0,
             perceived_information=trial.information / trial.bits if trial.bits else None,
             clone_bits_right=trial.right / trial.bits if trial.bits else None,
-            key_information=profile.byte_trial("key").per_run,
+            key_information=max(profile.byte_trial(form).per_run for form in view.ladder.key_forms),
             scalar_information=profile.byte_trial("scalar").per_run,
             capture_information=ranks.step_information / int(guessed.sum())
             if ranks and ranks.step_information is not None and guessed.any()
@@ -132,7 +134,7 @@ class RankingJudge(Judge):
             log2_rank=ranks.key if ranks else None,
             log2_rank_by_bytes=ranks.by_bytes if ranks else None,
             log2_rank_of_scalar=ranks.scalar if ranks and beliefs.is_blinded else None,
-            log2_candidates=beliefs.key_prior.free_bits,
+            log2_candidates=beliefs.candidates,
             shares=next((model.how_found for model in profile.models if model.shares), None),
             clone_runs=profile.runs,
             _attempt=Attempt(guess, found, int(chosen[0]), 0, scored, None, ""),
@@ -159,17 +161,23 @@ def _bits_right(beliefs: Beliefs, truth: Truth | None, guessed: Mask) -> Trial:
     return Trial.of(map(beliefs.scalar, range(len(scalars))), scalars, guessed)
 
 
+def _looks(profile: Profile) -> int:
+    return _LOOKS + 2 * len(profile.ladder.key_forms)
+
+
 def _without_key(profile: Profile, in_capture: float, *, is_like_capture: bool) -> tuple[Finding | None, str]:
     """A clone of the capture's own kind has its firmware and its rig, so what that shows is a leak."""
     steps, shown = profile.step_trial, []
-    if steps.information > _LEAK_BITS:
+    # Samples that owe nothing to a secret make it 2^n times as likely at most once in 2^n times (Markov).
+    leak_bits = np.log2(_looks(profile) / LEAK_LEVEL)
+    if steps.information > leak_bits:
         per_bit, right = steps.information / steps.bits, steps.right / steps.bits
         shown.append(f"{per_bit:.2g} bits of each swap bit ({right:.1%} right)")
-    for secret, name in SECRETS.items():
-        if (trial := profile.byte_trial(secret)).information > _LEAK_BITS:
+    for secret, name in secrets_of(profile).items():
+        if (trial := profile.byte_trial(secret)).information > leak_bits:
             shown.append(f"{trial.per_run:.3g} bits of {name} by its bytes")
     on_clone = f"On the clone, one trace tells {listed(shown)}." if shown else None
-    if in_capture > _LEAK_BITS:
+    if in_capture > leak_bits:
         return "leaks", sentences("The samples tell of the secret, but gave no key.", on_clone)
     if shown and is_like_capture:
         return "leaks", sentences(on_clone, "No key was found.")

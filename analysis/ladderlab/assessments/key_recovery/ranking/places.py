@@ -9,6 +9,7 @@ import numpy as np
 
 from ladderlab.assessments.cause import Listing, cause_of, own_place, place_of
 from ladderlab.assessments.place import Place, Sighting
+from ladderlab.attacks.common.words import Cut
 from ladderlab.attacks.profiling.profile import Profile
 from ladderlab.attacks.profiling.runs import Secret
 from ladderlab.attacks.profiling.stretch import Stretch
@@ -24,7 +25,6 @@ _LEAST_SHARE = 0.5
 """A sample counts if it is at least half as strong as the strongest of its value."""
 _STEP = 6
 """A column of the steps is looked up in this one: past the small first ones, and quick to reach."""
-SECRETS: dict[Secret, str] = {"key": "the key", "scalar": "the blinded scalar"}
 
 
 class Source(NamedTuple):
@@ -33,6 +33,12 @@ class Source(NamedTuple):
     value: str
     samples: Indices
     sigmas: Doubles
+
+
+def secrets_of(profile: Profile) -> dict[Secret, str]:
+    """Each secret whose bytes a profile may read, and what it is called."""
+    scalar = "the blinded scalar" if profile.ladder.blinded else "the scalar"
+    return {"key": "the key", "folded": "the folded key", "scalar": scalar}
 
 
 def step_sources(profile: Profile) -> list[Source]:
@@ -50,7 +56,7 @@ def step_sources(profile: Profile) -> list[Source]:
 def byte_sources(profile: Profile) -> list[Source]:
     sources = []
     for stretch in profile.stretches:
-        for secret, name in SECRETS.items():
+        for secret, name in secrets_of(profile).items():
             if hits := _hits(stretch, secret):
                 samples, sigmas = np.array(hits).T
                 sources.append(Source(f"a byte of {name} {stretch.name}", samples.astype(np.intp), sigmas))
@@ -59,7 +65,7 @@ def byte_sources(profile: Profile) -> list[Source]:
 
 def _hits(stretch: Stretch, secret: Secret) -> list[tuple[int, float]]:
     """The samples of a secret's bytes, if any model of them or of its words held in fresh runs."""
-    if not any((subject == "scalar") == (secret == "scalar") for subject, _ in stretch.models):
+    if not any(secret == ("key" if isinstance(subject, Cut) else subject) for subject, _ in stretch.models):
         return []
     return [hit for (subject, _), hits in stretch.hits.items() if subject == secret for hit in hits]
 

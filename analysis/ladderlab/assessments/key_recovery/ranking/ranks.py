@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +11,11 @@ from ladderlab.assessments.key_recovery.blinding import swaps_of
 from ladderlab.attacks.common.view import View
 from ladderlab.attacks.common.words import CUTS
 from ladderlab.attacks.profiling.beliefs import Beliefs
-from ladderlab.attacks.profiling.runs import bits_of_keys
+from ladderlab.attacks.profiling.runs import plain_scalar_bits
 from ladderlab.campaign.plan import plan_of
 from ladderlab.core.arrays import Indices, Mask, as_rows
 from ladderlab.core.errors import InputError
+from ladderlab.core.ladder import KeyForm
 from ladderlab.store import Capture
 from ladderlab.store.secrets import load_secrets
 
@@ -25,8 +27,18 @@ _MOST_RANKED = 4
 class Truth:
     """The bits of the key, and of each scalar that the attack has a reading of, if those are known."""
 
-    key: Mask
+    forms: Mapping[KeyForm, Mask]
     scalars: Mask | None
+
+    @property
+    def key(self) -> Mask:
+        return self.forms["key"]
+
+    def is_ruled_out_by(self, beliefs: Beliefs) -> bool:
+        pairs = [(beliefs.key_priors[form], bits) for form, bits in self.forms.items()]
+        if beliefs.scalar_prior is not None and self.scalars is not None:
+            pairs.append((beliefs.scalar_prior, self.scalars[0]))
+        return any(prior.information(bits) == -np.inf for prior, bits in pairs)
 
 
 def truth_of(capture: Capture, chosen: Indices, view: View, found: bytes | None) -> Truth | None:
@@ -36,13 +48,14 @@ def truth_of(capture: Capture, chosen: Indices, view: View, found: bytes | None)
         raise InputError(f"{capture.path / 'secret'} belongs to another capture: its key does not match")
     if (key := secrets.key if secrets else found) is None:
         return None
-    bits = bits_of_keys(view, as_rows([key]))
-    if not view.ladder.blinded:
-        return Truth(bits[0], bits)
+    ladder, keys = view.ladder, as_rows([key])
+    forms = {form: ladder.bits_of_keys(keys, form)[0] for form in ladder.key_forms}
+    if not ladder.blinded:
+        return Truth(forms, plain_scalar_bits(ladder, keys))
     swaps, plan = None, plan_of(capture)
     if plan is not None and capture.firmware is not None:
         swaps = swaps_of(capture.firmware, plan.inputs(0, int(chosen[-1]) + 1)[0][chosen])
-    return Truth(bits[0], None if swaps is None else np.logical_xor.accumulate(swaps, axis=1))
+    return Truth(forms, None if swaps is None else np.logical_xor.accumulate(swaps, axis=1))
 
 
 @dataclass(frozen=True)
@@ -66,13 +79,19 @@ class Ranks:
 
     @classmethod
     def of(cls, beliefs: Beliefs, truth: Truth) -> Ranks:
-        key = beliefs.key_by_bytes
+        key, forms = (
+            beliefs.key_by_bytes(),
+            [(beliefs.key_by_bytes(form), bits) for form, bits in truth.forms.items()],
+        )
         words = [beliefs.key_by_words(cut) for cut in CUTS]
-        told = max(key.information(truth.key), *(each.information(truth.key) for each in words))
+        told = max(
+            *(chain.information(bits) for chain, bits in forms),
+            *(each.information(truth.key) for each in words),
+        )
         # The attacker is granted that the weights of the key's words and of their swap bits are independent.
         gains = [(each.cut.width, max(0.0, each.gain(truth.key))) for each in words]
         by_words = max(sum(gain for width, gain in gains if width == cut.width) for cut in CUTS)
-        by_bytes = min(key.log2_rank(truth.key), key.free_bits - 1 - by_words)
+        by_bytes = min(*(chain.log2_rank(bits) for chain, bits in forms), key.free_bits - 1 - by_words)
         if truth.scalars is None or beliefs.scalar_prior is None:
             return cls(by_bytes, by_bytes, None, None, told, None, None)
         scalars = list(enumerate(truth.scalars))
@@ -82,12 +101,12 @@ class Ranks:
         # An attacker can try several ways to weigh the evidence, so the best of them counts.
         chains = [(read(at), bits) for at, bits in best for read in (beliefs.scalar, beliefs.by_steps)]
         scalar = min(chain.log2_rank(bits) for chain, bits in chains)
-        if not beliefs.is_blinded:
+        if beliefs.profile.ladder.runs_key:
             with_words = max(0.0, beliefs.by_steps().log2_rank(truth.key) - by_words)
             return cls(
                 min(scalar, by_bytes, with_words), by_bytes, scalar, None, told, by_steps, float(each.sum())
             )
-        tops = [(chain.top(chain.length - key.length), bits) for chain, bits in chains]
+        tops = [(chain.top(chain.length - key.length), bits) for chain, bits in chains if beliefs.is_blinded]
         factor = min(
             (top.log2_rank(bits[: top.length]) for top, bits in tops if top.length > 0), default=None
         )

@@ -32,7 +32,7 @@ class ProfiledResult(AttackResult):
     key_information: float
     """What the bytes in one trace tell of the whole key, in such runs."""
     scalar_information: float
-    """The same for the bytes of a blinded scalar."""
+    """The same for the bytes of the scalar, where that is not the key itself."""
     capture_information: float | None
     """What the traces under attack told of each swap bit. It needs `secret/`, or the key."""
     log2_rank: float | None
@@ -42,7 +42,7 @@ class ProfiledResult(AttackResult):
     log2_rank_of_scalar: float | None
     """The place of a blinded scalar among all scalars: the lowest of any trace."""
     log2_candidates: float
-    """The number of all keys."""
+    """The number of all keys. A key and its negative count as one where they have the same scalar."""
     shares: str | None
     """How the two shares of the steps' bits were found, if they were."""
     clone_runs: int

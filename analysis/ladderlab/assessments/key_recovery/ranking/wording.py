@@ -17,14 +17,17 @@ def rank_text(ranks: Ranks | None, beliefs: Beliefs, *, has_public_key: bool) ->
         "Our own short search did not reach it" if has_public_key else "There is no public key to try it on"
     )
     if ranks is None:
-        chains = [beliefs.key_by_bytes, *([beliefs.scalar()] if beliefs.scalar_prior else [])]
+        chains = [
+            *map(beliefs.key_by_bytes, beliefs.key_priors),
+            *([beliefs.scalar()] if beliefs.scalar_prior else []),
+        ]
         doubt = min(chain.least_doubt for chain in chains)
         return sentences(
             "Without secret/ the key cannot be ranked.",
             f"The attack gives its best guess one chance in 2^{doubt:.0f}.",
             f"Treat the key as lost. {tried}." if doubt < BROKEN else None,
         )
-    rank = f"The true key ranks about 2^{ranks.key:.0f} among 2^{beliefs.key_prior.free_bits:.0f}"
+    rank = f"The true key ranks about 2^{ranks.key:.0f} among 2^{beliefs.candidates:.0f}"
     if ranks.key < BROKEN:
         rank = f"{rank}, which an attacker can search: treat the key as lost. {tried}"
     return sentences(f"{rank}.", _blinding(ranks, beliefs), _more_traces(ranks, beliefs))
