@@ -22,7 +22,7 @@ def signed_limbs(number: int, count: int) -> list[int]:
 
 
 def combine(prime: int, limbs: int, timings: Sequence[str] = (CPUX,), *, centred: bool = False) -> str:
-    """`limbs` counts the signed one too. m lies from 0 to 2^15 - 1, or if `centred` from -2^14 to 2^14 - 1."""
+    """`limbs` counts the signed one too. m has 15 bits, and a sign among them if it is `centred`."""
     code = Routine("void combine(wide *r, const wide pair[2], uint16_t left, uint16_t right)", 4, timings)
     total = low, high = code.load("#0"), code.load("#0")
     second, multiple = code.load("r13"), code.take()

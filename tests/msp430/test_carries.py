@@ -5,16 +5,13 @@ operand must then give a wrong result.
 """
 
 import random
-import struct
 
-import numpy as np
 import pytest
 
 from ladderlab.operations.x25519 import P
-from ladderlab.rigs.sim.engine import Call, Job, Outcomes, load_image
 from support.field_operands import rare_pairs
-from support.msp430 import ADD, ADDC, CHIP, RAM, SP, SUB, SUBC, set_registers
-from support.runs import as_rows, built
+from support.msp430_routines import Routine
+from support.runs import built
 
 TOP = 2**256
 EXPECTED = {
@@ -46,41 +43,6 @@ def aimed_pairs(count):
     return pairs + [(a, b) for a in ends for b in ends]
 
 
-class Routine:
-    def __init__(self, field, operation):
-        program = built("msp430", "base", field=field).program
-        self.entry = program.symbol(f"fe_{operation}")
-        start, data = program.segments[0]
-        self.code = bytes(data[self.entry - start :][: program.size(f"fe_{operation}")])
-        pairs = aimed_pairs(6000) + rare_pairs(operation, 2000)
-        self.operands = as_rows((a | b << 256).to_bytes(64, "little") for a, b in pairs)
-        self.expected = [EXPECTED[operation](a, b) % P for a, b in pairs]
-
-    def results(self, code, count=None):
-        operands = self.operands[:count]
-        call = Call(self.entry, [RAM + 64, RAM, RAM + 32], RAM + 256, [(RAM, operands)], (RAM + 64, 32))
-        outcomes = Outcomes(*load_image(CHIP, [(self.entry, code)]).run(Job(call, len(operands), 10_000, 1)))
-        assert not outcomes.failures
-        return outcomes.replies
-
-    def instructions(self):
-        live = load_image(CHIP, [(self.entry, self.code)]).live()
-        live.pc = self.entry
-        set_registers(live, {SP: RAM + 256, 12: RAM, 13: RAM, 14: RAM})
-        while (offset := live.pc - self.entry) < len(self.code) - 2:
-            yield offset, struct.unpack_from("<H", self.code, offset)[0]
-            live.step()
-
-    def unreached_carries(self):
-        right = self.results(self.code)
-        for offset, word in self.instructions():
-            if plain := {ADDC: ADD, SUBC: SUB}.get(word >> 12):
-                mutant = bytearray(self.code)
-                struct.pack_into("<H", mutant, offset, plain << 12 | word & 0xFFF)
-                if all(np.array_equal(self.results(bytes(mutant), n), right[:n]) for n in (256, None)):
-                    yield offset
-
-
 # The carries that cannot happen. With limbs of w words, a product has 2w in its first column, which adds to
 # zero; 1 out of its last; and 2w above the two short products 38 H. A square has w more, above 19 H[0].
 # 121666 a + b has 2, in its first word.
@@ -97,6 +59,7 @@ class Routine:
     ],
 )
 def test_every_possible_carry_is_reached_and_right(field, operation, impossible):
-    routine = Routine(field, operation)
-    assert [int.from_bytes(row, "little") % P for row in routine.results(routine.code)] == routine.expected
+    pairs = aimed_pairs(6000) + rare_pairs(operation, 2000)
+    routine = Routine(built("msp430", "base", field=field), f"fe_{operation}", pairs, 32)
+    assert [result % P for result in routine.numbers()] == [EXPECTED[operation](a, b) % P for a, b in pairs]
     assert len(list(routine.unreached_carries())) == impossible
