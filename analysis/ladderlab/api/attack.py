@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ladderlab.assessments.chosen_point.run import run_chosen_point_attack
 from ladderlab.assessments.fault_attacks.run import run_fault_attack
 from ladderlab.assessments.key_recovery.further import Allowance
 from ladderlab.assessments.key_recovery.ranking.judge import QUICK_EFFORT, judge_of
 from ladderlab.assessments.key_recovery.result import AttackResult
 from ladderlab.assessments.key_recovery.run import assess
 from ladderlab.assessments.key_recovery.sweep import AttackSweep, seeds_from, sweep
-from ladderlab.attacks import FAULT_ATTACKS, load_attack, spelt
+from ladderlab.attacks import CHOSEN_POINT_ATTACKS, FAULT_ATTACKS, load_attack, spelt
 from ladderlab.core.arguments import PathLike, given, refuse
 from ladderlab.core.progress import Progress, no_progress
 from ladderlab.core.wording import listed
@@ -52,12 +53,18 @@ def attack(
 
     "dfa" and "safe-error" skip instructions on the simulator, and take no capture. Their keywords are the
     firmware's, `key`, `seed`, `frozen_rng`, `timing`, `jobs`, and `quick`, which goes for a few dozen bits.
+
+    "zero-value" and "twist" send points of their own to firmware on a Weierstrass curve, on any rig, and take
+    no capture. For "zero-value", `traces` is for each query, `steps` says how many bits to go for, and `quick`
+    goes for 40. "twist" reads only the output. Its result has `modulus`, `residue` and `bits_learnt`.
     """
     if spelt(name) in FAULT_ATTACKS:
         return run_fault_attack(spelt(name), locals())
+    if spelt(name) in CHOSEN_POINT_ATTACKS:
+        return run_chosen_point_attack(spelt(name), locals())
     chosen = load_attack(name, engine)
     if not chosen.ranks:
-        refuse({"quick": quick}, f"is for {listed([*FAULT_ATTACKS, 'profiled'])}")
+        refuse({"quick": quick}, f"is for {listed([*FAULT_ATTACKS, 'profiled', 'zero-value'])}")
     options = {
         "firmware": firmware,
         "target": target,

@@ -17,12 +17,19 @@ if TYPE_CHECKING:  # `cw --help` lists the attacks, and must not wait for NumPy
 
 FAULT_ATTACKS = ("dfa", "safe-error")
 """The attacks in `glitch/`, which skip instructions and read no traces."""
+CHOSEN_POINT_ATTACKS = ("twist", "zero-value")
+"""The attacks in `chosen/`, which send the victim points of their own."""
 
 
 def attack_names() -> list[str]:
     """The modules' names, with hyphens. Packages and names that start with an underscore are helpers."""
     modules = pkgutil.iter_modules(__path__)
     return sorted(each.name.replace("_", "-") for each in modules if not each.ispkg and each.name[0] != "_")
+
+
+def all_attack_names() -> list[str]:
+    """`attack_names`, and the attacks that run their victim themselves."""
+    return [*attack_names(), *FAULT_ATTACKS, *CHOSEN_POINT_ATTACKS]
 
 
 def spelt(name: str) -> str:
@@ -37,10 +44,10 @@ def load_attack(name: str, engine: str = "native") -> Attack:
         raise InputError(
             f"{wanted} skips instructions and reads no traces, so it has no noise or traces to vary"
         )
+    if wanted in CHOSEN_POINT_ATTACKS:
+        raise InputError(f"a sweep repeats an attack on captures, and {wanted} runs its victim itself")
     if wanted not in attack_names():
-        raise InputError(
-            f"unknown attack {name!r}: choose from {', '.join([*attack_names(), *FAULT_ATTACKS])}"
-        )
+        raise InputError(f"unknown attack {name!r}: choose from {', '.join(all_attack_names())}")
     module = import_module(f"{__name__}.{wanted.replace('-', '_')}")
     forms: dict[str, Attack] = getattr(module, "BY_ENGINE", {"native": module.ATTACK})
     if engine not in forms:

@@ -42,6 +42,47 @@ class RunFinder(KeyFinder, Protocol):
         """The seed under which the key of `starting_with` gives these swap bits."""
 
 
+class ZeroPoints(Protocol):
+    """Valid points that make a chosen step compute on zero, whatever its coordinates are."""
+
+    @property
+    def lacking(self) -> str | None:
+        """Why this curve has none, as a clause, if it has none."""
+
+    def for_multiples(self, multiples: Sequence[int]) -> Rows:
+        """For each number c, a point P that gives zeros in the step that doubles cP.
+
+        That is the step with the bit 0 after the scalar's first bits c, or with the bit 1 after c - 1.
+        """
+
+
+class Twist(Protocol):
+    """A weaker group, in which the ladder computes if it is given a point that is not on its curve."""
+
+    @property
+    def point(self) -> bytes:
+        """The point that tells the most."""
+
+    @property
+    def primes(self) -> tuple[int, ...]:
+        """The factors of that point's order in which logarithms are easy. Their product is the modulus."""
+
+    def logarithm(self, output: bytes) -> int | None:
+        """Which multiple of `point` this output is, by the modulus. It is None if it is no multiple."""
+
+    def residues(self, logarithm: int, of_key_one: int) -> tuple[int, int]:
+        """The key's residue if it is in the lower half of all keys, and if it is in the upper.
+
+        `of_key_one` is the logarithm that the key 1 gives, and shows what the firmware adds to its keys.
+        """
+
+    def key(self, number: int) -> bytes:
+        """The key that is this number."""
+
+    def number(self, key: bytes) -> int:
+        """The number that this key is."""
+
+
 @dataclass(frozen=True)
 class Ladder(ABC):
     """An operation's ladder, as one firmware runs it. The defaults suit outside code."""
@@ -112,6 +153,16 @@ class Ladder(ABC):
     @abstractmethod
     def special_points(self) -> Mapping[str, bytes]:
         """Points that make some values zero, by the name of their kind."""
+
+    @property
+    def zero_points(self) -> ZeroPoints | None:
+        """What `zero-value` sends. It is None for a ladder that `low-order` attacks instead."""
+        return None
+
+    @property
+    def twist(self) -> Twist | None:
+        """What `twist` computes in. It is None for a curve whose twist is as strong as it is."""
+        return None
 
     @abstractmethod
     def kind_of_point(self, point: bytes) -> str | None:

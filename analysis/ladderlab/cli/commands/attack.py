@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ladderlab.attacks import FAULT_ATTACKS, attack_names
+from ladderlab.attacks import FAULT_ATTACKS, all_attack_names
 from ladderlab.cli.causes import show_cause
+from ladderlab.cli.chosen_point import query_fields
 from ladderlab.cli.fault_attack import print_fault_attack
 from ladderlab.cli.options import CaptureOptions, FailOnLeak, FirmwareOptions, OptionGroup, PlotFile, option
 from ladderlab.cli.output import Output
@@ -43,7 +44,9 @@ class AttackOptions(OptionGroup):
     ] = None
     quick: Annotated[
         bool,
-        option("--quick", None, "For dfa, safe-error and profiled: do as little as a quick check does."),
+        option(
+            "--quick", None, "For dfa, safe-error, profiled and zero-value: do as little as a quick check."
+        ),
     ] = False
 
 
@@ -69,7 +72,7 @@ class SweepOptions(OptionGroup):
 def command(
     name: Annotated[
         str,
-        typer.Argument(metavar="NAME", help=", ".join([*attack_names(), *FAULT_ATTACKS]), show_default=False),
+        typer.Argument(metavar="NAME", help=", ".join(all_attack_names()), show_default=False),
     ],
     attacking: AttackOptions,
     firmware: FirmwareOptions,
@@ -88,7 +91,7 @@ def command(
     plot: PlotFile = None,
     fail_on_leak: FailOnLeak = False,
 ) -> None:
-    """Try to recover the key from a capture, or by skipping instructions."""
+    """Try to recover the key from a capture, by skipping instructions, or with chosen points."""
     from ladderlab.api.attack import attack, attack_sweep
     from ladderlab.core.plotting import check_plot_path
 
@@ -129,13 +132,15 @@ def _print_result(out: Output, result: "AttackResult", plot: Path | None) -> Non
     if result.attack in FAULT_ATTACKS:
         print_fault_attack(out, result, plot)
         return
-    if result.verdict == "refused":
+    if result.verdict == "refused" or not result.traces:
+        out.fields({**query_fields(result), "plot": plot})
         return
     start = "" if result.first_step is None else f" from step {result.first_step}"
     out.fields(
         {
             "key": result.key and result.key.hex(),
             "traces": f"{result.traces:,}",
+            **query_fields(result),
             "attempts": f"{result.attempts}, of which the first is shown" if result.attempts > 1 else None,
             "power model": ", ".join(result.covered.models) or None,
             "steps": f"{len(result.swap_bits)}{start}, {result.step_samples:,} samples each",

@@ -21,6 +21,8 @@ from ladderlab.operations.weierstrass.scalars import (
 )
 from ladderlab.operations.weierstrass.slips import SLIPS, slipped_outputs
 from ladderlab.operations.weierstrass.steering import Keys, PlainKeys, Seeds
+from ladderlab.operations.weierstrass.twist import QuadraticTwist
+from ladderlab.operations.weierstrass.zero_points import GoubinPoints
 
 _STATE_ELEMENTS = 16
 """The struct `ladder` has room for no more field elements than this."""
@@ -85,6 +87,14 @@ class CoZLadder(Ladder):
     @property
     def special_points(self) -> Mapping[str, bytes]:
         return {}
+
+    @property
+    def zero_points(self) -> GoubinPoints:
+        return GoubinPoints(self.curve)
+
+    @property
+    def twist(self) -> QuadraticTwist:
+        return QuadraticTwist(self.curve)
 
     def kind_of_point(self, point: bytes) -> str | None:
         return None

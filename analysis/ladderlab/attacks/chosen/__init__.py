@@ -1,0 +1,1 @@
+"""Attacks that choose the victim's points, and see its traces or its outputs."""
