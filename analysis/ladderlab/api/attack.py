@@ -55,8 +55,8 @@ def attack(
     firmware's, `key`, `seed`, `frozen_rng`, `timing`, `jobs`, and `quick`, which goes for a few dozen bits.
 
     "zero-value" and "twist" send points of their own to firmware on a Weierstrass curve, on any rig, and take
-    no capture. For "zero-value", `traces` is for each query, `steps` says how many bits to go for, and `quick`
-    goes for 40. "twist" reads only the output. Its result has `modulus`, `residue` and `bits_learnt`.
+    no capture. For "zero-value", `traces` is for each query, `steps` says how many bits to go for, and
+    `quick` goes for 40. "twist" reads only the output. Its result has `modulus`, `residue` and `bits_learnt`.
     """
     if spelt(name) in FAULT_ATTACKS:
         return run_fault_attack(spelt(name), locals())

@@ -1,1 +1,1 @@
-"""The judge of the attacks that choose the victim's points. It builds their devices, and alone has the key."""
+"""The judge of the attacks on chosen points. It builds their devices, and alone has the key."""

@@ -60,7 +60,7 @@ class RigVictim:
 
 
 def bench_on(rig: Rig, plan: Plan, progress: Progress) -> Bench:
-    """The attacker's side, once the firmware is seen to work: one that refuses every point has passed nothing."""
+    """The attacker's side, once the firmware is seen to work: to refuse every point is no defence."""
     checks.check_whole_runs(rig, plan.inputs(0, 1)[0])
     operation, ladder = rig.firmware.operation, rig.firmware.ladder
     assert ladder is not None

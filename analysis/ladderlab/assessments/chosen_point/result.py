@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ladderlab.assessments.key_recovery.drawing import draw
 from ladderlab.assessments.key_recovery.live import LiveResult
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class ChosenPointResult(LiveResult):
     queries: int = 0
     """How often the victim was sent a point. A query may have several traces."""
-    _draw: Hidden[Callable[[str, str, tuple[str, ...]], Figure] | None] = field(default=None, compare=False)
+    _draw: Hidden[Callable[[str, str, tuple[str, ...]], Any] | None] = field(default=None, compare=False)
     """Draws the plot, given its title, the origin and the power models."""
 
     @property
@@ -30,7 +30,8 @@ class ChosenPointResult(LiveResult):
         title = f"{self.attack} on {self.subject}: {self.verdict}"
         if self._draw is None:
             return draw(title, self.origin, (), self.reason)
-        return self._draw(title, self.origin, self.covered.models)
+        figure: Figure = self._draw(title, self.origin, self.covered.models)
+        return figure
 
 
 @dataclass(frozen=True, repr=False)

@@ -23,7 +23,7 @@ from ladderlab.core.wording import sentences
 NAME = "twist"
 
 _SPARE_BITS = 32
-"""A random factor hides a residue only if it is longer than the modulus. This many more bits leave no bias."""
+"""A random factor hides a residue only if it is longer than the modulus. So many more bits leave no bias."""
 _OFF_CURVE = "it computes on a point that is not on the curve"
 
 

@@ -32,8 +32,9 @@ from ladderlab.rigs.base import Inputs, Rig
 
 NAME = "zero-value"
 
+_UNIT = "standard deviations of a step's score"
 _COMPARED_RUNS = 256
-"""If no two of so many runs start alike, a guess at a scalar's start fits less than one run in some 10,000."""
+"""If no two of so many runs start alike, a guess at a scalar's start fits under one run in some 10,000."""
 _CONTRAST_RUNS = 64
 """The leaking term is learnt from so many runs. A zero changes nearly every bit, so few are needed."""
 
@@ -84,7 +85,7 @@ def _judged(
         grounds = sentences(grounds, f"That proves nothing, since {doubt}.", remedy)
     elif not finding:
         grounds = sentences(grounds, "Each run has a scalar of its own, so a guess is of no use in the next.")
-    covered = Coverage.of_traces(setup, template.separation, "standard deviations, a zero on the clone")
+    covered = Coverage.of_traces(setup, zero_value.WANTED_SEPARATION / traces**0.5, _UNIT)
     log_odds = np.pad(guess.log_odds, (0, len(swaps[0]) - len(guess.log_odds) if found else 0))
     return ZeroValueResult(
         NAME,
@@ -145,7 +146,7 @@ def _finding(
 
 
 def _doubt(swaps: Mask) -> str | None:
-    """Why a failure against runs with these swaps is luck. A control that got further would not change that."""
+    """Why a failure against runs with these swaps is luck. A control that got further changes nothing."""
     if (starts := len(np.unique(swaps[:, :QUICK_BITS], axis=0))) == 1:
         return "every run's scalar starts alike, and the clone shows its zeros"
     if starts < len(swaps):
@@ -154,7 +155,7 @@ def _doubt(swaps: Mask) -> str | None:
 
 
 def _causes(setup: Setup, bench: Bench, template: Template, columns: Indices) -> list[tuple[int, Cause]]:
-    """The first of `columns` at each source line, with what differs there between a zero and another value."""
+    """The first of `columns` at each source line, with what a zero changes there."""
     keys, points, seeds, is_zero = zero_template.clone_runs(bench, _CONTRAST_RUNS, np.random.default_rng(0))
     runs, length = Inputs(keys, points, seeds, seeds), template.ordinary.length
     watched = replace(setup, window=Window(zero_template.STEP, zero_template.STEP + 1), samples=length)

@@ -1,7 +1,7 @@
 """The twist attack: the output for one point off the curve gives the key modulo the twist's small factors.
 
-A clone with the key 1 shows what the firmware adds to its keys. If that changes from run to run, the victim is
-asked a few times, to see whether any answer fits its key. Validation refuses the point.
+A clone with the key 1 shows what the firmware adds to its keys. If that changes from run to run, the victim
+is asked a few times, to see whether any answer fits its key. Validation refuses the point.
 """
 
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Answer(NamedTuple):
     output: bytes | None
     """It is None for a refusal."""
     residues: tuple[int, int] | None
-    """As `Twist.residues` gives them. It is None unless both the victim and the clone computed on the twist."""
+    """As `Twist.residues` gives them. It is None unless victim and clone computed on the twist."""
 
 
 class Haul(NamedTuple):

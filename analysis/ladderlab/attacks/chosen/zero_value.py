@@ -1,8 +1,8 @@
 """Goubin's attack (PKC 2003): valid points, each of which makes one step double a zero if a guess is right.
 
-A zero stays a zero under random coordinates. The attack keeps many guesses at the scalar's first bits. In each
-step it sends the points of the two likeliest, until one of them has shown its zero. A wrong bit makes the next
-zeros stay away, so that the right guess comes back. Scalar blinding stops the attack.
+A zero stays a zero under random coordinates. The attack keeps many guesses at the scalar's first bits. In
+each step it sends the points of the two likeliest, until one of them has shown its zero. After a wrong bit
+the next zeros stay away, and the right guess comes back. Scalar blinding stops the attack.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ _MOST_FROM_A_QUERY = 8.0
 """No query counts for more than these log odds, so that later ones can outweigh a spoilt trace."""
 _MOST_LOG_ODDS = 30.0
 """A bit that all guesses share is given these odds."""
-_WANTED_SEPARATION, _MOST_TRACES = 3.0, 64
+WANTED_SEPARATION, _MOST_TRACES = 3.0, 64
 """By default a query averages enough traces for this separation, at which two or three settle a step."""
 _PROOF = 24
 """So many settled steps prove a leak. Blinded scalars share their first few bits, but not so many."""
@@ -58,7 +58,7 @@ class Haul(NamedTuple):
 
 def usual_traces(template: Template) -> int:
     """How many traces a query has, unless the user says."""
-    return min(ceil((_WANTED_SEPARATION / template.separation) ** 2), _MOST_TRACES)
+    return min(ceil((WANTED_SEPARATION / template.separation) ** 2), _MOST_TRACES)
 
 
 def attack(bench: Bench, template: Template, victim: Victim, steps: int, traces: int) -> Haul:
