@@ -65,7 +65,7 @@ def test_a_check_lists_the_skipped_line_and_spares_a_key_that_is_used_once():
         (("dfa", "--point", "09" + "00" * 31), "runs on the base point"),
         (("dfa", "--scope", "hardware"), "only the simulator"),
         (("Safe_Error", "--sweep"), "reads no traces"),
-        (("horizontal", "--quick"), "--quick is for dfa, safe-error and profiled"),
+        (("horizontal", "--quick"), "--quick is for dfa, safe-error, profiled and zero-value"),
         (("dfb",), "dfa, safe-error"),
     ],
 )

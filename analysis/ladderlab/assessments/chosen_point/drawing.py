@@ -26,7 +26,7 @@ def draw_zero_value(
     from matplotlib.ticker import MaxNLocator
 
     figure, (steps, evidence, queries) = new_figure(
-        title, origin, models=models, rows=3, heights=(1, 1, 2), size=(10, 7)
+        title, origin, models=models, rows=3, heights=(3, 3, 4), size=(10, 7)
     )
     width = max(template.ordinary.length // _SMOOTHING, 1)
     for mean, colour, label in (
@@ -34,9 +34,9 @@ def draw_zero_value(
         (template.zero, ORANGE, "with a zero"),
     ):
         steps.plot(ndimage.uniform_filter1d(mean, width), color=colour, linewidth=1, label=label)
-    steps.set_ylabel("clone's average step,\nsmoothed")
+    steps.set_ylabel("average step,\nsmoothed")
     plot_trace(evidence, template.evidence, color=GREEN)
-    evidence.set(xlabel="sample in the step", ylabel="their difference, in\nstandard deviations")
+    evidence.set(xlabel="sample in the step", ylabel="difference, in\nstandard deviations")
 
     settled = len(haul.guess.log_odds)
     on_path = {(step, doubled_multiple(haul.start >> settled - 1 - step)) for step in range(settled)}
@@ -48,7 +48,7 @@ def draw_zero_value(
     for level in (0, 1):
         queries.axhline(level, color=GREY, linewidth=0.8)
     queries.xaxis.set_major_locator(MaxNLocator(integer=True))
-    queries.set(xlabel="ladder step", ylabel="a query's score: 0 is ordinary, 1 is a zero")
+    queries.set(xlabel="ladder step", ylabel="score of each query:\n1 is a zero")
     for axes in (steps, queries):
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, fontsize=8, frameon=False)
     for axes in (steps, evidence, queries):
@@ -66,7 +66,7 @@ def draw_twist(
     models: tuple[str, ...],
 ) -> Figure:
     """`truth` is the key's residue, and `answers` has the two residues of each query."""
-    figure, (share, residues) = new_figure(title, origin, models=models, rows=2, size=(10, 4.5))
+    figure, (share, residues) = new_figure(title, origin, models=models, rows=2, heights=(1, 3), size=(10, 4))
     modulus, fits = prod(primes), all(truth in pair for pair in answers)
     sizes = [log2(prime) for prime in primes]
     share.barh(0, key_bits, color="#E4E4E4")

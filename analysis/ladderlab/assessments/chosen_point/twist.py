@@ -83,8 +83,9 @@ def _judged(setup: Setup, workers: Workers) -> tuple[TwistResult, bool]:
     if fitting and (p_value < LEAK_LEVEL or not haul.scalar_changes):
         low, high = fitting[0]
         grounds = sentences(
-            f"The key is {truth:,} modulo {modulus:,}: that is {bits:.1f} of its bits, and not the key.",
-            f"The output left {low:,} for a key below n / 2, and {high:,} for one above.",
+            f"One output gives {bits:.1f} bits of the key, and not the whole key.",
+            f"Modulo {modulus}, a key below n / 2 must be {low}, and one above must be {high}.",
+            f"The victim's key has the residue {truth}.",
         )
         place = somewhere_in(setup.image, _OFF_CURVE)
         return made("leaks", grounds, residue=truth, bits_learnt=bits, _places=(place,)), False
