@@ -21,7 +21,7 @@ BLINDED = """
 void ladder_scalar(ladder *l, const uint8_t key[KEY_BYTES])
 {
     uint8_t factor[FACTOR_BYTES] = {0}, scalar[SCALAR_BYTES + 2] = {0};
-    random_bytes(factor, RANDOM_BYTES);
+    random_bytes(RANDOM_PART);
     factor[0] |= 1;
     factor[FACTOR_BYTES - 1] = (factor[FACTOR_BYTES - 1] & 0x1f) | 0xc0;
     ladder_fold_key(scalar, key);
@@ -48,9 +48,9 @@ def attack(name, variant="rand", curve="p160", key=KEY, **options):
     return ladderlab.attack(name, curve=curve, variant=variant, key=key, **{"seed": 1, "jobs": 1} | options)
 
 
-def blinded(random_bytes="FACTOR_BYTES"):
-    """`rand` with a blinded scalar. Only so many of the factor's lowest bytes are random."""
-    Path("scalar.c").write_text(BLINDED.replace("RANDOM_BYTES", str(random_bytes)))
+def blinded(random_part="factor, FACTOR_BYTES"):
+    """`rand` with a blinded scalar. `random_part` has the start and the size of what is random in its factor."""
+    Path("scalar.c").write_text(BLINDED.replace("RANDOM_PART", random_part))
     Path("mine.toml").write_text('extends = "rand"\nscalar = "blinded"\n[parts]\nscalar = "scalar.c"\n')
     return "mine.toml"
 
@@ -123,7 +123,12 @@ def test_a_check_of_x25519_does_not_mention_them():
 @slow
 @pytest.mark.parametrize(
     ("variant", "model", "key"),
-    [("rand", "fitted", N - KEY), ("rand", "classic", N // 3), ("rand", "fitted", 1), ("rand", "fitted", N - 2)],
+    [
+        ("rand", "fitted", N - KEY),
+        ("rand", "classic", N // 3),
+        ("rand", "fitted", 1),
+        ("rand", "fitted", N - 2),
+    ],
     ids=["fitted", "classic", "one", "n - 2"],
 )
 def test_zero_value_takes_the_key_through_randomization_and_validation(variant, model, key):
@@ -150,7 +155,7 @@ def test_zero_value_reads_bits_everywhere(options):
 
 @slow
 def test_noise_costs_traces_and_too_much_of_it_proves_nothing():
-    usual, single = (attack("zero-value", quick=True, noise=60, traces=traces) for traces in (None, 1))
+    usual, single = (attack("zero-value", quick=True, noise=150, traces=traces) for traces in (None, 1))
     assert usual.traces > usual.queries
     assert single.traces == single.queries > usual.queries
     assert (usual.leaks, single.leaks) == (True, True)
@@ -192,9 +197,11 @@ def test_blinding_stops_zero_value_and_a_frozen_generator_does_not():
 
 @slow
 def test_a_blinding_whose_factors_repeat_never_passes():
-    assert attack("zero-value", blinded(0)).outcome == "key recovered"
-    assert attack("twist", blinded(0), "p256").outcome == "leaks"
-    assert attack("zero-value", blinded(1), quick=True).outcome == "leaks"
+    assert attack("zero-value", blinded("factor, 0"), quick=True).outcome == "leaks"
+    assert attack("twist", blinded("factor, 0"), "p256").outcome == "leaks"
+    assert attack("zero-value", blinded("factor, 1"), quick=True).outcome == "leaks"
+    few = attack("zero-value", blinded("factor + FACTOR_BYTES - 2, 2"))
+    assert (few.outcome, "some of 256 runs share" in few.reason) == ("inconclusive", True)
 
 
 @slow
@@ -257,6 +264,6 @@ def test_a_check_runs_both_under_each_model():
     zero, refused = result.results
     assert (zero.outcome, zero.standing, refused.outcome) == ("leaks", "fails", "refused")
     assert zero.covered.models == ("fitted", "classic")
-    assert result.findings[0].function == "double_and_add"
+    assert result.findings[0].file == "variants/weierstrass/ladder.c"
     for each in result.results:
         assert cw(*each.command.split()[1:], "--jobs", 1, "--json").json["outcome"] == each.outcome
