@@ -49,7 +49,7 @@ def attack(name, variant="rand", curve="p160", key=KEY, **options):
 
 
 def blinded(random_part="factor, FACTOR_BYTES"):
-    """`rand` with a blinded scalar. `random_part` has the start and the size of what is random in its factor."""
+    """`rand` with a blinded scalar. `random_part` gives the start and size of the random bytes."""
     Path("scalar.c").write_text(BLINDED.replace("RANDOM_PART", random_part))
     Path("mine.toml").write_text('extends = "rand"\nscalar = "blinded"\n[parts]\nscalar = "scalar.c"\n')
     return "mine.toml"
