@@ -24,7 +24,8 @@ def fold_top(code: Routine, top: str, above: str) -> None:
     code.release(once)
 
 
-def _store(code: Routine, registers: list[str], first: int) -> None:
+def store(code: Routine, registers: list[str], first: int) -> None:
+    """Writes registers to r from its word `first` on, and frees them."""
     for word, register in enumerate(registers, first):
         code.op("mov", register, f"{2 * word}(r12)")
     code.release(*registers)
@@ -35,7 +36,7 @@ def add() -> str:
     top, carry = code.load("30(r13)"), code.load("#0")
     code.chain("add", ["30(r14)"], [top, carry])
     fold_top(code, top, carry)
-    _store(code, [top], 15)
+    store(code, [top], 15)
     for chunk in CHUNKS:
         code.op("add", "@r13+", carry)
         words = [carry, *(code.load("@r13+") for _ in chunk[1:])]
@@ -43,7 +44,7 @@ def add() -> str:
         for register in [*words[1:], carry]:
             code.op("addc", "#0", register)
         code.chain("add", ["@r14+"] * len(words), [*words, carry])
-        _store(code, words, chunk.start)
+        store(code, words, chunk.start)
     code.op("add", carry, "30(r12)")
     return code.text()
 
@@ -58,7 +59,7 @@ def subtract() -> str:
     code.op("addc", "#0", borrow)
     fold_top(code, top, borrow)
     code.op("xor", "#-1", top)
-    _store(code, [top], 15)
+    store(code, [top], 15)
     for chunk in CHUNKS:
         words = [code.load("@r13+")]
         code.op("sub", borrow, words[0])
@@ -69,7 +70,7 @@ def subtract() -> str:
         code.chain("sub", ["@r14+"] * len(words), [*words, borrow])
         code.op("xor", "#-1", borrow)
         code.op("add", "#1", borrow)
-        _store(code, words, chunk.start)
+        store(code, words, chunk.start)
     code.op("sub", borrow, "30(r12)")
     return code.text()
 
@@ -84,7 +85,7 @@ def _a24_words(code: Routine, low: str, high: str, places: range) -> tuple[str, 
         code.chain("add", ["@r14+", word], [low, high, above])
         code.chain("add", ["@r15", "2(r15)"], [low, high, above])
         code.release(word)
-        _store(code, [low], place)
+        store(code, [low], place)
         low, high = high, above
     return low, high
 
@@ -102,7 +103,7 @@ def a24_add() -> str:
     top = code.load("30(r12)")
     code.chain("add", [top, low, high], [top, low, high])
     code.halve(top)
-    _store(code, [top], 15)
+    store(code, [top], 15)
     excess, once = [low, high], [code.load(low), code.load(high)]
     for source in (excess, excess, excess, once, excess, once):
         code.chain("add", source, excess)
@@ -135,7 +136,7 @@ def reduce(limb: int) -> str:
     code.op("and", "#19", excess)
     code.op("and", "#0x7fff", top)
     code.chain("sub", [excess], [*words, top])
-    _store(code, [top], 15)
+    store(code, [top], 15)
     return code.text()
 
 

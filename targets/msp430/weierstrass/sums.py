@@ -5,7 +5,8 @@ Each works out a value from -p to p - 1, as a product does too, and adds p under
 
 from collections.abc import Sequence
 
-from cpux import Routine, is_register
+from cpux import Routine
+from linear import store
 from prime import BITS, PRIME, digits
 
 WORDS = BITS // 16
@@ -21,7 +22,7 @@ def result_word(word: int) -> str:
     return f"{2 * word}(r12)"
 
 
-def finish(code: Routine, upper: Sequence[str], mask: str) -> None:
+def finish(code: Routine, upper: list[str], mask: str) -> None:
     """Adds p & mask to the result. Its top words are in the registers `upper`, and the others already in r.
 
     It takes a register for each word of p that is neither all zeros nor all ones.
@@ -33,15 +34,7 @@ def finish(code: Routine, upper: Sequence[str], mask: str) -> None:
             code.op("and", mask, masked[word])
     places = [*map(result_word, range(WORDS - len(upper))), *upper]
     code.chain("add", [masked[word] for word in digits(PRIME, 16)], places)
-    for word, place in enumerate(places):
-        if is_register(place):
-            code.op("mov", place, result_word(word))
-
-
-def _store(code: Routine, registers: Sequence[str], first: int) -> None:
-    for word, register in enumerate(registers, first):
-        code.op("mov", register, result_word(word))
-    code.release(*registers)
+    store(code, upper, WORDS - len(upper))
 
 
 def _chunks(size: int) -> list[range]:
@@ -63,7 +56,7 @@ def add(timings: Sequence[str], size: int) -> Routine:
     code.emit("setc" if carry_in else "clrc")
     words: list[str] = []
     for chunk in _chunks(size):
-        _store(code, words, chunk.start - len(words))
+        store(code, words, chunk.start - len(words))
         words = [code.load("@r13+") for _ in chunk]
         for turn in range(2 if chunk[-1] >= first else 1):
             if turn:
@@ -89,7 +82,7 @@ def subtract(timings: Sequence[str], size: int) -> Routine:
         register = code.load("@r13+")
         code.op("subc" if word else "sub", "@r14+", register)
         if word < WORDS - size:
-            _store(code, [register], word)
+            store(code, [register], word)
         else:
             upper.append(register)
     code.op("subc", "r14", "r14")
