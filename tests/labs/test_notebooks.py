@@ -41,6 +41,10 @@ MISTAKES = {
     (8, 2): [("    random_bytes(l->added.z.bytes, 32);\n", "")],
     (8, 3): [("    random_bytes(masks, sizeof masks);\n", "")],
     (8, 4): [('== "nothing found"', '!= "refused"')],
+    (9, 1): [("0 <= x < p and ", "")],
+    (9, 2): [("-1, n", "-1, p")],
+    (9, 3): [("scores[1] > scores[0]", "scores[1] < scores[0]")],
+    (9, 4): [("randbits(136)", "randbits(32)")],
 }
 
 

@@ -4,7 +4,7 @@ import re
 
 from ladderlab.labs.sources import notebook, sources
 
-NUMBERS = range(1, 9)
+NUMBERS = range(1, 10)
 _CHECK = re.compile(r"^lab\.check\((\d+)", re.MULTILINE)
 _IGNORES_SOURCE = re.compile(r"ladderlab\.(attack|fault|bench|timing)\(|\bstopped\b")
 

@@ -7,11 +7,13 @@ from ladderlab.core.plotting import plot_trace
 from ladderlab.labs.checks.frame import CheckFailed
 from ladderlab.labs.handout import Handout, write_notebooks
 from ladderlab.labs.lab import Lab
+from ladderlab.labs.p256 import P256
 from ladderlab.labs.steps import cut_steps, split_steps
 from ladderlab.labs.variant import write_variant
 from ladderlab.operations.x25519 import P, State, Step, key_from_swap_bits, ladder_step
 
 __all__ = [
+    "P256",
     "CheckFailed",
     "Handout",
     "Lab",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,17 +14,21 @@ from ladderlab.api.build import build
 from ladderlab.api.capture import capture
 from ladderlab.api.run import run
 from ladderlab.campaign.run import RunResult
-from ladderlab.core.arguments import PathLike, refuse
-from ladderlab.core.arrays import Doubles
+from ladderlab.core.arguments import PathLike, refuse, whole_number
+from ladderlab.core.arrays import Doubles, as_rows
 from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import new_figure
 from ladderlab.core.window import Window
 from ladderlab.firmware.catalog import load_target
+from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.recipe import DEFAULT_TARGET
 from ladderlab.labs import shelf
 from ladderlab.labs.checks import run_check
+from ladderlab.labs.p256 import P256, as_point
 from ladderlab.labs.steps import split_steps
-from ladderlab.operations import x25519 as curve
+from ladderlab.operations import x25519
+from ladderlab.operations.catalog import load_operation
+from ladderlab.operations.weierstrass.encoding import encode_point
 from ladderlab.rigs.scopes import attached_target
 from ladderlab.rigs.sim.models import PowerModel, load_model
 from ladderlab.rigs.sim.rig import SimulatedRig
@@ -40,7 +44,7 @@ class Lab:
     `target` is by default the attached or stored chip, or the simulated `stm32f4`. `seed` decides the
     victim's key, which is no secret from whoever reads this file: graded work uses `cw capture --challenge`.
     `model` is the simulator's power model. By default it is that of the captures that the lab has already,
-    or else the target's.
+    or else the target's. `curve` is that of the victim, and by default X25519.
     """
 
     def __init__(
@@ -51,6 +55,7 @@ class Lab:
         target: str | None = None,
         seed: int = 0,
         model: PathLike | None = None,
+        curve: str | None = None,
     ) -> None:
         word = source.strip().lower() if isinstance(source, str) else None
         self.number, self._seed = number, seed
@@ -85,8 +90,15 @@ class Lab:
         self.short = self.origin != "simulated" or self.target != DEFAULT_TARGET
         """Whether to keep to short windows: on a board, or on a core with long steps."""
         self.word_bytes = load_target(self.target).core.word_bytes
-        self._key = curve.clamp(hashlib.sha256(f"lab {number} {seed}".encode()).digest())
-        self.public_key = curve.x25519(self._key, curve.BASE_POINT)
+        self._operation = operation = load_operation(curve)
+        drawn = hashlib.sha256(f"lab {number} {seed}".encode()).digest()[: operation.size("secret")]
+        # Stored captures are named after the key, which is clamped for X25519.
+        self._key = (
+            x25519.clamp(drawn)
+            if operation is x25519.X25519
+            else operation.draw("secret", as_rows([drawn])).tobytes()
+        )
+        self.public_key = operation.public_key(self._key)
         """The victim's public key."""
 
     def __repr__(self) -> str:
@@ -107,13 +119,31 @@ class Lab:
         """Runs `base` on `point` with a key that starts with these swap bits. Returns the last one's step."""
         if not (isinstance(swaps, str) and swaps[:1] == "1" and set(swaps) <= {"0", "1"}):
             raise InputError(f"swap bits are a string of 0 and 1 that starts with 1, not {swaps!r}")
-        if len(swaps) > curve.STEPS - 3:
-            raise InputError(f"clamping leaves a choice of only the first {curve.STEPS - 3} swap bits")
-        key = curve.key_from_swap_bits(swaps.ljust(curve.STEPS, "0"))
+        if len(swaps) > x25519.STEPS - 3:
+            raise InputError(f"clamping leaves a choice of only the first {x25519.STEPS - 3} swap bits")
+        key = x25519.key_from_swap_bits(swaps.ljust(x25519.STEPS, "0"))
         options = {"key": key, "point": bytes(point), "inputs": "fixed", "traces": 1}
         hint = "A clone's runs are stored only for right guesses and their next bit: is an earlier bit wrong?"
         found = self._capture("base", options | {"steps": (len(swaps) - 1, len(swaps))}, hint=hint)
         return split_steps(found)[0, 0]
+
+    def query(self, variant: str, point: Sequence[int], step: int, *, traces: int = 1) -> Doubles:
+        """Sends a point (x, y) of P-256 to the victim, which validates it. Returns that step of each run.
+
+        Of a point and its negative, which give the same steps, the one with an even y is sent.
+        """
+        if self._operation.name != P256.name:
+            raise InputError('a query needs a lab that was made with curve="p256"')
+        if (valid := as_point(point)) is None or not P256.contains(valid):
+            raise InputError(f"the victim takes only a point of P-256 as (x, y), not {point!r:.60}")
+        step = whole_number("step", step, 0)
+        options: dict[str, Any] = {"key": self._key, "point": encode_point(P256, P256.lift(valid[0]))}
+        options |= {"validate": True, "inputs": "fixed", "traces": traces, "steps": (step, step + 1)}
+        hint = "Queries are stored only for right guesses and their next bit: is an earlier bit wrong?"
+        return split_steps(self._capture(variant, options, hint=hint))[:, 0]
+
+    def _build(self, variant: str, validate: bool = False) -> Firmware:
+        return build(target=self.target, curve=self._operation.name, variant=variant, validate=validate)
 
     def _capture(self, variant: str, options: dict[str, Any], aloud: bool = False, hint: str = "") -> Capture:
         model = self._load_model(options.pop("model", None)) or self.model
@@ -131,7 +161,7 @@ class Lab:
                 hint = "That folder is missing: this lab was not run where the captures were made."
             hint = hint or "Stored captures serve only the notebook's own requests: undo changes to them."
             raise InputError(f"{self.folder} does not hold this capture. {hint}")
-        firmware = build(target=self.target, variant=variant, validate=options.pop("validate", False))
+        firmware = self._build(variant, options.pop("validate", False))
         found = shelf.find(path)
         if found and found.firmware and found.firmware.build_hash != firmware.build_hash:
             raise InputError(f"{path} is of other firmware: remove {self.folder} to record again")
@@ -144,13 +174,13 @@ class Lab:
 
     def steps_within(self, samples: int, variant: str = "base") -> int:
         """How many of this target's ladder steps fit in so many samples: at least 1, at most all."""
-        firmware = build(target=self.target, variant=variant)
+        firmware = self._build(variant)
         with SimulatedRig(firmware) as rig:
             return min(max(samples // rig.samples(Window(0, 1)), 1), firmware.variant.steps)
 
     def timed(self, variant: str, key: bytes | None = None) -> RunResult:
-        """One X25519, by default under the victim's key. Simulated, unless a board can count its cycles."""
-        options: dict[str, Any] = {"target": self.target, "variant": variant, "key": key or self._key}
+        """One run, by default under the victim's key. Simulated, unless a board can count its cycles."""
+        options: dict[str, Any] = {"firmware": self._build(variant), "key": key or self._key}
         result = run(scope=self.scope, **options)
         return result if result.cycles else run(scope="sim", **options)
 

@@ -45,7 +45,7 @@ def stored_rig(root: Path, number: int) -> tuple[str, str]:
     """The origin and the target of a stored set of captures."""
     if not root.is_dir():
         raise InputError(f'SOURCE must be "simulator", "board" or a folder, and there is no folder {root}')
-    # A lab that stores nothing, as the last one, takes the target of the others.
+    # A lab that stores nothing, as lab 8, takes the target of the others.
     for manifest in sorted(root.glob(f"lab-{number}/*/{NAME}")) or sorted(root.glob(f"lab-*/*/{NAME}")):
         capture = open_capture(manifest)
         if capture.firmware is not None:

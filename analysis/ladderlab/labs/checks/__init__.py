@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ladderlab.core.errors import InputError
-from ladderlab.labs.checks import attacks, countermeasures, statistics  # noqa: F401
+from ladderlab.labs.checks import attacks, chosen_points, countermeasures, statistics  # noqa: F401
 from ladderlab.labs.checks.frame import CHECKS, CheckFailed
 
 
