@@ -5,22 +5,15 @@
 _Static_assert(LADDER_STEPS == 255, "scalar_masked.c needs steps = 255");
 _Static_assert(LADDER_KEY == LADDER_KEY_IN_PLACE, "scalar_masked.c needs key = \"in place\"");
 
-/* What one load moves. Two loads of the key in a row would also show how its bytes differ. */
-#ifdef __AVR__
-typedef uint8_t piece;
-#else
-typedef unsigned __attribute__((may_alias)) piece;
-#endif
-
 void ladder_scalar(ladder *l, const fe *key)
 {
     long_scalar *masked = &ladder_shares[0], *mask = &ladder_shares[1];
-    const volatile piece *bare = (const piece *)key, *cover = (const piece *)mask;
+    const volatile key_piece *bare = (const key_piece *)key, *cover = (const key_piece *)mask;
 
     random_bytes(mask->bytes, sizeof *mask);
-    for (uint8_t i = 0; i < sizeof *key / sizeof(piece); i++) {
-        piece noise = cover[i];
-        ((volatile piece *)masked)[i] = noise ^ bare[i];
+    for (uint8_t i = 0; i < sizeof *key / sizeof(key_piece); i++) {
+        key_piece noise = cover[i];
+        ((volatile key_piece *)masked)[i] = noise ^ bare[i];
     }
 
     /* Clamping clears four bits in both shares, and sets one in a single share. */

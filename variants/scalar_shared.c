@@ -1,32 +1,15 @@
 /* The scalar of scalar_blinded.c, key + r n, from a key that is kept in shares.
  *
- * Between runs the key is first + second - blinding, modulo 2^416. `first` and `second` are random, and
+ * Between runs the key is first + second - blinding, as a long_scalar. `first` and `second` are random, and
  * `blinding` is the last run's r n. So even the sum of the first two is not the key. Each run renews all
  * three, and turns that sum into two shares of the swap bits without ever computing it.
+ *
+ * A part that wants only add(), subtract() and to_xor_share() defines SHARE_ARITHMETIC_ONLY and includes this.
  */
 #include <string.h>
 
-#include "group_orders.h"
 #include "random.h"
 #include "shares.h"
-
-#define FACTOR_BYTES 17
-
-_Static_assert(LADDER_STEPS == 255 + 8 * FACTOR_BYTES, "scalar_shared.c needs steps = 391");
-_Static_assert(LADDER_KEY == LADDER_KEY_SHARES, "scalar_shared.c needs key = \"shares\"");
-
-/* A limb is the widest number whose product the core computes in a fixed time. */
-#ifdef __ARM_FEATURE_DSP
-typedef uint32_t __attribute__((may_alias)) limb;
-typedef uint64_t product;
-#else
-typedef uint16_t __attribute__((may_alias)) limb;
-typedef uint32_t product;
-#endif
-
-struct {
-    long_scalar first, second, blinding;
-} ladder_key;
 
 /* r += a, or r -= a if `negated` is all ones. */
 __attribute__((noinline)) static void add(long_scalar *r, const long_scalar *a, unsigned negated)
@@ -43,44 +26,6 @@ __attribute__((noinline)) static void add(long_scalar *r, const long_scalar *a, 
 static void subtract(long_scalar *r, const long_scalar *a)
 {
     add(r, a, ~0u);
-}
-
-/* r n for a new r of 136 bits, whose top two are 10. */
-static void draw_blinding(long_scalar *blinding, uint8_t is_on_twist)
-{
-    enum { ROWS = (FACTOR_BYTES + sizeof(limb) - 1) / sizeof(limb), COLUMNS = 32 / sizeof(limb) };
-    const limb *order = (const limb *)group_orders[is_on_twist];
-    /* Whole words are drawn, so that these and all later random bytes can be moved as words. */
-    limb factor[(FACTOR_BYTES + 3) / 4 * 4 / sizeof(limb)];
-
-    random_bytes((uint8_t *)factor, sizeof factor);
-    factor[ROWS - 1] = (factor[ROWS - 1] & 0x3f) | 0x80;
-
-    memset(blinding, 0, sizeof *blinding);
-    for (uint8_t i = 0; i < ROWS; i++) {
-        limb *row = (limb *)blinding + i;
-        product sum = 0;
-        for (uint8_t j = 0; j < COLUMNS; j++) {
-            sum = (sum >> 8 * sizeof(limb)) + row[j] + (product)factor[i] * order[j];
-            row[j] = (limb)sum;
-        }
-        row[COLUMNS] = (limb)(sum >> 8 * sizeof(limb));
-    }
-}
-
-void ladder_key_load(const uint8_t key[32])
-{
-    long_scalar *first = &ladder_key.first, *second = &ladder_key.second;
-
-    memset(second, 0, sizeof *second);
-    memcpy(second, key, 32);
-    second->bytes[0] &= 0xf8;
-    second->bytes[31] = (second->bytes[31] & 0x7f) | 0x40;
-    /* The key is overwritten where it lies, and the work that follows clears it from the registers. */
-    random_bytes(first->bytes, sizeof *first);
-    subtract(second, first);
-    draw_blinding(&ladder_key.blinding, 0);
-    add(second, &ladder_key.blinding, 0);
 }
 
 /* Sets r to (a + b) ^ b, by Goubin's conversion (CHES 2001). r comes in holding random bits.
@@ -106,13 +51,73 @@ __attribute__((noinline)) static void to_xor_share(long_scalar *r, const long_sc
     }
 }
 
-void ladder_scalar(ladder *l, const fe *key)
+#ifndef SHARE_ARITHMETIC_ONLY
+#include <blinding.h>
+
+_Static_assert(LADDER_KEY == LADDER_KEY_SHARES, "scalar_shared.c needs key = \"shares\"");
+
+/* A limb is the widest number whose product the core computes in a fixed time. */
+#ifdef __ARM_FEATURE_DSP
+typedef uint32_t __attribute__((may_alias)) limb;
+typedef uint64_t product;
+#else
+typedef uint16_t __attribute__((may_alias)) limb;
+typedef uint32_t product;
+#endif
+
+struct {
+    long_scalar first, second, blinding;
+} ladder_key;
+
+/* r n for a new r, and the order n of this group. */
+static void draw_blinding(long_scalar *blinding, uint8_t group)
+{
+    enum { ROWS = (FACTOR_BYTES + sizeof(limb) - 1) / sizeof(limb), COLUMNS = sizeof group_orders[0] / sizeof(limb) };
+    enum { LIMBS = sizeof(long_scalar) / sizeof(limb), TOP_AT = (FACTOR_BYTES - 1) % sizeof(limb) * 8 };
+    _Static_assert(ROWS + COLUMNS <= LIMBS + 1, "only the last carry, which is then 0, may lack a place");
+    const limb *order = (const limb *)group_orders[group];
+    /* Whole words are drawn, so that these and all later random bytes can be moved as words. */
+    limb factor[(FACTOR_BYTES + 3) / 4 * 4 / sizeof(limb)];
+
+    random_bytes((uint8_t *)factor, sizeof factor);
+    factor[ROWS - 1] &= ((limb)(FACTOR_FREE_BITS + 1) << TOP_AT) - 1;
+    factor[ROWS - 1] |= (limb)FACTOR_TOP_BITS << TOP_AT;
+    factor[0] |= FACTOR_IS_ODD;
+
+    memset(blinding, 0, sizeof *blinding);
+    for (uint8_t i = 0; i < ROWS; i++) {
+        limb *row = (limb *)blinding + i;
+        product sum = 0;
+        for (uint8_t j = 0; j < COLUMNS; j++) {
+            sum = (sum >> 8 * sizeof(limb)) + row[j] + (product)factor[i] * order[j];
+            row[j] = (limb)sum;
+        }
+        if (ROWS + COLUMNS <= LIMBS || i + COLUMNS < LIMBS)
+            row[COLUMNS] = (limb)(sum >> 8 * sizeof(limb));
+    }
+    drop_doubled_bit(blinding->bytes);
+}
+
+void ladder_key_load(const uint8_t key[OPERATION_KEY_BYTES])
+{
+    long_scalar *first = &ladder_key.first, *second = &ladder_key.second;
+
+    memset(second, 0, sizeof *second);
+    key_as_scalar(second->bytes, key);
+    /* The key is overwritten where it lies, and the work that follows clears it from the registers. */
+    random_bytes(first->bytes, sizeof *first);
+    subtract(second, first);
+    draw_blinding(&ladder_key.blinding, 0);
+    add(second, &ladder_key.blinding, 0);
+}
+
+void ladder_scalar(ladder *l, const given_key *key)
 {
     long_scalar *first = &ladder_key.first, *second = &ladder_key.second;
     long_scalar *blinding = &ladder_shares[0], *shift = &ladder_shares[1];
     (void)key;
 
-    draw_blinding(blinding, on_twist(l));
+    draw_blinding(blinding, group_of(l));
     random_bytes(shift->bytes, sizeof *shift);
     add(first, shift, 0);
     subtract(second, shift);
@@ -126,3 +131,4 @@ void ladder_scalar(ladder *l, const fe *key)
     ladder_copy(&ladder_shares[1], second);
     ladder_set_shares(l);
 }
+#endif

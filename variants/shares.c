@@ -20,7 +20,7 @@ __attribute__((noinline)) void ladder_xor(long_scalar *r, const long_scalar *a)
 /* A step swaps where its bit differs from the one above. That is linear, so each share is recoded alone. */
 __attribute__((noinline)) static void recode(long_scalar *share)
 {
-    enum { UNUSED_BITS = 32 * SCALAR_LONGS - LADDER_STEPS };
+    enum { UNUSED_BITS = 32 * SCALAR_LONGS - LADDER_SWAPS };
     uint32_t below = 0;
     for (uint8_t i = 0; i < SCALAR_LONGS; i++) {
         uint32_t bits = share->longs[i], above = i + 1 < SCALAR_LONGS ? share->longs[i + 1] : 0;

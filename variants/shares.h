@@ -5,10 +5,10 @@
 #include "ladder.h"
 
 #define WORD_BITS (8 * sizeof(unsigned))
-#define SCALAR_LONGS ((LADDER_STEPS + 31) / 32)
+#define SCALAR_LONGS ((LADDER_SWAPS + 31) / 32)
 #define SCALAR_WORDS (SCALAR_LONGS * 32 / WORD_BITS)
 
-/* A little-endian number with a bit for each step. It has the same size on every core. */
+/* A little-endian number with a bit for each swap. It has the same size on every core. */
 typedef union {
     uint8_t bytes[4 * SCALAR_LONGS];
     uint16_t halves[2 * SCALAR_LONGS];
@@ -16,9 +16,16 @@ typedef union {
     unsigned words[SCALAR_WORDS];
 } long_scalar;
 
-/* A scalar part puts two numbers here whose xor is an even scalar below 2^LADDER_STEPS, and then calls
- * ladder_set_shares() in place of ladder_set_scalar(). That turns each into a share of the swap bits, in
- * which the top bit is that of step 0. */
+/* What one load moves. Two loads of the key in a row would also show how its bytes differ. */
+#ifdef __AVR__
+typedef uint8_t key_piece;
+#else
+typedef unsigned __attribute__((may_alias)) key_piece;
+#endif
+
+/* A scalar part puts two numbers here whose xor is what ladder_set_scalar() takes, and then calls
+ * ladder_set_shares() in place of that. It turns each into a share of the swap bits, in which the top bit is
+ * that of step 0. */
 extern long_scalar ladder_shares[2];
 void ladder_set_shares(ladder *l);
 

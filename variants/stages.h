@@ -4,9 +4,10 @@
 
 #include "ladder.h"
 
-/* Where the key is masked, so is the result: it is `result` - ladder_result_mask until it has been checked. */
+/* Where the key is masked, so is the result: it is `result` less a mask until it has been checked. */
 #define RESULT_IN_SHARES (LADDER_KEY != LADDER_KEY_COPY)
-extern fe ladder_result_mask;
+extern fe ladder_result_mask;     /* of X25519's one coordinate */
+extern fe ladder_result_masks[2]; /* of x and y, on the other curves */
 void ladder_result_shares(ladder *l, fe *result);
 
 /* With `--validate`: notes where the output goes, and the difference that the two points start with. */

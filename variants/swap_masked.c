@@ -14,6 +14,10 @@
 #include "ladder.h"
 #include "random.h"
 
+#ifdef CURVE_ORDER
+#error "swap_masked.c works on X25519 only. Use swap_signed.c on this curve"
+#endif
+
 /* The swap bits are the xor of the two rows. A shift would show the bit that it moves out, so a share
  * stays where it is: `selector` picks it, and a sign is +-128 selector rather than +-1. */
 static uint8_t shares[2][SCALAR_BYTES], selector;

@@ -8,9 +8,9 @@
 #define SHARE_BITS (8 * sizeof(share_word))
 #define SHARE_WORDS (sizeof(long_scalar) / sizeof(share_word))
 
-/* The word that holds the last step's bit. The steps do not rotate it all the way round. */
-#define LAST_WORD (SHARE_WORDS - 1 - (LADDER_STEPS - 1) / SHARE_BITS)
-#define LAST_TURNS (LADDER_STEPS % SHARE_BITS)
+/* The word that holds the last swap's bit. The swaps do not rotate it all the way round. */
+#define LAST_WORD (SHARE_WORDS - 1 - (LADDER_SWAPS - 1) / SHARE_BITS)
+#define LAST_TURNS (LADDER_SWAPS % SHARE_BITS)
 
 static uint8_t has_shares;
 static unsigned final_sums[2];
@@ -24,7 +24,7 @@ __attribute__((noinline)) static unsigned sum_of(const long_scalar *share)
     return sum;
 }
 
-/* What that sum will be after the last step. */
+/* What that sum will be after the last swap. */
 __attribute__((noinline)) static unsigned final_sum_of(const long_scalar *share)
 {
     unsigned last = ((const share_word *)share)[LAST_WORD];
@@ -67,7 +67,7 @@ void ladder_swap(ladder *l, uint8_t bits)
     unsigned word = SHARE_WORDS - 1 - l->step / SHARE_BITS;
     (void)bits;
     share_word *first = (share_word *)&ladder_shares[0], *second = (share_word *)&ladder_shares[1];
-    point_swap_signed(&l->doubled, &l->added, first + word, second + word);
+    SWAP_SIGNED(&l->doubled, &l->added, first + word, second + word);
 }
 
 /* The swap rotates the very word that it takes its share from. So the sums show a flipped share, and a swap

@@ -12,25 +12,18 @@
  */
 #include "signed_swap.h"
 
-#include <limits.h>
 #include <string.h>
-
-#include "secret.h"
 
 /* This one leaves the registers and buses to the compiler, and so hides less than the assembly does. */
 __attribute__((weak)) void point_scale_signed(point *r, share_word *word, unsigned middle)
 {
     unsigned rho = 0x801 | (middle & 0x7fe), mask = 0x4000 + (r->x.halves[8] >> 1);
-    share_word turned = (share_word)(*word << 1 | *word >> (sizeof *word * CHAR_BIT - 1));
-    /* The two low bits count 2 or 3, not 0 or 1, so that losing them gives neither sign. */
-    unsigned marked = opaque(turned | 2u);
     fe plus, minus, t;
 
-    *word = turned;
     memset(&plus, 0, sizeof plus);
     memset(&minus, 0, sizeof minus);
     minus.halves[0] = (uint16_t)mask;
-    plus.halves[0] = (uint16_t)(opaque(mask - 5 * rho + 2 * rho * marked) - 2 * rho * opaque(marked & ~3u));
+    plus.halves[0] = (uint16_t)masked_factor(word, rho, mask);
     for (uint8_t i = 0; i < 2; i++) {
         fe *a = i ? &r->z : &r->x;
         fe_mul(&t, a, &minus);

@@ -9,14 +9,7 @@
 #define SIGNED_SWAP_H
 
 #include "field.h"
-
-/* A word of shares is as wide as the core's bus. A wider one would move in parts, and the changes in their
- * weights from one rotation to the next would show the bits that pass between them. */
-#ifdef __AVR__
-typedef uint8_t share_word;
-#else
-typedef unsigned share_word;
-#endif
+#include "share_word.h"
 
 /* Rotates *first and *second left by one bit. The bit that arrives at the bottom of each is its share, and
  * its sign is 2 share - 1. With rho = 0x801 | (p->x.halves[8] & 0x7fe), it then sets, in both coordinates,
@@ -26,6 +19,9 @@ typedef unsigned share_word;
  * rho and the routine's masks are taken from the middle of the coordinates, which must therefore be random.
  * The routine follows the standard calling convention. The portable one is weak: a target may link its own. */
 void point_swap_signed(point *p, point *q, share_word *first, share_word *second);
+
+/* What variants/swap_signed.c calls. Each family of curves has a header of this name that says so. */
+#define SWAP_SIGNED point_swap_signed
 
 /* One half of that: rotates *word, and multiplies both coordinates of r by its sign times
  * rho = 0x801 | (middle & 0x7fe). It is weak too. Each half derives rho by itself, since a fault in a value

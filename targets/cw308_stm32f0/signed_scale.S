@@ -1,5 +1,6 @@
 /* point_scale_signed of signed_swap.h on the Cortex-M0. signed_swap.c explains the method. */
 #include "../common/cortex_m/routine.inc"
+#include "signed_factor.inc"
 
 /* Replaces the 16-bit digit a at index i of [r0] by the low half of c a + m ~a + r3 - less m, and r3 by the
  * high half.
@@ -29,41 +30,7 @@
  */
 routine point_scale_signed
     push    {r4-r7, lr}
-    lsls    r2, r2, #21
-    lsrs    r2, r2, #21
-    movs    r3, #0x80
-    lsls    r3, r3, #4
-    adds    r3, #1
-    orrs    r2, r3                      /* rho */
-
-    /* The loads, copies and stores around each use of n put random words on the buses. */
-    movs    r3, #32
-    ldr     r4, [r0, #4]
-    ldr     r5, [r0, #8]                /* x */
-    ldr     r4, [r1]                    /* n */
-    ldr     r6, [r0, #12]
-    ldr     r7, [r0, #20]
-    eors    r7, r6                      /* y */
-    rors    r4, r3                      /* A rotation by 32 only copies the top bit to the carry. */
-    movs    r6, r5
-    adcs    r4, r4
-    adcs    r6, r7                      /* u */
-    str     r5, [r0, #8]
-    str     r4, [r1]
-    str     r5, [r0, #8]
-    ldr     r4, [r0, #16]
-
-    lsrs    r4, r4, #17
-    lsls    r3, r3, #9
-    adds    r4, r3                      /* m */
-    lsls    r1, r2, #1
-    muls    r5, r1
-    muls    r7, r1
-    muls    r6, r1
-    subs    r1, r4, r5
-    subs    r1, r1, r2
-    subs    r1, r1, r7
-    adds    r1, r6                      /* c */
+    make_factor
 
     movs    r2, #1
     lsls    r2, r2, #16

@@ -40,11 +40,28 @@ void ladder_guard_order(const ladder *l)
     errors |= l->selected;
 }
 
+/* Nonzero unless (share - mask) Z = X, and Z is not zero. That makes the affine point the one which was
+ * checked before the inversion, without joining its shares. */
+static uint8_t inversion_failed(ladder *l, const fe *share, const fe *mask, const fe *X)
+{
+    fe *t = &l->scratch[2], *masked = &l->added.x;
+    fe_mul(t, share, &l->z);
+    fe_sub(t, t, X);
+    fe_mul(masked, mask, &l->z);
+    fe_sub(t, t, masked);
+    return (uint8_t)~fe_zero_mask(t) | fe_zero_mask(&l->z);
+}
+
 uint8_t check_result(ladder *l, const fe *result)
 {
     uint8_t faulty = steps_differ(l);
     faulty |= is_off_curve(&l->difference, &l->doubled.x, &l->z);
-    faulty |= is_off_curve(&result[0], &result[1], &fe_one);
+    if (RESULT_IN_SHARES) {
+        faulty |= inversion_failed(l, &result[0], &ladder_result_masks[0], &l->difference);
+        faulty |= inversion_failed(l, &result[1], &ladder_result_masks[1], &l->doubled.x);
+    } else {
+        faulty |= is_off_curve(&result[0], &result[1], &fe_one);
+    }
     /* Whether there is an output is public. How a check failed is not. */
     return declassify(zero_mask(faulty)) == 0xff ? STATUS_OK : STATUS_FAULT_DETECTED;
 }

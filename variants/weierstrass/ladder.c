@@ -172,9 +172,13 @@ uint8_t ecdh(uint8_t out[OPERATION_OUTPUT_BYTES], const uint8_t key[KEY_BYTES],
     else
         closing_swap(&l);
 
-    fe_invert(inverse, &l.z);
-    fe_mul(&result[0], &l.difference, inverse);
-    fe_mul(&result[1], &l.doubled.x, inverse);
+    if (RESULT_IN_SHARES) {
+        ladder_result_shares(&l, result);
+    } else {
+        fe_invert(inverse, &l.z);
+        fe_mul(&result[0], &l.difference, inverse);
+        fe_mul(&result[1], &l.doubled.x, inverse);
+    }
     status = check_result(&l, result);
     if (LADDER_VALIDATES && !ladder_guard_output(out))
         status = STATUS_FAULT_DETECTED;
@@ -183,6 +187,8 @@ uint8_t ecdh(uint8_t out[OPERATION_OUTPUT_BYTES], const uint8_t key[KEY_BYTES],
         out[0] = UNCOMPRESSED;
         fe_encode(out + 1, &result[0]);
         fe_encode(out + 1 + FIELD_BYTES, &result[1]);
+        if (LADDER_KEY == LADDER_KEY_IN_PLACE)
+            ladder_result_join(out);
     }
     return status;
 }

@@ -19,7 +19,7 @@ typedef struct {
     uint8_t selected;            /* with LADDER_INDEXED: sizeof(point) if the points have changed roles, else 0 */
     uint8_t swaps[SCALAR_BYTES]; /* a bit for each swap, from the top bit of byte 0 down */
     point doubled, added;        /* the X of two points that differ by the input */
-    fe z;                        /* their Z */
+    fe z;                        /* their Z; the signed swap needs this and `difference` just here */
     fe difference;               /* x Z, where the input is (x, y) */
     fe scratch[3];               /* free for any part to use; a step overwrites them */
     fe x, y;                     /* the input point */

@@ -10,7 +10,7 @@ def sources_of(curve: Curve) -> Sources:
 
     return Sources(
         family="weierstrass",
-        ladder=("ladder.c", "helpers.c", "elements.c", "keys.c"),
+        ladder=("ladder.c", "helpers.c", "elements.c", "keys.c", "shares.c", "result_shared.c", "signed_swap.c"),
         portable=("weierstrass/field_portable.c", "weierstrass/invert.c.py"),
         routines={"fe_add": 3, "fe_sub": 3, "fe_mul": 3, "fe_sqr": 2, "fe_invert": 2, "point_cswap": 3},
         macros={
@@ -20,6 +20,7 @@ def sources_of(curve: Curve) -> Sources:
             "FIELD_RADIX": element(curve.radix),
             "CURVE_B": element(curve.b),
             "CURVE_ORDER": _listed(curve.order, curve.key_bytes),
+            "CURVE_ORDER_TIMES_4": _listed(4 * curve.order, curve.element_bytes + 1),
         },
         script_arguments=(hex(curve.p),),
     )
