@@ -1,19 +1,14 @@
 """State and ATmega2560 cycles agree with simavr, for single opcodes and for random programs."""
 
 import random
-import shutil
 import struct
-import subprocess
-from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 
 from ladderlab import _engine
 from support.avr import RAM, power_on
+from support.simavr import RAM_SIZE, State, build_simavr
 
-RAM_SIZE = 0x200
-LAYOUT = struct.Struct(f"<5I32s{RAM_SIZE}s")
 RETI = 0x9518
 # What an ATxmega128D4 must refuse, from the opcode map of the instruction set manual.
 REFUSED = [
@@ -43,16 +38,6 @@ REFUSED = [
 ]
 
 
-class State(NamedTuple):
-    pc: int
-    cycles: int
-    sreg: int
-    sp: int
-    rampz: int
-    registers: bytes
-    ram: bytes
-
-
 def opcodes(*patterns):
     found = set()
     for pattern in patterns:
@@ -78,20 +63,7 @@ def comparable():
 
 @pytest.fixture(scope="module")
 def simavr(tmp_path_factory, missing):
-    driver = tmp_path_factory.mktemp("simavr") / "driver"
-    source = Path(__file__).with_name("simavr_driver.c")
-    if not shutil.which("cc") or not Path("/usr/include/simavr").is_dir():
-        missing("simavr (the packages libsimavr-dev, libelf-dev and gcc)")
-    flags = ["-O1", "-Wall", "-Wextra", "-Werror"]
-    subprocess.run(["cc", *flags, source, "-o", driver, "-lsimavr", "-lelf"], check=True)
-
-    def run(image, jobs):
-        request = [struct.pack("<I", len(image)), image]
-        request += [struct.pack("<I", steps) + LAYOUT.pack(*state) for steps, state in jobs]
-        reply = subprocess.run([driver], input=b"".join(request), stdout=subprocess.PIPE, check=True).stdout
-        return [State(*fields) for fields in LAYOUT.iter_unpack(reply)]
-
-    return run
+    return build_simavr(tmp_path_factory.mktemp("simavr"), missing)
 
 
 def random_state(rng, pc):

@@ -115,5 +115,5 @@ def reduce_and_leave(asm: CountingWriter, frame: Pointer, frame_size: int) -> No
     asm.note("Montgomery reduction")
     frame.seek(0)
     point_into_frame(asm, frame, "X", 0)
-    asm.lines += min(map(code, WIDTHS), key=lambda lines: count(lines, asm.timings[0]))
+    asm.lines += min([code(width) for width in WIDTHS], key=lambda lines: count(lines, asm.timings[0]))
     leave(asm, frame, frame_size)
