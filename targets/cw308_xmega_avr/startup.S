@@ -15,8 +15,8 @@ reset:
     out SPL, r28
     out SPH, r29
 
-/* Compilers refer to these two names wherever a file has data. */
-    .global __do_copy_data, __do_clear_bss
+/* Compilers refer to these two names wherever a file has data. They are weak because libgcc has them too. */
+    .weak __do_copy_data, __do_clear_bss
 __do_copy_data:
     ldi r26, lo8(__data_start)
     ldi r27, hi8(__data_start)

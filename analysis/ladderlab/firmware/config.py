@@ -9,6 +9,7 @@ from pydantic import Field
 from ladderlab.core.errors import InputError
 from ladderlab.core.schema import Schema, must_be
 from ladderlab.firmware.catalog import is_built_in_target
+from ladderlab.firmware.external.own_compiler import split_command
 from ladderlab.firmware.tomlfile import read_toml
 
 _Texts = Annotated[str | list[str], must_be("text in quotes, or a list of such texts")]
@@ -61,7 +62,7 @@ def read_config(path: Path) -> dict[str, Any]:
         "elf": lambda _: True,
         "target": lambda name: not is_built_in_target(name) and os.path.exists(beside(name)),
         "variant": lambda name: name.strip().lower().endswith(".toml"),
-        "compiler": lambda name: "/" in name or "\\" in name,
+        "compiler": lambda command: bool({"/", "\\"} & set(split_command(command)[0])),
     }
     for keyword in table.keys() & is_path.keys():
         if is_path[keyword](table[keyword]):

@@ -13,8 +13,10 @@ from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.calling import External, check_name, parse_key_place, parse_returns, parse_rng_args
 from ladderlab.firmware.catalog import Target, load_target
 from ladderlab.firmware.config import read_config
+from ladderlab.firmware.external.compiling import Sources, parse_level
 from ladderlab.firmware.external.from_elf import build_from_elf
-from ladderlab.firmware.external.from_source import build_from_source, parse_level
+from ladderlab.firmware.external.from_source import build_from_source
+from ladderlab.firmware.external.own_compiler import OwnCompiler
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.signature import DEFAULT_ARGS, Words, parse_args
 from ladderlab.operations.catalog import load_operation
@@ -95,8 +97,13 @@ class Recipe:
         sources, folders, macros = _paths(self.source), _paths(self.include), _macros(self.define)
         level = None if self.opt is None else parse_level(self.opt)
         compiling = {"include": folders, "define": macros, "opt": level and level.removeprefix("-O")}
-        own = self._with_flags(own, function, {"source": sources}, **compiling)
-        return build_from_source(self._target(), operation, function, own, sources, folders, macros, level)
+        command = None if self.compiler is None else os.fspath(self.compiler)
+        compiler = None if command is None else OwnCompiler.find(command)
+        own = self._with_flags(own, function, {"source": sources}, **compiling, compiler=command)
+        target = compiler.usual_target() if compiler and self.target is None else self._target()
+        return build_from_source(
+            target, operation, function, own, Sources(sources, folders, macros, level, compiler)
+        )
 
     def _target(self) -> Target:
         return load_target(DEFAULT_TARGET if self.target is None else self.target)

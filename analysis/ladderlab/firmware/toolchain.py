@@ -1,4 +1,4 @@
-"""clang and lld from the `ziglang` wheel, with every object file cached by what it was made from."""
+"""Runs clang and lld from the `ziglang` wheel, or another compiler, and caches every object file."""
 
 import importlib.util
 import json
@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache as memoize
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 
 from ladderlab.core.errors import BuildError, InputError
 from ladderlab.firmware import cache
@@ -19,18 +20,30 @@ TIME_LIMIT_S = 300
 _MAX_MESSAGE_LINES = 40
 
 _FLAGS = (
-    "-ffreestanding",
-    "-nostdinc",
     "-fno-common",
     "-fno-unwind-tables",
     "-fno-asynchronous-unwind-tables",
     "-ffunction-sections",
     "-fdata-sections",
     "-gdwarf-4",
+)
+_OUR_FLAGS = (
+    "-ffreestanding",
+    "-nostdinc",
+    "-fno-crash-diagnostics",
     "-fdebug-compilation-dir=.",
     "-fno-color-diagnostics",
     "-Qunused-arguments",
 )
+
+
+class Compiler(NamedTuple):
+    """A compiler other than ours, which brings its own headers."""
+
+    command: tuple[str, ...]
+    options: tuple[str, ...]
+    """They follow all other options."""
+    version: str
 
 
 @memoize
@@ -52,13 +65,17 @@ def compiler_version() -> str:
 
 def run_tool(tool: str, arguments: Sequence[str], what: str, cwd: Path | None = None) -> str:
     """Run `clang` or `ld.lld`. A failure is a BuildError that starts with `what`."""
-    zig = _zig_folder() / ("zig.exe" if os.name == "nt" else "zig")
-    return _run([str(zig), tool, *arguments], what, cwd)
+    return run_program([_zig(), tool, *arguments], what, cwd).stdout
 
 
-def _run(
+def _zig() -> str:
+    return str(_zig_folder() / ("zig.exe" if os.name == "nt" else "zig"))
+
+
+def run_program(
     command: Sequence[str], what: str, cwd: Path | None = None, env: Mapping[str, str] | None = None
-) -> str:
+) -> subprocess.CompletedProcess[str]:
+    """Run any program of a toolchain, and capture what it prints."""
     try:
         done = subprocess.run(
             command,
@@ -78,7 +95,7 @@ def _run(
     if done.returncode != 0:
         lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
         raise BuildError("\n".join([f"{what}:", *lines[:_MAX_MESSAGE_LINES]]))
-    return done.stdout
+    return done
 
 
 def generate(script: Path, folders: Sequence[Path] = (), arguments: Sequence[str] = ()) -> Path:
@@ -99,7 +116,7 @@ def generate(script: Path, folders: Sequence[Path] = (), arguments: Sequence[str
 def _printed(script: Path, folders: Sequence[Path], arguments: Sequence[str]) -> bytes:
     path = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")]))
     command = [sys.executable, "-B", "-X", "utf8", str(script), *arguments]
-    return _run(command, f"{script} failed", env={**os.environ, "PYTHONPATH": path}).encode()
+    return run_program(command, f"{script} failed", env={**os.environ, "PYTHONPATH": path}).stdout.encode()
 
 
 def write_source(name: str, text: bytes) -> Path:
@@ -111,27 +128,35 @@ def is_generated(source: Path) -> bool:
     return source.is_relative_to(cache.cache_folder() / "sources")
 
 
-def compile_source(source: Path, flags: Sequence[str], includes: Sequence[Path]) -> Path:
+def compile_source(
+    source: Path, flags: Sequence[str], includes: Sequence[Path], compiler: Compiler | None = None
+) -> Path:
     """The object file of a C or assembly source. Its name is the digest of its content."""
     text = cache.read(source)
     if text is None:
         raise InputError(f"cannot read the source file {source}")
+    if compiler is None:
+        compiler = _our_clang(source)
+    else:
+        compiler = compiler._replace(command=(*compiler.command, f"-fdebug-prefix-map={Path.cwd()}=."))
+    folders = [f"-I{folder}" for folder in includes]
+    command = [*compiler.command, *_FLAGS, *flags, *folders, *compiler.options, "-c", str(source)]
+    # A new header can hide another, or answer a __has_include, without any old file changing.
+    headers = [str(path) for folder in (source.parent, *includes) for path in sorted(folder.glob("*.h"))]
+    recipe = cache.cache_folder() / "recipes" / cache.digest(compiler.version, text, *command, *headers)
+    return _recall(recipe) or _compile(source, text, command, recipe)
+
+
+def _our_clang(source: Path) -> Compiler:
     # Our own files get the same names in debug information wherever they are installed.
     roots = [(SOURCE_ROOT / name, name) for name in ("targets", "variants")] + [(_zig_folder(), "ziglang")]
     if is_generated(source):
         roots.append((source.parent, "generated"))
-    arguments = [
-        *_FLAGS,
-        *flags,
-        *(f"-I{folder}" for folder in includes),
+    options = (
         *("-isystem", str(_zig_folder() / "lib" / "include")),
         *(f"-ffile-prefix-map={root}={name}" for root, name in roots),
-        *("-c", str(source)),
-    ]
-    # A new header can hide another, or answer a __has_include, without any old file changing.
-    headers = [str(path) for folder in (source.parent, *includes) for path in sorted(folder.glob("*.h"))]
-    recipe = cache.cache_folder() / "recipes" / cache.digest(compiler_version(), text, *arguments, *headers)
-    return _recall(recipe) or _compile(source, text, arguments, recipe)
+    )
+    return Compiler((_zig(), "clang", *_OUR_FLAGS), options, compiler_version())
 
 
 def _file_digest(path: str | Path) -> str:
@@ -153,16 +178,16 @@ def _recall(recipe: Path) -> Path | None:
     return built if all(_file_digest(path) == known for path, known in files.items()) else None
 
 
-def _compile(source: Path, text: bytes, arguments: list[str], recipe: Path) -> Path:
+def _compile(source: Path, text: bytes, command: list[str], recipe: Path) -> Path:
     with cache.workspace() as folder:
         started = folder.stat().st_mtime_ns
         output, rule = folder / "out.o", folder / "out.d"
         outputs = ["-o", str(output), "-MMD", "-MT", "out", "-MF", str(rule)]
-        run_tool("clang", [*arguments, *outputs], f"{source.name} did not compile")
+        run_program([*command, *outputs], f"{source.name} did not compile")
         included = {path: _file_digest(path) for path in _prerequisites(cache.read(rule) or b"")}
         name = _file_digest(output)
         cache.publish(output, _object_path(name))
-        # clang lists neither what the assembler's own directives read, nor which version of a file
+        # A compiler lists neither what the assembler's own directives read, nor which version of a file
         # it saw when that file was saved meanwhile. Such an object is used once and not recalled.
         settled = all(os.path.isfile(path) and os.stat(path).st_mtime_ns < started for path in included)
         if settled and cache.read(source) == text and not re.search(rb"\.inc(lude|bin)\b", text):

@@ -20,7 +20,8 @@ def caveats(simulator: Simulator) -> list[str]:
         return []
     names = {it.name for it in firmware.program.symbols if it.is_code and not it.name.startswith(PREFIX)}
     generators = set() if firmware.own.rng_function else set(filter(_GENERATOR.search, names))
-    helpers = set(filter(_HELPER.match, names)) if firmware.own.kind == "source" else set()
+    has_our_helpers = firmware.own.kind == "source" and not any(it.suffix == ".a" for it in firmware.objects)
+    helpers = set(filter(_HELPER.match, names)) if has_our_helpers else set()
     executed = executed_functions(simulator) if generators or helpers else set()
     found = []
     if called := sorted(generators & executed - {firmware.function}):
@@ -32,6 +33,7 @@ def caveats(simulator: Simulator) -> list[str]:
     if called := sorted(helpers & executed):
         found.append(
             f"this build calls the run-time helpers {', '.join(called)}. Your toolchain links its own, which "
-            f"may branch on their operands: check the image that ships with {flag('elf')}"
+            f"may branch on their operands: check the image that ships with {flag('elf')}, or build with "
+            f"{flag('compiler')}"
         )
     return found

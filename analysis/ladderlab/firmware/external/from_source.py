@@ -1,7 +1,5 @@
-"""Outside code as sources, compiled by our clang and linked into our harness."""
+"""Outside code as sources, linked into our harness."""
 
-import codecs
-import glob
 import io
 import re
 from collections.abc import Sequence
@@ -13,23 +11,13 @@ from elftools.elf.elffile import ELFFile
 from ladderlab.core.errors import BuildError, InputError
 from ladderlab.core.operation import Operation
 from ladderlab.core.wording import option
-from ladderlab.firmware import cache, toolchain
 from ladderlab.firmware.build import compile_sources, link_firmware, operation_flags
 from ladderlab.firmware.calling import BUFFERS, PREFIX, External, no_such_function
-from ladderlab.firmware.catalog import COMMON, Target
+from ladderlab.firmware.catalog import Target
+from ladderlab.firmware.external.compiling import Sources
 from ladderlab.firmware.external.harness import OWN, RENAMES, generator_object, harness_objects
 from ladderlab.firmware.external.identify import compiler_of
 from ladderlab.firmware.image import Firmware
-
-_LEVELS = ("0", "1", "2", "3", "s", "z", "g")
-_MAX_SOURCES = 1000
-
-
-def parse_level(opt: str | int) -> str:
-    level = str(opt).strip().lower().removeprefix("-").removeprefix("o")
-    if level not in _LEVELS:
-        raise InputError(f"unknown {option('opt')} {opt!r}: choose from {', '.join(_LEVELS)}")
-    return f"-O{level}"
 
 
 def build_from_source(
@@ -37,32 +25,10 @@ def build_from_source(
     operation: Operation,
     function: str,
     own: External,
-    sources: Sequence[Path],
-    includes: Sequence[Path],
-    defines: Sequence[str],
-    level: str | None,
+    sources: Sources,
 ) -> Firmware:
     target.require_sources()
-    level = level or target.build.get("optimize", "-O2")
-    # A program's own main() gives way to the harness's.
-    flags = [
-        *target.build["flags"],
-        level,
-        "-std=gnu11",
-        f"-Dmain={PREFIX}unused_main",
-        *map(_define, defines),
-    ]
-    flags.append("-fno-crash-diagnostics")
-    folders = [*map(_folder, includes), COMMON / "libc"]
-    in_c = []
-    if own.rng_function:
-        # A weak definition is not inlined, and loses to ours.
-        pragma = toolchain.write_source("weak.h", f"#pragma weak {own.rng_function}\n".encode())
-        in_c = ["-include", str(pragma)]
-    theirs = [
-        _compile(source, flags + in_c if source.suffix.lower() == ".c" else flags, folders)
-        for source in _files(sources)
-    ]
+    theirs, libraries, level = sources.compile(target, own.rng_function)
     _require_function(theirs, function)
 
     arguments = ", ".join(word if word in BUFFERS else f"(void *){word}u" for word in own.args)
@@ -75,73 +41,12 @@ def build_from_source(
         ours.append(generator_object(target, own, own.rng_function))
     kept = [PREFIX + "harness_key", PREFIX + "random_seed"]
     try:
-        firmware = link_firmware(target, variant, [*theirs, *ours], keep=kept)
+        # The libraries come before our helpers, which then fill only the gaps that they leave.
+        firmware = link_firmware(target, variant, [*theirs, *libraries, *ours], keep=kept)
     except BuildError as error:
         raise _explained(error, function, target) from error
-    compiler = f"{compiler_of(firmware.program, function)} {level}"
+    compiler = f"{compiler_of(firmware.program, function).partition(' -O')[0]} {level}"
     return replace(firmware, function=function, compiler=compiler, own=own)
-
-
-def _compile(source: Path, flags: Sequence[str], folders: Sequence[Path]) -> Path:
-    if source.suffix == ".C":  # from a disk that ignores case; clang would take it for C++
-        flags = [*flags, "-x", "c"]
-    # Only the preprocessor skips a byte-order mark.
-    if source.suffix == ".s" and (cache.read(source) or b"").startswith(codecs.BOM_UTF8):
-        flags = [*flags, "-x", "assembler-with-cpp"]
-    try:
-        return toolchain.compile_source(source, flags, folders)
-    except BuildError as error:
-        if "frontend command failed" in str(error):
-            raise BuildError(
-                f"clang crashed on {source}, by a bug of its own: try another {option('opt')}"
-            ) from error
-        if "file not found" in str(error):
-            raise BuildError(
-                f"{error}\nGive its folder with {option('include')}. There is no operating system here"
-            ) from error
-        raise
-
-
-def _argument(path: Path) -> Path:
-    """The path as the user wrote it, for findings to name, unless clang would take that for an option."""
-    return path.absolute() if str(path).startswith(("-", "@")) else path
-
-
-def _files(sources: Sequence[Path]) -> list[Path]:
-    # Windows leaves wildcards to the program.
-    matches = (
-        [path] if path.exists() else sorted(map(Path, glob.glob(str(path)))) or [path] for path in sources
-    )
-    files = list({path.resolve(): path for found in matches for path in found}.values())
-    for path in files:
-        if not path.is_file():
-            what = "does not exist"
-            if path.is_dir():
-                what = f"is a folder: name its files, and give it to {option('include')}"
-            raise InputError(f"{option('source')} {path} {what}")
-        if path.suffix not in (".c", ".C", ".S", ".s", ".h", ".H"):
-            raise InputError(
-                f"{option('source')} takes C (.c) and assembly (.S, .s), not {path}. For anything else, "
-                f"link an image with your own toolchain and give it as {option('elf')}"
-            )
-    files = [_argument(path) for path in files if path.suffix.lower() != ".h"]
-    if not 1 <= len(files) <= _MAX_SOURCES:
-        raise InputError(
-            f"{option('source')} takes 1 to {_MAX_SOURCES:,} C or assembly files, not {len(files):,}"
-        )
-    return files
-
-
-def _folder(path: Path) -> Path:
-    if not path.is_dir():
-        raise InputError(f"{option('include')} {path} is not a folder")
-    return _argument(path)
-
-
-def _define(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_]\w*(\([\w\s,.]*\))?(=[^\n\0]*)?", text):
-        raise InputError(f"{option('define')} must be NAME or NAME=VALUE, not {text!r}")
-    return f"-D{text}"
 
 
 def _require_function(objects: Sequence[Path], function: str) -> None:
