@@ -27,6 +27,9 @@ SECTIONS {
         __bss_end = .;
     } > ram AT > ram
 
+    /* avr-libc's heap, if outside code links that. An end of 0 lets it grow up to the stack. */
+    PROVIDE(__heap_start = __bss_end);
+    PROVIDE(__heap_end = 0);
     __stack_limit = __bss_end;
     __stack_top = ORIGIN(ram) + LENGTH(ram);
 }

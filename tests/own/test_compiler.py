@@ -50,8 +50,7 @@ def test_the_toolchains_own_helpers_are_linked_and_judged(tmp_path):
     """libgcc's 64-bit product branches on the M0, and ours does not."""
     code = written(
         tmp_path,
-        "#include <stdint.h>\n"
-        "void product(uint64_t *out, const uint64_t *key) { *out = key[0] * key[1]; }\n",
+        "void product(long long *out, const long long *key) { *out = key[0] * key[1]; }\n",
     )
     options = {"source": code, "function": "product", "args": "out:8,secret:16", "target": "stm32f0"}
     theirs, ours = (ladderlab.timing(firmware=ladderlab.build(**options, compiler=it)) for it in (ARM, None))

@@ -34,6 +34,8 @@ SECTIONS
         __bss_end = .;
     } > ram
 
+    /* Where newlib's heap starts, if outside code links that. */
+    PROVIDE(end = __bss_end);
     __stack_limit = __bss_end;
     __stack_top = ORIGIN(ram) + LENGTH(ram);
 

@@ -45,7 +45,8 @@ def build_from_source(
         firmware = link_firmware(target, variant, [*theirs, *libraries, *ours], keep=kept)
     except BuildError as error:
         raise _explained(error, function, target) from error
-    compiler = f"{compiler_of(firmware.program, function).partition(' -O')[0]} {level}"
+    name = sources.compiler.title if sources.compiler else compiler_of(firmware.program, function)
+    compiler = f"{name} {level}"
     return replace(firmware, function=function, compiler=compiler, own=own)
 
 

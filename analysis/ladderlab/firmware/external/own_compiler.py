@@ -69,6 +69,12 @@ class OwnCompiler:
         """One clang builds for every core, but a GCC for one family only."""
         return "clang" in self.version
 
+    @property
+    def title(self) -> str:
+        """A name such as "GCC 12.2.1". A packager's own version stands in brackets, and is left out."""
+        number = re.search(r"\d+\.\d+[.\d]*", re.sub(r"\(.*\)", "", self.version))
+        return f"{'clang' if self._is_clang else 'GCC'} {number[0] if number else 'of an unknown version'}"
+
     def usual_target(self) -> Target:
         """The first of our targets that it can build for."""
         for target in map(load_target, main_targets()):
