@@ -157,7 +157,10 @@ def test_routines_on_simavr(curve, tmp_path, missing):
                 State(firmware.program.symbol(name), 0, chance.getrandbits(7), stack, 0, registers, ram)
             )
         live, steps = Simulator(firmware).live(), 0
-        live.pc, live.registers = states[0].pc, [*states[0].registers, 0, stack, 0]
+        # Our simulator only counts the instructions. It keeps the stack clear of the image's variables.
+        our_stack = firmware.program.symbol("__stack_top") - 4
+        live.pc, live.registers = states[0].pc, [*states[0].registers, 0, our_stack, 0]
+        live.write(our_stack, bytes(4))
         live.write(RAM, states[0].ram)
         while live.pc:
             live.step()
