@@ -1,4 +1,4 @@
-"""The AVR's arithmetic on the Weierstrass curves: its cycles, its rare carries, and simavr's opinion of it."""
+"""The AVR's arithmetic on the Weierstrass curves: its cycles, its rare carries, and a run on simavr."""
 
 import itertools
 import random
