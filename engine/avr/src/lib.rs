@@ -135,7 +135,7 @@ impl Core for Avr {
 
     fn call<W: Word>(m: &mut Cpu<W>, function: u32, arguments: &[u32], stack_top: u32) -> Step {
         m.regs[1] = W::splat(0);
-        for (low, argument) in [24, 22, 20, 18].into_iter().zip(arguments) {
+        for (low, argument) in [24, 22, 20, 18, 16, 14, 12, 10, 8].into_iter().zip(arguments) {
             m.regs[low] = W::splat(argument & 0xFF);
             m.regs[low + 1] = W::splat(argument >> 8 & 0xFF);
         }

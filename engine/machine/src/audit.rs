@@ -136,7 +136,7 @@ pub(crate) fn audit<C: Core>(
 ) -> Audit {
     let mut audit = Audit::default();
     let limit = job.last_cycle(origin);
-    let ended = job.begin::<C, Tainted>(origin, &[run]).and_then(|mut m| {
+    let ended = job.begin::<C, Tainted>(code, origin, &[run]).and_then(|mut m| {
         let followed = follow(&mut m, code, limit, plan, &mut audit);
         audit.findings = m.log.findings.iter().map(|(&(pc, kind), &count)| (pc, kind, count)).collect();
         audit.complete = followed?;

@@ -21,6 +21,8 @@ pub trait Simulator: Send + Sync {
     fn registers(&self) -> &'static [(&'static str, u32)];
     /// Runs from the reset vector until the firmware waits for its first byte.
     fn boot(&mut self, limit: u64) -> Result<(), Failure>;
+    /// Makes the first run, and keeps what that leaves in RAM for all later ones. A failure changes nothing.
+    fn keep(&mut self, job: &Job) -> Result<(), Failure>;
     fn run(&self, job: &Job, recording: Option<&Recording>) -> Vec<Outcome>;
     /// The instruction behind each cycle of a window of the first run.
     fn program_counters(&self, job: &Job, skip: u64, cycles: u64) -> Result<Vec<u32>, Failure>;
@@ -33,6 +35,8 @@ pub trait Simulator: Send + Sync {
     /// For each injection into the first run, the instruction that it struck and what came of it.
     fn inject(&self, job: &Job, injections: &[Injection]) -> Result<Vec<(u32, Outcome)>, Failure>;
     fn live(&self) -> Box<dyn Live>;
+    /// A machine that is about to make the first run.
+    fn begin(&self, job: &Job) -> Result<Box<dyn Live>, Failure>;
 }
 
 struct Engine<C: Core> {
@@ -68,6 +72,13 @@ impl<C: Core> Simulator for Engine<C> {
         C::reset(m).map_err(|_| m.stopped()).and_then(|()| m.finish(&self.code, limit)).map_err(Reason::alone)
     }
 
+    fn keep(&mut self, job: &Job) -> Result<(), Failure> {
+        let mut m = job.begin::<C, One>(&self.code, &self.origin, &[0]).map_err(Reason::alone)?;
+        m.finish(&self.code, job.last_cycle(&self.origin)).map_err(Reason::alone)?;
+        self.origin.ram = m.ram;
+        Ok(())
+    }
+
     fn run(&self, job: &Job, recording: Option<&Recording>) -> Vec<Outcome> {
         let level = recording.map_or_else(Level::best, |recording| recording.level);
         level.with_word(Batch { code: &self.code, origin: &self.origin, job, recording })
@@ -75,7 +86,7 @@ impl<C: Core> Simulator for Engine<C> {
 
     fn program_counters(&self, job: &Job, skip: u64, cycles: u64) -> Result<Vec<u32>, Failure> {
         let limit = job.last_cycle(&self.origin);
-        let mut m = job.begin(&self.origin, &[0]).map_err(Reason::alone)?;
+        let mut m = job.begin(&self.code, &self.origin, &[0]).map_err(Reason::alone)?;
         audit::program_counters(&mut m, &self.code, limit, (skip, cycles)).map_err(Reason::alone)
     }
 
@@ -104,5 +115,10 @@ impl<C: Core> Simulator for Engine<C> {
 
     fn live(&self) -> Box<dyn Live> {
         Box::new(Single { code: self.code.clone(), m: self.origin.snapshot() })
+    }
+
+    fn begin(&self, job: &Job) -> Result<Box<dyn Live>, Failure> {
+        let m = job.begin(&self.code, &self.origin, &[0]).map_err(Reason::alone)?;
+        Ok(Box::new(Single { code: self.code.clone(), m }))
     }
 }

@@ -56,7 +56,7 @@ pub(crate) fn inject<C: Core>(
     let limit = job.last_cycle(origin);
     let mut order: Vec<usize> = (0..injections.len()).collect();
     order.sort_by_key(|&i| injections[i].cycle);
-    let mut healthy = job.begin::<C, One>(origin, &[0])?;
+    let mut healthy = job.begin::<C, One>(code, origin, &[0])?;
     let mut results = Vec::new();
     // A few hundred snapshots at a time bound the memory.
     for part in order.chunks(256) {

@@ -69,7 +69,7 @@ pub trait Core: Sized + Send + Sync + 'static {
     /// Does what the reset pin does, to a machine at power-on.
     fn reset<W: Word>(m: &mut Machine<Self, W>) -> Step;
 
-    /// Enters `function` by the C calling convention, with up to four pointers or small integers, an empty
+    /// Enters `function` by the C calling convention, with a word for each argument register, an empty
     /// stack that ends just below `stack_top`, and [`Core::HOST`] to return to. The machine may not have run
     /// any start-up code, so this also sets up what compiled code takes for granted.
     fn call<W: Word>(m: &mut Machine<Self, W>, function: u32, arguments: &[u32], stack_top: u32) -> Step;

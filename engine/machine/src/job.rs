@@ -2,7 +2,7 @@
 
 use lanes::One;
 
-use crate::run::Progress;
+use crate::run::{Code, Progress};
 use crate::stop::Reason;
 use crate::{Core, Failure, Machine, Observer, Word};
 
@@ -34,6 +34,10 @@ pub enum Start<'a> {
         stack_top: u32,
         memory: Vec<(u32, Rows<'a>)>,
         read: (u32, u32),
+        /// Registers whose whole bytes follow those that were read, as indices into the core's list.
+        results: Vec<usize>,
+        /// A function that runs first, with the trigger low, and the bytes that are put back after it.
+        setup: Option<(u32, (u32, u32))>,
     },
 }
 
@@ -69,6 +73,7 @@ impl Job<'_> {
     /// A copy of `origin` that is about to do these runs, one in each lane.
     pub(crate) fn begin<C: Core, W: Word>(
         &self,
+        code: &Code<C>,
         origin: &Machine<C, One>,
         runs: &[usize],
     ) -> Progress<W, Machine<C, W>> {
@@ -86,7 +91,7 @@ impl Job<'_> {
         m.serial.sent.clear();
         match &self.start {
             Start::Serial(requests) => m.serial.feed(requests.words(runs)),
-            Start::Call { function, arguments, stack_top, memory, .. } => {
+            Start::Call { function, arguments, stack_top, memory, setup, .. } => {
                 m.serial.empty_polls = 0;
                 for (start, rows) in memory {
                     for (i, byte) in rows.words(runs).enumerate() {
@@ -96,6 +101,16 @@ impl Job<'_> {
                             return Err(m.stopped());
                         }
                     }
+                }
+                if let Some((setup, (start, size))) = *setup {
+                    let places = start..start.saturating_add(size);
+                    let kept: Vec<_> = places.filter_map(|at| Some((at, m.ram.read(at, 1)?))).collect();
+                    C::call(&mut m, setup, &[], *stack_top).map_err(|_| m.stopped())?;
+                    m.finish(code, self.last_cycle(origin))?;
+                    for (address, byte) in kept {
+                        m.ram.write(address, 1, byte);
+                    }
+                    m.lowest_stack = u32::MAX;
                 }
                 if C::call(&mut m, *function, arguments, *stack_top).is_err() {
                     return Err(m.stopped());
@@ -116,8 +131,13 @@ impl Job<'_> {
     pub(crate) fn reply<C: Core, W: Word, O: Observer>(&self, m: &Machine<C, W, O>) -> Vec<W> {
         match self.start {
             Start::Serial(_) => m.serial.sent.clone(),
-            Start::Call { read: (start, size), .. } => {
-                (0..size).map_while(|i| m.peek(start.wrapping_add(i), 1)).collect()
+            Start::Call { read: (start, size), ref results, .. } => {
+                let mut bytes: Vec<W> = (0..size).map_while(|i| m.peek(start.wrapping_add(i), 1)).collect();
+                for &index in results.iter().filter(|&&index| index < C::REGISTERS.len()) {
+                    let value = C::register(&m.snapshot(), index);
+                    bytes.extend((0..C::REGISTERS[index].1 / 8).map(|byte| (value >> (8 * byte)) & 0xFF));
+                }
+                bytes
             }
         }
     }

@@ -83,7 +83,7 @@ impl<C: Core> Batch<'_, C> {
 
     fn attempt<W: Word>(&self, runs: &[usize], delivered: &mut usize) -> Progress<W::Plain, Vec<Outcome>> {
         let limit = self.job.last_cycle(self.origin);
-        let mut m = self.job.begin::<C, W::Plain>(self.origin, runs)?;
+        let mut m = self.job.begin::<C, W::Plain>(self.code, self.origin, runs)?;
         if let Some(recording) = self.recording {
             m = recording.record::<C, W>(m, self.code, limit, runs, delivered)?;
         }

@@ -6,8 +6,8 @@ use crate::{Core, Machine, Observer, Word};
 
 /// Firmware that finds nothing to read this often in a row is waiting for the host.
 const IDLE_POLLS: u32 = 8;
-/// What runaway firmware sends beyond this is dropped.
-const MAX_SENT: usize = 4096;
+/// What runaway firmware sends beyond this is dropped. The largest output, with its frames, is less.
+const MAX_SENT: usize = 272 << 10;
 
 pub(crate) struct Serial<W> {
     pub incoming: VecDeque<W>,

@@ -33,6 +33,8 @@ enum PyStart<'py> {
         stack_top: u32,
         memory: Vec<(u32, PyReadonlyArray2<'py, u8>)>,
         read: (u32, u32),
+        results: Vec<usize>,
+        setup: Option<(u32, (u32, u32))>,
     },
     Serial(PyReadonlyArray2<'py, u8>),
 }
@@ -49,9 +51,9 @@ impl PyJob<'_> {
     pub fn job(&self) -> PyResult<Job<'_>> {
         let start = match &self.start {
             PyStart::Serial(requests) => Start::Serial(rows(requests, self.runs)?),
-            PyStart::Call { function, arguments, stack_top, memory, read } => {
-                if arguments.len() > 4 {
-                    return Err(invalid("a call takes at most four arguments"));
+            PyStart::Call { function, arguments, stack_top, memory, read, results, setup } => {
+                if arguments.len() > 9 {
+                    return Err(invalid("no core has more than nine registers for arguments"));
                 }
                 let memory = memory.iter().map(|(address, array)| Ok((*address, rows(array, self.runs)?)));
                 Start::Call {
@@ -60,6 +62,8 @@ impl PyJob<'_> {
                     stack_top: *stack_top,
                     memory: memory.collect::<PyResult<_>>()?,
                     read: *read,
+                    results: results.clone(),
+                    setup: *setup,
                 }
             }
         };

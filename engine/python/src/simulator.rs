@@ -62,6 +62,11 @@ impl PySimulator {
         py.detach(|| self.0.boot(limit)).map_err(raise)
     }
 
+    fn keep(&mut self, py: Python, job: PyJob) -> PyResult<()> {
+        let job = first_run(&job)?;
+        py.detach(|| self.0.keep(&job)).map_err(raise)
+    }
+
     #[pyo3(signature = (job, recording=None))]
     fn run<'py>(
         &self,
@@ -145,6 +150,10 @@ impl PySimulator {
 
     fn live(&self) -> PyLive {
         PyLive(self.0.live())
+    }
+
+    fn begin(&self, job: PyJob) -> PyResult<PyLive> {
+        self.0.begin(&first_run(&job)?).map(PyLive).map_err(raise)
     }
 }
 

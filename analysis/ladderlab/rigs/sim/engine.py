@@ -24,6 +24,10 @@ class Call(NamedTuple):
     stack_top: int
     memory: Sequence[tuple[int, Rows]]
     read: tuple[int, int]
+    results: Sequence[int] = ()
+    """Registers whose bytes follow those that were read, as indices into `Simulator.registers`."""
+    setup: tuple[int, tuple[int, int]] | None = None
+    """A function that runs first, with the trigger low, and the bytes that are put back after it."""
 
 
 class Job(NamedTuple):

@@ -95,9 +95,9 @@ impl<C: Core> Walker<C> {
         job: &Job,
     ) -> Result<Self, Failure> {
         Ok(Self {
+            m: job.begin(&code, origin, &[0]).map_err(Reason::alone)?,
             code,
             chart,
-            m: job.begin(origin, &[0]).map_err(Reason::alone)?,
             limit: job.last_cycle(origin),
             exit: C::HOST,
             calls: Calls::default(),
