@@ -9,18 +9,22 @@ from __future__ import annotations
 import dataclasses
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, get_args, get_type_hints
 
 import typer
 
 from ladderlab.cli.options import OptionGroup
 from ladderlab.cli.output import Output
+from ladderlab.core.counts import parse_count
 
 _JSON = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
 _DEBUG = Annotated[bool, typer.Option("--debug", help="Show the traceback of an error.")]
 
 
 def _flag(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    kind, how = get_args(annotation)
+    if kind in (int, int | None):
+        how.parser = lambda typed: parse_count(str(typed), how.default)
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
 
 

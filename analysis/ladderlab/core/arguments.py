@@ -25,8 +25,9 @@ def refuse(options: Mapping[str, Any], why: str) -> None:
 
 
 def whole_number(keyword: str, value: Any, low: int, high: int | None = None) -> int:
-    """`value` as an int, if it is a whole number in the range. None for `high` sets no limit."""
-    if not (isinstance(value, Integral) and low <= int(value) and (high is None or int(value) <= high)):
+    """`value` as an int, if it is a whole number in the range, such as 1e6. A `high` of None is no limit."""
+    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if not (is_whole and low <= int(value) and (high is None or int(value) <= high)):
         reach = f"of {low:,} or more" if high is None else f"from {low:,} to {high:,}"
         raise InputError(f"{option(keyword)} must be a whole number {reach}, not {value}")
     return int(value)

@@ -4,6 +4,7 @@ import re
 from numbers import Integral
 from typing import Literal, NamedTuple
 
+from ladderlab.core.counts import parse_count
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import option
 
@@ -45,10 +46,12 @@ def parse_span(span: Span, length: int, keyword: str) -> range:
             f"{name} {text} could mean two things: "
             f"write 0:{text} for the first {text}, or {text}:{int(text) + 1} for that one"
         )
-    match = re.fullmatch(r"([0-9]{0,15})\s*:\s*([0-9]{0,15})", ":" if text == "all" else text)
+    match = re.fullmatch(
+        r"([0-9][0-9e.,_]{0,19})?\s*:\s*([0-9][0-9e.,_]{0,19})?", ":" if text == "all" else text
+    )
     if not match:
         raise InputError(f"{name} must be A:B (from A, without B) or all, not {str(span)!r}")
-    start, stop = int(match[1] or 0), int(match[2] or length)
+    start, stop = parse_count(match[1] or "0", name), parse_count(match[2] or str(length), name)
     if stop > length or start >= length:
         raise InputError(f"{name} {text} goes past the end: there are {length:,}, so the most is 0:{length}")
     if start >= stop:

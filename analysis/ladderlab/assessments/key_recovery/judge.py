@@ -67,7 +67,7 @@ class Judge:
 
     def __post_init__(self) -> None:
         if self.step_samples is not None:
-            whole_number("step_samples", self.step_samples, 1)
+            object.__setattr__(self, "step_samples", whole_number("step_samples", self.step_samples, 1))
         if self.clone is not None:
             one_of("clone", self.clone, ("sim", "hardware"))
 

@@ -61,6 +61,8 @@ class SweepOptions(OptionGroup):
     def keywords(self) -> dict[str, Any]:
         if self.levels is None:
             return self.given()
+        if re.search(r"\d,0\d\d", self.levels):
+            raise InputError("in --levels a comma ends a number, so write ten thousand as 10000 or 1e4")
         try:
             return self.given() | {"levels": [float(word) for word in re.findall(r"[^\s,;]+", self.levels)]}
         except ValueError:
