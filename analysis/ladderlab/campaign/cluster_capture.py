@@ -67,9 +67,7 @@ def record_on_cluster(
             for attempt, rows in results:
                 for first in rows[:: manifest.shard_traces]:
                     index = first // manifest.shard_traces
-                    shards.Shard(attempt, manifest, index).path.rename(
-                        shards.Shard(path, manifest, index).path
-                    )
+                    files.rename(*(shards.Shard(folder, manifest, index).path for folder in (attempt, path)))
                 files.sync_folder(path / shards.FOLDER)
                 shutil.rmtree(attempt, ignore_errors=True)
                 yield len(rows)

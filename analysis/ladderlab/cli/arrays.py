@@ -1,5 +1,6 @@
 """The file of `--save`, which gets a number for each sample."""
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,10 @@ def array_path(path: Path, what: str) -> Path:
 def save_array(values: Any, path: Path) -> None:
     import numpy as np
 
-    from ladderlab.core.files import writing
+    from ladderlab.core.files import replacing
 
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb") as file:
-            np.save(file, values)
+    # NumPy's own writing to a file hides the reason of a failure, such as a full disk.
+    content = io.BytesIO()
+    np.save(content, values)
+    with replacing(path) as file:
+        file.write(content.getbuffer())

@@ -6,6 +6,7 @@ import io
 import os
 import pkgutil
 import re
+import signal
 import sys
 import traceback
 from collections.abc import Sequence
@@ -38,6 +39,14 @@ _ORDER = (
     "evaluate",
 )
 _SOURCE_FILE = re.compile(r"[^-].*\.(c|s|h|cc|cpp|asm|o|a)", re.IGNORECASE | re.DOTALL)
+
+
+class _Signalled(KeyboardInterrupt):
+    """A request to end from outside. It unwinds as Ctrl-C does, so that files and the scope are left tidy."""
+
+
+def _end_on(number: int, _: object) -> NoReturn:
+    raise _Signalled(number)
 
 
 def _show_version(wanted: bool) -> None:
@@ -76,7 +85,8 @@ def _explain(error: BaseException) -> tuple[str, int]:
     if isinstance(error, LadderlabError):
         return str(error), error.exit_status
     if isinstance(error, KeyboardInterrupt | typer.Abort):
-        return " ".join(["interrupted.", *getattr(error, "__notes__", ())]), ExitStatus.INTERRUPTED
+        status = 128 + error.args[0] if isinstance(error, _Signalled) else ExitStatus.INTERRUPTED
+        return " ".join(["interrupted.", *getattr(error, "__notes__", ())]), status
     if hasattr(error, "format_message"):  # Typer's usage errors, whose class differs between its versions
         context = getattr(error, "ctx", None)
         return (
@@ -133,4 +143,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Windows has no SIGHUP, and under nohup it must stay ignored.
+    for number in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, _end_on)
     sys.exit(int(run(sys.argv[1:])))

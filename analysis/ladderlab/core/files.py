@@ -7,7 +7,6 @@ import glob
 import json
 import math
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,7 +16,6 @@ import humanize
 import xxhash
 
 from ladderlab.core.errors import InputError, LadderlabError
-from ladderlab.core.wording import option
 
 PARTIAL = ".partial"
 """Ends the name of whatever is not committed yet. Readers pass over it."""
@@ -77,9 +75,21 @@ def sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
+def rename(old: Path, new: Path) -> None:
+    """Rename in one step. On Windows that fails for a moment while a virus scanner reads a new file."""
+    import tenacity  # It is slow to import, and most commands rename nothing.
+
+    tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(PermissionError),
+        wait=tenacity.wait_exponential(multiplier=0.02, max=0.5),
+        stop=tenacity.stop_after_attempt(10),
+        reraise=True,
+    )(os.replace, old, new)
+
+
 def commit(partial: Path) -> None:
     """Drop `PARTIAL` from the name of a file or folder, in one step."""
-    partial.replace(partial.with_name(partial.name.removesuffix(PARTIAL)))
+    rename(partial, partial.with_name(partial.name.removesuffix(PARTIAL)))
     sync_folder(partial.parent)
 
 
@@ -159,7 +169,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
         try:
             with _synced(partial, private) as file:
                 yield file
-            partial.replace(path)
+            rename(partial, path)
         finally:
             partial.unlink(missing_ok=True)
         sync_folder(path.parent)
@@ -176,31 +186,3 @@ def write_whole(path: Path, content: bytes, *, private: bool = False) -> None:
     """Write all of `content` or nothing."""
     with replacing(path, private=private) as file:
         file.write(content)
-
-
-@contextmanager
-def creating(*paths: Path) -> Iterator[Path]:
-    """A scratch folder in which to write files or folders with the names of `paths`, which share a parent.
-
-    They are moved to `paths`, in order, once all are written whole. Nothing is ever replaced.
-    """
-
-    def check_new() -> None:
-        for path in filter(os.path.lexists, paths):
-            raise InputError(
-                f"{path} exists, and is never overwritten: remove it, or choose another {option('out')}"
-            )
-
-    check_new()
-    folder = paths[-1].parent
-    with writing(paths[-1]):
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".ladderlab-", suffix=PARTIAL, dir=folder) as scratch:
-            yield Path(scratch)
-            for written in filter(Path.is_file, Path(scratch).rglob("*")):
-                with written.open("r+b") as file:
-                    os.fsync(file.fileno())
-            check_new()
-            for path in paths:
-                Path(scratch, path.name).rename(path)
-            sync_folder(folder)

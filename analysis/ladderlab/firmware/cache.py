@@ -11,6 +11,7 @@ from pathlib import Path
 import platformdirs
 
 from ladderlab.core.errors import BuildError
+from ladderlab.core.files import rename
 
 
 def cache_folder() -> Path:
@@ -32,7 +33,7 @@ def workspace() -> Iterator[Path]:
     """A private folder on the cache's disk, removed afterwards."""
     try:
         parent = cache_folder() / "work"
-        parent.mkdir(parents=True, exist_ok=True)
+        _make_folder(parent)
         folder = Path(tempfile.mkdtemp(dir=parent))
         try:
             yield folder
@@ -44,11 +45,22 @@ def workspace() -> Iterator[Path]:
         ) from error
 
 
+def _make_folder(folder: Path) -> None:
+    """Make a folder of the cache. A file that stands in its way there is damage, and is removed."""
+    if not folder.is_dir():
+        for path in (folder, *folder.parents):
+            if cache_folder() in path.parents and path.is_file():
+                path.unlink(missing_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+
+
 def publish(file: Path, entry: Path) -> Path:
     """Move a finished file from a workspace into the cache."""
-    entry.parent.mkdir(parents=True, exist_ok=True)
+    _make_folder(entry.parent)
+    if entry.is_dir():
+        shutil.rmtree(entry, ignore_errors=True)
     try:
-        os.replace(file, entry)
+        rename(file, entry)
     except PermissionError:
         # Windows cannot replace a file that another build has open. That one has the same content.
         if not entry.is_file():
@@ -63,6 +75,17 @@ def store(entry: Path, content: bytes) -> Path:
             (folder / "entry").write_bytes(content)
             publish(folder / "entry", entry)
     return entry
+
+
+def remember(entry: Path, content: bytes) -> None:
+    """Store content that cannot be checked against its name, behind a checksum for `recall`."""
+    store(entry, f"{digest(entry.name, content)}\n".encode() + content)
+
+
+def recall(entry: Path) -> bytes | None:
+    """What `remember` stored, unless it is missing or damaged."""
+    checksum, _, content = (read(entry) or b"").partition(b"\n")
+    return content if checksum == digest(entry.name, content).encode() else None
 
 
 def read(path: Path) -> bytes | None:

@@ -105,11 +105,11 @@ def generate(script: Path, folders: Sequence[Path] = (), arguments: Sequence[str
         return write_source(script.stem, _printed(script, folders, arguments))
     modules = (cache.read(module) or b"" for module in sorted(TARGETS.rglob("*.py")))
     key = cache.digest(str(script), *arguments, *modules)
-    entry = cache.cache_folder() / "scripts" / key
-    text = cache.read(entry)
-    if not text:
+    entry = cache.cache_folder() / "printed" / key
+    text = cache.recall(entry)
+    if text is None:
         text = _printed(script, [folder for folder in folders if folder.is_relative_to(TARGETS)], arguments)
-        cache.store(entry, text)
+        cache.remember(entry, text)
     return write_source(script.stem, text)
 
 
@@ -143,7 +143,7 @@ def compile_source(
     command = [*compiler.command, *_FLAGS, *flags, *folders, *compiler.options, "-c", str(source)]
     # A new header can hide another, or answer a __has_include, without any old file changing.
     headers = [str(path) for folder in (source.parent, *includes) for path in sorted(folder.glob("*.h"))]
-    recipe = cache.cache_folder() / "recipes" / cache.digest(compiler.version, text, *command, *headers)
+    recipe = cache.cache_folder() / "compiled" / cache.digest(compiler.version, text, *command, *headers)
     return _recall(recipe) or _compile(source, text, command, recipe)
 
 
@@ -169,13 +169,12 @@ def _object_path(name: str) -> Path:
 
 def _recall(recipe: Path) -> Path | None:
     """The object that this recipe gave last time, if it is intact and no included file has changed."""
-    try:
-        name, included = json.loads(cache.read(recipe) or b"")
-        built = _object_path(name)
-        files = {**included, built: name}
-    except (ValueError, TypeError):
+    if (known := cache.recall(recipe)) is None:
         return None
-    return built if all(_file_digest(path) == known for path, known in files.items()) else None
+    name, included = json.loads(known)
+    built = _object_path(name)
+    files = {**included, built: name}
+    return built if all(_file_digest(path) == digest for path, digest in files.items()) else None
 
 
 def _compile(source: Path, text: bytes, command: list[str], recipe: Path) -> Path:
@@ -191,7 +190,7 @@ def _compile(source: Path, text: bytes, command: list[str], recipe: Path) -> Pat
         # it saw when that file was saved meanwhile. Such an object is used once and not recalled.
         settled = all(os.path.isfile(path) and os.stat(path).st_mtime_ns < started for path in included)
         if settled and cache.read(source) == text and not re.search(rb"\.inc(lude|bin)\b", text):
-            cache.store(recipe, json.dumps([name, included]).encode())
+            cache.remember(recipe, json.dumps([name, included]).encode())
     return _object_path(name)
 
 

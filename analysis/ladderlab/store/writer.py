@@ -158,10 +158,12 @@ class Writer:
         """Remove what this writer created."""
         self._lock.release()
         with suppress(OSError):
-            for name in (manifests.NAME, ELF, MODEL, _LOCK):
+            # In this order, a kill at any point leaves what the next writer can take over.
+            shutil.rmtree(self.path / shards.FOLDER, ignore_errors=True)
+            files.rename(self.path / manifests.NAME, self.path / _STARTED)
+            shutil.rmtree(self.path / secret_files.FOLDER, ignore_errors=True)
+            for name in (ELF, MODEL, _STARTED, _LOCK):
                 (self.path / name).unlink(missing_ok=True)
-            for name in (shards.FOLDER, secret_files.FOLDER):
-                shutil.rmtree(self.path / name, ignore_errors=True)
             if not keep_folder:
                 self.path.rmdir()
 
@@ -174,3 +176,13 @@ class Writer:
         with suppress(OSError):
             if next(self.missing(), None) is None:
                 (self.path / _LOCK).unlink()
+
+
+def discard_unfinished_import(path: Path) -> None:
+    """Remove what a killed import left at `path`. It cannot be resumed, and its source is still there."""
+    # A writer removes its lock file once it has finished, so a whole import that lost a shard is safe.
+    if not ((path / _LOCK).is_file() and (path / manifests.NAME).is_file()):
+        return
+    with Writer.reopen(path) as writer:
+        if writer.manifest.origin == "imported" and next(writer.missing(), None) is not None:
+            writer.discard(keep_folder=True)

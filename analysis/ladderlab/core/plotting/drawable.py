@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ladderlab.core.errors import InputError
+from ladderlab.core.files import replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,11 +38,8 @@ class Drawable(ABC):
         """Write the plot as PNG, SVG or PDF, by the file's extension."""
         target = check_plot_path(path)
         figure = self.figure()
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            figure.savefig(target)
-        except OSError as error:
-            raise InputError(f"cannot save a plot as {target}: {error.strerror or error}") from error
+        with replacing(target) as file:
+            figure.savefig(file, format=target.suffix[1:].lower())
         return target
 
     def _repr_png_(self) -> bytes:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.core.errors import InputError
-from ladderlab.core.files import creating
 from ladderlab.core.progress import Progress
+from ladderlab.core.scratch import creating
 from ladderlab.store.capture import Capture
 from ladderlab.store.formats.cwp import data_folder
 from ladderlab.store.writer import check_space

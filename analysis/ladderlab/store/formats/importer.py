@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -21,6 +20,7 @@ from ladderlab.core.errors import InputError, warn
 from ladderlab.core.files import JSON_LIMIT, json_bytes, writing
 from ladderlab.core.operation import Operation
 from ladderlab.core.progress import Progress
+from ladderlab.core.scratch import scratch_folder
 from ladderlab.core.window import Span, Window, parse_span
 from ladderlab.core.wording import flag, option
 from ladderlab.operations.catalog import load_operation
@@ -36,7 +36,7 @@ from ladderlab.store.formats.source import Array, Reading, Source
 from ladderlab.store.manifest import Manifest
 from ladderlab.store.secrets import Secrets
 from ladderlab.store.shards import run_dtype
-from ladderlab.store.writer import Writer, check_space, check_unused, stored_bytes
+from ladderlab.store.writer import Writer, check_space, check_unused, discard_unfinished_import, stored_bytes
 
 # For each extension: the module, its function, and the options of `Reading` that it heeds.
 _CSV = ("csv_file", "read", ("column", "layout", "separator"))
@@ -212,17 +212,16 @@ def _settings(source: Source, name: str, scaling: Scaling, given: dict[str, floa
 @contextmanager
 def _scratch(out: Path) -> Iterator[Path]:
     """A temporary folder on the capture's disk, as the system's may be small or in memory."""
-    with writing(out):
-        check_unused(out)
-        out.absolute().parent.mkdir(parents=True, exist_ok=True)
-        try:
-            folder = tempfile.mkdtemp(prefix=".ladderlab-import-", dir=out.absolute().parent)
-        except PermissionError:
-            folder = tempfile.mkdtemp(prefix="ladderlab-import-")
-    try:
-        yield Path(folder)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+    with ExitStack() as stack:
+        with writing(out):
+            discard_unfinished_import(out)
+            check_unused(out)
+            out.absolute().parent.mkdir(parents=True, exist_ok=True)
+            try:
+                folder = stack.enter_context(scratch_folder(out.absolute().parent))
+            except PermissionError:
+                folder = stack.enter_context(scratch_folder(Path(tempfile.gettempdir())))
+        yield folder
 
 
 def import_files(
