@@ -1,10 +1,13 @@
-/* A batch of 15 division steps on the Cortex-M0. gcd.c defines the step and the types.
+/* A batch of 15 division steps on the Cortex-M0. gcd.h defines the step and the types.
  *
  * The steps depend only on the low 15 bits of f and g, so one word of each is enough. A row of the matrix
  * is one word too: its left entry plus 2^16 times its right entry.
  */
 #include "../common/cortex_m/routine.inc"
 
+#ifndef SECOND
+#define SECOND 32 /* the offset of a pair's second number */
+#endif
 #define ZETA_OFFSET 16 /* in a transition */
 
 /* Three steps in each of five rounds take 76 bytes less than five in each of three, and 12 cycles more. */
@@ -65,7 +68,7 @@
 routine gcd_divsteps
     mov     r8, r1
     ldr     r4, [r0]
-    ldr     r5, [r0, #32]
+    ldr     r5, [r0, #SECOND]
     ldr     r0, [r1, #ZETA_OFFSET]
     movs    r6, #1
     lsls    r7, r6, #16

@@ -1,4 +1,7 @@
 /* Opens and closes an assembly routine. Each has its own section, so the linker drops those not called. */
+#ifndef ROUTINE_INC
+#define ROUTINE_INC
+
     .syntax unified
     .thumb
 
@@ -13,3 +16,5 @@
 .macro end_routine name
     .size \name, . - \name
 .endm
+
+#endif

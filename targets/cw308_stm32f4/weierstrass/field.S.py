@@ -3,9 +3,21 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from arm_code import (
+    INCLUDE,
+    MASK_SHIFTS,
+    ONE_OPERAND,
+    SWAP_OPERANDS,
+    TWO_OPERANDS,
+    WORD,
+    WORDS,
+    Body,
+    Value,
+    routine,
+)
 from prime import BITS, PRIME, digits
-from products import WORDS, clear_low_half, product, square
-from straight_line import RETURN_CYCLES, WORD, Body, Code, Value, assemble, routine
+from products import clear_low_half, product, square
+from straight_line import RETURN_CYCLES, Code, assemble
 
 STRIP_WIDTHS = (3, 4, 5)
 """A row of a product needs two registers for each word of its strip, and three more."""
@@ -24,10 +36,9 @@ def carry_less_one(code: Code, any_value: Value) -> Value:
 
 
 def add_masked_prime(code: Code, number: list[Value], mask: Value) -> list[Value]:
-    """Adds p if `mask` is all ones. Each digit of p is a run of ones at one end, and so a shifted mask."""
+    """Adds p if `mask` is all ones."""
     shifted = {0: "#0", WORD: "{2}"}
-    for shift in range(1, 32):
-        shifted |= {WORD >> shift: f"{{2}}, lsr #{shift}", WORD << shift & WORD: f"{{2}}, lsl #{shift}"}
+    shifted |= {digit: f"{{2}}, {name} #{shift}" for digit, (name, shift) in MASK_SHIFTS.items()}
     return [
         code.compute(f"{'adcs' if i else 'adds'} {{0}}, {{1}}, {shifted[digit]}", word, mask)
         for i, (word, digit) in enumerate(zip(number, digits(PRIME, 32), strict=True))
@@ -121,13 +132,13 @@ def point_cswap() -> Body:
     return Body([*lines, "bx lr"], "r0-r11", len(lines) + 4 * WORDS + RETURN_CYCLES)
 
 
-TWO_OPERANDS = "fe *r, const fe *a, const fe *b"
+TIMINGS = {"m4": 0}
 REDUCTIONS = (reduce_by_adding, reduce_by_subtracting)
 PRODUCTS = [partial(fe_mul, width, reduce) for width in STRIP_WIDTHS for reduce in REDUCTIONS]
 
-print('#include "../common/cortex_m/routine.inc"')
-print(routine("fe_add", TWO_OPERANDS, fastest(fe_add)))
-print(routine("fe_sub", TWO_OPERANDS, fastest(fe_sub)))
-print(routine("fe_mul", TWO_OPERANDS, fastest(*PRODUCTS)))
-print(routine("fe_sqr", "fe *r, const fe *a", fastest(*(partial(fe_sqr, reduce) for reduce in REDUCTIONS))))
-print(routine("point_cswap", "point *p, point *q, unsigned swap", point_cswap()))
+print(INCLUDE)
+print(routine("fe_add", TWO_OPERANDS, fastest(fe_add), TIMINGS))
+print(routine("fe_sub", TWO_OPERANDS, fastest(fe_sub), TIMINGS))
+print(routine("fe_mul", TWO_OPERANDS, fastest(*PRODUCTS), TIMINGS))
+print(routine("fe_sqr", ONE_OPERAND, fastest(*(partial(fe_sqr, reduce) for reduce in REDUCTIONS)), TIMINGS))
+print(routine("point_cswap", SWAP_OPERANDS, point_cswap(), TIMINGS))

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 
-from prime import BITS, digits
-from straight_line import WORD, Code, Value
-
-WORDS = BITS // 32
+from arm_code import WORD, WORDS, Value
+from prime import digits
+from straight_line import Code
 
 
 class Columns:

@@ -8,27 +8,14 @@ import re
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 
+from arm_code import WORD, Body, Statement, Statements, Value
+
 REGISTERS = tuple(f"r{number}" for number in range(13))
-WORD = (1 << 32) - 1
 RETURN_CYCLES = 4
 FRAME_CYCLES = 5
 """What a frame adds: it pushes lr, moves sp twice, and returns by a load."""
 ALWAYS_WIDE = re.compile(r"um|mul|movw|movt|(adc|sbc)s? \w+, \w+, #")
 """These instructions have 32 bits anyway, and the assembler refuses to be told so."""
-
-
-class Value:
-    """A word that one instruction makes."""
-
-
-@dataclass
-class _Statement:
-    text: str
-    """The instruction, with {0}, {1} and so on for the registers of its results and then of its operands."""
-    results: tuple[Value, ...]
-    operands: tuple[Value, ...]
-    in_place: int
-    """So many of the first operands are overwritten by the results, and so are not in the text."""
 
 
 @dataclass
@@ -54,23 +41,8 @@ class _Instruction:
 
 
 @dataclass
-class Code:
-    """A routine in the making. It must load all its inputs before it stores a result."""
-
-    arguments: tuple[Value, ...] = field(default_factory=lambda: (Value(), Value(), Value()))
-    statements: list[_Statement] = field(default_factory=list)
+class Code(Statements):
     _constants: dict[int, Value] = field(default_factory=dict)
-
-    def emit(self, text: str, *operands: Value, results: int = 1, in_place: int = 0) -> tuple[Value, ...]:
-        made = tuple(Value() for _ in range(results))
-        self.statements.append(_Statement(text, made, operands, in_place))
-        return made
-
-    def compute(self, text: str, *operands: Value) -> Value:
-        return self.emit(text, *operands)[0]
-
-    def load(self, pointer: Value, index: int) -> Value:
-        return self.compute(f"ldr {{0}}, [{{1}}, #{4 * index}]", pointer)
 
     def store(self, pointer: Value, words: list[Value]) -> None:
         for index, word in enumerate(words):
@@ -152,7 +124,7 @@ class _Allocation:
         after_loads = (place for place in places if self.instructions[place - 1].is_load)
         self.instructions.insert(max(after_loads, default=end), instruction)
 
-    def _translate(self, statement: _Statement) -> None:
+    def _translate(self, statement: Statement) -> None:
         operands = statement.operands
         for value in operands:
             if value not in self._held:
@@ -184,14 +156,6 @@ class _Allocation:
         self._append(_Instruction(text, tuple(written), tuple(read)))
 
 
-@dataclass(frozen=True)
-class Body:
-    lines: list[str]
-    clobbers: str
-    cycles: int
-    """Under the timing `m4`, with the return."""
-
-
 def assemble(code: Code) -> Body:
     """Uses lr and a stack frame only if the other registers are too few."""
     allocation = _Allocation(code, REGISTERS)
@@ -212,15 +176,3 @@ def assemble(code: Code) -> Body:
     written = {register for instruction in instructions for register in instruction.written}
     clobbers = ", ".join(register for register in (*REGISTERS, "lr") if register in written)
     return Body([*before, *(instruction.wide for instruction in instructions), *after], clobbers, cycles)
-
-
-def routine(name: str, parameters: str, body: Body) -> str:
-    lines = "\n".join("    {:8}{}".format(*line.split(" ", 1)) for line in body.lines)
-    return f"""
-/* void {name}({parameters})
- * Clobbers: {body.clobbers}
- * Cycles: {body.cycles} (m4)
- */
-routine {name}
-{lines}
-end_routine {name}"""
