@@ -30,8 +30,16 @@ uint8_t ladder_key_is_valid(const uint8_t key[OPERATION_KEY_BYTES]);
 void ladder_key_load(const uint8_t key[OPERATION_KEY_BYTES]);
 void ladder_result_join(uint8_t out[OPERATION_OUTPUT_BYTES]);
 
-/* Outside code, for which LADDER_STEPS is 0, is set up by this before the trigger rises. */
+/* Outside code has LADDER_STEPS 0. The first runs after a reset, and the second before the trigger rises. */
+void harness_start(void);
 void harness_prepare(uint8_t out[OPERATION_OUTPUT_BYTES]);
+
+/* With HARNESS_ANY_CALL, own/any_call.c has the buffers, and a run is these four in place of
+ * harness_prepare() and the function. The trigger is high for harness_call() alone. */
+void harness_take_point(uint32_t start, const uint8_t *bytes, uint8_t count);
+uint8_t harness_set_up(void);
+void harness_call(void);
+uint8_t harness_release(void);
 
 /* The ladder steps that the host wants to see. All zero is a whole run with the trigger low. */
 extern struct window {

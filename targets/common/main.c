@@ -48,6 +48,32 @@ __attribute__((noinline)) void harness_split_key(void)
 }
 #endif
 
+#ifdef HARNESS_ANY_CALL
+/* Where the last part of a key or a point starts. That part comes with the command 'k' or 'p'. */
+#define LAST_PART(size) ((uint32_t)((size) ? (size) - 1 : 0) / SERIAL_PART_BYTES * SERIAL_PART_BYTES)
+
+static uint8_t run(const uint8_t *payload)
+{
+    if (!has_key)
+        return STATUS_NO_KEY;
+    if (LADDER_RANDOMIZED && !has_seed)
+        return STATUS_NO_SEED;
+    has_seed = 0;
+    uint32_t start = LAST_PART(OPERATION_POINT_BYTES);
+    harness_take_point(start, payload, (uint8_t)(OPERATION_POINT_BYTES - start));
+    random_restart();
+    uint8_t status = harness_set_up();
+    if (status != STATUS_OK)
+        return status;
+
+    hal_trigger(triggers_whole_run);
+    harness_call();
+    hal_trigger(0);
+    return harness_release();
+}
+#else
+#define LAST_PART(size) 0
+
 static inline void release(uint8_t output[OPERATION_OUTPUT_BYTES])
 {
 #if LADDER_KEY == LADDER_KEY_SHARES
@@ -94,6 +120,12 @@ static uint8_t run(const uint8_t *payload)
         release(output);
     return status;
 }
+#endif
+
+enum {
+    KEY_REQUEST_BYTES = OPERATION_KEY_BYTES - LAST_PART(OPERATION_KEY_BYTES),
+    POINT_REQUEST_BYTES = OPERATION_POINT_BYTES - LAST_PART(OPERATION_POINT_BYTES),
+};
 
 static uint8_t store(uint8_t *secret, uint8_t size, uint8_t *is_set, const uint8_t *payload)
 {
@@ -110,7 +142,7 @@ static uint8_t store_key(const uint8_t *payload)
     if (!ladder_key_is_valid(payload))
         return STATUS_BAD_KEY;
 #endif
-    return store(harness_key, sizeof harness_key, &has_key, payload);
+    return store(harness_key + LAST_PART(OPERATION_KEY_BYTES), KEY_REQUEST_BYTES, &has_key, payload);
 }
 
 static uint8_t reply(const char *text)
@@ -123,6 +155,21 @@ static uint16_t little_endian(const uint8_t *bytes)
 {
     return (uint16_t)(bytes[0] | (unsigned)bytes[1] << 8);
 }
+
+#ifdef HARNESS_ANY_CALL
+static uint8_t store_part(uint8_t is_key, const uint8_t *payload)
+{
+    uint32_t start = (uint32_t)little_endian(payload) * SERIAL_PART_BYTES;
+    uint32_t last = is_key ? LAST_PART(OPERATION_KEY_BYTES) : LAST_PART(OPERATION_POINT_BYTES);
+    if (start >= last)
+        return STATUS_BAD_LENGTH;
+    if (is_key)
+        memcpy(harness_key + start, payload + 2, SERIAL_PART_BYTES);
+    else
+        harness_take_point(start, payload + 2, SERIAL_PART_BYTES);
+    return STATUS_OK;
+}
+#endif
 
 static uint8_t serve(const serial_request *request)
 {
@@ -137,11 +184,11 @@ static uint8_t serve(const serial_request *request)
 
     switch (command) {
     case 'k':
-        return length == sizeof harness_key ? store_key(payload) : STATUS_BAD_LENGTH;
+        return length == KEY_REQUEST_BYTES ? store_key(payload) : STATUS_BAD_LENGTH;
     case 's':
         return length == sizeof random_seed ? store(random_seed, length, &has_seed, payload) : STATUS_BAD_LENGTH;
     case 'p':
-        return length == OPERATION_POINT_BYTES ? run(payload) : STATUS_BAD_LENGTH;
+        return length == POINT_REQUEST_BYTES ? run(payload) : STATUS_BAD_LENGTH;
     case 't':
         if (length != 5)
             return STATUS_BAD_LENGTH;
@@ -150,8 +197,16 @@ static uint8_t serve(const serial_request *request)
         return reply(firmware_identity);
     case 'v':
         return reply("\x03");
+#ifdef HARNESS_ANY_CALL
+    case 'K':
+    case 'P':
+        return length == SERIAL_MAX_REQUEST ? store_part(command == 'K', payload) : STATUS_BAD_LENGTH;
+    case 'w':
+        return reply("vw\x01ksptiKP");
+#else
     case 'w':
         return reply("vw\x01kspti");
+#endif
     default:
         return STATUS_UNKNOWN_COMMAND;
     }
@@ -162,6 +217,9 @@ int main(void)
     static serial_request request;
 
     hal_init();
+#if LADDER_STEPS == 0
+    harness_start();
+#endif
     set_window(WINDOW_WHOLE, 0, 0);
     for (;;) {
         uint8_t status = serial_receive(&request);

@@ -9,8 +9,14 @@
 
 #include "operation.h"
 
+#ifdef HARNESS_ANY_CALL
+/* A longer key or point comes in parts of this size, each but the last after its 16-bit index. */
+#define SERIAL_PART_BYTES 128
+#define SERIAL_MAX_REQUEST (2 + SERIAL_PART_BYTES)
+#else
 /* No key and no seed is longer than a point. */
 #define SERIAL_MAX_REQUEST OPERATION_POINT_BYTES
+#endif
 #define SERIAL_MAX_REPLY 100
 
 typedef struct {

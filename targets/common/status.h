@@ -18,6 +18,8 @@ enum {
     STATUS_ON_TWIST = 0x21,
     STATUS_FAULT_DETECTED = 0x22,
     STATUS_OFF_CURVE = 0x23,
+    STATUS_REFUSED = 0x24,
+    STATUS_SETUP_FAILED = 0x25,
 };
 
 #endif

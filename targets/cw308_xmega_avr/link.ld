@@ -17,6 +17,7 @@ SECTIONS {
     /* LD cannot reach flash, so constants are copied to RAM too. */
     .data : {
         __data_start = .;
+        INCLUDE constructors.ld
         *(.rodata .rodata.* .data .data.*)
         __data_end = .;
     } > ram AT > flash

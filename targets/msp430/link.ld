@@ -25,6 +25,7 @@ SECTIONS {
 
     .data : ALIGN(2) {
         __data_start = .;
+        INCLUDE constructors.ld
         *(.data .data.*)
         . = ALIGN(2);
         __data_end = .;

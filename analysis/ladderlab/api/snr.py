@@ -14,7 +14,7 @@ from ladderlab.store import Capture, open_capture
 def snr(
     capture: PathLike | Capture | None = None,
     *,
-    partition: str = "swap",
+    partition: str | None = None,
     firmware: Firmware | None = None,
     target: PathLike | None = None,
     curve: str | None = None,
@@ -44,11 +44,13 @@ def snr(
     Give a `capture` that has its secret/ folder, or the options of `ladderlab.capture`: then each run gets a
     random key, and no trace is stored. For the swap the steps of the window are pooled, and `.snr` has the
     samples of one step. A key byte has a class for each of its values, and takes up to 131,072 samples.
+    The default is the swap, or on outside code the byte that a simulated trace of the window shows best.
 
     The ratio shows where a value leaks, and how much. It is blind to a masked value and has no control, so a
     small one is no verdict: `ladderlab.tvla` gives those. `ladderlab.signal.snr` takes any arrays and labels.
     """
     options = locals()
-    value, stored = named_value(partition), None if capture is None else open_capture(capture)
+    value = None if partition is None else named_value(partition)
+    stored = None if capture is None else open_capture(capture)
     with open_workers(jobs, None, progress) as workers:
         return measure_snr(value, stored, options, workers)

@@ -65,6 +65,12 @@ def require_accepted(inputs: Inputs, replies: Replies) -> None:
     """Raise, with the firmware's reason, unless every run ended well or stopped where it was asked to."""
     for row in np.flatnonzero((replies.status != Status.OK) & (replies.status != Status.STOPPED))[:1]:
         status, point = int(replies.status[row]), inputs.points[row].tobytes().hex()
+        if status == Status.REFUSED:
+            raise InputError(
+                f"the function returned an error{f' for the point {point}' * bool(point)}. See that "
+                f"{option('returns')} is its convention, that {option('args')} is its signature, and that "
+                f"it needs no {option('setup')}"
+            )
         if status in BAD_POINT:
             raise InputError(
                 f"the firmware refused the point {point}: {reason(status)}. "

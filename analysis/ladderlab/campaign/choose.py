@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from ladderlab.core.arguments import given
-from ladderlab.core.errors import InputError
+from ladderlab.core.errors import InputError, SimulationError
 from ladderlab.core.window import Span, Window, parse_span
 from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.recipe import Recipe
 from ladderlab.rigs.scopes import attached_target
 from ladderlab.rigs.sim.preflight import require_generator, run_cycles
+from ladderlab.rigs.sim.simulator import Simulator
 
 SHORTCUTS = ("target", "curve", "variant", "validate")
 """The keywords that name one of our firmwares, in place of `firmware`."""
@@ -20,6 +22,8 @@ SHORTCUTS = ("target", "curve", "variant", "validate")
 _DEFAULT_STEPS = 8
 # Outside code marks no steps. A 32nd of its run is some nine steps, and a 16th is well past its set-up.
 _DEFAULT_START_SHARE, _DEFAULT_LENGTH_SHARE = 16, 32
+_SHORT_RUN = 100_000
+"""A function that is no key agreement is recorded whole by default, if it takes at most so many cycles."""
 
 
 def built(recipe: Recipe) -> Firmware:
@@ -27,6 +31,9 @@ def built(recipe: Recipe) -> Firmware:
     firmware = recipe.build()
     if firmware.own and firmware.own.rng_function:
         require_generator(firmware)
+    if firmware.own and firmware.own.setup:
+        with suppress(SimulationError):  # the job that runs this code reports its crash
+            Simulator(firmware, jobs=1).require_setup()
     return firmware
 
 
@@ -68,6 +75,8 @@ def choose_window(firmware: Firmware, steps: Span | None, cycles: Span | None, t
         )
     total = run_cycles(firmware, timing)
     if steps is None and cycles is None:
+        if not firmware.operation.is_checked and total <= _SHORT_RUN:
+            return Window(0, total, "cycles")
         start = total // _DEFAULT_START_SHARE
         return Window(start, start + max(1, total // _DEFAULT_LENGTH_SHARE), "cycles")
     span = parse_span("all" if cycles is None else cycles, total, "cycles")

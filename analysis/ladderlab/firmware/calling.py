@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, Literal, cast, get_args
@@ -12,7 +12,7 @@ from pydantic import ConfigDict, NonNegativeInt
 
 from ladderlab.core.arguments import one_of
 from ladderlab.core.errors import InputError
-from ladderlab.core.operation import Operation, Role
+from ladderlab.core.operation import Operation
 from ladderlab.core.schema import Document, Schema
 from ladderlab.core.wording import flag, option
 from ladderlab.firmware.names import MAX_LENGTH
@@ -30,6 +30,8 @@ from ladderlab.firmware.variant import Variant
 PREFIX = "ladderlab_"
 """This stands before the harness's symbols, which would otherwise clash with those of outside code."""
 BUFFERS = ("out", "scalar", "point")
+ALIAS = PREFIX + "own_"
+"""This stands before the global name that we give to something static in outside code."""
 RNG_TYPES = {"buffer": "uint8_t *", "length": "size_t", "length64": "uint64_t", "context": "void *"}
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,254}")
@@ -90,8 +92,13 @@ class External(Document):
         title = f"{function}, from {flag(self.kind)}"
         return Variant(function[:MAX_LENGTH], title, 0, bool(self.rng_function), "key", operation=operation)
 
-    def arguments(self, addresses: Mapping[str, int]) -> list[int]:
-        return [addresses[word] if word in BUFFERS else int(word) for word in self.args]
+    @property
+    def is_plain(self) -> bool:
+        """Whether the call has the three buffers of a key agreement, at most a small number, and no more."""
+        numbers = [word for word in self.args if word not in BUFFERS]
+        is_small = len(numbers) <= 1 and all(word.isdecimal() and int(word) < 1 << 16 for word in numbers)
+        has_buffers = all(self.args.count(word) == 1 for word in BUFFERS)
+        return has_buffers and is_small and not self.beyond_arguments
 
     @classmethod
     def from_json(cls, table: Any, where: str) -> External:
@@ -125,12 +132,6 @@ class ExternalDescription(Schema):
         secret = KeyPlace(**self.secret.model_dump()) if self.secret else None
         calling = (self.returns, self.setup, secret)
         return External(self.kind, args, self.rng_function, rng_args, flags, self.hook_offset, *calling)
-
-
-def buffer_sizes(operation: Operation) -> dict[str, int]:
-    """The bytes of each of the `BUFFERS`."""
-    roles: tuple[Role, ...] = ("output", "secret", "public")
-    return dict(zip(BUFFERS, map(operation.size, roles), strict=True))
 
 
 def parse_rng_args(given: Words | None) -> tuple[str, ...]:

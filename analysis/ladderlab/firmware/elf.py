@@ -16,6 +16,7 @@ from ladderlab.firmware.code import Code
 from ladderlab.firmware.cores import Core, all_cores, cores_of
 from ladderlab.firmware.inlined import SECTIONS, Inlined, read_inlined
 from ladderlab.firmware.lines import Span, read_spans
+from ladderlab.firmware.result_type import ResultType, read_result_types
 
 _T = TypeVar("_T")
 
@@ -117,6 +118,11 @@ class Program:
         around = (each for each in self._inlined[first:stop] if address < each.stop)
         return sorted(around, key=lambda each: -each.depth)
 
+    def result_type(self, function: str) -> ResultType | None:
+        """What the function returns, if the debug information says so, and says it only one way."""
+        kinds = {kind for name, kind in self._result_types if name == function}
+        return kinds.pop() if len(kinds) == 1 else None
+
     def function_start(self, address: int) -> int | None:
         """Where the function that holds `address` starts, if a symbol says so."""
         symbol = self._function_at(address)
@@ -212,6 +218,10 @@ class Program:
         return self._debug(
             partial(read_inlined, first_size=first.size if first else 0), SECTIONS, _MAX_ENTRY_BYTES
         )
+
+    @cached_property
+    def _result_types(self) -> list[tuple[str, ResultType]]:
+        return self._debug(read_result_types, SECTIONS, _MAX_ENTRY_BYTES)
 
     def _debug(
         self, read: Callable[[dict[str, bytes]], list[_T]], names: Sequence[str], most: int

@@ -7,17 +7,19 @@ arguments, our generator's state and the stack go above the image's data.
 from __future__ import annotations
 
 import os
-from itertools import accumulate
 
 from ladderlab.core.errors import InputError
 from ladderlab.core.operation import Operation
-from ladderlab.firmware.calling import PREFIX, External, buffer_sizes
+from ladderlab.core.wording import option
+from ladderlab.firmware.calling import PREFIX, External
 from ladderlab.firmware.catalog import Target
 from ladderlab.firmware.elf import Location, Program
 from ladderlab.firmware.memory_map import MemoryMap
+from ladderlab.firmware.placement import Placement
 
 HOOK_ENTRY = PREFIX + "hook"
 HOOK_FLASH, HOOK_RAM = 4096, 128
+_LEAST_STACK = 64
 
 
 class ForeignProgram(Program):
@@ -28,8 +30,7 @@ class ForeignProgram(Program):
     ram: range
     ram_segments: list[tuple[int, bytes]]
     stack: range
-    buffers: dict[str, int]
-    """The address of each argument."""
+    """The buffers of the arguments start where it stops."""
     hook_flash: int
     hook_ram: int
 
@@ -38,9 +39,10 @@ class ForeignProgram(Program):
     ) -> None:
         super().__init__(path)
         self._core = target.core
-        self.memory = memory = MemoryMap(self, target, function)
+        buffers = Placement(own.signature(operation)).size
+        self.memory = memory = MemoryMap(self, target, function, 0 if own.is_plain else buffers)
         self.segments, self.ram_segments, self.ram = memory.flash_segments, memory.ram_segments, memory.ram
-        self._place_arguments(buffer_sizes(operation))
+        self._place_arguments(buffers)
         replaced = own.rng_function if own.rng_function and self.has(own.rng_function) else function
         self.hook_flash = memory.add_flash(HOOK_FLASH, near=self.symbol(replaced))
         self.flash = memory.flash
@@ -52,14 +54,14 @@ class ForeignProgram(Program):
         in_hook = self._hook is not None and 0 <= address - self.hook_flash < HOOK_FLASH
         return self._hook.locate(address) if self._hook and in_hook else super().locate(address)
 
-    def _place_arguments(self, sizes: dict[str, int]) -> None:
+    def _place_arguments(self, buffers: int) -> None:
         self.hook_ram = (self.ram.stop - HOOK_RAM) & ~7
-        self.buffers = {
-            name: self.hook_ram - depth for name, depth in zip(sizes, accumulate(sizes.values()), strict=True)
-        }
-        self.stack = range(self.memory.free.start, min(self.buffers.values()))
-        if not self.stack:
-            raise InputError(f"the data of {self.path} leaves no RAM for the arguments and the stack")
+        self.stack = range(self.memory.free.start, self.hook_ram - buffers)
+        if len(self.stack) < _LEAST_STACK:
+            raise InputError(
+                f"the data of {self.path} leaves {len(self.memory.free):,} bytes of RAM, in which the "
+                f"{buffers:,} of the buffers of {option('args')} and a stack do not fit"
+            )
 
     def _attach(self, hook: Program, name: str) -> None:
         """Add our generator, and make the image's own jump to it."""

@@ -1,6 +1,6 @@
 """The calls that a compiler inlined, from DWARF's entries, versions 2 to 5."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 from ladderlab.firmware.dwarf import Reader
@@ -52,18 +52,23 @@ class Inlined(NamedTuple):
     line: int
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     tag: int
     depth: int
     attributes: _Attributes
     unit: "_Unit"
 
+    def target(self, attribute: int) -> int:
+        """The offset of the entry that this attribute refers to, or -1 without it."""
+        form, offset = self.attributes.get(attribute, (_FAR_REFERENCE, -1))
+        return offset + (0 if form == _FAR_REFERENCE else self.unit.start)
+
 
 class _Unit:
     """One compilation unit. `reader` is left after it."""
 
-    def __init__(self, reader: Reader, sections: Mapping[str, bytes]) -> None:
-        self.sections, self.start = sections, reader.position
+    def __init__(self, reader: Reader, sections: Mapping[str, bytes], tags: Container[int]) -> None:
+        self.sections, self.start, self._tags = sections, reader.position, tags
         stop = reader.fixed(4) + reader.position
         self.version = reader.fixed(2)
         if self.version >= 5:
@@ -73,6 +78,10 @@ class _Unit:
         self.entries = dict(self._read(reader, stop, _abbreviations(self._at("abbrev", table))))
         self._own = next(iter(self.entries.values())).attributes if self.entries else {}
         self.files = read_files(sections, self._own[_LINES][1]) if _LINES in self._own else {}
+
+    def own(self, attribute: int) -> int:
+        """The number of one of the unit's own attributes, or 0."""
+        return self._own.get(attribute, (0, 0))[1]
 
     def address(self, form: int, number: int) -> int:
         if form not in _ADDRESS_INDICES:
@@ -126,8 +135,8 @@ class _Unit:
 
     def _read(
         self, reader: Reader, stop: int, shapes: dict[int, tuple[int, int, list[tuple[int, int, int]]]]
-    ) -> Iterator[tuple[int, _Entry]]:
-        """The unit's own entry, and those of functions and inlined calls, by their offsets."""
+    ) -> Iterator[tuple[int, Entry]]:
+        """The unit's own entry, and those with one of its tags, by their offsets."""
         depth = 0
         while (offset := reader.position) < stop:
             if not (code := reader.leb128()):
@@ -135,8 +144,8 @@ class _Unit:
                 continue
             tag, has_children, fields = shapes[code]
             attributes = {name: (form, self._number(reader, form, fixed)) for name, form, fixed in fields}
-            if tag in (_INLINED, _FUNCTION) or not depth:
-                yield offset, _Entry(tag, depth, attributes, self)
+            if tag in self._tags or not depth:
+                yield offset, Entry(tag, depth, attributes, self)
             depth += has_children
 
     def _number(self, reader: Reader, form: int, fixed: int) -> int:
@@ -165,14 +174,20 @@ def _abbreviations(reader: Reader) -> dict[int, tuple[int, int, list[tuple[int, 
     return shapes
 
 
+def read_entries(sections: Mapping[str, bytes], tags: Container[int]) -> dict[int, Entry]:
+    """Each unit's own entry and those with these tags, by their offsets. Damaged entries raise an error."""
+    reader, entries = Reader(sections.get(".debug_info", b"")), dict[int, Entry]()
+    while reader:
+        entries |= _Unit(reader, sections, tags).entries
+    return entries
+
+
 def read_inlined(sections: Mapping[str, bytes], first_size: int) -> list[Inlined]:
     """Every stretch of inlined code, in order of address. Damaged entries raise an error.
 
     A linker leaves the functions that it dropped at address 0. The real one there has `first_size` bytes.
     """
-    reader, entries = Reader(sections.get(".debug_info", b"")), dict[int, _Entry]()
-    while reader:
-        entries |= _Unit(reader, sections).entries
+    entries = read_entries(sections, (_INLINED, _FUNCTION))
     found, is_dropped = [], False
     for entry in entries.values():
         _, depth, attributes, unit = entry
@@ -180,18 +195,17 @@ def read_inlined(sections: Mapping[str, bytes], first_size: int) -> list[Inlined
             is_dropped = any(start == 0 and stop != first_size for start, stop in unit.ranges(attributes))
         elif entry.tag == _INLINED and not is_dropped:
             file, line = (attributes.get(name, (0, 0))[1] for name in (_CALL_FILE, _CALL_LINE))
-            call = _name(entry, entries), unit.files.get(file, "?"), line
+            call = name_of(entry, entries), unit.files.get(file, "?"), line
             found += [
                 Inlined(start, stop, depth, *call) for start, stop in unit.ranges(attributes) if start < stop
             ]
     return sorted(found)
 
 
-def _name(entry: _Entry, entries: Mapping[int, _Entry]) -> str:
+def name_of(entry: Entry, entries: Mapping[int, Entry]) -> str:
     for _ in range(_MOST_LINKS):
         attributes = entry.attributes
         if name := attributes.get(_LINKAGE_NAME) or attributes.get(_NAME):
             return entry.unit.text(*name)
-        form, offset = attributes.get(_ORIGIN) or attributes.get(_SPECIFICATION, (_FAR_REFERENCE, -1))
-        entry = entries.get(offset + (0 if form == _FAR_REFERENCE else entry.unit.start), entry)
+        entry = entries.get(entry.target(_ORIGIN if _ORIGIN in attributes else _SPECIFICATION), entry)
     return "?"

@@ -18,6 +18,8 @@ MAX_PAYLOAD = 249
 _FRAMING_BYTES = 5
 """What a target's frame adds to its payload: a distance, the command, the length, the CRC and a zero."""
 ACK_BYTES = _FRAMING_BYTES + 1
+PART_BYTES, REPLY_BYTES = 128, 100
+"""A longer key or point is sent in parts of the first size, and a longer output in frames of the second."""
 
 
 class Mode(IntEnum):
@@ -47,6 +49,8 @@ class Status(IntEnum):
     ON_TWIST = 0x21
     FAULT_DETECTED = 0x22
     OFF_CURVE = 0x23
+    REFUSED = 0x24
+    SETUP_FAILED = 0x25
     GARBLED = 0xFF
     """The host's own verdict on a reply that it cannot read."""
 
@@ -56,8 +60,8 @@ class Status(IntEnum):
 
     @property
     def is_refusal(self) -> bool:
-        """Whether a check of the validation withheld the output."""
-        return self in (*BAD_POINT, Status.FAULT_DETECTED)
+        """Whether a check of the validation, or an error return, withheld the output."""
+        return self in (*BAD_POINT, Status.FAULT_DETECTED, Status.REFUSED)
 
 
 BAD_POINT = (Status.LOW_ORDER, Status.ON_TWIST, Status.OFF_CURVE)
@@ -81,6 +85,8 @@ _REASONS = {
     Status.LOW_ORDER: "the point has low order",
     Status.ON_TWIST: "the point lies on the twist, not on the curve",
     Status.FAULT_DETECTED: "a check after the ladder failed, so the result was withheld",
+    Status.REFUSED: "the function returned an error",
+    Status.SETUP_FAILED: "the set-up function returned an error",
     Status.GARBLED: "the reply was incomplete or damaged",
 }
 
@@ -147,20 +153,42 @@ def encode_frame(command: int | str, payload: bytes = b"", subcommand: int = 0) 
 
 
 def request_frames(keys: Rows, points: Rows, seeds: Rows, mode: int, first: int, last: int) -> list[Rows]:
-    """The four requests of each run: window, key, seed and point. A board answers each before the next."""
+    """The requests of each run: window, key, seed and point. A board answers each before the next."""
     window = np.frombuffer(encode_frame("t", struct.pack("<BHH", mode, first, last)), np.uint8)
     return [
         np.broadcast_to(window, (len(keys), len(window))),
-        _frames((1, 2), keys),
+        *_in_parts(keys, "K", (1, 2)),
         _frames((ord("s"), 0), seeds),
-        _frames((1, 1), points),
+        *_in_parts(points, "P", (1, 1)),
     ]
+
+
+def _leading_parts(size: int) -> int:
+    return max(size - 1, 0) // PART_BYTES
+
+
+def _in_parts(rows: Rows, command: str, last: tuple[int, int]) -> list[Rows]:
+    """Each part but the last goes with `command`, after its index."""
+    count, parts = len(rows), _leading_parts(rows.shape[1])
+    final = _frames(last, rows[:, parts * PART_BYTES :])
+    if not parts:
+        return [final]
+    payloads = np.empty((parts, count, 2 + PART_BYTES), np.uint8)
+    payloads[:, :, :2] = np.arange(parts, dtype="<u2").view(np.uint8).reshape(parts, 1, 2)
+    payloads[:, :, 2:] = rows[:, : parts * PART_BYTES].reshape(count, parts, PART_BYTES).swapaxes(0, 1)
+    frames = _frames((ord(command), 0), payloads.reshape(parts * count, 2 + PART_BYTES))
+    return [*frames.reshape(parts, count, frames.shape[1]), final]
+
+
+def request_count(key_size: int, point_size: int) -> int:
+    """How many frames `request_frames` gives."""
+    return 4 + _leading_parts(key_size) + _leading_parts(point_size)
 
 
 def encode_requests(
     keys: Rows, points: Rows, seeds: Rows, mode: int = 0, first: int = 0, last: int = 0
 ) -> Rows:
-    """A row for each run, with its four requests back to back."""
+    """A row for each run, with its requests back to back."""
     return np.ascontiguousarray(np.hstack(request_frames(keys, points, seeds, mode, first, last)))
 
 
@@ -181,29 +209,40 @@ def decode_frames(data: bytes) -> list[Frame]:
 
 
 def decode_replies(
-    rows: Rows, lengths: NDArray[np.integer[Any]], output_size: int
+    rows: Rows, lengths: NDArray[np.integer[Any]], output_size: int, requests: int = 4
 ) -> tuple[Rows, Rows, Mask]:
     """Decode (status, outputs, has_output) from the first `lengths[i]` bytes that run i sent.
 
     The status is the first that is not OK. It is OK only where there is an output, and GARBLED for
-    anything but four sound acknowledgements with at most an output before the last.
+    anything but a sound acknowledgement of each request, with at most an output before the last.
     """
     count, lengths = len(rows), np.asarray(lengths)
-    frame_bytes = _FRAMING_BYTES + output_size
-    longest = 4 * ACK_BYTES + frame_bytes
+    whole, rest = divmod(output_size - 1, REPLY_BYTES)
+    output_at, ack_bytes = (requests - 1) * ACK_BYTES, requests * ACK_BYTES
+    last_at = output_at + whole * (_FRAMING_BYTES + REPLY_BYTES)
+    longest = last_at + _FRAMING_BYTES + rest + 1 + ACK_BYTES
     padded = np.zeros((count, longest), np.uint8)
     padded[:, : rows.shape[1]] = rows[:, :longest]
     is_long = lengths == longest
-    output_at = 3 * ACK_BYTES
 
-    reply, is_reply = _unstuff(padded[:, output_at : output_at + frame_bytes])
-    is_sound = np.where(is_long, is_reply & (reply[:, 0] == ord("r")), lengths == 4 * ACK_BYTES)
-    padded[is_long, output_at : output_at + ACK_BYTES] = padded[is_long, -ACK_BYTES:]
-    acks, is_ack = _unstuff(padded[:, : 4 * ACK_BYTES].reshape(4 * count, ACK_BYTES))
-    is_sound &= (is_ack & (acks[:, 0] == ord("e"))).reshape(count, 4).all(axis=1)
+    outputs, is_reply = _payloads(padded[:, last_at:-ACK_BYTES], 1, "r")
+    if whole:
+        leading, are_replies = _payloads(padded[:, output_at:last_at], whole, "r")
+        outputs, is_reply = np.hstack([leading, outputs]), is_reply & are_replies
+    is_sound = np.where(is_long, is_reply, lengths == ack_bytes)
+    padded[is_long, output_at:ack_bytes] = padded[is_long, -ACK_BYTES:]
+    codes, are_acks = _payloads(padded[:, :ack_bytes], requests, "e")
 
-    codes = acks[:, 2].reshape(count, 4)
     status = _KNOWN_STATUS[codes[np.arange(count), (codes != 0).argmax(axis=1)]]
-    status[~is_sound | (is_long != (codes[:, 3] == Status.OK))] = Status.GARBLED
+    status[~(is_sound & are_acks) | (is_long != (codes[:, -1] == Status.OK))] = Status.GARBLED
     has_output = status == Status.OK
-    return status, reply[:, 2:] * has_output[:, np.newaxis], has_output
+    return status, outputs * has_output[:, np.newaxis], has_output
+
+
+def _payloads(rows: Rows, frames: int, command: str) -> tuple[Rows, Mask]:
+    """What each row's equally long frames hold together, and whether all are sound and have this command."""
+    count, size = len(rows), rows.shape[1] // frames
+    content, is_sound = _unstuff(rows.reshape(count * frames, size))
+    is_sound &= content[:, 0] == ord(command)
+    payloads = content[:, 2:].reshape(count, frames * (size - _FRAMING_BYTES))
+    return payloads, is_sound.reshape(count, frames).all(axis=1)

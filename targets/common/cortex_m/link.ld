@@ -21,6 +21,7 @@ SECTIONS
 
     .data : ALIGN(4) {
         __data_start = .;
+        INCLUDE constructors.ld
         *(.data .data.*)
         . = ALIGN(4);
         __data_end = .;

@@ -11,16 +11,17 @@ from numpy.typing import NDArray
 from ladderlab.campaign.checks import check_finished
 from ladderlab.core.arrays import Indices, Rows
 from ladderlab.core.errors import RigError
-from ladderlab.firmware.calling import External, buffer_sizes
 from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.leakage import Term
+from ladderlab.firmware.placement import ALIGNMENT, Placement
 from ladderlab.firmware.protocol import Status
 from ladderlab.rigs.base import Inputs, Replies
+from ladderlab.rigs.sim.caller import Caller
 from ladderlab.rigs.sim.columns import Counters
 from ladderlab.rigs.sim.engine import Call, Job, Recording
 from ladderlab.rigs.sim.probe import Probe
 from ladderlab.rigs.sim.shared_key import JOIN, variables_at_entry
-from ladderlab.rigs.sim.simulator import Simulator
+from ladderlab.rigs.sim.simulator import BUFFERS, Simulator
 
 _SPARE_RAM = 512
 """The stack is moved down until so many bytes lie between it and the data. Less RAM is quicker to compare."""
@@ -53,14 +54,17 @@ class Bench:
     def __init__(self, simulator: Simulator, run: Inputs, tick: Callable[[], None]) -> None:
         """`run` is tried, and must give the right result. `tick` is called before each job."""
         self.firmware, self._simulator, self._tick = simulator.firmware, simulator, tick
-        self._sizes = buffer_sizes(self.firmware.operation)
-        self._lay_out(simulator.stack_top)
+        # An image has room for the buffers above its stack.
+        top = simulator.stack_top + (
+            0 if self.firmware.has_harness else Placement(self.firmware.signature).size
+        )
+        self._lay_out(top)
         lowest = int(simulator.run(self._job(Calls(run))).lowest_stack[0])
-        self._lay_out(simulator.stack_top - max(lowest - simulator.scratch - _SPARE_RAM, 0))
+        self._lay_out(top - max(lowest - simulator.scratch - _SPARE_RAM, 0))
         try:
             self.finish(Calls(run))
         except RigError:  # the firmware has a heap above its data
-            self._lay_out(simulator.stack_top)
+            self._lay_out(top)
             self.finish(Calls(run))
 
     def _lay_out(self, top: int) -> None:
@@ -72,45 +76,32 @@ class Bench:
         self.addresses = range(start, top)
         self.data_bytes = self._simulator.scratch - start
         """The first so many columns are the firmware's variables, and the others its stack."""
-        self._buffers = {}
-        for name, size in self._sizes.items():
-            self._buffers[name] = top = (top - size) // 8 * 8
-        self._stack_top = top
+        buffers = (top - Placement(self.firmware.signature).size) // ALIGNMENT * ALIGNMENT
+        if self.firmware.has_harness and self._simulator.has_placed_buffers:
+            self._caller = Caller(self.firmware, self._simulator.registers, program.symbol(BUFFERS), top)
+        else:
+            self._caller = Caller(self.firmware, self._simulator.registers, buffers, buffers)
 
     def _job(self, calls: Calls, read: range | None = None) -> Job:
         self._tick()
-        firmware, inputs, read = self.firmware, calls.inputs, read or self.addresses
+        firmware, inputs, read = self.firmware, calls.inputs, self.addresses if read is None else read
         memory = [] if calls.ram is None else [(self.addresses.start, calls.ram)]
         if calls.ram is None and firmware.variant.key == "shares":
             # The key is split once, so later calls show whether its shares are renewed.
             memory += variables_at_entry(self._simulator, inputs).items()
-        memory += [
-            (self._buffers["out"], np.zeros((len(calls), self._sizes["out"]), np.uint8)),
-            (self._buffers["scalar"], inputs.keys),
-            (self._buffers["point"], inputs.points),
-        ]
-        if firmware.program.has(seed := firmware.harness_symbol("random_seed")):
-            memory.append((firmware.program.symbol(seed), inputs.seeds))
-        call = Call(
-            firmware.program.symbol(firmware.function),
-            (firmware.own or External("source")).arguments(self._buffers),
-            self._stack_top,
-            [(address, np.ascontiguousarray(rows)) for address, rows in memory],
-            (read.start, len(read)),
-        )
+        call = self._caller.call(inputs, memory, read)
         return Job(call, len(calls), self._simulator.limit, self._simulator.jobs)
 
     def finish(self, calls: Calls) -> tuple[Rows, NDArray[np.int64]]:
         """The RAM that the next call starts from, and the cycles of these. Every result is checked."""
         outcomes = self._simulator.run(self._job(calls))
-        ram, first = outcomes.replies, self._buffers["out"] - self.addresses.start
+        ram, result = np.hsplit(outcomes.replies, [len(self.addresses)])
         if self.firmware.variant.key == "shares":
-            ram = self._after(JOIN, (self._buffers["out"],), ram)
-        # Outside code has no status that we could read.
-        status = np.zeros(len(calls), np.uint8) if self.firmware.own else outcomes.returned.astype(np.uint8)
-        replies = Replies(
-            status, ram[:, first : first + self._sizes["out"]], status == Status.OK, outcomes.cycles
-        )
+            ram = self._after(JOIN, (self._caller.outputs.start,), ram)
+        status, outputs = self._caller.reply(np.hstack([ram, result]), self.addresses)
+        if not self.firmware.own:
+            status = outcomes.returned.astype(np.uint8)
+        replies = Replies(status, outputs, status == Status.OK, outcomes.cycles)
         check_finished(self.firmware.operation, calls.inputs, replies)
         restart = self.firmware.harness_symbol("random_restart")
         # In an image from another toolchain, our generator lies outside `addresses` and is never kept.
@@ -122,14 +113,14 @@ class Bench:
         """The devices' RAM after a call of one of the harness's functions."""
         simulator, start = self._simulator, self.addresses.start
         memory, read = [(start, np.ascontiguousarray(ram))], (start, len(self.addresses))
-        call = Call(self.firmware.program.symbol(function), arguments, self._stack_top, memory, read)
+        call = Call(self.firmware.program.symbol(function), arguments, self._caller.stack_top, memory, read)
         return simulator.run(Job(call, len(ram), simulator.limit, simulator.jobs)).replies
 
     def _record(self, calls: Calls, cycles: range) -> tuple[NDArray[np.int16], Rows]:
         counts = np.empty((len(calls), len(cycles)), np.int16)
         seeds = np.ascontiguousarray(calls.inputs.noise_seeds)
         recording = Recording(_RESULT_ONES, cycles.start, len(cycles), seeds, False, counts)
-        return counts, self._simulator.run(self._job(calls), recording).replies
+        return counts, self._simulator.run(self._job(calls), recording).replies[:, : len(self.addresses)]
 
     def ram_after(self, calls: Calls, cycle: int) -> Rows:
         """The RAM once the instruction of this cycle is done."""
@@ -155,8 +146,7 @@ class Bench:
     def follow(self, calls: Calls, entry: int, columns: Indices) -> tuple[bool, set[str]]:
         """What `Simulator.follow` says of these bytes of the first device, from the address `entry` on."""
         marked = [range(address, address + 1) for address in (columns + self.addresses.start).tolist()]
-        output = range(self._buffers["out"], self._buffers["out"] + self._sizes["out"])
-        return self._simulator.follow(self._job(calls[:1], output), entry, marked)
+        return self._simulator.follow(self._job(calls[:1], self._caller.outputs), entry, marked)
 
     def without_generator(self, ram: Rows) -> Rows:
         """One device's RAM, with zeros for the block that our generator serves its bytes from."""

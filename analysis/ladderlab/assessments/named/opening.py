@@ -9,8 +9,9 @@ from typing import Any
 
 from ladderlab.assessments.effort import MAX_TRACES
 from ladderlab.assessments.named.labels import RANDOM_KEYS
+from ladderlab.assessments.named.plainest import plainest_byte
 from ladderlab.assessments.named.rows import RigRows
-from ladderlab.assessments.named.values import NamedValue
+from ladderlab.assessments.named.values import KeyByte, NamedValue, Swap
 from ladderlab.campaign.recording import DEFAULT_TRACES
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arguments import refuse, whole_number
@@ -18,9 +19,13 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.wording import option
 
 
-def chosen_setup(value: NamedValue, options: Mapping[str, Any]) -> Setup:
-    """The setup that the keywords of a public function ask for. Keys are random unless `inputs` says no."""
+def chosen_setup(value: NamedValue | None, options: Mapping[str, Any]) -> tuple[Setup, NamedValue]:
+    """The setup that the keywords of a public function ask for. Keys are random unless `inputs` says no.
+
+    It comes with `value` as a value of its operation, or with the default one.
+    """
     setup = Setup.choose({**options, "inputs": options["inputs"] or RANDOM_KEYS})
+    value = value_in(setup, value)
     value.require_fit(setup)
     if setup.plan.kind == RANDOM_KEYS:
         remedy = f", or add {option('inputs', 'fixed')}" if value.by_step else ""
@@ -33,7 +38,18 @@ def chosen_setup(value: NamedValue, options: Mapping[str, Any]) -> Setup:
             f"{option('inputs', setup.plan.kind)} has one key, so {value.words} cannot sort its traces: "
             f"drop {option('inputs')}"
         )
-    return setup
+    return setup, value
+
+
+def value_in(setup: Setup, value: NamedValue | None) -> NamedValue:
+    """The default is the swap. Outside code marks no steps, and gets the byte that its window shows best."""
+    if value is None:
+        return (
+            KeyByte(plainest_byte(setup), setup.image.operation)
+            if setup.firmware and setup.firmware.own
+            else Swap()
+        )
+    return value.within(setup.image.operation) if setup.firmware else value
 
 
 @contextmanager

@@ -220,11 +220,13 @@ def assess(
         {"engine": plain.engine != "native", "checkpoint": options["checkpoint"]},
         f"is for the fixed-against-random test, and cannot go with {given_as}",
     )
-    test = NamedTest(value, Bivariate() if bivariate else Pooled(plain.order), plain)
+    method = Bivariate() if bivariate else Pooled(plain.order)
     if capture is None:
-        assessed = test.on_rig(chosen_setup(value, options), workers, control)
+        setup, value = chosen_setup(value, options)
+        assessed = NamedTest(value, method, plain).on_rig(setup, workers, control)
     else:
         refuse_recording(options)
+        test = NamedTest(value.within(capture.operation), method, plain)
         on_board = options["scope"] == chosen_scope(options["scope"]) == "hardware"
         assessed = test.on_capture(capture, control, workers, on_board=on_board)
     return assessed.result(2 if bivariate else int(plain.order))

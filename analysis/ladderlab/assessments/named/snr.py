@@ -13,7 +13,7 @@ from scipy import stats
 from ladderlab._engine import CERTAIN_T, Moments
 from ladderlab.assessments.calibration.placing import alignment_for
 from ladderlab.assessments.dirt import doubt_of
-from ladderlab.assessments.named.opening import chosen_setup, on_rig
+from ladderlab.assessments.named.opening import chosen_setup, on_rig, value_in
 from ladderlab.assessments.named.places import Placer
 from ladderlab.assessments.named.result import subject_of
 from ladderlab.assessments.named.rows import CaptureRows, RowSource
@@ -143,14 +143,17 @@ class SnrResult(AboutFirmware, Drawable):
 
 
 def measure_snr(
-    value: NamedValue, capture: Capture | None, options: Mapping[str, Any], workers: Workers
+    value: NamedValue | None, capture: Capture | None, options: Mapping[str, Any], workers: Workers
 ) -> SnrResult:
     """The ratio in a capture, or else in the traces that the keywords of `ladderlab.snr` ask for."""
     if capture is None:
-        with on_rig(chosen_setup(value, options), value, workers.threads) as (setup, source):
+        with on_rig(*chosen_setup(value, options), workers.threads) as (setup, source):
             return _measure(setup, source, None, workers)
     refuse_recording(options)
-    return _measure(Setup.of(capture), CaptureRows.of(capture, value, workers.progress), capture, workers)
+    setup = Setup.of(capture)
+    return _measure(
+        setup, CaptureRows.of(capture, value_in(setup, value), workers.progress), capture, workers
+    )
 
 
 def _measure(setup: Setup, source: RowSource, capture: Capture | None, workers: Workers) -> SnrResult:

@@ -14,6 +14,7 @@ from ladderlab.assessments.control import Twin
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import InputError, LadderlabError
+from ladderlab.core.operation import Operation
 from ladderlab.core.window import Window
 from ladderlab.core.wording import flag, option
 from ladderlab.firmware.image import Firmware
@@ -22,8 +23,6 @@ from ladderlab.operations.x25519 import X25519
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.preflight import has_effect
 from ladderlab.rigs.sim.swaps import executed_swaps
-
-_KEY_BYTES = X25519.size("secret")
 
 
 class NamedValue(ABC):
@@ -55,6 +54,10 @@ class NamedValue(ABC):
     def groups(self, values: Rows) -> Rows:
         """The group of each value in a t-test: 0 or 1."""
         return values
+
+    def within(self, operation: Operation) -> NamedValue:
+        """The same value of this operation."""
+        return self
 
     def require_fit(self, setup: Setup) -> None:  # noqa: B027 (a value may suit any setup)
         """Refuse a firmware or a window that has no such value."""
@@ -105,9 +108,10 @@ class ScalarBit(Swap):
 
 @dataclass(frozen=True)
 class KeyByte(NamedValue):
-    """One byte of the clamped key. Byte 0 is the least significant."""
+    """One byte of the key, in the order in which it is given. An X25519 key is clamped first."""
 
     index: int
+    operation: Operation = X25519
 
     by_step = False
     classes = 256
@@ -129,8 +133,16 @@ class KeyByte(NamedValue):
 
         The first count is what a bus shows of the byte. The second is what a ladder's swaps show of it.
         """
-        possible = self._clamped(np.arange(self.classes, dtype=np.uint8)[:, np.newaxis].repeat(_KEY_BYTES, 1))
+        every = np.arange(self.classes, dtype=np.uint8)[:, np.newaxis]
+        possible = self._clamped(every.repeat(self.operation.size("secret"), 1))
         return (_weights(values) > _weights(possible).mean()).astype(np.uint8)
+
+    def within(self, operation: Operation) -> KeyByte:
+        if self.index >= (size := operation.size("secret")):
+            raise InputError(
+                f"{option('partition')} must be key-byte:N with N from 0 to {size - 1}, not {self.name!r}"
+            )
+        return KeyByte(self.index, operation)
 
     def why_no_effect(self, setup: Setup) -> str | None:
         window, model = setup.window, setup.model or CLASSIC
@@ -140,7 +152,7 @@ class KeyByte(NamedValue):
         return None
 
     def _clamped(self, keys: Rows) -> Rows:
-        return X25519.draw("secret", keys)[:, self.index]
+        return (X25519.draw("secret", keys) if self.operation == X25519 else keys)[:, self.index]
 
 
 def _weights(values: Rows) -> Rows:
@@ -154,9 +166,6 @@ def named_value(partition: object) -> NamedValue:
     for value in (Swap(), ScalarBit()):
         if text.replace("_", "-") == value.name:
             return value
-    if (match := re.fullmatch("key[-_]byte:([0-9]{1,9})", text)) and int(match[1]) < _KEY_BYTES:
+    if match := re.fullmatch("key[-_]byte:([0-9]{1,9})", text):
         return KeyByte(int(match[1]))
-    raise InputError(
-        f"{option('partition')} must be swap, scalar-bit, or key-byte:N with N from 0 to {_KEY_BYTES - 1}, "
-        f"not {partition!r}"
-    )
+    raise InputError(f"{option('partition')} must be swap, scalar-bit, or key-byte:N, not {partition!r}")

@@ -16,7 +16,7 @@ from ladderlab.core.errors import RigError, SimulationError
 from ladderlab.core.operation import Operation
 from ladderlab.core.progress import Progress
 from ladderlab.core.schema import Document, Hex, Hidden, Opaque
-from ladderlab.firmware.protocol import BAD_POINT
+from ladderlab.firmware.protocol import BAD_POINT, Status
 from ladderlab.rigs.base import Inputs, Replies, Rig
 
 REPEATS = 8
@@ -87,12 +87,13 @@ class Measurement(Document):
 
 
 def refused_point(replies: Replies) -> bool:
-    return bool(np.isin(replies.status, BAD_POINT).all())
+    return bool(np.isin(replies.status, (*BAD_POINT, Status.REFUSED)).all())
 
 
 def unfinished(replies: Replies) -> str | None:
     """Why a run gave no output, unless its point was refused."""
-    lacking = replies.status[~replies.has_output]
+    # Outside code may refuse some keys too, such as zero.
+    lacking = replies.status[~replies.has_output & (replies.status != Status.REFUSED)]
     if len(lacking) and not refused_point(replies):
         return f"a run gave no output: {checks.reason(int(lacking[0]))}"
     return None

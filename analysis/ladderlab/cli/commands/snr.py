@@ -15,8 +15,13 @@ def command(
     out: Output,
     folder: CaptureOrNone = None,
     partition: Annotated[
-        str, option("--partition", "NAME", "swap (the default), scalar-bit or key-byte:N. Keys are random.")
-    ] = "swap",
+        str | None,
+        option(
+            "--partition",
+            "NAME",
+            "swap (the default), scalar-bit or key-byte:N (the default for outside code). Keys are random.",
+        ),
+    ] = None,
     save: Annotated[Path | None, option("--save", "SNR.npy", "Save the ratio of every sample.")] = None,
     plot: PlotFile = None,
 ) -> None:

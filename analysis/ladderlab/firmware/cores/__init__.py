@@ -6,8 +6,9 @@ from functools import cache
 from importlib import import_module
 
 from ladderlab.firmware.cores._base import Core, Flow, Image, Section
+from ladderlab.firmware.cores._passing import Value
 
-__all__ = ["Core", "Flow", "Image", "Section", "all_cores", "cores_of", "main_targets"]
+__all__ = ["Core", "Flow", "Image", "Section", "Value", "all_cores", "cores_of", "main_targets"]
 
 
 @cache

@@ -1,11 +1,11 @@
 """What the Cortex-M cores share."""
 
 import struct
-from collections.abc import Sequence
 from typing import Any
 
 from ladderlab.firmware.code import Code
 from ladderlab.firmware.cores._base import Core, DataLayout, Flow, Image, Section
+from ladderlab.firmware.cores._passing import Aapcs
 
 # A section further than this from the ordinary variables is in another memory.
 _RAM_REACH = 1 << 20
@@ -26,6 +26,7 @@ _IT_REACH = 14
 class CortexM(Core):
     family = "Cortex-M"
     word_bytes = 4
+    convention = Aapcs()
     peripherals = ("stm32f0", "stm32f4")
     trigger_pins = 16
     elf_machine = "EM_ARM"
@@ -55,9 +56,6 @@ class CortexM(Core):
         start = min((it.start for it in variables), default=ram_start) & ~3
         occupied = [it for it in sections if 0 <= it.start - start < 2 * _RAM_REACH]
         return DataLayout(range(start, 1 << 32), variables, occupied)
-
-    def entry_registers(self, arguments: Sequence[int], stack_top: int) -> dict[str, int]:
-        return {"sp": stack_top & ~7} | {f"r{index}": value for index, value in enumerate(arguments)}
 
     def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
         first, second = words[:2]

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,7 @@ from elftools.elf.elffile import ELFFile
 
 from ladderlab.core.wording import option
 from ladderlab.firmware.code import Code
+from ladderlab.firmware.cores._passing import Convention
 
 Flow = Literal["call", "indirect", "plain"]
 """A call; a return or another jump to an address that was computed; or any other instruction."""
@@ -63,6 +64,7 @@ class Core(ABC):
     position: int
     """The core's place in lists and tables."""
     word_bytes: int
+    convention: Convention
 
     timings: tuple[str, ...]
     """The engine's timing tables for this core. The first is the default."""
@@ -136,10 +138,6 @@ class Core(ABC):
     @abstractmethod
     def jump(self, source: int, destination: int) -> bytes:
         """Instructions at `source` that hand a call on to `destination`, with its arguments."""
-
-    def entry_registers(self, arguments: Sequence[int], stack_top: int) -> dict[str, int]:
-        """The registers with which the engine starts a call. They let a leak name its register."""
-        return {}
 
     def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
         """What kind of instruction these words start with, and its size in bytes.

@@ -1,11 +1,11 @@
 """The AVR of an XMEGA."""
 
 import struct
-from collections.abc import Sequence
 
 from ladderlab.firmware.code import Code
 from ladderlab.firmware.cores._avr_text import avr_text
 from ladderlab.firmware.cores._base import Core, DataLayout, Flow, Image, Section, data_within
+from ladderlab.firmware.cores._passing import AvrGcc
 
 _DATA_SPACE = 0x10000
 # These are the XMEGAs whose return addresses take three bytes, as e_flags numbers them.
@@ -20,6 +20,7 @@ class Avr(Core):
     default_target = "xmega"
     position = 3
     word_bytes = 1
+    convention = AvrGcc()
     mac_timing = "atmega-mac"
     timings = ("xmega", "atmega", mac_timing)
     foreign_timings = (mac_timing,)
@@ -56,14 +57,6 @@ class Avr(Core):
         """The instruction `jmp`, whose address counts words."""
         first = 0x940C | destination >> 18 << 4 | destination >> 17 & 1
         return struct.pack("<2H", first, destination >> 1 & 0xFFFF)
-
-    def entry_registers(self, arguments: Sequence[int], stack_top: int) -> dict[str, int]:
-        halves = {
-            f"r{24 - 2 * index + half}": value >> 8 * half
-            for index, value in enumerate(arguments)
-            for half in (0, 1)
-        }
-        return {"r1": 0, "sp": stack_top - 4} | halves
 
     def disassemble(self, code: Code, address: int) -> str:
         return avr_text(code.words(address), address) or super().disassemble(code, address)

@@ -2,7 +2,6 @@
 
 import re
 import struct
-from collections.abc import Sequence
 from types import MappingProxyType
 
 from ladderlab.core.errors import InputError
@@ -10,6 +9,7 @@ from ladderlab.core.wording import option
 from ladderlab.firmware.code import Code
 from ladderlab.firmware.cores._base import Core, DataLayout, Flow, Image, Section, data_within
 from ladderlab.firmware.cores._msp430_text import msp430_text
+from ladderlab.firmware.cores._passing import Msp430Eabi
 
 _ATTRIBUTES = re.compile(rb"mspabi\x00\x01.{4}((?:..)*)", re.DOTALL)
 _MAX_ATTRIBUTE_BYTES = 1 << 20
@@ -24,6 +24,7 @@ class Msp430x(Core):
     default_target = "msp430"
     position = 4
     word_bytes = 2
+    convention = Msp430Eabi()
     mac_timing = "series-1-mac"
     foreign_timings = ("fram-16mhz", "series-1", mac_timing)
     timings = ("cpux", *foreign_timings)
@@ -61,11 +62,6 @@ class Msp430x(Core):
     def jump(self, source: int, destination: int) -> bytes:
         """The instruction `br #destination`."""
         return struct.pack("<2H", 0x4030, destination & 0xFFFF)
-
-    def entry_registers(self, arguments: Sequence[int], stack_top: int) -> dict[str, int]:
-        return {"sp": (stack_top - 2) & ~1} | {
-            f"r{index}": value for index, value in enumerate(arguments, 12)
-        }
 
     def disassemble(self, code: Code, address: int) -> str:
         return msp430_text(code.words(address), address) or super().disassemble(code, address)

@@ -3,7 +3,7 @@
 import codecs
 import glob
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from ladderlab.firmware import cache, toolchain
 from ladderlab.firmware.calling import PREFIX
 from ladderlab.firmware.catalog import COMMON, Target
 from ladderlab.firmware.external.own_compiler import OwnCompiler, libraries_of
+from ladderlab.firmware.external.statics import Defined, defined_in, with_aliases
 
 _LEVELS = ("0", "1", "2", "3", "s", "z", "g")
 _MAX_SOURCES = 1000
@@ -30,6 +31,7 @@ class Compiled(NamedTuple):
     libraries: list[Path]
     """The archives of the user's own toolchain. Without one, our helpers take their place."""
     level: str
+    symbols: list[Defined]
 
 
 class Sources(NamedTuple):
@@ -41,7 +43,8 @@ class Sources(NamedTuple):
     level: str | None
     compiler: OwnCompiler | None
 
-    def compile(self, target: Target, rng_function: str) -> Compiled:
+    def compile(self, target: Target, rng_function: str, needed: Iterable[str] = ()) -> Compiled:
+        """Each of the names `needed` that is static in a C file gets a global `ALIAS`."""
         level = self.level or target.build.get("optimize", "-O2")
         # A program's own main() gives way to the harness's.
         flags = [level, "-std=gnu11", f"-Dmain={PREFIX}unused_main", *map(_define, self.defines)]
@@ -57,11 +60,15 @@ class Sources(NamedTuple):
             # A weak definition is not inlined, and loses to ours.
             pragma = toolchain.write_source("weak.h", f"#pragma weak {rng_function}\n".encode())
             in_c = ["-include", str(pragma)]
-        objects = [
-            _compile(source, flags + in_c if source.suffix.lower() == ".c" else flags, folders, compiler)
-            for source in _files(self.files)
-        ]
-        return Compiled(objects, libraries_of(compiler, objects[0]) if compiler else [], level)
+        files = _files(self.files)
+
+        def compiled(source: Path, aliases: Sequence[str] = ()) -> Path:
+            options = [*flags, *in_c, *aliases] if source.suffix.lower() == ".c" else flags
+            return _compile(source, options, folders, compiler)
+
+        objects = with_aliases(files, compiled, needed)
+        libraries = libraries_of(compiler, objects[0]) if compiler else []
+        return Compiled(objects, libraries, level, [it for path in objects for it in defined_in(path)])
 
 
 def _compile(

@@ -13,8 +13,11 @@ from ladderlab.firmware.catalog import Target
 from ladderlab.firmware.elf import Program
 from ladderlab.firmware.external.harness import OWN, generator_object, harness_objects
 from ladderlab.firmware.external.identify import choose_target, compiler_of
+from ladderlab.firmware.external.symbols import named_symbols, require_writable, the_symbol, with_key_size
 from ladderlab.firmware.foreign import HOOK_ENTRY, HOOK_FLASH, HOOK_RAM, ForeignProgram
 from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.placement import function_result, number_bytes
+from ladderlab.firmware.signature import NumberArgument
 from ladderlab.firmware.variant import Variant
 
 
@@ -25,6 +28,16 @@ def build_from_elf(
     program = Program(path)
     chosen = choose_target(program, function, target)
     _require_function(program, function, "function")
+    for name, keyword in named_symbols(own).items():
+        symbol = the_symbol(program.symbols, name, keyword, str(program.path))
+        if keyword == "secret":
+            require_writable(program, name)
+            own, operation = with_key_size(own, operation, symbol)
+    signature = own.signature(operation)
+    function_result(program, chosen.core, function, own, signature)
+    for argument in signature.arguments:
+        if isinstance(argument, NumberArgument):
+            number_bytes(argument, chosen.core)
     content, variant = program.content, own.variant(function, operation)
     layout = ForeignProgram(path, chosen, function, own, operation)
     if own.rng_function:

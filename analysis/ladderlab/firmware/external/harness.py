@@ -12,15 +12,16 @@ _RENAMED = (
     *("x25519", "ecdh", "custom", "harness_key", "window", "serial_receive", "serial_send"),
     *("random_seed", "random_restart", "random_restart_for_key", "random_bytes", "chacha_block"),
     *("hal_init", "hal_receive", "hal_send", "hal_trigger"),
+    *("harness_start", "harness_take_point", "harness_set_up", "harness_call", "harness_release"),
 )
 RENAMES = tuple(f"-D{name}={PREFIX}{name}" for name in _RENAMED)
 
 
-def harness_objects(target: Target, variant: Variant) -> list[Path]:
+def harness_objects(target: Target, variant: Variant, *flags: str) -> list[Path]:
     """The harness's object files, and those of the compiler's run-time helpers, which are weak."""
     helpers = [OWN / "arithmetic.c", OWN / "arithmetic.S", COMMON / "libc" / "libc.c"]
     return [
-        *compile_harness(target, variant, RENAMES),
+        *compile_harness(target, variant, [*RENAMES, *flags]),
         *compile_sources(target, helpers),
     ]
 

@@ -77,7 +77,7 @@ def prepare(
 
 
 class Runner:
-    """Every run gets the same four requests in the same order, whether or not its key or point is new."""
+    """Every run gets the same requests in the same order, whether or not its key or point is new."""
 
     def __init__(self, station: Station, operation: Operation) -> None:
         self._scope, self._link = station.scope, station.link
@@ -137,7 +137,7 @@ class Runner:
             self._scope.arm(*span, self._patience)
         self._link.send(point)
         samples = None if span is None else self._scope.collect()
-        answer = self._link.receive(self._patience)
+        answer = self._link.receive(self._patience, self._output_bytes)
         size = None if answer.payload is None else len(answer.payload)
         if size != (self._output_bytes if answer.status == Status.OK else None):
             raise RetryRun(RetryCause.STALE_REPLY)

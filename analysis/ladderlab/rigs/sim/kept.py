@@ -42,11 +42,12 @@ def _called(simulator: Simulator, program: ForeignProgram) -> _Device:
     def run(job: Job, recording: Recording | None) -> Outcomes:
         assert isinstance(job.start, Call)
         output, length = job.start.read
-        ram[:, output - start :][:, :length] = 0
+        for address, blank in simulator.caller.blank:
+            ram[:, address - start :][:, :blank] = 0
         call = job.start._replace(memory=[(start, ram), *job.start.memory], read=(start, size))
         outcomes = simulator.run(job._replace(start=call), recording and recording._replace(finish=True))
-        ram[:] = outcomes.replies
-        return outcomes._replace(replies=ram[:, output - start :][:, :length].copy())
+        ram[:], result = np.hsplit(outcomes.replies, [size])
+        return outcomes._replace(replies=np.hstack([ram[:, output - start :][:, :length], result]))
 
     return run
 

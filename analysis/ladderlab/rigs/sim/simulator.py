@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import accumulate
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,20 +11,26 @@ from numpy.typing import NDArray
 from ladderlab import _engine
 from ladderlab.core.arguments import thread_count
 from ladderlab.core.arrays import Rows
-from ladderlab.core.errors import SimulationError
+from ladderlab.core.errors import InputError, SimulationError, warn
 from ladderlab.core.operation import SEED_BYTES
 from ladderlab.core.window import Window
 from ladderlab.core.wording import option
-from ladderlab.firmware.calling import External, buffer_sizes
+from ladderlab.firmware.calling import PREFIX
+from ladderlab.firmware.constructors import constructors
 from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.image import Firmware
-from ladderlab.firmware.protocol import Status, decode_replies, encode_requests
+from ladderlab.firmware.protocol import Status, decode_replies, encode_requests, request_count
 from ladderlab.firmware.variant import KEY_SHARES
 from ladderlab.rigs.base import Inputs, Replies
+from ladderlab.rigs.sim.caller import Caller
+from ladderlab.rigs.sim.derived import derived_by_setup
 from ladderlab.rigs.sim.engine import Call, Job, Outcomes, Recording, load_image
 from ladderlab.rigs.trigger import trigger_for
 
+BUFFERS = PREFIX + "buffers"
+"""Where targets/common/own/any_call.c has the buffers."""
 BOOT_CYCLES = 10_000_000
+_CONSTRUCTOR_CYCLES = 50_000_000
 _NOWHERE = 1
 """No instruction has an odd address."""
 _CALL_CYCLES = 10_000
@@ -93,16 +98,14 @@ class Simulator:
         self.limit = firmware.target.core.cycle_limit
         if firmware.own:
             self.limit *= OWN_CODE_FACTOR
-        self._sizes = buffer_sizes(firmware.operation)
         self._is_called = isinstance(program, ForeignProgram)
         if isinstance(program, ForeignProgram):
             memories = {"flash": program.flash, "ram": program.ram}
             chip = {**chip, **{name: [memory.start, len(memory)] for name, memory in memories.items()}}
-            stack, ram, self._buffers = program.stack, program.ram_segments, program.buffers
+            stack, ram, buffers = program.stack, program.ram_segments, program.stack.stop
         else:
             stack, ram = range(program.symbol("__stack_limit"), program.symbol("__stack_top")), []
-            starts = accumulate(self._sizes.values(), initial=-(-stack.start // 8) * 8)
-            self._buffers = dict(zip(self._sizes, starts, strict=False))
+            buffers = program.symbol(BUFFERS) if program.has(BUFFERS) else -(-stack.start // 8) * 8
         self.ram = range(chip["ram"][0], sum(chip["ram"]))
         self.stack_top = stack.stop
         self.scratch = -(-stack.start // 8) * 8
@@ -115,9 +118,28 @@ class Simulator:
             stack_limit=stack.start,
             declassified=program.symbol("declassified") if program.has("declassified") else None,
         )
-        if not self._is_called:
+        self._by_setup: dict[str, list[tuple[int, int]]] | None = None
+        self.caller = Caller(firmware, self.registers, buffers, self.stack_top)
+        if self._is_called:
+            self._construct()
+        else:
             with self._explained():
                 self._engine.boot(BOOT_CYCLES)
+
+    def _construct(self) -> None:
+        """A constructor that fails may be for a part of the product that the function does not need."""
+        program = self.firmware.program
+        for address in constructors(program, self.firmware.target.core):
+            try:
+                self._engine.keep(
+                    Job(Call(address, (), self.stack_top, (), (0, 0)), 1, _CONSTRUCTOR_CYCLES, 1)
+                )
+            except _engine.Failure as failure:
+                _, at, message = failure.args
+                name = program.locate(address).function
+                warn(
+                    f"the constructor {name} is left out, since it failed in {program.locate(at)}: {message}"
+                )
 
     @property
     def registers(self) -> list[tuple[str, int]]:
@@ -130,17 +152,13 @@ class Simulator:
 
     def at_entry(self, inputs: Inputs) -> _engine.Live:
         """A machine of its own that is about to enter the function under test, with the first input."""
-        machine, start = self.live(), self.job(inputs[:1]).start
-        if isinstance(start, Call):
-            for address, rows in start.memory:
-                machine.write(address, rows[0].tobytes())
-            values = self.firmware.target.core.entry_registers(start.arguments, start.stack_top)
-            held = zip(self.registers, machine.registers, strict=True)
-            machine.registers = [values.get(name, value) for (name, _), value in held]
-            machine.pc = start.function
-            return machine
+        job = self.job(inputs[:1])
+        if isinstance(start := job.start, Call):
+            with self._explained():
+                return self._engine.begin(job)
+        machine = self.live()
         machine.exchange(start[0].tobytes(), 1)
-        entry, last = self.firmware.program.symbol(self.firmware.function), machine.cycles + BOOT_CYCLES
+        entry, last = self.firmware.program.symbol(self.firmware.function), machine.cycles + self.limit
         with self._explained():
             while machine.pc != entry and machine.cycles < last:
                 machine.step()
@@ -153,6 +171,8 @@ class Simulator:
             while (left := last - machine.cycles) > 0:
                 for _ in range(-(-left // _SLOW_INSTRUCTION)):
                     step()
+                if machine.cycles == last - left:  # a call has returned
+                    break
 
     def cycles_to_trigger(self, inputs: Inputs) -> int:
         """How long the first input's run takes until the trigger rises for all of it, as a `Fault` counts."""
@@ -169,14 +189,7 @@ class Simulator:
 
     def direct_call(self, inputs: Inputs) -> Call:
         """A call of the function under test on each input, without the harness around it."""
-        firmware, program = self.firmware, self.firmware.program
-        rows = {self._buffers["scalar"]: inputs.keys, self._buffers["point"]: inputs.points}
-        if program.has(seed := firmware.harness_symbol("random_seed")):
-            rows[program.symbol(seed)] = inputs.seeds
-        memory = [(address, np.ascontiguousarray(values)) for address, values in rows.items()]
-        arguments = (firmware.own or External("source")).arguments(self._buffers)
-        read = (self._buffers["out"], self._sizes["out"])
-        return Call(program.symbol(firmware.function), arguments, self.stack_top, memory, read)
+        return self.caller.call(inputs)
 
     def run(self, job: Job, recording: Recording | None = None) -> Outcomes:
         return self.checked(Outcomes(*self._engine.run(job, recording)))
@@ -188,13 +201,19 @@ class Simulator:
         return outcomes
 
     def replies(self, outcomes: Outcomes) -> Replies:
-        size = self._sizes["out"]
+        key, point, size = self.firmware.operation.sizes
         if self._is_called:
-            has_output, outputs = outcomes.finished.copy(), np.zeros((len(outcomes.finished), size), np.uint8)
-            outputs[has_output] = outcomes.replies[has_output].reshape(-1, size)
-            status = np.where(has_output, Status.OK, Status.GARBLED).astype(np.uint8)
+            done = outcomes.finished
+            status, outputs = (
+                np.full(len(done), Status.GARBLED, np.uint8),
+                np.zeros((len(done), size), np.uint8),
+            )
+            if done.any():
+                status[done], outputs[done] = self.caller.reply(outcomes.replies[done])
+            has_output = status == Status.OK
         else:
-            status, outputs, has_output = decode_replies(outcomes.replies, outcomes.lengths, size)
+            requests = request_count(key, point)
+            status, outputs, has_output = decode_replies(outcomes.replies, outcomes.lengths, size, requests)
         abandoned = ~outcomes.finished
         abandoned[list(outcomes.failures)] = False
         status[abandoned] = Status.STOPPED
@@ -218,18 +237,48 @@ class Simulator:
             return self._engine.program_counters(job, skip, cycles)
 
     @property
+    def has_placed_buffers(self) -> bool:
+        """Whether a whole run has its buffers where `caller` has them, not in the main loop's variables."""
+        return self._is_called or self.firmware.program.has(BUFFERS)
+
+    @property
     def secrets(self) -> dict[str, list[tuple[int, int]]]:
         """The address and the size of each copy of the "key", and of the "seed" if the code can get at it."""
-        program, size = self.firmware.program, self._sizes["scalar"]
+        program, size = self.firmware.program, self.firmware.operation.size("secret")
         key, seed = map(self.firmware.harness_symbol, ("harness_key", "random_seed"))
         secrets = {"key": [(program.symbol(key), size)] if program.has(key) else []}
         if self.firmware.variant.key == "shares":
             secrets["key"] = [(program.symbol(KEY_SHARES), program.size(KEY_SHARES))]
-        if self._is_called:
-            secrets["key"].append((self._buffers["scalar"], size))
+        if self.has_placed_buffers:
+            secrets["key"] += self.caller.spans("secret")
         if program.has(seed) and (self.firmware.own is None or self.firmware.own.rng_function):
             secrets["seed"] = [(program.symbol(seed), SEED_BYTES)]
-        return secrets
+        return {name: [*spans, *self._derived(name)] for name, spans in secrets.items()}
+
+    def _derived(self, secret: str) -> list[tuple[int, int]]:
+        """What a set-up leaves in RAM that changes with the "key", or with the "seed" and not the key."""
+        if not (self.firmware.own and self.firmware.own.setup):
+            return []
+        if self._by_setup is None:
+            self._by_setup = derived_by_setup(
+                self.caller, self.firmware.operation, self._called, self.ram.start
+            )
+        return self._by_setup[secret]
+
+    def _called(self, call: Call, runs: int) -> Outcomes:
+        return self.run(Job(call, runs, self.limit, self.jobs))
+
+    def require_setup(self) -> None:
+        """Raise if the set-up of outside code returns an error, or crashes."""
+        own, inputs = self.firmware.own, Inputs.extreme(self.firmware.operation)
+        assert own is not None
+        returned = self._called(self.caller.setup_alone(inputs), len(inputs)).replies
+        for row in returned[~self.caller.is_set_up(returned)]:
+            value = int.from_bytes(row.tobytes(), "little", signed=True)
+            raise InputError(
+                f"{own.setup}, the function of {option('setup')}, failed: it returned {value}. "
+                "If that means success, call it from a function that returns void"
+            )
 
     def chart(self, functions: Sequence[tuple[int, int]], tables: set[int]) -> _engine.Chart:
         """The flow of the code, given where its functions start and stop, and where data starts in it."""

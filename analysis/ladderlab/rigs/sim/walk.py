@@ -168,7 +168,9 @@ class Walker:
 
     @cached_property
     def _point(self) -> list[tuple[int, int]]:
-        """The harness keeps the point on its stack, where no symbol names it, so it is found by its bytes."""
+        """The main loop keeps the point on its stack, where no symbol names it: it is found by its bytes."""
+        if self.simulator.has_placed_buffers:
+            return self.simulator.caller.spans("public")
         (start, ram), point = self.start(0, ()).ram(), self._inputs[0].points[0].tobytes()
         spans, offset = [], -1
         while (offset := ram.find(point, offset + 1)) >= 0:
