@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from ladderlab.campaign.pool_size import with_pool
 from ladderlab.core.arguments import given
 from ladderlab.core.errors import InputError, SimulationError
 from ladderlab.core.window import Span, Window, parse_span
@@ -13,7 +14,7 @@ from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.recipe import Recipe
 from ladderlab.rigs.scopes import attached_target
-from ladderlab.rigs.sim.preflight import require_generator, run_cycles
+from ladderlab.rigs.sim.preflight import run_cycles
 from ladderlab.rigs.sim.simulator import Simulator
 
 SHORTCUTS = ("target", "curve", "variant", "validate")
@@ -27,10 +28,9 @@ _SHORT_RUN = 100_000
 
 
 def built(recipe: Recipe) -> Firmware:
-    """The firmware of `recipe`, once it is seen to draw from the generator that the recipe names."""
-    firmware = recipe.build()
-    if firmware.own and firmware.own.rng_function:
-        require_generator(firmware)
+    """The firmware of `recipe`, with a pool for the random bytes that it is seen to draw."""
+    recipe = recipe.settled()
+    firmware = recipe.build() if recipe.rng_function is None else with_pool(recipe.build)
     if firmware.own and firmware.own.setup:
         with suppress(SimulationError):  # the job that runs this code reports its crash
             Simulator(firmware, jobs=1).require_setup()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any, Literal, cast, get_args
 
@@ -33,6 +33,8 @@ BUFFERS = ("out", "scalar", "point")
 ALIAS = PREFIX + "own_"
 """This stands before the global name that we give to something static in outside code."""
 RNG_TYPES = {"buffer": "uint8_t *", "length": "size_t", "length64": "uint64_t", "context": "void *"}
+POOL_BLOCK = 64
+"""Our generator makes so many bytes at a time, and its pool holds a multiple of them."""
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,254}")
 _SYNONYMS = {"buf": "buffer", "len": "length", "ctx": "context"}
@@ -74,6 +76,8 @@ class External(Document):
     setup: str = ""
     """A function without arguments that is called before each run, outside the window."""
     secret: KeyPlace | None = None
+    pool: int = field(default=0, kw_only=True)
+    """How many random bytes our generator makes before each run. That of release 0.1.0 made none."""
 
     @property
     def beyond_arguments(self) -> list[str]:
@@ -126,12 +130,15 @@ class ExternalDescription(Schema):
     returns: Returns | None = None
     setup: str = ""
     secret: _KeyPlaceDescription | None = None
+    pool: NonNegativeInt = 0
 
     def restore(self) -> External:
         args, rng_args, flags = parse_args(self.args), tuple(self.rng_args), tuple(self.flags)
         secret = KeyPlace(**self.secret.model_dump()) if self.secret else None
         calling = (self.returns, self.setup, secret)
-        return External(self.kind, args, self.rng_function, rng_args, flags, self.hook_offset, *calling)
+        return External(
+            self.kind, args, self.rng_function, rng_args, flags, self.hook_offset, *calling, pool=self.pool
+        )
 
 
 def parse_rng_args(given: Words | None) -> tuple[str, ...]:

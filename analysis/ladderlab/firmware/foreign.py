@@ -40,9 +40,9 @@ class ForeignProgram(Program):
         super().__init__(path)
         self._core = target.core
         buffers = Placement(own.signature(operation)).size
-        self.memory = memory = MemoryMap(self, target, function, 0 if own.is_plain else buffers)
+        self.memory = memory = MemoryMap(self, target, function, own.pool + (0 if own.is_plain else buffers))
         self.segments, self.ram_segments, self.ram = memory.flash_segments, memory.ram_segments, memory.ram
-        self._place_arguments(buffers)
+        self._place_arguments(buffers, own.pool)
         replaced = own.rng_function if own.rng_function and self.has(own.rng_function) else function
         self.hook_flash = memory.add_flash(HOOK_FLASH, near=self.symbol(replaced))
         self.flash = memory.flash
@@ -54,8 +54,8 @@ class ForeignProgram(Program):
         in_hook = self._hook is not None and 0 <= address - self.hook_flash < HOOK_FLASH
         return self._hook.locate(address) if self._hook and in_hook else super().locate(address)
 
-    def _place_arguments(self, buffers: int) -> None:
-        self.hook_ram = (self.ram.stop - HOOK_RAM) & ~7
+    def _place_arguments(self, buffers: int, pool: int) -> None:
+        self.hook_ram = (self.ram.stop - HOOK_RAM - pool) & ~7
         self.stack = range(self.memory.free.start, self.hook_ram - buffers)
         if len(self.stack) < _LEAST_STACK:
             raise InputError(

@@ -10,7 +10,14 @@ from ladderlab.core.arguments import PathLike, given, refuse
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import as_flags, option
 from ladderlab.firmware.build import build_firmware
-from ladderlab.firmware.calling import External, check_name, parse_key_place, parse_returns, parse_rng_args
+from ladderlab.firmware.calling import (
+    POOL_BLOCK,
+    External,
+    check_name,
+    parse_key_place,
+    parse_returns,
+    parse_rng_args,
+)
 from ladderlab.firmware.catalog import Target, load_target
 from ladderlab.firmware.config import read_config
 from ladderlab.firmware.external.compiling import Sources, parse_level
@@ -59,10 +66,10 @@ class Recipe:
             filed = {name: value for name, value in filed.items() if name not in ("source", "elf")}
         return replace(Recipe(**filed | mine), config=None)
 
-    def build(self) -> Firmware:
-        """Compile and link the firmware, or find it in the build cache."""
+    def build(self, pool: int = POOL_BLOCK) -> Firmware:
+        """Compile and link the firmware, or find it in the build cache. `pool` is for `rng_function`."""
         if self.config is not None:
-            return self.settled().build()
+            return self.settled().build(pool)
         outside = f"{option('source')} or {option('elf')}"
         operation = load_operation(self.curve)
         if self.source is None:
@@ -87,7 +94,7 @@ class Recipe:
         self._refuse(f"is for our own ladder, not for {outside}", "variant", "validate", "field")
 
         function = check_name(operation.function if self.function is None else self.function, "function")
-        own = self._external(function)
+        own = self._external(function, pool)
         operation = own.signature(None if self.curve is None else operation).operation
         if self.elf is not None:
             (image,) = _paths(self.elf)
@@ -111,7 +118,7 @@ class Recipe:
     def _refuse(self, why: str, *keywords: str) -> None:
         refuse({keyword: getattr(self, keyword) for keyword in keywords}, why)
 
-    def _external(self, function: str) -> External:
+    def _external(self, function: str, pool: int) -> External:
         own = External("source" if self.elf is None else "elf", parse_args(self.args))
         own = replace(
             own,
@@ -125,7 +132,7 @@ class Recipe:
         generator = check_name(self.rng_function, "rng_function")
         if generator == function:
             raise InputError(f"{option('rng_function')} must be another function than {option('function')}")
-        return replace(own, rng_function=generator, rng_args=parse_rng_args(self.rng_args))
+        return replace(own, rng_function=generator, rng_args=parse_rng_args(self.rng_args), pool=pool)
 
     def _with_flags(
         self, own: External, function: str, files: Mapping[str, Any], **compiling: Any

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ladderlab.campaign.checks import check_finished
 from ladderlab.core.arrays import Indices, Rows
 from ladderlab.core.errors import RigError
+from ladderlab.firmware.external.pool import Pool
 from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.leakage import Term
 from ladderlab.firmware.placement import ALIGNMENT, Placement
@@ -54,6 +55,7 @@ class Bench:
     def __init__(self, simulator: Simulator, run: Inputs, tick: Callable[[], None]) -> None:
         """`run` is tried, and must give the right result. `tick` is called before each job."""
         self.firmware, self._simulator, self._tick = simulator.firmware, simulator, tick
+        self._pool = Pool.of(self.firmware)
         # An image has room for the buffers above its stack.
         top = simulator.stack_top + (
             0 if self.firmware.has_harness else Placement(self.firmware.signature).size
@@ -105,9 +107,15 @@ class Bench:
         check_finished(self.firmware.operation, calls.inputs, replies)
         restart = self.firmware.harness_symbol("random_restart")
         # In an image from another toolchain, our generator lies outside `addresses` and is never kept.
-        if self.firmware.has_harness and self.firmware.program.has(restart):
+        if self.firmware.has_harness and self.firmware.program.has(restart) and not self._pool:
             ram = self._after(restart, (), ram)
-        return ram, outcomes.cycles
+        return self._without_pool(ram), outcomes.cycles
+
+    def _without_pool(self, ram: Rows) -> Rows:
+        """Bytes that wait in our generator's pool are no masks. Each call is given a full pool anew."""
+        if self._pool:
+            ram[:, self._pool.header.start - self.addresses.start :][:, : len(self._pool.addresses)] = 0
+        return ram
 
     def _after(self, function: str, arguments: tuple[int, ...], ram: Rows) -> Rows:
         """The devices' RAM after a call of one of the harness's functions."""
@@ -124,7 +132,7 @@ class Bench:
 
     def ram_after(self, calls: Calls, cycle: int) -> Rows:
         """The RAM once the instruction of this cycle is done."""
-        return self._record(calls, range(cycle, cycle + 1))[1]
+        return self._without_pool(self._record(calls, range(cycle, cycle + 1))[1])
 
     def result_ones(self, calls: Calls, cycles: range) -> NDArray[np.int16]:
         """How many bits are set in the ALU's result, in each of these cycles."""

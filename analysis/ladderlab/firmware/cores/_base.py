@@ -102,7 +102,7 @@ class Core(ABC):
     code_ceiling = 1 << 32
     """The address below which our generator must lie, when it is added to such an image."""
     hook_source: str | None = None
-    """A file in targets/common/own/ that stands between the `jump` and our generator."""
+    """A file in targets/common/own/ that stands between outside code and our generator."""
 
     def __repr__(self) -> str:
         return f"<Core {self.name}>"

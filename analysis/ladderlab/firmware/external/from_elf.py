@@ -7,11 +7,10 @@ from ladderlab.core.arguments import PathLike
 from ladderlab.core.errors import InputError
 from ladderlab.core.operation import Operation
 from ladderlab.firmware import cache, toolchain
-from ladderlab.firmware.build import compile_sources
-from ladderlab.firmware.calling import PREFIX, External, no_such_function
+from ladderlab.firmware.calling import External, no_such_function
 from ladderlab.firmware.catalog import Target
 from ladderlab.firmware.elf import Program
-from ladderlab.firmware.external.harness import OWN, generator_object, harness_objects
+from ladderlab.firmware.external.harness import OWN, generator_objects, harness_objects
 from ladderlab.firmware.external.identify import choose_target, compiler_of
 from ladderlab.firmware.external.symbols import named_symbols, require_writable, the_symbol, with_key_size
 from ladderlab.firmware.foreign import HOOK_ENTRY, HOOK_FLASH, HOOK_RAM, ForeignProgram
@@ -74,15 +73,12 @@ def _require_function(program: Program, name: str, keyword: str) -> None:
 
 def _link_hook(target: Target, layout: ForeignProgram, variant: Variant, own: External) -> bytes:
     """Our generator, linked into memory that the image leaves free."""
-    objects = harness_objects(target, variant)
-    if between := target.core.hook_source:
-        objects += compile_sources(target, [OWN / between])
-    objects.append(generator_object(target, own, PREFIX + "generator" if between else HOOK_ENTRY))
+    objects = harness_objects(target, variant) + generator_objects(target, own, HOOK_ENTRY)
     bounds = {
         "flash_start": layout.hook_flash,
         "flash_size": HOOK_FLASH,
         "ram_start": layout.hook_ram + target.core.data_offset,
-        "ram_size": HOOK_RAM,
+        "ram_size": HOOK_RAM + own.pool,
     }
     with cache.workspace() as folder:
         options = ["--gc-sections", "--nmagic", f"--entry={HOOK_ENTRY}", "-T", str(OWN / "hook.ld")]

@@ -16,7 +16,7 @@ from ladderlab.firmware.constructors import constructors
 from ladderlab.firmware.elf import Symbol
 from ladderlab.firmware.external.call_source import ANY_CALL, any_call, plain_call
 from ladderlab.firmware.external.compiling import Sources
-from ladderlab.firmware.external.harness import OWN, RENAMES, generator_object, harness_objects
+from ladderlab.firmware.external.harness import OWN, RENAMES, generator_objects, harness_objects
 from ladderlab.firmware.external.identify import compiler_of
 from ladderlab.firmware.external.statics import Defined
 from ladderlab.firmware.external.symbols import named_symbols, require_writable, the_symbol, with_key_size
@@ -45,7 +45,7 @@ def build_from_source(
         ours = [*harness_objects(target, variant, *flags), *call]
         ours += compile_sources(target, [OWN / "start.c"], RENAMES)
         if own.rng_function:
-            ours.append(generator_object(target, own, own.rng_function))
+            ours += generator_objects(target, own, own.rng_function)
         kept = [PREFIX + "harness_key", PREFIX + "random_seed"]
         try:
             # The libraries come before our helpers, which then fill only the gaps that they leave.

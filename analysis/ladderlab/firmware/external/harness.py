@@ -20,16 +20,22 @@ RENAMES = tuple(f"-D{name}={PREFIX}{name}" for name in _RENAMED)
 def harness_objects(target: Target, variant: Variant, *flags: str) -> list[Path]:
     """The harness's object files, and those of the compiler's run-time helpers, which are weak."""
     helpers = [OWN / "arithmetic.c", OWN / "arithmetic.S", COMMON / "libc" / "libc.c"]
+    pooled = ["-include", "own/generator.h"] if variant.randomized else []
     return [
-        *compile_harness(target, variant, [*RENAMES, *flags]),
+        *compile_harness(target, variant, [*RENAMES, *flags, *pooled]),
         *compile_sources(target, helpers),
     ]
 
 
-def generator_object(target: Target, own: External, name: str) -> Path:
+def generator_objects(target: Target, own: External, name: str) -> list[Path]:
     """A function `name` that takes `own.rng_args` and serves our random stream."""
     parameters = ", ".join(f"{RNG_TYPES[word]} {word.removesuffix('64')}" for word in own.rng_args)
-    flags = [*RENAMES, f'-DNAME="{name}"', "-Wno-unused-parameter"]
+    objects = []
+    if between := target.core.hook_source:
+        on_stack = ["-DBUFFER_ON_STACK"] if own.rng_args == ("context", "length64", "buffer") else []
+        objects += compile_sources(target, [OWN / between], [f"-DENTRY={name}", *on_stack])
+        name = PREFIX + "generator"
+    flags = [*RENAMES, f'-DNAME="{name}"', f"-DPOOL_BYTES={own.pool}u", "-Wno-unused-parameter"]
     if parameters:
         flags.append(f"-DPARAMETERS={parameters}")
-    return compile_sources(target, [OWN / "generator.c"], flags)[0]
+    return objects + compile_sources(target, [OWN / "generator.c"], flags)

@@ -10,6 +10,7 @@ from ladderlab.core.arrays import Mask, Rows
 from ladderlab.core.operation import Role
 from ladderlab.firmware.calling import ALIAS, External
 from ladderlab.firmware.cores import Value
+from ladderlab.firmware.external.pool import seeded
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.placement import (
     ALIGNMENT,
@@ -70,8 +71,7 @@ class Caller:
                 for offset, start, size in self._placement.pieces(role)
             )
         memory += ((address, inputs.keys) for address, _ in self._stored)
-        if program.has(seed := self._firmware.harness_symbol("random_seed")):
-            memory.append((program.symbol(seed), inputs.seeds))
+        memory += seeded(self._firmware, inputs.seeds).items()
         if self._stacked:
             memory.append((self.stack_top, np.tile(np.frombuffer(self._stacked, np.uint8), (count, 1))))
         setup = self._own.setup

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 import numpy as np
 
-from ladderlab.core.errors import InputError, SimulationError
 from ladderlab.core.operation import Role
 from ladderlab.core.window import Window
-from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.buses import Buses
-from ladderlab.rigs.sim.engine import Job
 from ladderlab.rigs.sim.marks import OTHERS, Varied, changed_by
 from ladderlab.rigs.sim.models import ModelChoice
 from ladderlab.rigs.sim.rig import SimulatedRig
@@ -83,25 +78,3 @@ def executed_functions(simulator: Simulator) -> set[str]:
         reached.update((np.flatnonzero(seen) + int(lowest)).tolist())
     symbols = simulator.firmware.program.symbols
     return {symbol.name for symbol in symbols if symbol.is_code and symbol.address in reached}
-
-
-def require_generator(firmware: Firmware) -> None:
-    """Refuse an `rng_function` that the code takes nothing from: the seed would vouch for nothing."""
-    assert firmware.own is not None
-    mark, drawn = firmware.harness_symbol("has_drawn"), False
-    if firmware.program.has(mark):
-        drawn = True
-        # Code that crashes is reported by the job that runs it.
-        with suppress(SimulationError):
-            simulator = Simulator(firmware, jobs=1)
-            call = simulator.direct_call(Inputs.extreme(firmware.operation)[:1])._replace(
-                read=(firmware.program.symbol(mark), 1)
-            )
-            drawn = bool(simulator.run(Job(call, 1, simulator.limit, 1)).replies[0, 0])
-    if not drawn:
-        name = firmware.own.rng_function
-        raise InputError(
-            f"{firmware.function} takes no bytes from {name}, so it would not be randomized from our seed. "
-            f"See that it calls {name}, that the call is not inlined, and that "
-            f"{option('rng_args')} is its signature"
-        )

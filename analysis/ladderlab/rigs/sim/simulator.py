@@ -17,6 +17,7 @@ from ladderlab.core.window import Window
 from ladderlab.core.wording import option
 from ladderlab.firmware.calling import PREFIX
 from ladderlab.firmware.constructors import constructors
+from ladderlab.firmware.external.pool import Pool
 from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status, decode_replies, encode_requests, request_count
@@ -253,6 +254,8 @@ class Simulator:
             secrets["key"] += self.caller.spans("secret")
         if program.has(seed) and (self.firmware.own is None or self.firmware.own.rng_function):
             secrets["seed"] = [(program.symbol(seed), SEED_BYTES)]
+            if pool := Pool.of(self.firmware):
+                secrets["seed"].append((pool.content.start, len(pool.content)))
         return {name: [*spans, *self._derived(name)] for name, spans in secrets.items()}
 
     def _derived(self, secret: str) -> list[tuple[int, int]]:
