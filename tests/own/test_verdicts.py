@@ -182,7 +182,7 @@ def test_bench_counts_the_function_and_its_generator():
         for firmware in (randomized(), shipped(rng_function="random_bytes"))
     )
     for row in (linked, called):
-        assert 1000 < row.generator_cycles < 10_000
+        assert 100 < row.generator_cycles < 1000
         assert 300 < row.stack < 1000
         assert (row.core, row.published) == ("Cortex-M4", None)
     assert linked.flash > linked.generator_size > 0

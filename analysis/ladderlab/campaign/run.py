@@ -1,6 +1,7 @@
 """One whole run, with its output checked."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from pydantic import computed_field
 
@@ -10,6 +11,7 @@ from ladderlab.core.schema import Hex, Hidden
 from ladderlab.firmware.documents import AboutFirmware
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status
+from ladderlab.rigs.sim.generator import stand_in_cycles
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class RunResult(AboutFirmware):
     cycles: int | None
     """How long the run took. It is None on a Nano, which cannot count cycles."""
     _is_known: Hidden[bool] = field(default=True, repr=False)
+    generator_cycles: int | None = field(default=None, kw_only=True)
+    """How many of `cycles` our generator took, on the simulator, where it stands in for outside code's."""
 
     @property
     def _firmware(self) -> Firmware:
@@ -44,7 +48,9 @@ def run_once(setup: Setup) -> RunResult:
         replies = rig.run(inputs)
     status, cycles = int(replies.status[0]), int(replies.cycles[0]) if rig.counts_cycles else None
     is_known = bool(rig.firmware.operation.has_reference(inputs.points)[0])
+    ours = stand_in_cycles(rig.firmware, setup.timing, inputs)
+    result = partial(RunResult, rig.origin, rig.firmware, generator_cycles=ours)
     if status in list(Status) and Status(status).is_refusal:
-        return RunResult(rig.origin, rig.firmware, None, checks.reason(status), cycles, is_known)
+        return result(None, checks.reason(status), cycles, is_known)
     checks.check_on_rig(rig, inputs, replies)
-    return RunResult(rig.origin, rig.firmware, replies.outputs[0].tobytes(), None, cycles, is_known)
+    return result(replies.outputs[0].tobytes(), None, cycles, is_known)

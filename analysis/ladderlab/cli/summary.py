@@ -103,3 +103,11 @@ def suggest_next(out: Output, capture: Capture) -> None:
     else:
         job = "plot"
     out.say(f"Next: cw {job} {quoted(capture.path)}")
+
+
+def generator_text(ours: int | None, cycles: int | None) -> str | None:
+    """Our generator's share of outside code's `cycles`."""
+    if ours is None:
+        return None
+    rest = f", which leaves {cycles - ours:,} for the code under test" if cycles else ""
+    return f"{ours:,} cycles are our generator's (simulated){rest}"

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,22 +11,8 @@ from ladderlab.core.arrays import Indices
 from ladderlab.core.errors import RigError
 from ladderlab.core.window import Window
 from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.sim.calls import pieces
 from ladderlab.rigs.sim.simulator import Simulator
-
-# The cycles before a window are followed in pieces, which grow from about a set-up's length to 32 MB.
-_FIRST_PIECE, _LARGEST_PIECE = 1 << 16, 1 << 23
-
-
-def pieces(simulator: Simulator, run: Inputs, stop: int) -> Iterator[Counters]:
-    """A run's cycles up to `stop`, a piece at a time, with the trigger high throughout."""
-    job, start, size = simulator.job(run), 0, _FIRST_PIECE
-    while start < stop:
-        piece = simulator.program_counters(job, start, min(size, stop - start))
-        if len(piece):
-            yield piece
-        if len(piece) < size:
-            return
-        start, size = start + size, min(4 * size, _LARGEST_PIECE)
 
 
 def instruction_starts(counters: Counters) -> Indices:

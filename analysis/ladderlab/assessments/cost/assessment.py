@@ -24,9 +24,11 @@ class Cost(Assessment):
         against = (
             "" if row.is_base or row.overhead_cycles is None else f": {row.overhead_cycles:+,} against base"
         )
+        is_apart = setup.image.own and row.generator_cycles
+        ours = f"Our generator takes {row.generator_cycles:,} of those cycles. " if is_apart else ""
         reason = (
             f"One {setup.image.operation.title} takes {row.cycles:,} cycles, "
-            f"or {row.milliseconds:,.0f} ms at {table.clock_hz / 1e6:.2f} MHz{against}. It uses "
+            f"or {row.milliseconds:,.0f} ms at {table.clock_hz / 1e6:.2f} MHz{against}. {ours}It uses "
             + " and ".join(f"{size:,} bytes of {name}" for name, size in sizes.items() if size is not None)
             + "."
         )

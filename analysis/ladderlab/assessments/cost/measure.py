@@ -10,16 +10,14 @@ from ladderlab.assessments.cost.rows import NO_OVERHEAD, BenchRow, OperationRow
 from ladderlab.assessments.cost.selection import Basis
 from ladderlab.campaign.checks import check_whole_runs
 from ladderlab.campaign.plan import Plan
-from ladderlab.core.window import Window
 from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.engine import Job
+from ladderlab.rigs.sim.generator import generator_cycles, generator_name
 from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.rigs.sim.shared_key import JOIN, SPLIT
 from ladderlab.rigs.sim.simulator import Simulator
-
-_GENERATOR = "random_bytes"
 
 
 @dataclass(frozen=True)
@@ -45,12 +43,12 @@ def _inputs(firmware: Firmware) -> Inputs:
 def measure_cost(firmware: Firmware, timing: str) -> Usage:
     """The cost of one run, whose output is checked. Only a variant that branches depends on the key."""
     inputs = _inputs(firmware)
-    generator = firmware.harness_symbol(_GENERATOR)
+    generator = generator_name(firmware)
     with SimulatedRig(firmware, timing=timing, jobs=1) as rig:
         cycles = int(check_whole_runs(rig, inputs).cycles[0])
         simulator = Simulator(firmware, timing, jobs=1)
         stack = _peak_stack(simulator, inputs)
-        drawing = _generator_cycles(rig, inputs, cycles) if firmware.program.has(generator) else 0
+        drawing = generator_cycles(simulator, inputs)
     usage, functions = Usage(cycles, stack, drawing), [firmware.function]
     if firmware.variant.key == "shares":
         functions += (SPLIT, JOIN)
@@ -61,7 +59,10 @@ def measure_cost(firmware: Firmware, timing: str) -> Usage:
         usage = replace(usage, load_cycles=load, join_cycles=join)
     if not firmware.objects:
         return usage
-    whole, rest = footprint(firmware, *functions), footprint(firmware, *functions, without=[generator])
+    whole, rest = (
+        footprint(firmware, *functions),
+        footprint(firmware, *functions, without=filter(None, [generator])),
+    )
     usage = replace(usage, ram=whole.ram, generator_ram=whole.ram - rest.ram)
     return replace(usage, flash=whole.flash, size=whole.size, generator_size=whole.size - rest.size)
 
@@ -70,33 +71,6 @@ def _peak_stack(simulator: Simulator, inputs: Inputs) -> int:
     """The stack of the operation called on its own: a whole run's would include the harness's frames."""
     call = simulator.direct_call(inputs)
     return simulator.stack_top - int(simulator.run(Job(call, 1, simulator.limit, 1)).lowest_stack[0])
-
-
-def _generator_cycles(rig: SimulatedRig, inputs: Inputs, cycles: int) -> int:
-    """The cycles from each entry of the generator until the first one outside all that it calls."""
-    program = rig.firmware.program
-    counters = rig.program_counters(inputs, Window(0, cycles, "cycles"))
-    lowest = counters.min()
-    is_reached = np.zeros(counters.max() - lowest + 1, np.bool_)
-    # An image restored from a capture has no object files, but the same generator as any other.
-    linked = rig.firmware
-    if not linked.objects:
-        field = linked.field if linked.field in linked.target.fields_of(linked.operation) else None
-        linked = build_firmware(linked.target, "rand", field=field, operation=linked.operation)
-    names = footprint(linked, linked.harness_symbol(_GENERATOR)).symbols
-    names |= set(map(rig.firmware.harness_symbol, names))
-    for symbol in program.symbols:
-        if symbol.is_code and symbol.name in names and symbol.address >= lowest:
-            is_reached[symbol.address - lowest :][: symbol.size] = True
-    # In pieces, since an index takes 8 bytes and a run may have tens of millions of cycles.
-    pieces = np.array_split(counters, 1 + cycles // 2**16)
-    inside = np.concatenate([is_reached[piece - lowest] for piece in pieces])
-    edges = np.flatnonzero(np.diff(inside, prepend=False, append=False))
-    starts, stops = edges.reshape(-1, 2).T
-    # The other stretches are helpers that the generator shares with the ladder, such as memcpy.
-    return int(
-        (stops - starts)[counters[starts] == program.symbol(rig.firmware.harness_symbol(_GENERATOR))].sum()
-    )
 
 
 def _operation_cycles(simulator: Simulator, name: str) -> int:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ladderlab.assessments.cause.calls import CallTree
-from ladderlab.assessments.cause.path import instruction_starts, pieces
+from ladderlab.assessments.cause.path import instruction_starts
 from ladderlab.core.arrays import Indices, Mask
 from ladderlab.core.errors import InputError
 from ladderlab.core.progress import Progress
 from ladderlab.core.window import Window
 from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.sim.calls import pieces
 from ladderlab.rigs.sim.simulator import Simulator
 from ladderlab.rigs.sim.swaps import executed_swaps
 

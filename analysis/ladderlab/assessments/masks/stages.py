@@ -11,6 +11,7 @@ from ladderlab.assessments.cause.calls import CallTree
 from ladderlab.assessments.masks.bench import Bench, Calls
 from ladderlab.core.arrays import Indices
 from ladderlab.rigs.sim.columns import Counters
+from ladderlab.rigs.sim.generator import generator_name
 
 _ROUNDS = (range(200, 1100), range(48, 200))
 """How often the main loop of outside code runs: once for each bit of a scalar, or else for each few bits."""
@@ -82,10 +83,9 @@ def step_marker(bench: Bench, calls: Calls) -> int | None:
 
 
 def generator_entry(bench: Bench) -> int | None:
-    """The function that the firmware draws its random bytes from, unless it was left out as unused."""
-    firmware = bench.firmware
-    name = firmware.own.rng_function if firmware.own else "random_bytes"
-    return firmware.program.symbol(name) if firmware.program.has(name) else None
+    """Where the generator starts, if the firmware has one."""
+    name = generator_name(bench.firmware)
+    return bench.firmware.program.symbol(name) if name else None
 
 
 def draws_before(bench: Bench, calls: Calls, cycle: int) -> list[Draw]:

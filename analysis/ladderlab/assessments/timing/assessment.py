@@ -17,6 +17,7 @@ from ladderlab.campaign.soundness import unread_key
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.arguments import whole_number
 from ladderlab.core.errors import warn
+from ladderlab.rigs.sim.generator import stand_in_cycles
 from ladderlab.rigs.sim.simulator import Simulator
 
 DEFAULT_RUNS = 128
@@ -49,6 +50,9 @@ def check_timing(setup: Setup, runs: int, waivers: Sequence[Waiver], workers: Wo
         problem=problem,
         caveats=tuple(uncovered),
         code=traced.reach,
+        generator_cycles=stand_in_cycles(firmware, setup.timing, groups[0].inputs[-1:])
+        if measured.runs
+        else None,
         _setup=setup,
         _marked_output=traced.marked_output,
     )

@@ -74,6 +74,8 @@ class TimingResult(Assessed):
     """For outside code in which nothing was found: what the check did not cover."""
     code: Reach = field(default_factory=Reach, kw_only=True)
     """How much of the code was traced."""
+    generator_cycles: int | None = field(default=None, kw_only=True)
+    """How many of one run's cycles our generator took, where it stands in for outside code's."""
     _setup: Hidden[Setup] = field(default_factory=Setup, kw_only=True, repr=False, compare=False)
     _marked_output: Hidden[bool] = field(default=False, kw_only=True, repr=False)
 

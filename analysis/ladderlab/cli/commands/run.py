@@ -2,7 +2,7 @@ from typing import Annotated
 
 from ladderlab.cli.options import FirmwareOptions, FrozenRng, Scope, Seed, Serial, option
 from ladderlab.cli.output import Output
-from ladderlab.cli.summary import firmware_text
+from ladderlab.cli.summary import firmware_text, generator_text
 from ladderlab.core.arguments import given
 
 
@@ -51,5 +51,6 @@ def command(
             "cycles": "this scope cannot count them"
             if result.cycles is None
             else f"{result.cycles:,} ({result.origin})",
+            "generator": generator_text(result.generator_cycles, result.cycles),
         }
     )

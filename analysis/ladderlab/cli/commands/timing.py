@@ -14,7 +14,7 @@ from ladderlab.cli.options import (
     option,
 )
 from ladderlab.cli.output import Output
-from ladderlab.cli.summary import firmware_text
+from ladderlab.cli.summary import firmware_text, generator_text
 
 if TYPE_CHECKING:
     from ladderlab.assessments.timing.result import TimingResult
@@ -65,10 +65,14 @@ def _show(result: "TimingResult", out: Output) -> None:
     firmware = result.firmware
     out.say(f"Timing of {firmware_text(firmware)}")
     out.say(result.verdict, _STYLES[result.constant_time])
+    varies = result.measured.min_cycles != result.measured.max_cycles
     marks = [f"{mark.function} ({mark.place})" for mark in result.declassified]
     out.fields(
         {
             "cycles": f"{result.measured.summary} ({result.origin})",
+            "generator": generator_text(
+                result.generator_cycles, None if varies else result.measured.max_cycles
+            ),
             "traced": f"{' and '.join(result.secrets)} through {result.traced_runs} of the runs (simulated)",
             "forced": _forced_text(result),
             "declassified": ", ".join(marks) or None,
