@@ -39,11 +39,10 @@ def test_hardware_without_a_scope_says_what_to_check(flags):
     assert "USB cable" in done.err
 
 
-def test_a_scope_that_does_not_open_is_no_reason_to_simulate(attach):
-    scope = attach()
-    scope.is_open = True
-    done = cw(*RUN)
-    scope.is_open = False
+def test_a_scope_that_does_not_open_is_no_reason_to_simulate(attach, chipwhisperer):
+    attach()
+    with chipwhisperer.scope():
+        done = cw(*RUN)
     assert done.status == 3
     assert "cannot open ChipWhisperer Lite" in done.err
     assert "notebooks" in done.err

@@ -76,13 +76,13 @@ def test_bench_takes_its_cycles_from_the_trigger(attach):
     flags = ("bench", "--variant", "rand", "--no-validate")
     (simulated,) = cw(*flags, "--target", "cwlitearm", "--json").json["rows"]
     assert not scope.log
-    exchange = scope._board.exchange
+    exchange = scope.board.exchange
 
     def slower(*arguments):
         reply, cycles = exchange(*arguments)
         return reply, cycles and cycles + 1000
 
-    scope._board.exchange = slower
+    scope.board.exchange = slower
     measured = cw(*flags, "--scope", "hardware", "--json").json
     (row,) = measured["rows"]
     assert (measured["origin"], row["target"]) == ("measured", "cwlitearm")

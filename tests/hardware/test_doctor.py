@@ -112,7 +112,7 @@ def test_in_python_the_result_names_flags_and_an_error_names_keywords(attach):
 def test_doctor_on_a_board_that_is_not_built_in(attach, monkeypatch, chip_id):
     programming = {"programmer": "stm32", "chip_id": chip_id}
     own = replace(built("stm32f4", "base").target, name="my-board", chipwhisperer=programming)
-    attach()._board.target = own
+    attach().board.target = own
     monkeypatch.setattr(board, "load_target", {"boards/mine": own}.get)
 
     def found():

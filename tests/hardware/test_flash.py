@@ -11,7 +11,6 @@ import ladderlab
 from ladderlab import RigError
 from ladderlab.firmware.build import build_firmware
 from ladderlab.rigs.chipwhisperer import programmers
-from ladderlab.rigs.virtual.flashing import Bootloader
 from support.cli import cw
 from support.frames import KEY
 from support.runs import built
@@ -51,26 +50,27 @@ def test_a_board_that_is_not_built_in_is_checked_by_its_own_chip_id(attach):
     with pytest.raises(RigError, match=r"no my-board: its chip has the ID 0x413, not 0x411"):
         ladderlab.flash(firmware=firmware)
     assert scope.erasures == 0
-    scope._board.target = own
+    scope.board.target = own
     assert ladderlab.flash(firmware=firmware).to_json()["target"] == "my-board"
     assert ladderlab.run(key=KEY, firmware=firmware).origin == "measured"
     assert scope.erasures == 1
 
 
 def test_an_unknown_chip_is_named_by_its_id(attach):
-    board = attach().blank()._board
+    board = attach().blank().board
     board.target = replace(board.target, chipwhisperer={"programmer": "stm32", "chip_id": 0x411})
     with pytest.raises(RigError, match="STM32 with the ID 0x411"):
         ladderlab.flash()
 
 
 def test_an_xmega_never_sees_pdic_high(attach):
-    scope, levels = attach(target="xmega").blank(), set()
-    changed = scope.io._changed
-    vars(scope.io)["_changed"] = lambda pin: (levels.add(scope.io.pdic), changed(pin))
-    ladderlab.flash()
+    registers, levels = attach(target="xmega").blank().device.registers, set()
+    write = registers.write
+    registers.write = lambda *it: (write(*it), levels.add(registers.byte("CW_IOROUTE", 6) >> 4 & 3))
+    ladderlab.flash(target="xmega")
     assert cw("flash", "--target", "stm32f4").status == 3
-    assert levels == {"low", "high_z"}
+    released, low = 0, 1
+    assert levels == {released, low}
 
 
 def test_the_nano_has_no_pdi(attach):
@@ -79,17 +79,15 @@ def test_the_nano_has_no_pdi(attach):
         ladderlab.flash(target="xmega")
 
 
-def test_a_bootloader_that_times_out_gets_a_slower_rate(attach, monkeypatch):
-    scope, exchange = attach().blank(), Bootloader.exchange
-    monkeypatch.setattr(
-        Bootloader, "exchange", lambda *it: exchange(*it) if scope._uart._baud == 38_400 else b""
-    )
+def test_a_bootloader_that_times_out_gets_a_slower_rate(attach):
+    scope = attach().blank()
+    scope.device.connector._bootloader.understands = lambda line: line == (38_400, "even")
     ladderlab.flash(target="stm32f4")
     assert scope.erasures == 1
 
 
 def test_a_write_that_does_not_verify(attach):
-    board = attach()._board
+    board = attach().board
     write = board.write_flash
     board.write_flash = lambda address, data: write(address, bytes(len(data)))
     with pytest.warns(ladderlab.LadderlabWarning), pytest.raises(RigError, match=r"Verify failed.*J16"):
@@ -97,7 +95,7 @@ def test_a_write_that_does_not_verify(attach):
 
 
 def test_a_board_that_stays_silent_after_flashing(attach):
-    attach()._board.exchange = lambda *_: (b"", 0)
+    attach().board.exchange = lambda *_: (b"", 0)
     with pytest.raises(RigError, match=r"stays silent.*J3"):
         ladderlab.flash()
 
@@ -112,11 +110,11 @@ def mspdebug(attach, monkeypatch):
 
         def run(self, words, cwd, **_):
             self.append(words[1:])
-            assert {scope.io.nrst, scope.io.pdic, scope.io.pdid} == {"high_z"}
+            assert set(scope.device.connector.levels.values()) == {None}
             if words[-1].startswith("prog "):
                 image = IntelHex(str(cwd / words[-1][5:]))
                 for start, stop in image.segments():
-                    scope._board.write_flash(start, image.gets(start, stop - start))
+                    scope.board.write_flash(start, image.gets(start, stop - start))
             return subprocess.CompletedProcess(words, self.status, f"Device: {self.device}\n")
 
     tool, run = StandIn(), subprocess.run

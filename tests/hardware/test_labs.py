@@ -22,7 +22,7 @@ def test_a_lab_passes_its_checks_on_a_kit(attach, model, target, number):
 def test_a_measured_lab_replays_without_the_board(attach):
     scope = attach("Nano", "cwnano")
     measured = run_here(4, "board")
-    scope.is_plugged_in = False
+    scope.device.unplug()
     stored = run_here(4, "captures/board-cwnano")
     assert (stored["lab"].origin, stored["bits"]) == ("measured", measured["bits"])
     assert np.array_equal(stored["fits"], measured["fits"])

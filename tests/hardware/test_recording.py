@@ -73,9 +73,10 @@ def test_a_stream_has_the_scale_of_a_buffer(attach):
     assert np.mean(np.abs(long[: len(short)] - short) <= 8) > 0.98
 
 
-def test_what_an_earlier_program_left_set_is_undone(attach):
-    adc = attach("Husky", noise=0).adc
-    adc.decimate, adc.stream_mode, adc.bits_per_sample = 3, True, 8
+def test_what_an_earlier_program_left_set_is_undone(attach, chipwhisperer):
+    attach("Husky", noise=0)
+    with chipwhisperer.scope() as earlier:
+        earlier.adc.decimate, earlier.adc.stream_mode, earlier.adc.bits_per_sample = 3, True, 8
     inputs, window = random_inputs(1), Window(0, 1)
     with open_rig(built("stm32f4", "base")) as board:
         traces, _ = board.record(inputs, window)
@@ -83,7 +84,7 @@ def test_what_an_earlier_program_left_set_is_undone(attach):
 
 
 def test_a_smaller_buffer_than_the_table_s_is_believed(attach):
-    attach("Lite").adc.oa.hwMaxSamples = 1000
+    attach("Lite").device.buffer = 1000
     with open_rig(built("stm32f4", "base")) as board:
         assert board.settings_for(Window(0, 1))[STITCHED] == 3
 
@@ -160,14 +161,14 @@ def test_no_gain_suits_a_dead_or_swamped_input(peak, message):
 
 
 def test_the_gain_stays_while_it_fits(attach, monkeypatch):
-    scope = attach()
-    digitize = scope._digitize
+    adc = attach().device.adc
+    digitize = adc.digitize
 
     def gain_with_signal(factor):
         def scaled(power, probe):
             return (512 + factor * (digitize(power, probe) - 512.0)).clip(0, 1023).astype(np.uint16)
 
-        monkeypatch.setattr(scope, "_digitize", scaled)
+        monkeypatch.setattr(adc, "digitize", scaled)
         with open_rig(built("stm32f4", "base")) as board:
             return board.settings()["gain"]
 
@@ -181,7 +182,7 @@ def test_variants_share_one_gain_at_which_none_clips(attach):
     scope = attach()
     firmwares = [built("stm32f4", variant) for variant in ("base", "hardened")]
     shared = RigSettings("hardware").shared_by(firmwares).options()
-    assert shared == {"scope": "hardware", "serial": scope.sn, "gain": scope.gain.db}
+    assert shared == {"scope": "hardware", "serial": scope.sn, "gain": round(scope.device.decibels())}
     for firmware in firmwares:
         with open_rig(firmware, **shared) as board:
             assert 200 < np.abs(board.record(random_inputs(4), Window(0, 3))[0]).max() < 450

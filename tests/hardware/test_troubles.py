@@ -11,7 +11,7 @@ from ladderlab.campaign.checks import check_whole_runs
 from ladderlab.core.window import Window
 from ladderlab.operations import x25519 as curve
 from support.cli import cw
-from support.frames import damage
+from support.frames import ack, damage
 from support.runs import built, open_rig, random_inputs
 
 pytestmark = pytest.mark.filterwarnings("ignore:some runs were thrown away")
@@ -76,7 +76,7 @@ def test_random_damage_to_any_reply_changes_no_trace(board, scopes):
 
 
 def test_a_reply_that_waits_in_the_buffer_is_not_taken(board, scopes):
-    scopes[0]._uart.write(b"\x02\x76\x01\x02\x79\x00")
+    scopes[0].device.received += ack()
     check_whole_runs(board, random_inputs(1))
     assert board.retries == {"stale reply": 1}
 
@@ -121,7 +121,7 @@ def test_an_unplugged_scope_leaves_a_capture_that_resumes(attach):
 
     absent = cw("capture", "--resume", "--out", "cut")
     assert (absent.status, "no ChipWhisperer is attached" in absent.err) == (3, True)
-    scope.is_plugged_in = True
+    scope.device.is_plugged_in = True
     changed = cw("capture", "--resume", "--out", "cut", "--gain", 30)
     assert (changed.status, "--gain differs" in changed.err) == (2, True)
 

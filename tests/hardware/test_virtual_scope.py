@@ -1,8 +1,6 @@
-"""ChipWhisperer's unmodified classes on the virtual scope, and its names against the real classes."""
+"""ChipWhisperer's unmodified classes on the virtual scope."""
 
-import inspect
 import re
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +8,7 @@ import pytest
 
 import ladderlab
 from ladderlab.firmware.leakage import CLASSES
-from ladderlab.rigs import chipwhisperer as hardware
 from ladderlab.rigs.chipwhisperer.models import MODELS
-from ladderlab.rigs.virtual.flashing import Pdi
-from ladderlab.rigs.virtual.settings import SettingGroup
 from support.frames import KEY, OUTPUT, POINT
 from support.hidden import random_model
 from support.runs import built
@@ -100,14 +95,6 @@ def test_what_fails_on_a_real_scope(connect, chipwhisperer):
     scope.adc.stream_mode = True
     assert shoot(scope, target)[0] is True
     assert "overflow" in scope.adc.errors
-    with pytest.raises(ValueError, match="Python int"):
-        scope.adc.samples = np.int64(100)
-    with pytest.raises(AttributeError, match="sampels"):
-        scope.adc.sampels = 100
-    with pytest.raises(ValueError, match="stream_mode"):
-        connect(model="Lite")[0].adc.stream_mode = True
-    with pytest.raises(AttributeError):
-        connect(model="Nano")[0].adc.offset = 1
     target.baud = 38_400
     target.simpleserial_write("v", bytearray())
     assert target.in_waiting() == 0
@@ -172,60 +159,29 @@ def test_the_adc_suits_any_model(connect, tmp_path, level, weight, response):
     assert 0 < trace.min() < trace.max() - 1000 < trace.max() < 4095
 
 
-def real(path):
-    module, name = path.rsplit(".", 1)
-    return getattr(import_module(f"chipwhisperer.{module}"), name)
+@pytest.mark.parametrize("model", MODELS)
+def test_the_scope_is_the_package_s_own_and_reconnects_to_no_other(connect, chipwhisperer, attach, model):
+    other = attach(model)
+    scope, _ = connect(model=model)
+    assert type(scope) is (chipwhisperer.scopes.CWNano if model == "Nano" else chipwhisperer.scopes.OpenADC)
+    assert "samples" in repr(scope)
+    scope.dis()
+    scope.con()
+    scope.default_setup()
+    assert shoot(scope, chipwhisperer.target(scope, chipwhisperer.targets.SimpleSerial2)) == (False, OUTPUT)
+    assert (scope.sn, other.log) == ("virtual", [])
+    with pytest.raises(ladderlab.InputError, match="no firmware to upgrade"):
+        scope._getNAEUSB().enterBootloader(True)
 
 
-def real_classes(model):
-    """By the attribute of the scope that holds each. The scope itself is under the empty name."""
-    if model.is_nano:
-        names = {"": "CWNano", "adc": "ADCSettings", "io": "GPIOSettings"}
-        return {group: real(f"capture.scopes.cwnano.{name}") for group, name in names.items()}
-    husky_clock = "cwhardware.ChipWhispererHuskyClock.ChipWhispererHuskyClock"
-    paths = {
-        "": "OpenADC.OpenADC",
-        "adc": "_OpenADCInterface.TriggerSettings",
-        "gain": "_OpenADCInterface.GainSettings",
-        "clock": husky_clock if model.is_husky else "_OpenADCInterface.ClockSettings",
-        "io": "cwhardware.ChipWhispererExtra.GPIOSettings",
-        "trigger": "cwhardware.ChipWhispererExtra.TriggerSettings",
-    }
-    return {group: real(f"capture.scopes.{path}") for group, path in paths.items()}
-
-
-def has(kind, name):
-    """As a member of the class, or as an attribute that its methods assign."""
-    return hasattr(kind, name) or re.search(rf"self\.{name}\b(: [\w.\[\]]+)? *= ", inspect.getsource(kind))
-
-
-@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
-def test_every_setting_exists_on_the_real_class(model):
-    """The rig runs on the virtual scope, which has no other names, so a misspelt one fails here or there."""
-    scope, classes = ladderlab.virtual_scope(model=model.name), real_classes(model)
-    groups = {name: group for name, group in vars(scope).items() if isinstance(group, SettingGroup)}
-    assert groups.keys() == classes.keys() - {""}
-    for attribute, group in groups.items():
-        assert has(classes[""], attribute)
-        for name in vars(group):
-            assert name.startswith("_") or has(classes[attribute], name), f"{attribute}.{name}"
-        for name in group._settings:
-            assert getattr(classes[attribute], name).fset, f"{attribute}.{name} cannot be set"
-    assert not has(classes["adc"], "sampels")
-
-
-def test_every_call_on_the_scope_exists_on_the_real_class():
-    source = "".join(path.read_text("utf-8") for path in Path(hardware.__file__).parent.glob("*.py"))
-    names = set(re.findall(r"handle\.(\w+)", source))
-    nano, others = (real_classes(MODELS[name])[""] for name in ("Nano", "Lite"))
-    assert {name for name in names if not has(others, name)} == {"reset_clock_phase"}
-    assert {name for name in names if not has(nano, name)} == {"gain", "clock"}
-    assert has(real("capture.scopes._OpenADCInterface.OpenADCInterface"), "hwMaxSamples")
-    inspect.signature(others.default_setup).bind(None, verbose=False)
-    for kind in (nano, others):
-        inspect.signature(kind.get_last_trace).bind(None, as_int=True)
-    port = real("hardware.naeusb.programmer_xmega.XMEGAPDI")
-    assert all(hasattr(port, name) for name in vars(Pdi) if not name.startswith("_"))
+@pytest.mark.parametrize(
+    ("group", "name", "value"), [("adc", "presamples", 10), ("trigger", "triggers", "tio1")]
+)
+def test_what_is_not_simulated_is_refused(connect, group, name, value):
+    scope, _ = connect()
+    setattr(getattr(scope, group), name, value)
+    with pytest.raises(ValueError, match="does not simulate"):
+        scope.arm()
 
 
 def test_the_usb_ids_and_names_are_the_package_s(chipwhisperer):

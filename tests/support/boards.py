@@ -5,72 +5,86 @@ from collections import deque
 import numpy as np
 
 from ladderlab.firmware.protocol import decode_frames
-from ladderlab.rigs.virtual.scope import VirtualScope
 from support.frames import ack
 from support.frames import reply as output_frame
 
 POINT_HEADER = bytes([1, 1, 32])
+SERIAL = "50203120374a38503230343139313a3b"
 
 
-class FaultyScope(VirtualScope):
-    """`faults` has an entry for each coming run: None, or the name of what goes wrong in it."""
+class FaultyScope:
+    """A virtual `device` with a record of what it was asked, and with faults.
 
-    def __init__(self, firmware, model="Lite", serial="50203120", noise=1.0, **hidden):
-        super().__init__(firmware, model, noise, seed=1, **hidden)
-        self.sn, self.faults, self.log = serial, deque(), []
-        self.is_open, self.is_plugged_in, self.erasures = False, True, 0
-        erase = self._board.erase
+    `faults` has an entry for each coming run: None, or the name of what goes wrong in it. `log` has "arm",
+    "capture" for each trigger that was seen, and the size of each write to the board.
+    """
 
-        def counted():
-            self.erasures += 1
-            erase()
+    def __init__(self, firmware, model="Lite", serial=SERIAL, noise=1.0, **hidden):
+        from ladderlab.rigs.virtual.scope import make_device
 
-        self._board.erase = counted
+        device = self.device = make_device(firmware, model, noise, seed=1, **hidden)
+        self.board, self.sn, device.serial = device.board, serial, serial.lower()
+        self.faults, self.log, self.erasures = deque(), [], 0
+        self.pdic_levels = set()
+        self._fault = None
+        for owner, name in [
+            *((device, name) for name in ("arm", "deliver", "keep")),
+            (device.board, "erase"),
+            (device.connector, "drive"),
+        ]:
+            self._wrap(owner, name)
+
+    def _wrap(self, owner, name):
+        inner, outer = getattr(owner, name), getattr(self, f"_{name}")
+        setattr(owner, name, lambda *arguments, **named: outer(inner, *arguments, **named))
 
     def blank(self):
-        self._board.erase()
-        self._board.start()
+        self.board.erase()
+        self.board.start()
         self.erasures = 0
         return self
 
-    def dis(self):
-        self.is_open = False
-        self._require_cable()
+    def _erase(self, erase):
+        self.erasures += 1
+        erase()
 
-    def arm(self):
-        self._require_cable()
+    def _drive(self, drive, **levels):
+        self.pdic_levels.add(levels.get("pdic"))
+        drive(**levels)
+
+    def _arm(self, arm):
         self.log.append("arm")
-        super().arm()
+        arm()
 
-    def capture(self, poll_done=False):
-        self._require_cable()
+    def _keep(self, keep, run):
         self.log.append("capture")
-        return super().capture(poll_done)
+        fault, codes = self._fault, run.codes
+        if fault == "spike":
+            codes[5] = 0
+        elif fault:
+            # Whoever keeps this trace will be seen to.
+            codes[:] = 2 ** self.device.acquisition().bits // 2 + 77
+        if fault == "short read":
+            run = run._replace(codes=codes[:-6])
+        if fault == "long trigger":
+            run = run._replace(high=2 * run.high)
+        if fault != "missed trigger":
+            keep(run)
 
-    def _require_cable(self):
-        if not self.is_plugged_in:
-            import usb1
-
-            raise usb1.USBErrorNoDevice
-
-    def _deliver(self, data):
-        self._require_cable()
+    def _deliver(self, deliver, data):
         self.log.append(len(data))
-        is_run = self._bootloader is None and data[1:4] == POINT_HEADER
-        fault = self.faults.popleft() if is_run and self.faults else None
+        is_run = not self.device.connector.is_in_bootloader and data[1:4] == POINT_HEADER
+        fault = self._fault = self.faults.popleft() if is_run and self.faults else None
         if fault == "unplug":
-            self.is_plugged_in = False
-            self._require_cable()
+            self.device.unplug()
+            return b""
         if fault == "bad request":
             data = data[:-2] + bytes([data[-2] % 255 + 1, 0])
         if fault == "reset":
-            self._board.start()
-        reply = super()._deliver(data)
+            self.board.start()
+        reply = deliver(data)
         if fault == "hang":
-            self._board.stop()
-        if fault and self._taken is not None and fault != "spike":
-            # Whoever keeps this trace will be seen to.
-            self._taken[:] = 2**self._bits // 2 + 77
+            self.board.stop()
         return self._spoil(reply, fault)
 
     def _spoil(self, reply, fault):
@@ -92,14 +106,6 @@ class FaultyScope(VirtualScope):
                 return output_frame(bytes([output[0] ^ 1]) + output[1:]) + ack()
             case "false refusal":
                 return ack(0x22)
-            case "missed trigger":
-                self._taken = None
-            case "short read":
-                self._taken = self._taken[:-1]
-            case "long trigger":
-                vars(self.adc)["trig_count"] *= 2
-            case "spike":
-                self._taken[5] = 0
         return reply
 
 

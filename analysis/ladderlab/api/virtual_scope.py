@@ -1,12 +1,13 @@
 """A ChipWhisperer for those who have none."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from ladderlab.campaign.choose import choose_firmware
 from ladderlab.core.arguments import PathLike
 from ladderlab.firmware.image import Firmware
+from ladderlab.rigs.chipwhisperer.scope import import_package
 from ladderlab.rigs.sim.models import ModelChoice
-from ladderlab.rigs.virtual.scope import VirtualScope
 
 
 def virtual_scope(
@@ -22,7 +23,7 @@ def virtual_scope(
     power_model: ModelChoice | None = None,
     waits: Mapping[str, int] | None = None,
     delay: int = 0,
-) -> VirtualScope:
+) -> Any:
     """What `chipwhisperer.scope()` gives, but on a simulated board that already runs this firmware.
 
     Connect with `chipwhisperer.target(scope, chipwhisperer.targets.SimpleSerial2)`. `model` is Nano, Lite,
@@ -33,4 +34,9 @@ def virtual_scope(
     each cycle of a class, such as `{"load": 1}`. The samples lag behind the trigger by `delay` cycles.
     """
     firmware = choose_firmware(locals())
-    return VirtualScope(firmware, model, noise, seed, power_model=power_model, waits=waits, delay=delay)
+    import_package()
+    # This module needs the package.
+    from ladderlab.rigs.virtual.scope import make_device, open_scope
+
+    device = make_device(firmware, model, noise, seed, power_model=power_model, waits=waits, delay=delay)
+    return open_scope(device, firmware)

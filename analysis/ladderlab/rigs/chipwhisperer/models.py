@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 USB_VENDOR = 0x2B3E
+# A Pro streams in blocks of this many bytes, each of which starts with the sync byte.
+STREAM_BLOCK, SYNC_BYTE = 4096, 0xAC
 
 
 @dataclass(frozen=True)

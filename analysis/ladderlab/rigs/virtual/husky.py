@@ -1,0 +1,92 @@
+"""The Husky and the Husky Plus, whose clocks come from a PLL chip."""
+
+from __future__ import annotations
+
+import struct
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from ladderlab.rigs.chipwhisperer.models import ScopeModel
+from ladderlab.rigs.virtual.adc import Codes
+from ladderlab.rigs.virtual.board import Board
+from ladderlab.rigs.virtual.device import ignored
+from ladderlab.rigs.virtual.fpga import FpgaScope
+from ladderlab.rigs.virtual.supply import Supply
+
+_BUS_SPEED, _PLL = 0x27, 0x29
+_CRYSTAL_HZ = 12e6
+# The registers of the PLL, a CDCI6214.
+_STATE, _INPUT_DIVIDER, _FEEDBACK, _PRESCALERS, _TARGET_DIVIDER, _ADC_DIVIDER = 7, 27, 29, 30, 37, 49
+_LOCKED, _DIVIDER_BITS = 1 << 11, 0x3FFF
+_SLOW_FIFO_OVERFLOW = 0x02
+
+
+class Husky(FpgaScope):
+    """The target's clock and the ADC's are two divisions of the PLL's."""
+
+    def __init__(self, model: ScopeModel, board: Board, supply: Supply, random: np.random.Generator) -> None:
+        super().__init__(model, board, supply, random)
+        self.pll: defaultdict[int, int] = defaultdict(int)
+        self._pll_address = 0
+        self.writes |= {_PLL: self._to_pll, _BUS_SPEED: ignored}
+        self.reads |= {_PLL: self._from_pll}
+        registers = self.registers
+        registers["NUM_SEGMENTS"], registers["SAD_REF_SAMPLES"], registers["SAD_BITS_PER_SAMPLE"] = 1, 192, 8
+        registers.on_read("MAX_SAMPLES", lambda: self.buffer)
+        registers.on_read("MAX_SEGMENT_SAMPLES", lambda: self.buffer)
+        registers.on_read("CAPTURE_DONE", lambda: int(not self.is_armed))
+        registers.on_read("FIFO_STAT", lambda: _SLOW_FIFO_OVERFLOW * self.has_overflowed)
+        registers.on_write("FIFO_STAT", self._clear_errors)
+        # The glitch module's clock managers answer as if they had been set: no counter is zero.
+        for name in ("CG1_DRP_DATA", "CG2_DRP_DATA", "LA_DRP_DATA"):
+            registers[name] = 0x0041
+
+    def generator_hz(self) -> float:
+        pll = self.pll
+        if not (divider := pll[_TARGET_DIVIDER] & _DIVIDER_BITS):
+            return 0
+        feedback = (pll[_FEEDBACK] & _DIVIDER_BITS) * (4 + (pll[_FEEDBACK] >> 14))
+        prescaler = 4 + (pll[_PRESCALERS] >> 2 & 3)
+        return _CRYSTAL_HZ / (pll[_INPUT_DIVIDER] & 0xFF or 0.5) * feedback / prescaler / divider
+
+    def multiple(self) -> int:
+        target, adc = (self.pll[each] & _DIVIDER_BITS for each in (_TARGET_DIVIDER, _ADC_DIVIDER))
+        return max(target // adc, 1) if adc else 1
+
+    def decibels(self) -> float:
+        return 50 * self.registers["GAIN"] / 109 + (15 if self.registers["CW_VMAG_CTRL"] else -15)
+
+    def bits(self) -> int:
+        return 8 if self.registers["ADC_LOW_RES"] & 1 else 12
+
+    def stream_rate(self) -> float:
+        return self.model.stream_rate * 8 / self.bits()
+
+    def not_simulated(self) -> Iterator[str]:
+        yield from super().not_simulated()
+        if self.registers["NUM_SEGMENTS"] > 1:
+            yield "segments"
+
+    def pack(self, codes: Codes) -> bytes:
+        """Three bytes hold three samples of 8 bits, or two of 12 with the high bits first."""
+        if self.bits() == 8:
+            is_whole = len(codes) == self.registers["SAMPLES"]
+            return codes.astype(np.uint8).tobytes() + bytes(-len(codes) % 3 * is_whole)
+        first, second = np.append(codes, np.zeros(len(codes) % 2, np.uint16)).reshape(-1, 2).T
+        return np.stack([first >> 4, first << 4 | second >> 8, second], 1).astype(np.uint8).tobytes()
+
+    def _start_stream(self, value: int, data: bytes) -> None:
+        self.stream.start(*struct.unpack("<8xI", data))
+
+    def _clear_errors(self) -> None:
+        self.has_overflowed = False
+
+    def _to_pll(self, value: int, data: bytes) -> None:
+        is_write, self._pll_address, word = struct.unpack("<BBxH", data)
+        if is_write:
+            self.pll[self._pll_address] = word
+
+    def _from_pll(self, value: int, size: int) -> bytes:
+        return struct.pack("<BH", 2, _LOCKED if self._pll_address == _STATE else self.pll[self._pll_address])
