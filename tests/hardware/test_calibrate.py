@@ -51,9 +51,9 @@ def test_a_hidden_model_is_found_behind_waits_and_a_delay(
 
 
 def test_a_probe_that_sees_only_noise_is_an_error_that_keeps_the_old_model(attach, tmp_path):
-    board = attach()
-    digitize, random = board._digitize, np.random.default_rng(1)
-    board._digitize = lambda power, *rest: digitize(random.permutation(power), *rest)
+    adc = attach().device.adc
+    digitize, random = adc.digitize, np.random.default_rng(1)
+    adc.digitize = lambda power, *rest: digitize(random.permutation(power), *rest)
     out = tmp_path / "board.toml"
     out.write_text("# last week's\n")
     done = cw("calibrate", "--out", out, "--traces", 60, "--json")
