@@ -97,8 +97,10 @@ const uint8_t fused[4] = {5, 6, 7, 8};
 void from_hidden(uint8_t *out) { out[0] = hidden[0], out[1] = hidden[3] + fused[sink & 3]; }
 
 /* The volatile keeps the compiler from running these itself. */
-__attribute__((constructor(102))) static void second(void) { order = (uint8_t)(10 * order + 2 + sink); }
 __attribute__((constructor)) static void third(void) { order = (uint8_t)(10 * order + 3 + sink); }
+#if defined(__clang__) || !defined(__AVR__)
+__attribute__((constructor(102))) static void second(void) { order = (uint8_t)(10 * order + 2 + sink); }
 __attribute__((constructor(101))) static void first(void) { order = (uint8_t)(10 * order + 1 + sink); }
+#endif
 
 void constructed(uint8_t *out, const uint8_t *key) { out[0] = order, out[1] = key[0]; }

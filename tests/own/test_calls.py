@@ -104,8 +104,8 @@ def test_a_set_up_that_fails_is_reported(build):
 
 def test_constructors_run_in_the_order_of_their_priorities(build):
     firmware = build("constructed", "out:2,secret:8")
-    # GCC's linker scripts for the AVR take no constructor that has a priority.
-    assert output(firmware)[0] in ((123, 3) if firmware.compiler.startswith("GCC 5") else (123,))
+    has_priorities = not (firmware.compiler.startswith("GCC") and firmware.target.name == "xmega")
+    assert output(firmware)[0] == (123 if has_priorities else 3)
 
 
 @pytest.mark.slow

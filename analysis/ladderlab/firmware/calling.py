@@ -30,7 +30,7 @@ from ladderlab.firmware.variant import Variant
 PREFIX = "ladderlab_"
 """This stands before the harness's symbols, which would otherwise clash with those of outside code."""
 BUFFERS = ("out", "scalar", "point")
-ALIAS = PREFIX + "own_"
+ALIAS = "global_alias_of_"
 """This stands before the global name that we give to something static in outside code."""
 RNG_TYPES = {"buffer": "uint8_t *", "length": "size_t", "length64": "uint64_t", "context": "void *"}
 POOL_BLOCK = 64

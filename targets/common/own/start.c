@@ -7,6 +7,9 @@ typedef void (*constructor)(void);
 extern constructor __constructors_start[] __attribute__((weak)), __constructors_end[] __attribute__((weak)),
     __ctors_stop[] __attribute__((weak));
 
+/* This keeps .data a section of variables, where it holds nothing but the tables. */
+__attribute__((section(".data.constructors"), used)) static char nothing[0];
+
 #ifdef __AVR__
 /* Compilers refer to these wherever a file has a constructor or a destructor. */
 void __do_global_ctors(void) {}

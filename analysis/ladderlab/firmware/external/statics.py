@@ -63,8 +63,9 @@ def with_aliases(
                 defined[source] or word.search(cache.read(source) or b"")
             ):
                 continue
+            # An alias that is not weak would take the place of the name.
             for declaration in _DECLARATIONS:
-                text = f'{declaration.format(ALIAS + name)} __attribute__((alias("{name}")));\n'
+                text = f'{declaration.format(ALIAS + name)} __attribute__((weak, alias("{name}")));\n'
                 tried = [*options[source], "-include", str(toolchain.write_source("alias.h", text.encode()))]
                 with suppress(BuildError):  # the file defines no such thing
                     objects[source], options[source] = compiled(source, tried), tried
