@@ -59,7 +59,12 @@ def test_arguments_on_the_stack_wide_numbers_and_addresses(build):
     a, c, e, g = 0x1122334455667788, 0xA1B2C3D4, 0xF0E0D0C0B0A09080, 0x01020304
     args = f"secret:8,{a}:u64,200:u8,{c}:u32,-5,{e}:u64,public:3,7:u8,&table,&twice,{g}:u32,out:36"
     expected = struct.pack("<QBIqQBIBB", a, 200, c, -5, e, 7, g, KEY[0] ^ 3, 16)
-    assert output(build("many", args), point=b"\1\2\3") == expected
+    try:
+        many = build("many", args)
+    except InputError as error:
+        assert "our clang's code for the AVR XMEGA misreads them" in str(error)  # noqa: PT017
+        many = from_source("many", args, target="xmega", compiler="avr-gcc")
+    assert output(many, point=b"\1\2\3") == expected
     straddle = build("straddle", f"out:9,secret:8,2,{c}:u32,{g}:u32")
     assert output(straddle) == struct.pack("<IIB", c, g, KEY[0] + 2)
 

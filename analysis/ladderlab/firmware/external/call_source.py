@@ -10,6 +10,7 @@ from ladderlab.firmware import toolchain
 from ladderlab.firmware.build import compile_sources, operation_flags
 from ladderlab.firmware.calling import BUFFERS, External
 from ladderlab.firmware.catalog import Target
+from ladderlab.firmware.cores import Value
 from ladderlab.firmware.elf import Symbol
 from ladderlab.firmware.external.harness import OWN, RENAMES
 from ladderlab.firmware.placement import Piece, Placement, Result, number_bytes
@@ -78,6 +79,20 @@ def any_call(
     header = toolchain.write_source("any_call.h", "\n".join([*lines, ""]).encode())
     flags = [*RENAMES, ANY_CALL, *operation_flags(signature.operation), "-include", str(header)]
     return compile_sources(target, [OWN / "any_call.c"], flags)
+
+
+def require_our_clang_can_call(target: Target, signature: Signature) -> None:
+    """It looks for an AVR's stack arguments above a return address of two bytes. The XMEGA has three."""
+    core = target.core
+    sizes = (
+        number_bytes(it, core) if isinstance(it, NumberArgument) else core.convention.pointer_bytes
+        for it in signature.arguments
+    )
+    if core.elf_machine == "EM_AVR" and core.convention.passed([Value(0, size) for size in sizes]).stack:
+        raise InputError(
+            f"some of {option('args')} go on the stack, where our clang's code for the {core.title} misreads "
+            f"them: build with {option('compiler', 'avr-gcc')}"
+        )
 
 
 def _require_room(target: Target, needed: int) -> None:

@@ -14,7 +14,7 @@ from ladderlab.firmware.calling import ALIAS, PREFIX, External, no_such_function
 from ladderlab.firmware.catalog import Target
 from ladderlab.firmware.constructors import constructors
 from ladderlab.firmware.elf import Symbol
-from ladderlab.firmware.external.call_source import ANY_CALL, any_call, plain_call
+from ladderlab.firmware.external.call_source import ANY_CALL, any_call, plain_call, require_our_clang_can_call
 from ladderlab.firmware.external.compiling import Sources
 from ladderlab.firmware.external.harness import OWN, RENAMES, generator_objects, harness_objects
 from ladderlab.firmware.external.identify import compiler_of
@@ -40,6 +40,8 @@ def build_from_source(
         variable = linked[own.secret.symbol]._replace(name=own.secret.symbol)
         own, operation = with_key_size(own, operation, variable)
     variant, signature = own.variant(function, operation), own.signature(operation)
+    if sources.compiler is None:
+        require_our_clang_can_call(target, signature)
 
     def link(call: list[Path], *flags: str) -> Firmware:
         ours = [*harness_objects(target, variant, *flags), *call]
