@@ -45,13 +45,14 @@ def build_from_source(
 
     def link(call: list[Path], *flags: str) -> Firmware:
         ours = [*harness_objects(target, variant, *flags), *call]
-        ours += compile_sources(target, [OWN / "start.c"], RENAMES)
+        # This must come before libgcc, whose own way of calling constructors needs its own start-up code.
+        start = compile_sources(target, [OWN / "start.c"], RENAMES)
         if own.rng_function:
             ours += generator_objects(target, own, own.rng_function)
         kept = [PREFIX + "harness_key", PREFIX + "random_seed"]
         try:
             # The libraries come before our helpers, which then fill only the gaps that they leave.
-            return link_firmware(target, variant, [*theirs, *libraries, *ours], keep=kept)
+            return link_firmware(target, variant, [*theirs, *start, *libraries, *ours], keep=kept)
         except BuildError as error:
             raise _explained(error, function, target) from error
 
