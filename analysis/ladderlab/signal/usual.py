@@ -20,9 +20,9 @@ ALL_EQUAL = np.ones(BLOCK, np.uint8).view(np.uint64)[0]
 
 _FENCE = 12.0
 """A sample is outlying this many standard deviations from its median. Normal noise never gets there."""
-_LOUD_QUANTILES, _LOUD_FENCES = (0.9, 0.99), np.array([_FENCE, 4])
+_LOUD_QUANTILES, _LOUD_FENCES = (0.9, 0.99, 0.999), np.array([_FENCE, 4, 4])
 """It must also be so many of the deviations at these quantiles of all samples, since a quiet sample may carry
-a rare value that the program computed, such as a carry."""
+a rare value that the program computed, such as a carry, or the mask of a last subtraction."""
 _WIDEST_FENCE = 100
 """Where the noise is real, nothing that a program computes is this many of a sample's deviations."""
 _QUARTILES_APART = 1.349
