@@ -115,9 +115,13 @@ def _widest(rehearsal: Rehearsal, searched: int, skips: list[Skip]) -> tuple[int
 
 
 def _works_early(rehearsal: Rehearsal, skip: Skip) -> bool:
-    """Whether a skip tells the bit in the first steps too, where many values are zero."""
-    wanted = [swap == skip.harmless_for for swap in (False, True)]
+    """Whether a skip tells the bit in the first steps too, where many values are zero.
+
+    Such a step may have the same swap bit for nearly all keys, and is then tried with that one alone.
+    """
     return all(
-        _harmless(rehearsal, next(_pairs(rehearsal, step)), step, [skip.offset])[0].tolist() == wanted
+        (rehearsal.effects(run, step, [skip.offset]) == ["harmless"]) == (swap == skip.harmless_for)
         for step in range(1, SMALL_STEPS)
+        for swap in (False, True)
+        for run in islice(rehearsal.runs(step, swap=swap), 1)
     )
