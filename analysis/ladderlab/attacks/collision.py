@@ -96,7 +96,7 @@ def run(view: View) -> Guess:
 
     view.progress("Finding collisions", 1, 2)
     labels, evidence = votes.labels(answers[0]), np.full(length, np.nan)
-    if labels.any():
+    if labels.any() and not labels.all():
         # A pair collides in half of all steps but in all steps of its group, where weaker pairs show too.
         pairs = [_strongest_pairs(before[:, group], after[:, group]) for group in (labels, ~labels)]
         stored, loaded = (np.unique(np.concatenate(side)) for side in zip(*pairs, strict=True))

@@ -104,5 +104,6 @@ def without_key(attempts: list[Attempt], pool: Pool | None = None) -> tuple[Find
         ending = "Nothing in the samples stood out from chance."
     if right is None:
         ending = ending or "The steps fall into two clear groups, which may be the key's."
-        return None, f"{ending} {no_key} Without secret/ the bits cannot be scored."
+        unscored = "Without secret/ the bits cannot be scored."
+        return None, sentences(ending, no_key, unscored if guess.log_odds.any() else "It guessed no bit.")
     return None, sentences(ending, f"{right}, which does not rule out guessing (p = {p_value:.2g}).", no_key)

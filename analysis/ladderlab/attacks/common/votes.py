@@ -66,7 +66,8 @@ class Votes:
         for _ in range(_ROUNDS):
             scores = self._held_out_scores(before, after, labels)
             previous, labels = labels, self.labels(scores)
-            if (labels == previous).all():
+            # A single group has nothing to be compared with, so a further round would score no step.
+            if (labels == previous).all() or (labels == labels[0]).all():
                 break
         return scores
 
