@@ -1,7 +1,6 @@
 """The Arm routines on another emulator, which also shows what they leave in the registers."""
 
 import random
-import re
 
 import pytest
 
@@ -9,7 +8,7 @@ from ladderlab.firmware.build import build_firmware
 from support.divsteps import PROVEN_STEPS, divsteps, slowest_inputs
 from support.field_headers import routine_headers
 from support.field_operands import P, rare_pairs, single_values
-from support.unicorn_arm import Machine
+from support.unicorn_arm import Machine, named_registers
 
 ARITHMETICS = [("stm32f4", "fast"), ("stm32f4", "mul-only"), ("stm32f4", "fused"), ("stm32f0", "fast")]
 PORTABLE = [("stm32f4", "portable"), ("stm32f0", "portable")]
@@ -19,13 +18,6 @@ PORTABLE = [("stm32f4", "portable"), ("stm32f0", "portable")]
 def machine(request, missing):
     target, field = request.param
     return Machine(missing, build_firmware(target, "base", field=field, keep=routine_headers(target, field)))
-
-
-def named_registers(text):
-    """The set that "r1, r4-r6, lr" stands for."""
-    ranges = re.findall(r"r(\d+)(?:-r(\d+))?", text)
-    numbers = {number for first, last in ranges for number in range(int(first), int(last or first) + 1)}
-    return {f"r{number}" for number in numbers} | set(re.findall("lr", text))
 
 
 @pytest.mark.parametrize("operation", ["mul", "sqr"])

@@ -59,7 +59,7 @@ def test_it_takes_the_simulator_though_a_board_is_attached(monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", ["xmega", "msp430"])
+@pytest.mark.parametrize("target", ["stm32f0", "xmega", "msp430"])
 def test_a_capture_reopens_and_repeats_on_the_extended_timing(target, tmp_path):
     firmware = built(target)
     options = {"steps": "4:5", "seed": 1, "jobs": 1}

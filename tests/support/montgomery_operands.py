@@ -1,5 +1,6 @@
 """Operands for Montgomery arithmetic that make rare carries common."""
 
+import itertools
 import random
 
 from ladderlab.operations.weierstrass.curves import square_root
@@ -72,3 +73,26 @@ def roots(curve, count, seed=1):
     found = [element(curve, chance) for _ in range(count)]
     found[::8] = [square_root(each * curve.radix % curve.p, curve.p) or each for each in found[::8]]
     return corners(curve) + found
+
+
+def karatsuba_operands(curve, bits, count):
+    """Pairs whose quarters make each difference of both levels zero, tiny or huge, with either sign.
+
+    Extreme quarters also give the products runs of ones and zeros, through which a carry must travel.
+    A quarter has `bits` bits, but the top one may be shorter.
+    """
+    chance = random.Random(3)
+    top = 2**bits - 1
+
+    def number(quarters):
+        return min(sum(quarter << bits * i for i, quarter in enumerate(quarters)) % curve.radix, curve.p - 1)
+
+    def drawn():
+        near = chance.getrandbits(bits)
+        power = 1 << chance.randrange(bits)
+        return number(
+            chance.choices([0, 1, top, top - 1, near, near ^ 1, power, top - power, power - 1], k=4)
+        )
+
+    extremes = [number(quarters) for quarters in itertools.product([0, 1, top], repeat=4)]
+    return [*itertools.product(extremes, repeat=2), *((drawn(), drawn()) for _ in range(count))]

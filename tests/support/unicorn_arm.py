@@ -1,8 +1,16 @@
 """Calls the routines of an Arm image on Unicorn, an emulator that shares nothing with ours."""
 
 import random
+import re
 
 REGISTERS = [*(f"r{number}" for number in range(13)), "lr"]
+
+
+def named_registers(text):
+    """The set that "r1, r4-r6, lr" stands for."""
+    ranges = re.findall(r"r(\d+)(?:-r(\d+))?", text)
+    numbers = {number for first, last in ranges for number in range(int(first), int(last or first) + 1)}
+    return {f"r{number}" for number in numbers} | set(re.findall("lr", text))
 
 
 class Machine:
@@ -30,8 +38,9 @@ class Machine:
         before |= dict(zip(REGISTERS, arguments, strict=False)) | {"sp": self.stack, "lr": self.stop | 1}
         for register, value in before.items():
             self.engine.reg_write(self.ids[register], value)
-        self.engine.mem_write(self.ram, b"".join(element.to_bytes(32, "little") for element in elements))
+        size = self.firmware.operation.ladder.value_bytes
+        self.engine.mem_write(self.ram, b"".join(element.to_bytes(size, "little") for element in elements))
         self.engine.emu_start(self.program.symbol(name) | 1, self.stop, count=100_000)
         after = {register: self.engine.reg_read(self.ids[register]) for register in before}
-        places = range(self.ram, self.ram + 32 * len(elements), 32)
-        return before, after, tuple(int.from_bytes(self.engine.mem_read(at, 32), "little") for at in places)
+        places = range(self.ram, self.ram + size * len(elements), size)
+        return before, after, tuple(int.from_bytes(self.engine.mem_read(at, size), "little") for at in places)

@@ -13,7 +13,7 @@ from ladderlab.rigs.sim.simulator import Simulator
 from support.avr import RAM
 from support.field import Field
 from support.field_headers import headers_in
-from support.montgomery_operands import corners, pairs
+from support.montgomery_operands import corners, karatsuba_operands, pairs
 from support.runs import built, rig
 from support.simavr import RAM_SIZE, State, build_simavr
 
@@ -74,32 +74,10 @@ def test_stated_cycles_are_the_counted_ones(field, curve):
     assert {name: header.cycles for name, header in headers(firmware).items()} == counted
 
 
-def karatsuba_operands(curve, count):
-    """Pairs whose quarters make each difference of both levels zero, tiny or huge, with either sign.
-
-    Extreme quarters also give the products runs of ones and zeros, through which a carry must travel.
-    """
-    chance, bits = random.Random(3), curve.bits // 4
-    top = 2**bits - 1
-
-    def number(quarters):
-        return min(sum(quarter << bits * i for i, quarter in enumerate(quarters)), curve.p - 1)
-
-    def drawn():
-        near = chance.getrandbits(bits)
-        power = 1 << chance.randrange(bits)
-        return number(
-            chance.choices([0, 1, top, top - 1, near, near ^ 1, power, top - power, power - 1], k=4)
-        )
-
-    extremes = [number(quarters) for quarters in itertools.product([0, 1, top], repeat=4)]
-    return [*itertools.product(extremes, repeat=2), *((drawn(), drawn()) for _ in range(count))]
-
-
 @pytest.mark.parametrize(("field", "curve"), BUILDS)
 def test_products_of_extreme_quarters(field, curve, request):
     routines, curve = Field(firmware=image(field, curve)), load_operation(curve).curve
-    rows = karatsuba_operands(curve, 10_000 if request.config.getoption("--full") else 500)
+    rows = karatsuba_operands(curve, curve.bits // 4, 10_000 if request.config.getoption("--full") else 500)
     shrink = pow(curve.radix, -1, curve.p)
     assert routines.call_symbol("fe_mul", (0, 0, 1), rows) == [(a * b * shrink % curve.p, b) for a, b in rows]
     values = [(a,) for a in dict.fromkeys(itertools.chain(*rows))]

@@ -43,7 +43,8 @@ def _subtract(load_group: int, store_group: int) -> Code:
 
 def _clear_by_words(code: Code, number: list[Value], block: int) -> tuple[list[Value], list[Value]]:
     """For a prime whose terms are whole words apart. Each term is one chain, which adds a shifted q."""
-    quotient, chains = number[:WORDS], []
+    quotient = number[:WORDS]
+    chains: list[tuple[int, Chain]] = []
     # For p = -1 modulo 2^32 the multiple is q - R, whose words above q are all ones.
     extension = [0 if LOWEST_SIGN > 0 else WORD] * WORDS
     for exponent, sign in MIDDLE_TERMS.items():
@@ -59,7 +60,8 @@ def _clear_by_words(code: Code, number: list[Value], block: int) -> tuple[list[V
     for part in blocks(WORDS, block):
         words = number[WORDS:][part]
         for shift, chain in chains:
-            words = chain.run(words, [*quotient[WORDS - shift :], *extension][part])
+            shifted: list[Value | int] = [*quotient[WORDS - shift :], *extension]
+            words = chain.run(words, shifted[part])
         high += words
     return quotient, high
 

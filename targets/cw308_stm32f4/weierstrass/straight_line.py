@@ -12,8 +12,8 @@ from arm_code import WORD, Body, Statement, Statements, Value
 
 REGISTERS = tuple(f"r{number}" for number in range(13))
 RETURN_CYCLES = 4
-FRAME_CYCLES = 5
-"""What a frame adds: it pushes lr, moves sp twice, and returns by a load."""
+FRAME_CYCLES = 6
+"""What a frame adds: it pushes lr, moves sp twice, and returns by a load that waits for sp."""
 ALWAYS_WIDE = re.compile(r"um|mul|movw|movt|(adc|sbc)s? \w+, \w+, #")
 """These instructions have 32 bits anyway, and the assembler refuses to be told so."""
 
