@@ -70,6 +70,10 @@ fn execute_rare<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
             m.idle(Class::Alu, 1);
         }
         Nop => m.idle(Class::Stall, 1),
+        Lacking => {
+            let why = "is one that only an AVR with more flash has";
+            return Err(m.fail(machine::Kind::Opcode, format_args!("the opcode {:#06x} {why}", op.k)));
+        }
         Undefined => {
             let why = "moves the pointer that holds its data, with an undefined result";
             return Err(m.fail(machine::Kind::Opcode, format_args!("the opcode {:#06x} {why}", op.k)));

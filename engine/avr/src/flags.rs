@@ -15,7 +15,7 @@ pub const CARRIES: usize = 35;
 /// V in bit 0 and S in bit 1, when they are [`Overflow::Stored`].
 const OVERFLOW: usize = 36;
 pub const TRANSFER: usize = 37;
-const INTERRUPTS: usize = 38;
+pub const INTERRUPTS: usize = 38;
 
 /// Where V comes from. Unless they are stored, S is N xor V.
 #[derive(Clone, Copy)]

@@ -1,12 +1,12 @@
 //! Branches, skips, jumps, calls and returns.
 
-use machine::{Class, Dependence, Flow, Observer, Step, Word};
+use machine::{Class, Core, Dependence, Flow, Observer, Step, Word};
 
-use crate::Cpu;
 use crate::alu::cancelling;
-use crate::flags::flag;
+use crate::flags::{INTERRUPTS, flag};
 use crate::op::{Kind, Op, Z};
 use crate::transfer::{grow_stack, pointer, shrink_stack};
+use crate::{Avr, Cpu};
 
 /// What can follow the instruction at `address`.
 pub fn of(op: &Op, address: u32) -> Flow {
@@ -20,7 +20,7 @@ pub fn of(op: &Op, address: u32) -> Flow {
         Kind::Ijmp => Flow::ComputedJump,
         Kind::Icall => Flow::ComputedCall,
         Kind::Ret => Flow::Return,
-        Kind::Unknown | Kind::Undefined => Flow::Stop,
+        Kind::Unknown | Kind::Lacking | Kind::Undefined => Flow::Stop,
         _ => Flow::Next,
     }
 }
@@ -57,10 +57,10 @@ pub fn skip_if<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
     Ok(())
 }
 
-/// Pushes a code address as three bytes of its word number, the lowest first.
+/// Pushes a code address as the bytes of its word number, the lowest first.
 #[inline(always)]
 pub fn push_address<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: u32) -> Step {
-    for byte in 0..3 {
+    for byte in 0..m.control.family.return_bytes() {
         let place = grow_stack(m)?;
         m.store_at(place, 1, W::splat(address >> (1 + 8 * byte)))?;
         m.tick(Class::Store);
@@ -78,7 +78,7 @@ pub fn jump_or_call<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
     let mut cycles = u32::from(op.cycles);
     if matches!(op.kind, Kind::Rcall | Kind::Call | Kind::Icall) {
         push_address(m, m.pc + 2 * (op.kind.words() - 1))?;
-        cycles -= 3;
+        cycles -= m.control.family.return_bytes();
     }
     m.idle(Class::Branch, cycles);
     m.pc = target;
@@ -88,12 +88,22 @@ pub fn jump_or_call<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
 #[inline(always)]
 pub fn return_to_caller<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
     let mut word_number = W::splat(0);
-    for _ in 0..3 {
+    let bytes = m.control.family.return_bytes();
+    for _ in 0..bytes {
         let place = shrink_stack(m);
         word_number = (word_number << 8) | m.load_at(place, 1)?;
         m.tick(Class::Load);
     }
-    m.pc = 2 * m.uniform(word_number, Dependence::Branch)?;
-    m.idle(Class::Branch, u32::from(op.cycles) - 3);
+    m.pc = code_address(m.uniform(word_number, Dependence::Branch)?, bytes);
+    if op.d == 1 {
+        m.regs[INTERRUPTS] = W::splat(1);
+    }
+    m.idle(Class::Branch, u32::from(op.cycles) - bytes);
     Ok(())
+}
+
+/// Where a return address of so many bytes leads. The highest stands for the host, whose own may not fit.
+#[inline(always)]
+pub fn code_address(word_number: u32, bytes: u32) -> u32 {
+    if bytes == 2 && word_number == 0xFFFF { Avr::HOST } else { 2 * word_number }
 }

@@ -1,12 +1,15 @@
-//! The XMEGA's I/O space: the processor's own registers, and the way to the peripherals.
+//! What lies below RAM: the processor's own registers, and the way to an XMEGA's peripherals.
 
 use machine::{Dependence, Kind, Observer, Step, Stop, Word};
 
 use crate::Cpu;
+use crate::family::{ATMEGA_IO, Family};
 use crate::flags::{set_status, status};
 use crate::peripherals::{Refusal, USART_DATA, USART_STATUS};
 
 pub const IO_END: u32 = 0x1000;
+/// The least that an ATmega has below its RAM.
+pub const ATMEGA_IO_END: u32 = 0x60;
 /// Four bytes for general use, which hold data and so have places in `Machine::regs`.
 const GPIOR_END: u32 = 4;
 const GPIOR_PLACE: usize = 40;
@@ -23,8 +26,24 @@ const RECEIVED: u32 = 0x80;
 /// Sending takes no time, so the transmitter is always both empty and done.
 const SENT: u32 = 0x60;
 
+/// The XMEGA's address of a processor register that this family has at `address`, or else the error for that.
+fn as_on_xmega<W: Word, O: Observer>(m: &mut Cpu<W, O>, access: &str, address: u32) -> Step<u32> {
+    let (family, register) = (m.control.family, address - ATMEGA_IO);
+    match register {
+        SPL | SPH | SREG => Ok(register),
+        RAMPZ if family >= Family::Avr51 => Ok(register),
+        EIND if family >= Family::Avr6 => Ok(register),
+        _ => Err(m.unmapped(access, address)),
+    }
+}
+
 #[inline(always)]
 pub fn read<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: u32) -> Step<W> {
+    let address = match m.control.family {
+        Family::Xmega => address,
+        _ if address < ATMEGA_IO => return Ok(m.reg(address as usize)),
+        _ => as_on_xmega(m, "read", address)?,
+    };
     match address {
         ..GPIOR_END => Ok(m.regs[GPIOR_PLACE + address as usize]),
         SREG => Ok(status(m)),
@@ -38,6 +57,14 @@ pub fn read<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: u32) -> Step<W> {
 
 #[inline(always)]
 pub fn write<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: u32, value: W) -> Step {
+    let address = match m.control.family {
+        Family::Xmega => address,
+        _ if address < ATMEGA_IO => {
+            m.set(address as usize, value);
+            return Ok(());
+        }
+        _ => as_on_xmega(m, "write", address)?,
+    };
     match address {
         ..GPIOR_END => m.regs[GPIOR_PLACE + address as usize] = value,
         SREG => set_status(m, value),

@@ -1,8 +1,9 @@
-//! The AVR core of the ATxmega128D4, with its own timing or that of an ATmega2560.
+//! The AVR core of the ATxmega128D4, with its own timing or that of an ATmega2560, and those of the ATmegas.
 
 mod alu;
 mod decode;
 mod execute;
+mod family;
 mod flags;
 mod flow;
 mod io;
@@ -15,12 +16,13 @@ use std::ops::Range;
 
 use machine::{Chip, Core, Flow, Machine, Observer, Quiet, Simulator, Step, Word};
 
+use crate::family::Family;
 use crate::flags::Overflow;
 use crate::op::Op;
 use crate::peripherals::Peripherals;
 use crate::timing::Timing;
 
-/// Powers an XMEGA on, with these segments (address and bytes) in its flash and in its RAM.
+/// Powers an AVR on, with these segments (address and bytes) in its flash and in its RAM.
 pub fn load(
     chip: &Chip,
     flash: &[(u32, Vec<u8>)],
@@ -35,6 +37,7 @@ type Cpu<W, O = Quiet> = Machine<Avr, W, O>;
 
 #[derive(Clone)]
 struct Control {
+    family: Family,
     timing: Timing,
     overflow: Overflow,
     /// Points at the first free byte.
@@ -68,11 +71,17 @@ impl Core for Avr {
     const HARVARD: bool = true;
 
     fn control(chip: &Chip) -> Result<Control, String> {
-        if chip.peripherals != "xmega" {
-            return Err(format!("the AVR has no peripherals {:?}: choose xmega", chip.peripherals));
+        let (family, timing) = (Family::named(&chip.core)?, Timing::named(&chip.timing)?);
+        let (peripherals, io_end) = match family {
+            Family::Xmega => ("xmega", io::IO_END),
+            _ if timing == Timing::Atmega => ("none", io::ATMEGA_IO_END),
+            _ => return Err(format!("an ATmega has no timing {:?}: choose atmega", chip.timing)),
+        };
+        if chip.peripherals != peripherals {
+            return Err(format!("this AVR has no peripherals {:?}: choose {peripherals}", chip.peripherals));
         }
-        if chip.ram.start < io::IO_END || chip.ram.end > 0x1_0000 {
-            return Err(format!("an XMEGA's RAM lies between {:#x} and 0x10000", io::IO_END));
+        if chip.ram.start < io_end || chip.ram.end > 0x1_0000 {
+            return Err(format!("this AVR's RAM lies between {io_end:#x} and 0x10000"));
         }
         if chip.flash.start != 0 || chip.flash.end > Self::HOST {
             return Err("an AVR's flash starts at 0 and is smaller than 8 MB".into());
@@ -81,7 +90,8 @@ impl Core for Avr {
             return Err(format!("port A has no pin {}", chip.trigger_pin));
         }
         Ok(Control {
-            timing: Timing::named(&chip.timing)?,
+            family,
+            timing,
             overflow: Overflow::Clear,
             sp: (chip.ram.end - 1) as u16,
             sp_half_written: None,
@@ -97,7 +107,7 @@ impl Core for Avr {
 
     fn decode(control: &Control, address: u32, bytes: [u8; 8]) -> Op {
         let words = std::array::from_fn(|i| u16::from_le_bytes([bytes[2 * i], bytes[2 * i + 1]]));
-        decode::decode(control.timing, address, words)
+        control.family.adapt(decode::decode(control.timing, address, words), words[0])
     }
 
     #[inline(always)]
@@ -149,7 +159,8 @@ impl Core for Avr {
 
     fn return_address<W: Word>(m: &Cpu<W>) -> u32 {
         let byte = |i| m.peek(u32::from(m.control.sp) + i, 1).map_or(0, W::first);
-        2 * (byte(1) << 16 | byte(2) << 8 | byte(3))
+        let bytes = m.control.family.return_bytes();
+        flow::code_address((1..=bytes).fold(0, |number, i| number << 8 | byte(i)), bytes)
     }
 
     fn returned<W: Word>(m: &Cpu<W>) -> W {

@@ -81,10 +81,13 @@ pub enum Kind {
     /// `d` is 1 if EIND extends the target.
     Ijmp,
     Icall,
+    /// `d` is 1 if it also enables interrupts, as an ATmega's RETI does.
     Ret,
     Nop,
     /// `k` is an opcode that no AVR has, or that the ATxmega128D4 lacks or this core does not model.
     Unknown,
+    /// `k` is an opcode that only AVRs with more flash have.
+    Lacking,
     /// `k` is the opcode of a load or store that moves the pointer of which its data register is a part.
     Undefined,
 }

@@ -3,6 +3,7 @@
 use machine::{Class, Dependence, Observer, Step, Word};
 
 use crate::Cpu;
+use crate::family::Family;
 use crate::io::IO_END;
 use crate::op::{Kind, Op, Z};
 use crate::timing::Timing;
@@ -106,7 +107,9 @@ pub fn load_from_flash<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step
 #[inline(always)]
 pub fn change_io_bit<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: &Op) -> Step {
     m.idle(Class::Stall, u32::from(op.cycles - 1));
-    let old = crate::io::read(m, op.d.into())?;
+    // These reach only an ATmega's peripherals, of which none is modelled. Changing one bit counts as a write.
+    let is_xmega = m.control.family == Family::Xmega;
+    let old = if is_xmega { crate::io::read(m, op.d.into())? } else { W::splat(0) };
     let new = if op.kind == Kind::Sbi { old | (1 << op.r) } else { old & !(1 << op.r) };
     m.store_at(op.d.into(), 1, new)?;
     m.tick(Class::Store);

@@ -36,6 +36,7 @@ pub mod slot {
     pub const PRIMASK: u8 = 26;
     pub const BASEPRI: u8 = 27;
     pub const FAULTMASK: u8 = 28;
+    pub const PSPLIM: u8 = 29;
     pub const S0: u8 = 32;
 }
 
@@ -48,6 +49,8 @@ pub struct Control {
     pub if_then: u8,
     /// Whether a store-exclusive would succeed.
     pub exclusive: bool,
+    /// ARMv8-M's MSPLIM. It stays 0 on the other architectures.
+    pub main_stack_limit: u32,
     /// While secrets are traced, the instruction that last set the flags.
     pub flags_from: u32,
     pub stm32: Stm32,
@@ -77,24 +80,14 @@ impl Core for Cortex {
     const HOST: u32 = 0xEFFF_FFF0;
 
     fn control(chip: &Chip) -> Result<Control, String> {
-        let (architecture, timing) = match (chip.core.as_str(), chip.timing.as_str()) {
-            ("armv6m", "m0") => (Architecture::V6M, Timing::M0),
-            ("armv6m", "m0+") => (Architecture::V6M, Timing::M0Plus),
-            ("armv6m", "m0+mac") => (Architecture::V6M, Timing::M0PlusMac),
-            ("armv7em", "m4") => (Architecture::V7EM, Timing::M4),
-            ("armv7em", "m4-prefetch") => (Architecture::V7EM, Timing::M4Prefetch),
-            (core, timing) => {
-                return Err(format!(
-                    "{core} has no timing {timing:?}: armv6m has m0, m0+ and m0+mac, and armv7em has m4 and m4-prefetch"
-                ));
-            }
-        };
+        let (architecture, timing) = processor(&chip.core, &chip.timing)?;
         Ok(Control {
             architecture,
             timing,
             pipeline: Pipeline::default(),
             if_then: 0,
             exclusive: false,
+            main_stack_limit: 0,
             flags_from: 0,
             stm32: Stm32::new(chip, architecture)?,
             vector_table: chip.flash.start,
@@ -206,4 +199,25 @@ impl Core for Cortex {
 /// Where `REGISTERS[index]` lies in the APSR.
 fn flag_field(index: usize) -> (u32, u32) {
     [(31, 1), (30, 1), (29, 1), (28, 1), (27, 1), (16, 15)][index - FIRST_FLAG]
+}
+
+/// The architecture of the core with this name, and those of its cycle rules that have that name.
+fn processor(core: &str, timing: &str) -> Result<(Architecture, Timing), String> {
+    const M0: [(&str, Timing); 3] =
+        [("m0", Timing::M0), ("m0+", Timing::M0Plus), ("m0+mac", Timing::M0PlusMac)];
+    const M4: [(&str, Timing); 2] = [("m4", Timing::M4), ("m4-prefetch", Timing::M4Prefetch)];
+    let (architecture, timings): (_, &[_]) = match core {
+        "armv6m" => (Architecture::V6M, &M0),
+        "armv7m" => (Architecture::V7M, &[("m3", Timing::M3)]),
+        "armv7em" => (Architecture::V7EM, &M4),
+        "armv8m-base" => (Architecture::V8MBaseline, &[("m0+", Timing::M0Plus)]),
+        "armv8m-main" => (Architecture::V8MMainline { dsp: false }, &M4),
+        "armv8m-main-dsp" => (Architecture::V8MMainline { dsp: true }, &M4),
+        _ => return Err(format!("there is no model of the core {core:?}")),
+    };
+    let found = timings.iter().find(|(name, _)| *name == timing);
+    found.map(|&(_, timing)| (architecture, timing)).ok_or_else(|| {
+        let names: Vec<_> = timings.iter().map(|(name, _)| *name).collect();
+        format!("{core} has no timing {timing:?}: choose from {}", names.join(", "))
+    })
 }

@@ -2,7 +2,7 @@
 
 use crate::decode::{Architecture, decode, is_wide};
 use crate::execute::common::Form;
-use crate::op::{Address, Fpu, Op, Reg, SP, ZERO};
+use crate::op::{Address, Fpu, Op, Reg, SP, ZERO, special};
 use crate::timing::{Cost, Timing};
 
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +25,9 @@ impl Instruction {
     pub fn new(architecture: Architecture, timing: Timing, address: u32, first: u16, second: u16) -> Self {
         let op = match decode(architecture, address, first, second) {
             Op::Multiply { rd, rn, .. } if timing == Timing::M0PlusMac => Op::MultiplyByMode { rd, rn },
+            Op::MultiplyLong { signed, accumulate, low, high, rn, rm } if timing == Timing::M3 => {
+                Op::MultiplyLongInSteps { signed, accumulate, low, high, rn, rm }
+            }
             op => op,
         };
         let bytes = if is_wide(first) { 4 } else { 2 };
@@ -38,7 +41,8 @@ impl Instruction {
             moves_stack,
             only_carry: false,
             predicable: match op {
-                Op::Divide { .. } => false,
+                Op::Divide { .. } | Op::MultiplyLongInSteps { .. } => false,
+                Op::MultiplyAdd { .. } => timing != Timing::M3,
                 Op::Data { .. } | Op::Nop => true,
                 Op::Fpu(
                     Fpu::ToCore { .. } | Fpu::FromCore { .. } | Fpu::Copy { .. } | Fpu::Constant { .. },
@@ -72,6 +76,8 @@ fn address_of(op: Op) -> Option<Address> {
         | Op::StorePair { address, .. }
         | Op::LoadExclusive { address, .. }
         | Op::StoreExclusive { address, .. }
+        | Op::LoadAcquire { address, .. }
+        | Op::StoreRelease { address, .. }
         | Op::LoadPc { address } => Some(address),
         Op::LoadMultiple { block, .. }
         | Op::StoreMultiple { block, .. }
@@ -108,7 +114,9 @@ pub fn computed_registers(op: Op) -> u16 {
         | Op::MultiplyAdd { rd, .. }
         | Op::Divide { rd, .. }
         | Op::Dsp { rd, .. } => set(&[rd]),
-        Op::MultiplyLong { low, high, .. } | Op::Umaal { low, high, .. } => set(&[low, high]),
+        Op::MultiplyLong { low, high, .. }
+        | Op::MultiplyLongInSteps { low, high, .. }
+        | Op::Umaal { low, high, .. } => set(&[low, high]),
         _ => 0,
     }
 }
@@ -116,12 +124,12 @@ pub fn computed_registers(op: Op) -> u16 {
 /// The registers that an instruction writes in any other way, calls aside.
 fn transferred_registers(op: Op) -> u16 {
     let written = match op {
-        Op::Load { rt, .. } | Op::LoadExclusive { rt, .. } => set(&[rt]),
+        Op::Load { rt, .. } | Op::LoadExclusive { rt, .. } | Op::LoadAcquire { rt, .. } => set(&[rt]),
         Op::Fpu(Fpu::ToCore { rt, .. } | Fpu::ReadStatus { rt }) => set(&[rt]),
         Op::LoadPair { rt, rt2, .. } | Op::Fpu(Fpu::PairToCore { rt, rt2, .. }) => set(&[rt, rt2]),
         Op::StoreExclusive { rd, .. } | Op::ReadSpecial { rd, .. } => set(&[rd]),
         Op::LoadMultiple { list, .. } => list,
-        Op::WriteSpecial { .. } => set(&[SP]),
+        Op::WriteSpecial { special, .. } if special != special::MSPLIM => set(&[SP]),
         _ => 0,
     };
     written | set(address_of(op).and_then(Address::written_back).as_slice())

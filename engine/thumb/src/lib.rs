@@ -1,4 +1,4 @@
-//! The Cortex-M0, M0+ and M4 cores, and the STM32 peripherals that the firmware uses.
+//! The Cortex-M0, M0+, M3, M4, M23 and M33 cores, and the STM32 peripherals that the firmware uses.
 //!
 //! The core stays in privileged thread mode on the main stack. What would raise an exception ends the run.
 

@@ -266,12 +266,39 @@ pub enum Fpu {
     },
 }
 
+/// The instructions of ARMv8-M's Security Extension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TrustZone {
+    Sg,
+    Bxns,
+    Blxns,
+    Tt,
+    Ttt,
+    Tta,
+    Ttat,
+    Vlstm,
+    Vlldm,
+    NonSecureRegister,
+}
+
+impl TrustZone {
+    pub fn name(self) -> &'static str {
+        const REGISTER: &str = "MRS or MSR of a Non-secure register";
+        ["SG", "BXNS", "BLXNS", "TT", "TTT", "TTA", "TTAT", "VLSTM", "VLLDM", REGISTER][self as usize]
+    }
+}
+
 /// Why a run cannot go on from an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
     /// Undefined, or unpredictable by the architecture manual.
     Undefined,
     NeedsThumb2,
+    NeedsMainline,
+    NeedsDsp,
+    NeedsFpu,
+    NeedsV8,
+    TrustZone(TrustZone),
     FloatingPoint,
     Breakpoint,
     SupervisorCall,
@@ -353,6 +380,15 @@ pub enum Op {
         rn: Reg,
         rm: Reg,
     },
+    /// The same on a Cortex-M3, which takes several cycles, and fewer for small operands.
+    MultiplyLongInSteps {
+        signed: bool,
+        accumulate: bool,
+        low: Reg,
+        high: Reg,
+        rn: Reg,
+        rm: Reg,
+    },
     Umaal {
         low: Reg,
         high: Reg,
@@ -415,6 +451,17 @@ pub enum Op {
         address: Address,
     },
     ClearExclusive,
+    /// These two are a plain load and store, but for their address, which must be aligned.
+    LoadAcquire {
+        width: Width,
+        rt: Reg,
+        address: Address,
+    },
+    StoreRelease {
+        width: Width,
+        rt: Reg,
+        address: Address,
+    },
 
     Branch {
         target: u32,
@@ -484,6 +531,8 @@ pub mod special {
     pub const LAST_APSR: u8 = 3;
     pub const MSP: u8 = 8;
     pub const PSP: u8 = 9;
+    pub const MSPLIM: u8 = 10;
+    pub const PSPLIM: u8 = 11;
     pub const PRIMASK: u8 = 16;
     pub const BASEPRI: u8 = 17;
     pub const FAULTMASK: u8 = 19;

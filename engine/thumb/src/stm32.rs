@@ -170,12 +170,7 @@ impl Stm32 {
         let mut values = [0; _];
         values[ClockControl as usize] = HSI_ON;
         values[PinModes as usize] = family.initial_modes;
-        Ok(Self {
-            family,
-            has_fpu: architecture == Architecture::V7EM,
-            trigger_pin: chip.trigger_pin,
-            values,
-        })
+        Ok(Self { family, has_fpu: architecture.has_fpu(), trigger_pin: chip.trigger_pin, values })
     }
 
     pub fn enable_fpu(&mut self) {

@@ -4,6 +4,9 @@
 //! The M4's manual leaves the pipeline refill P open, between 1 and 3.
 //! Here it is 2 for a direct branch and 3 for any other, and a 32-bit target that straddles two words adds one.
 //! [`Timing::M4Prefetch`] has five changes, which were fitted to traces of an STM32F3 with its prefetch buffer on.
+//! [`Timing::M3`] is the M4's but for its multiplier. The M23 borrows the rules of the M0+, and the M33 those of the M4.
+
+use machine::Word;
 
 use crate::instruction::{address_registers, computed_registers, set};
 use crate::op::{Address, Fpu, Op, PC, Width};
@@ -14,6 +17,7 @@ pub enum Timing {
     M0Plus,
     /// The M0+ with the multiply-accumulate extension.
     M0PlusMac,
+    M3,
     M4,
     M4Prefetch,
 }
@@ -79,6 +83,7 @@ impl Timing {
     /// `straddles` says that the instruction has 32 bits and starts in the middle of a word.
     pub fn cost(self, op: Op, straddles: bool) -> Cost {
         match self {
+            Self::M3 => with_slow_multiplier(op, m4_cost(op, straddles)),
             Self::M4 => m4_cost(op, straddles),
             Self::M4Prefetch => with_prefetch(op, m4_cost(op, straddles)),
             _ => Cost { cycles: m0_cycles(op, self.refill() as u8), ..Cost::default() },
@@ -86,9 +91,21 @@ impl Timing {
     }
 }
 
+fn is_ordered_or_exclusive(op: Op) -> bool {
+    matches!(
+        op,
+        Op::LoadExclusive { .. }
+            | Op::StoreExclusive { .. }
+            | Op::LoadAcquire { .. }
+            | Op::StoreRelease { .. }
+    )
+}
+
 fn m0_cycles(op: Op, refill: u8) -> u8 {
     match op {
         Op::Load { .. } | Op::Store { .. } => 2,
+        _ if is_ordered_or_exclusive(op) => 2,
+        Op::Divide { .. } => 2,
         Op::LoadMultiple { list, .. } | Op::StoreMultiple { list, .. } => {
             1 + list.count_ones() as u8 + if list >> PC == 1 { refill } else { 0 }
         }
@@ -102,7 +119,8 @@ fn m4_cost(op: Op, straddles: bool) -> Cost {
     const DIRECT: u8 = 2;
     const INDIRECT: u8 = 3;
     let cycles = match op {
-        Op::Load { .. } | Op::LoadExclusive { .. } | Op::StoreExclusive { .. } | Op::Divide { .. } => 2,
+        Op::Load { .. } | Op::Divide { .. } => 2,
+        _ if is_ordered_or_exclusive(op) => 2,
         Op::Store { address: Address::Register { .. }, .. } => 2,
         Op::LoadPair { .. } | Op::StorePair { .. } => 3,
         Op::LoadMultiple { list, .. } | Op::StoreMultiple { list, .. } => {
@@ -144,6 +162,26 @@ fn with_prefetch(op: Op, mut cost: Cost) -> Cost {
     cost
 }
 
+/// On the M3, MLA and MLS take 2 cycles, a long multiplication at least 3, and one that accumulates at least 4.
+fn with_slow_multiplier(op: Op, cost: Cost) -> Cost {
+    match op {
+        Op::MultiplyAdd { .. } => Cost { cycles: 2, ..cost },
+        Op::MultiplyLongInSteps { accumulate, .. } => Cost { cycles: 3 + u8::from(accumulate), ..cost },
+        _ => cost,
+    }
+}
+
+/// What the M3 adds to a long multiplication's least time. Arm gives only the ranges, 3 to 5 cycles and 4 to 7 with
+/// accumulation, and says that small operands end early. The rule within them is ours: nothing for a zero
+/// factor, and otherwise a cycle for each factor that needs more than 16 bits, and one more to accumulate if both do.
+#[inline(always)]
+pub fn multiplication_penalty<W: Word>(signed: bool, accumulate: bool, [a, b]: [W; 2]) -> W {
+    let bias = if signed { 0x8000 } else { 0 };
+    let (wide_a, wide_b) = (((a + bias) >> 16).is_zero() ^ 1, ((b + bias) >> 16).is_zero() ^ 1);
+    let steps = wide_a + wide_b + (wide_a & wide_b & u32::from(accumulate));
+    (a.is_zero() | b.is_zero()).select(W::splat(0), steps)
+}
+
 /// What the M4 adds to a single load or store at a misaligned address.
 pub fn misalignment_penalty(width: Width, address: u32) -> u32 {
     match (width, address % 4) {
@@ -153,7 +191,7 @@ pub fn misalignment_penalty(width: Width, address: u32) -> u32 {
     }
 }
 
-/// What a division adds to its two cycles. The rule was measured on a Cortex-M3 for CMEmu, and is assumed for the M4.
+/// What a division adds to its two cycles. The rule was measured on a Cortex-M3 for CMEmu, and is assumed for the others.
 pub fn division_penalty(signed: bool, dividend: u32, divisor: u32) -> u32 {
     let magnitude = |value: u32| if signed { (value as i32).unsigned_abs() } else { value };
     let (top, bottom) = (magnitude(dividend), magnitude(divisor));

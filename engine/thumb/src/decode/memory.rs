@@ -85,12 +85,28 @@ pub fn pair_or_exclusive(word: Bits, pc: u32) -> Op {
     without_pc(&[rt, rt2], op)
 }
 
+/// LDA, STL and their narrower forms.
+fn ordered(word: Bits, width: Width) -> Op {
+    let (rt, rn) = (word.reg(12), word.reg(16));
+    let address = Address::Offset { rn, offset: 0 };
+    let op = match word.bit(20) {
+        _ if rt == SP || word.reg(0) != PC => UNDEFINED,
+        true => Op::LoadAcquire { width, rt, address },
+        false => Op::StoreRelease { width, rt, address },
+    };
+    without_pc(&[rt, rn], op)
+}
+
+/// With one core and no buffer to drain, LDAEX and STLEX do what LDREX and STREX do.
 fn exclusive_or_table(word: Bits, pc: u32) -> Op {
     let (rt, rn, rm, load) = (word.reg(12), word.reg(16), word.reg(0), word.bit(20));
     let narrow = if word.bit(4) { Width::Half } else { Width::Byte };
     let (width, rd, offset) = match (word.bit(23), word.field(5, 7)) {
         (false, _) => (Width::Word, word.reg(8), 4 * word.field(0, 8)),
-        (true, 0b111_1010) => (narrow, rm, 0),
+        (true, 0b111_1010 | 0b111_1110) => (narrow, rm, 0),
+        (true, 0b111_1111) if !word.bit(4) => (Width::Word, rm, 0),
+        (true, 0b111_1100) => return ordered(word, narrow),
+        (true, 0b111_1101) if !word.bit(4) => return ordered(word, Width::Word),
         (true, 0) if load && rt == PC => {
             let offset = if rn == PC { pc } else { 0 };
             return without_pc(&[rm], Op::TableBranch { width: narrow, rn, rm, offset });

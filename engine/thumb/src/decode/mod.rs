@@ -1,7 +1,9 @@
 //! Turns halfwords into [`Op`]s, following chapter A5 of the ARMv7-M Architecture Reference Manual.
+//! What ARMv8-M adds is decoded too, and [`Architecture`] then refuses what a core lacks.
 //!
 //! An encoding that the manual calls unpredictable because it names the PC, or one register twice, is refused.
 
+mod architecture;
 mod data;
 mod fpu;
 mod memory;
@@ -9,13 +11,8 @@ mod multiply;
 mod narrow;
 mod system;
 
-use crate::op::{Op, Operand, PC, Refusal, Reg, Shift, UNDEFINED};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Architecture {
-    V6M,
-    V7EM,
-}
+pub use self::architecture::Architecture;
+use crate::op::{Op, Operand, PC, Reg, Shift, UNDEFINED};
 
 /// Whether the instruction that starts with this halfword has a second one.
 pub fn is_wide(first: u16) -> bool {
@@ -25,19 +22,9 @@ pub fn is_wide(first: u16) -> bool {
 /// The instruction at `address`. `second` is ignored unless [`is_wide`].
 pub fn decode(architecture: Architecture, address: u32, first: u16, second: u16) -> Op {
     let pc = address.wrapping_add(4);
-    let op = if is_wide(first) {
-        wide(Bits(u32::from(first) << 16 | u32::from(second)), pc)
-    } else {
-        narrow::decode(Bits(first.into()), pc)
-    };
-    let in_v6m = match op {
-        Op::Refused(Refusal::Undefined) | Op::Call { .. } | Op::Barrier => true,
-        Op::ReadSpecial { special, .. } | Op::WriteSpecial { special, .. } => !(17..=19).contains(&special),
-        Op::MaskInterrupts { which, .. } => which & 1 == 0,
-        Op::BranchIfZero { .. } | Op::IfThen { .. } => false,
-        _ => !is_wide(first),
-    };
-    if architecture == Architecture::V6M && !in_v6m { Op::Refused(Refusal::NeedsThumb2) } else { op }
+    let word = Bits(if is_wide(first) { u32::from(first) << 16 | u32::from(second) } else { first.into() });
+    let op = if is_wide(first) { wide(word, pc) } else { narrow::decode(word, pc) };
+    architecture.refusal(op, word).map_or(op, Op::Refused)
 }
 
 fn wide(word: Bits, pc: u32) -> Op {

@@ -1,7 +1,7 @@
 //! The 32-bit branches, the hints, the barriers and the special registers.
 
 use super::{Bits, sign_extend, without_pc};
-use crate::op::special::{BASEPRI, CONTROL, FAULTMASK, LAST_APSR, MSP, PRIMASK, PSP};
+use crate::op::special::{BASEPRI, CONTROL, FAULTMASK, LAST_APSR, MSP, PRIMASK, PSPLIM};
 use crate::op::{Op, Refusal, UNDEFINED};
 
 pub fn hint(number: u32) -> Op {
@@ -31,7 +31,7 @@ pub fn branch_or_control(word: Bits, pc: u32) -> Op {
 fn control(word: Bits) -> Op {
     let (rd, rn, special, mask) = (word.reg(8), word.reg(16), word.small(0, 8), word.small(10, 2));
     let if_modelled = |op| match special {
-        0..=LAST_APSR | 5..=7 | MSP | PSP | PRIMASK | BASEPRI | FAULTMASK | CONTROL => op,
+        0..=LAST_APSR | 5..=7 | MSP..=PSPLIM | PRIMASK | BASEPRI | FAULTMASK | CONTROL => op,
         _ => Op::Refused(Refusal::SystemRegister),
     };
     if word.0 & 0xFFF0_F300 == 0xF380_8000 && mask != 0 {

@@ -6,7 +6,7 @@ use super::{Gate, flags};
 use crate::cortex::{Cpu, slot};
 use crate::dsp::{self, Operands, Outcome};
 use crate::op::{Alu, Dsp, Op, Operand, Reg, SetFlags, Shift, Unary, Width, ZERO};
-use crate::timing::division_penalty;
+use crate::timing::{division_penalty, multiplication_penalty};
 
 /// The cycle in which two operands become one result.
 #[inline(always)]
@@ -255,6 +255,17 @@ pub fn less_common<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, op: Op) 
             let product = m.reg(rn) * m.reg(rm);
             let result = if subtract { m.reg(ra) - product } else { m.reg(ra) + product };
             (Class::Multiply, [m.reg(rn), m.reg(rm)], rd, result)
+        }
+        Op::MultiplyLongInSteps { signed, accumulate, low, high, rn, rm } => {
+            let factors = [m.reg(rn), m.reg(rm)];
+            // The chip's own rule is not published, so any secret bit of any operand is a finding.
+            let addends = if accumulate { [m.reg(low), m.reg(high)] } else { factors };
+            let secret = factors.iter().chain(&addends).fold(0, |bits, word| bits | word.secret_bits());
+            let penalty = multiplication_penalty(signed, accumulate, factors).with_secret_bits(secret);
+            let penalty = m.uniform(penalty, Dependence::VariableTime)?;
+            m.idle(Class::Multiply, penalty);
+            multiply_long(m, gate, signed, accumulate, [low, high], rn, rm);
+            return Ok(());
         }
         Op::Divide { signed, rd, rn, rm } => {
             let operands = [m.reg(rn), m.reg(rm)];

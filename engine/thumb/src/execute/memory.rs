@@ -4,7 +4,6 @@ use machine::{Class, Dependence, Kind, Observer, Step, Word};
 
 use super::branch;
 use crate::cortex::{Cpu, slot};
-use crate::decode::Architecture;
 use crate::op::{Address, Op, PC, Reg, Width};
 use crate::timing::misalignment_penalty;
 
@@ -70,7 +69,7 @@ fn is_plain<W: Word>(address: W, width: Width) -> bool {
 fn align<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: W, width: Width, strict: bool) -> Step {
     // The access itself reports a secret address.
     let excess = m.uniform((address & (width as u32 - 1)).with_secret_bits(0), Dependence::Address)?;
-    if excess != 0 && (strict || m.control.architecture == Architecture::V6M) {
+    if excess != 0 && (strict || !m.control.architecture.is_mainline()) {
         let (address, size) = (m.uniform(address, Dependence::Address)?, width as u32);
         return Err(m.fail(Kind::Misaligned, format_args!("a misaligned {size}-byte access at {address:#x}")));
     }
@@ -165,7 +164,7 @@ pub fn words<const LOAD: bool, W: Word, O: Observer>(
     Ok(())
 }
 
-/// Loads of the PC, and exclusive accesses.
+/// Loads of the PC, and exclusive and ordered accesses.
 #[inline(always)]
 pub fn rare<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op) -> Step {
     match op {
@@ -181,11 +180,15 @@ pub fn rare<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op) -> Step {
             let entry = read_any(m, m.reg(rn) + offset + m.reg(rm) * width as u32, width, false)?;
             branch::exchange(m, (entry << 1) + (m.pc | 1))?;
         }
-        Op::LoadExclusive { width, rt, address } => {
+        Op::StoreRelease { width, rt, address } => {
+            let (address, _) = resolve(m, address);
+            write_any(m, address, width, true, m.reg(rt))?;
+        }
+        Op::LoadExclusive { width, rt, address } | Op::LoadAcquire { width, rt, address } => {
             let (address, _) = resolve(m, address);
             let value = read_any(m, address, width, true)?;
             m.set(rt, value);
-            m.control.exclusive = true;
+            m.control.exclusive |= matches!(op, Op::LoadExclusive { .. });
         }
         Op::StoreExclusive { width, rd, rt, address } => {
             let succeeds = std::mem::take(&mut m.control.exclusive);
@@ -197,6 +200,7 @@ pub fn rare<W: Word, O: Observer>(m: &mut Cpu<W, O>, op: Op) -> Step {
         }
         _ => unreachable!("{op:?} has an arm of its own"),
     }
-    m.tick(if matches!(op, Op::StoreExclusive { .. }) { Class::Store } else { Class::Load });
+    let stores = matches!(op, Op::StoreExclusive { .. } | Op::StoreRelease { .. });
+    m.tick(if stores { Class::Store } else { Class::Load });
     Ok(())
 }

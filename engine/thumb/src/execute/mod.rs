@@ -178,9 +178,12 @@ fn less_common<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, &op: &Op) ->
             m.tick(Class::Branch);
             branch::exchange(m, (m.reg(rm) + offset) | 1)
         }
-        Op::LoadPc { .. } | Op::TableBranch { .. } | Op::LoadExclusive { .. } | Op::StoreExclusive { .. } => {
-            memory::rare(m, op)
-        }
+        Op::LoadPc { .. }
+        | Op::TableBranch { .. }
+        | Op::LoadExclusive { .. }
+        | Op::StoreExclusive { .. }
+        | Op::LoadAcquire { .. }
+        | Op::StoreRelease { .. } => memory::rare(m, op),
         Op::MultiplyByMode { rd, rn } => {
             arithmetic::multiply_by_mode(m, gate, rd, rn);
             Ok(())
@@ -204,5 +207,8 @@ fn settle_stack<W: Word, O: Observer>(m: &mut Cpu<W, O>) -> Step {
     let aligned = m.reg(SP) & !3;
     m.regs[usize::from(SP)] = aligned;
     let lowest = m.uniform(aligned, Dependence::Address)?;
+    if lowest < m.control.main_stack_limit {
+        return Err(system::stack_overflow(m, lowest));
+    }
     m.check_stack(lowest)
 }
