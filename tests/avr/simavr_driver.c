@@ -1,16 +1,17 @@
-/* Runs jobs on simavr's ATmega2560, as an oracle for state and cycles.
+/* Runs jobs on one of simavr's ATmegas, as an oracle for state and cycles.
  *
+ * The arguments name the chip, and where the RAM of a state starts.
  * stdin holds the size of an image, the image, and then jobs: a number of instructions and a state.
  * The state after each job goes to stdout.
  */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <simavr/sim_avr.h>
 #include <simavr/sim_core.h>
 
-/* The part of the address space that is RAM on both an ATmega2560 and an ATxmega128D4. */
-enum { RAM = 0x2000, RAM_SIZE = 0x200 };
+enum { RAM_SIZE = 0x200 };
 
 struct state {
     uint32_t pc, cycles, sreg, sp, rampz;
@@ -22,10 +23,14 @@ static void ignore(avr_t *avr, const int level, const char *format, va_list argu
     (void)avr, (void)level, (void)format, (void)arguments;
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
+    if (count != 3) {
+        return 1;
+    }
+    long ram = strtol(arguments[2], NULL, 0);
     avr_global_logger_set(ignore);
-    avr_t *avr = avr_make_mcu_by_name("atmega2560");
+    avr_t *avr = avr_make_mcu_by_name(arguments[1]);
     avr_init(avr);
     uint32_t size, steps;
     struct state state;
@@ -34,11 +39,13 @@ int main(void)
     }
     while (fread(&steps, sizeof steps, 1, stdin) == 1 && fread(&state, sizeof state, 1, stdin) == 1) {
         memcpy(avr->data, state.registers, 32);
-        memcpy(avr->data + RAM, state.ram, RAM_SIZE);
+        memcpy(avr->data + ram, state.ram, RAM_SIZE);
         for (int bit = 0; bit < 8; bit++) {
             avr->sreg[bit] = state.sreg >> bit & 1;
         }
-        avr->data[avr->rampz] = state.rampz;
+        if (avr->rampz) {
+            avr->data[avr->rampz] = state.rampz;
+        }
         _avr_sp_set(avr, state.sp);
         avr->pc = state.pc;
         avr->cycle = 0;
@@ -50,9 +57,9 @@ int main(void)
             }
         }
         memcpy(state.registers, avr->data, 32);
-        memcpy(state.ram, avr->data + RAM, RAM_SIZE);
+        memcpy(state.ram, avr->data + ram, RAM_SIZE);
         READ_SREG_INTO(avr, state.sreg);
-        state.rampz = avr->data[avr->rampz];
+        state.rampz = avr->rampz ? avr->data[avr->rampz] : 0;
         state.sp = _avr_sp_get(avr);
         state.pc = avr->pc;
         state.cycles = (uint32_t)avr->cycle;

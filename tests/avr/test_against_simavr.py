@@ -6,6 +6,8 @@ import struct
 import pytest
 
 from ladderlab import _engine
+from ladderlab.firmware.catalog import built_in_target
+from ladderlab.rigs.sim.engine import load_image
 from support.avr import RAM, power_on
 from support.simavr import RAM_SIZE, State, build_simavr
 
@@ -66,23 +68,23 @@ def simavr(tmp_path_factory, missing):
     return build_simavr(tmp_path_factory.mktemp("simavr"), missing)
 
 
-def random_state(rng, pc):
+def random_state(rng, pc, ram=RAM):
     edges = [0, 0, 1, 0x0F, 0x10, 0x7F, 0x80, 0x81, 0xFE, 0xFF, 0xFF]
     data = bytes(rng.choice(edges) if rng.random() < 0.4 else rng.getrandbits(8) for _ in range(26))
-    x, y, z, sp = (rng.randrange(RAM + 0x80, RAM + RAM_SIZE - 0x80) for _ in range(4))
+    x, y, z, sp = (rng.randrange(ram + 0x80, ram + RAM_SIZE - 0x80) for _ in range(4))
     return State(
         pc, 0, rng.getrandbits(8), sp, 0, data + struct.pack("<3H", x, y, z), rng.randbytes(RAM_SIZE)
     )
 
 
-def run_ours(live, steps, state):
+def run_ours(live, steps, state, ram=RAM):
     live.pc, start = state.pc, live.cycles
     live.registers = [*state.registers, state.sreg, state.sp, state.rampz]
-    live.write(RAM, state.ram)
+    live.write(ram, state.ram)
     for _ in range(steps):
         live.step()
     *registers, sreg, sp, rampz = live.registers
-    return State(live.pc, live.cycles - start, sreg, sp, rampz, bytes(registers), live.read(RAM, RAM_SIZE))
+    return State(live.pc, live.cycles - start, sreg, sp, rampz, bytes(registers), live.read(ram, RAM_SIZE))
 
 
 def compare(simavr, words, jobs):
@@ -145,6 +147,71 @@ def test_random_programs(simavr):
     pools = [sorted(opcodes(family) & allowed) for family in families]
     words = [rng.choice(rng.choice(pools)) for _ in range(60_000)]
     compare(simavr, words, [(rng.randrange(2, 30), random_state(rng, 20 * i)) for i in range(5900)])
+
+
+# Each chip's target, flash and start of RAM, and the opcodes that only a larger chip has.
+FAR = ["1001 010. .... 11.."]
+ELPM, EIJMP = ["1001 000. .... 011.", "1001 0101 1101 1000"], ["1001 010. 0001 1001"]
+ATMEGAS = {
+    "atmega8": ("atmega-avr4", 8 << 10, 0x60, FAR + ELPM + EIJMP),
+    "atmega328p": ("atmega-avr5", 32 << 10, 0x100, ELPM + EIJMP),
+    "atmega128": ("atmega-avr51", 128 << 10, 0x100, EIJMP),
+    "atmega2560": ("atmega-avr6", 256 << 10, 0x200, []),
+}
+
+
+def atmega(chip, words):
+    """The image, and a machine that has it."""
+    target, flash, ram, _ = ATMEGAS[chip]
+    image = struct.pack(f"<{len(words)}H", *words).ljust(0x2000, b"\0")
+    table = {**built_in_target(target).chip, "flash": [0, flash], "ram": [ram, RAM_SIZE]}
+    return image, load_image(table, [(0, image)]).live()
+
+
+@pytest.mark.parametrize("rounds", [1, pytest.param(20, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("chip", ATMEGAS)
+def test_the_atmegas(simavr, chip, rounds):
+    """Half of the opcodes are those in which the families differ. Half of the addresses are of registers."""
+    rng, (_, flash, ram, lacking) = random.Random(4), ATMEGAS[chip]
+    unmodelled = opcodes("1011 .00. .... 0001", "1001 10.. .... ....")
+    if flash <= 64 << 10:
+        unmodelled |= opcodes("1011 .11. .... 1011")
+    allowed = {*comparable(), RETI} - opcodes(*lacking) - unmodelled
+    families = ["1001 010. 000. 100.", "1001 0101 110. 1000", "110. .... .... ....", "1011 .... .... ...."]
+    families += [*FAR, "1001 00.. .... 0000", "1001 00.. .... ....", "10.0 .... .... ...."]
+    pools = [pool for family in families if (pool := sorted(opcodes(family) & allowed))]
+    pools += [sorted(allowed)] * len(pools)
+    for _ in range(rounds):
+        words, jobs = [], []
+        while len(words) < 4000:
+            jobs.append((1, random_state(rng, 2 * len(words), ram)))
+            mapped = rng.choice([rng.randrange(32), 0x5D, 0x5E, 0x5F])
+            words += [rng.choice(rng.choice(pools)), rng.choice([ram + rng.getrandbits(9), mapped])]
+        image, live = atmega(chip, words)
+        for (steps, state), expected in zip(jobs, simavr(image, jobs, chip, ram), strict=True):
+            opcode = words[state.pc // 2]
+            try:
+                ours = run_ours(live, steps, state, ram)
+            except _engine.Failure as failure:
+                # A write to half of SP can complete one to the other half, which is then checked.
+                assert failure.args[0] == "stack"  # noqa: PT017
+                continue
+            if (
+                opcode >> 13 == 0b110
+            ):  # Every chip wraps a relative jump round its flash, but ours only the smallest.
+                ours = ours if chip == "atmega8" else ours._replace(pc=ours.pc % flash)
+                expected = expected._replace(pc=expected.pc % flash)
+            assert ours == expected, f"{opcode:04x} {words[state.pc // 2 + 1]:04x}"
+
+
+@pytest.mark.parametrize("chip", list(ATMEGAS)[:3])
+def test_a_small_atmega_refuses_what_only_larger_ones_have(chip):
+    lacking = sorted(opcodes(*ATMEGAS[chip][3]) - refused())
+    _, live = atmega(chip, lacking)
+    for index in range(len(lacking)):
+        live.pc = 2 * index
+        with pytest.raises(_engine.Failure, match="only an AVR with more flash"):
+            live.step()
 
 
 def test_exactly_the_undefined_opcodes_are_refused():

@@ -3,7 +3,7 @@
 import pytest
 
 from ladderlab.core.errors import InputError
-from ladderlab.firmware.catalog import load_target
+from ladderlab.firmware.catalog import built_in_target
 from ladderlab.firmware.cores import all_cores, main_targets
 from ladderlab.rigs.sim.engine import load_image
 
@@ -14,7 +14,7 @@ def test_the_main_targets_come_in_order():
 
 @pytest.mark.parametrize("core", all_cores().values(), ids=all_cores())
 def test_the_engine_has_what_a_core_offers(core):
-    target = load_target(core.default_target)
+    target = built_in_target(core.default_target)
     assert (target.core, tuple(target.chip["timings"])) == (core, core.timings)
     for peripherals in core.peripherals:
         chip = {**target.chip, "peripherals": peripherals, "trigger_pin": core.trigger_pins - 1}

@@ -79,9 +79,8 @@ def test_the_generator_is_replaced_on_each_core(target, tmp_path):
 @pytest.mark.parametrize(
     ("triple", "cpu", "message"),
     [
-        ("thumbv7m", "cortex-m3", "Cortex-M3, whose long multiplications"),
         ("thumbv7em", "cortex-m7", "Cortex-M7"),
-        ("thumbv8m.main", "cortex-m33", "Cortex-M33"),
+        ("thumbv8.1m.main", "cortex-m55", "Cortex-M55"),
         ("armv7a", "cortex-a8", "not a Cortex-M"),
     ],
 )
@@ -92,9 +91,9 @@ def test_a_core_that_is_not_modelled_is_refused(triple, cpu, message, target, tm
         ladderlab.build(elf=image, target=target)
 
 
-def test_an_atmega_is_refused(tmp_path):
-    with pytest.raises(InputError, match="family avr5"):
-        ladderlab.build(elf=linked(tmp_path, DRAWS, ["--target=avr", "-mmcu=atmega328p"], 0, 0x800100))
+def test_an_attiny_is_refused(tmp_path):
+    with pytest.raises(InputError, match="family avr25"):
+        ladderlab.build(elf=linked(tmp_path, DRAWS, ["--target=avr", "-mmcu=attiny85"], 0, 0x800100))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""simavr's ATmega2560, as an oracle for state and cycles."""
+"""simavr's ATmegas, as an oracle for state and cycles."""
 
 import shutil
 import struct
@@ -29,10 +29,13 @@ def build_simavr(folder, missing):
     flags = ["-O1", "-Wall", "-Wextra", "-Werror"]
     subprocess.run(["cc", *flags, source, "-o", driver, "-lsimavr", "-lelf"], check=True)
 
-    def run(image, jobs):
+    def run(image, jobs, chip="atmega2560", ram=0x2000):
+        """The default RAM is that which an ATmega2560 and an ATxmega128D4 both have."""
         request = [struct.pack("<I", len(image)), image]
         request += [struct.pack("<I", steps) + LAYOUT.pack(*state) for steps, state in jobs]
-        reply = subprocess.run([driver], input=b"".join(request), stdout=subprocess.PIPE, check=True).stdout
+        reply = subprocess.run(
+            [driver, chip, str(ram)], input=b"".join(request), stdout=subprocess.PIPE, check=True
+        ).stdout
         return [State(*fields) for fields in LAYOUT.iter_unpack(reply)]
 
     return run

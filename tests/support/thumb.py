@@ -20,14 +20,19 @@ CHIPS = {
     "m0+mac": {**_CHIP, "core": "armv6m", "timings": ["m0+mac"], "peripherals": "stm32f0"},
     "m4": {**_CHIP, "core": "armv7em", "timings": ["m4"], "peripherals": "stm32f4"},
     "m4-prefetch": {**_CHIP, "core": "armv7em", "timings": ["m4-prefetch"], "peripherals": "stm32f4"},
+    "m3": {**_CHIP, "core": "armv7m", "timings": ["m3"], "peripherals": "stm32f0"},
+    "m23": {**_CHIP, "core": "armv8m-base", "timings": ["m0+"], "peripherals": "stm32f0"},
+    "m33": {**_CHIP, "core": "armv8m-main-dsp", "timings": ["m4"], "peripherals": "stm32f4"},
+    "m33-nodsp": {**_CHIP, "core": "armv8m-main", "timings": ["m4"], "peripherals": "stm32f0"},
 }
+_M4 = ("--target=thumbv7em-none-eabi", "-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", "-mfloat-abi=softfp")
+M33 = ("--target=thumbv8m.main-none-eabi", "-mcpu=cortex-m33", "-mfpu=fpv5-sp-d16", "-mfloat-abi=softfp")
 _TURN_FPU_ON = bytes.fromhex("0160")  # str r1, [r0]
 
 
 @functools.cache
-def assemble(text):
+def assemble(text, flags=_M4):
     """Machine code from clang. Conditional instructions get their IT by themselves."""
-    flags = ["--target=thumbv7em-none-eabi", "-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", "-mfloat-abi=softfp"]
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(folder, "lines.s"), Path(folder, "lines.o")
         source.write_text(f".syntax unified\n.thumb\n{text.replace(';', chr(10))}\n", encoding="utf-8")
@@ -37,11 +42,11 @@ def assemble(text):
             return ELFFile(stream).get_section_by_name(".text").data()
 
 
-def assemble_each(snippets, room=64):
+def assemble_each(snippets, room=64, flags=_M4):
     """One image with a snippet every `room` bytes, and the addresses at which each starts and ends."""
     lines = [f".org {room * i}; start{i}: {snippet}; end{i}:" for i, snippet in enumerate(snippets)]
     lengths = [f".byte end{i} - start{i}" for i in range(len(snippets))]
-    code = assemble(";".join([*lines, f".org {room * len(snippets)}", *lengths]))
+    code = assemble(";".join([*lines, f".org {room * len(snippets)}", *lengths]), flags)
     size = room * len(snippets)
     return code[:size], [(FLASH + room * i, FLASH + room * i + n) for i, n in enumerate(code[size:])]
 
@@ -50,7 +55,7 @@ def powered(core, code, ram=b""):
     """A machine with `code` at the start of flash, and its FPU on if it has one."""
     code += bytes(len(code) % 2)
     machine = load_image(CHIPS[core], [(FLASH, code + _TURN_FPU_ON)], ram=[(RAM, ram)]).live()
-    if core.startswith("m4"):
+    if core.startswith(("m4", "m33")):
         machine.pc, machine.registers = FLASH + len(code), [0xE000_ED88, 0xF << 20]
         machine.step()
     return machine
@@ -149,6 +154,15 @@ TRANSFERS = [
     *(f"ldrex{size}? r0, [r5]; strex{size}? r3, r1, [r5]" for size in ("", "b", "h")),
     "ldrex? r0, [r5]; clrex?; strex? r3, r1, [r5]",
     "pld? [r5, #64]",
+]
+
+# What ARMv8-M adds, but for TrustZone.
+ARMV8 = [
+    *(f"{name}{size}? r0, [r5]" for name in ("lda", "stl") for size in ("", "b", "h")),
+    *(f"ldaex{size}? r0, [r5]; stlex{size}? r3, r1, [r5]" for size in ("", "b", "h")),
+    "lda? r0, [r5]; stlex? r3, r1, [r5]",
+    "msr? psplim, r1; mrs? r0, psplim",
+    "msr? msplim, r5; mrs? r0, msplim",
 ]
 
 CONDITIONS = ("eq", "ne", "cs", "cc", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le")

@@ -7,11 +7,13 @@ import pytest
 
 from ladderlab import _engine
 from support.thumb import (
+    ARMV8,
     COMPUTATIONS,
     CONDITIONS,
     FLAGS,
     FLASH,
     FPU,
+    M33,
     RAM,
     RAM_BYTES,
     SP,
@@ -23,6 +25,10 @@ from support.thumb import (
 
 MEMORY = random.Random(0).randbytes(RAM_BYTES)
 FLAG_FIELDS = ((31, 1), (30, 1), (29, 1), (28, 1), (27, 1), (16, 15))
+
+WITH_DSP = ("m4", "m33")
+# Unicorn has no Cortex-M23. All its instructions are the M33's too.
+MODELS = {"m23": "m33"}
 
 # Bit patterns that reach each table of the decoder. "x" is random.
 NARROW = ["xxxxxxxxxxxxxxxx", "01000xxxxxxxxxxx", "1011xxxxxxxxxxxx"]
@@ -48,18 +54,26 @@ WIDE = [
     "111110111xx0xxxx xxxxxxxx0xx0xxxx",
     "111xxxxxxxxxxxxx xxxxxxxxxxxxxxxx",
 ]
+ORDERED = ["11101000110xxxxx xxxx11111xxx1111"]
+WITHOUT_FPU_OR_DSP = [*WIDE[:4], *WIDE[8:14], "111110111xx0xxxx xxxxxxxx0000xxxx"]
+BASELINE = [
+    "11110x10x100xxxx 0xxxxxxxxxxxxxxx",
+    "11110xxxxxxxxxxx 1xx1xxxxxxxxxxxx",
+    "1111101110x1xxxx 1111xxxx1111xxxx",
+    "111010000101xxxx xxxx11110000xxxx",
+]
 
 
 class Oracle:
     def __init__(self, unicorn, core, code):
         self.unicorn, arm = unicorn, unicorn.arm_const
         self.uc = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
-        self.uc.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M4 if core == "m4" else arm.UC_CPU_ARM_CORTEX_M0)
+        self.uc.ctl_set_cpu_model(getattr(arm, f"UC_CPU_ARM_CORTEX_{MODELS.get(core, core).upper()}"))
         self.uc.mem_map(FLASH, 0x10_0000)
         self.uc.mem_write(FLASH, code.ljust(0x10_0000, b"\xff"))
         self.uc.mem_map(RAM, RAM_BYTES)
         self.core = [*(arm.UC_ARM_REG_R0 + i for i in range(13)), arm.UC_ARM_REG_SP, arm.UC_ARM_REG_LR]
-        self.fpu = [arm.UC_ARM_REG_S0 + i for i in range(32)] if core == "m4" else []
+        self.fpu = [arm.UC_ARM_REG_S0 + i for i in range(32)] if core in WITH_DSP else []
         self.status, self.pc = arm.UC_ARM_REG_XPSR_NZCVQG, arm.UC_ARM_REG_PC
         self.whole_status = arm.UC_ARM_REG_XPSR
         self.clean = self.uc.context_save()
@@ -109,7 +123,7 @@ def random_registers(rng, core, pointers):
     registers = [value() for _ in range(FLAGS)]
     registers[SP] = pointer() & ~3
     flags = [rng.getrandbits(1) for _ in range(4)]
-    flags += [rng.getrandbits(1), rng.getrandbits(4)] if core == "m4" else [0, 0]
+    flags += [rng.getrandbits(1), rng.getrandbits(4)] if core in WITH_DSP else [0, 0]
     return registers + flags + [rng.getrandbits(32) for _ in range(32)]
 
 
@@ -160,6 +174,30 @@ def test_random_encodings(unicorn, core, patterns, count):
     compare_random_encodings(unicorn, core, patterns, count, seed=1)
 
 
+@pytest.mark.parametrize("count", [60, pytest.param(1500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("core", "patterns"),
+    [("m3", WITHOUT_FPU_OR_DSP), ("m23", BASELINE + ORDERED), ("m33", WIDE + ORDERED)],
+)
+def test_random_encodings_on_the_cores_without_a_board(unicorn, core, patterns, count):
+    compare_random_encodings(unicorn, core, NARROW + patterns, count, seed=8)
+
+
+@pytest.mark.parametrize("condition", ["", "cs"])
+def test_what_armv8_adds(unicorn, condition):
+    lines = [line.replace("?", condition) for line in ARMV8]
+    compare_snippets(unicorn, random.Random(9), lines, 10, "m33", flags=M33)
+
+
+def test_the_m3s_multiplications(unicorn):
+    lines = [
+        line for line in COMPUTATIONS if line.startswith(("mla?", "mls?")) or line[1:5] in ("mull", "mlal")
+    ]
+    lines = [line.replace("?", it) for line in lines if line.index("?") <= 5 for it in ("", "cs")]
+    assert len(lines) == 12
+    compare_snippets(unicorn, random.Random(10), lines, 40, "m3")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [2, 3, 4])
 def test_many_random_encodings(unicorn, seed):
@@ -202,12 +240,12 @@ def test_jumps(unicorn):
     compare_snippets(unicorn, random.Random(7), [f"{jump}; movs r7, #9; 1: nop" for jump in jumps], 12)
 
 
-def compare_snippets(unicorn, rng, lines, repeats):
-    code, spans = assemble_each(lines)
-    origin, oracle = powered("m4", code, MEMORY), Oracle(unicorn, "m4", code)
+def compare_snippets(unicorn, rng, lines, repeats, core="m4", **assembling):
+    code, spans = assemble_each(lines, **assembling)
+    origin, oracle = powered(core, code, MEMORY), Oracle(unicorn, core, code)
     for line, (start, end) in zip(lines, spans, strict=True):
         for _ in range(repeats):
-            registers = random_registers(rng, "m4", pointers=False)
+            registers = random_registers(rng, core, pointers=False)
             registers[5:7] = RAM + 1024 + 4 * rng.randrange(64), rng.randrange(4)
             machine = origin.snapshot()
             machine.pc, machine.registers = start, registers

@@ -51,6 +51,9 @@ def twin_of(setup: Setup, twin: Twin) -> Setup:
         # We have no firmware for a function that is no key agreement, so X25519 stands in for it.
         operation, plan, window = load_operation(setup.image.curve), setup.plan, setup.window
         base = build_firmware(setup.image.target, "base", operation=operation)
+        if setup.image.target.stand_in and setup.rig:
+            # Our firmware runs on a board in this core's place, and the board may lack its timing.
+            setup = replace(setup, rig=replace(setup.rig, timing=base.timing_name(None)))
         if operation is not plan.operation:
             chosen = plan.chosen if plan.operation.is_checked else {}
             plan = Plan(plan.kind, plan.seed, **chosen, frozen_rng=plan.frozen_rng, operation=operation)

@@ -43,7 +43,7 @@ def build_firmware(
     `extra_sources` adds test code, and `keep` names symbols that the linker must not drop.
     """
     target, variant = load_target(target), load_variant(variant, operation)
-    operation = variant.operation
+    target, operation = target.stand_in or target, variant.operation
     target.require_sources()
     field = target.field_name(field, operation)
     if not variant.parts:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -26,6 +27,7 @@ __all__ = [
     "VARIANTS",
     "Target",
     "Variant",
+    "boardless_target",
     "built_in_target",
     "is_built_in_target",
     "load_target",
@@ -68,7 +70,21 @@ def built_in_target(name: str) -> Target:
     """Like `load_target`, for a name from a stored file, which must never be taken for a path."""
     if folder := _built_in_folder(name):
         return _read_target(folder, _MAX_EXTENDS)
+    if target := boardless_target(name):
+        return target
     raise InputError(f"unknown target {name!r}. {choices(name, target_names())}")
+
+
+def boardless_target(name: str) -> Target | None:
+    """The target of this name that is only a core, if there is one. It runs other toolchains' images."""
+    for core in all_cores().values():
+        if core.boardless and core.default_target == name.strip().lower():
+            board, power = map(built_in_target, (core.boardless.code_of, core.boardless.power_of))
+            chip = {**board.chip, "core": core.name, "timings": list(core.timings), **core.boardless.chip}
+            named = replace(board, name=core.default_target, title=core.title, aliases=(), chipwhisperer={})
+            named = replace(named, chip=chip, build={**board.build, **core.boardless.build})
+            return replace(named, leakage=power.leakage, model=power.model, stand_in=board)
+    return None
 
 
 def load_variant(name: PathLike | Variant, operation: Operation = DEFAULT_OPERATION) -> Variant:
@@ -114,6 +130,11 @@ def _target_folder(given: PathLike, start: Path) -> Path:
         return path.parent.resolve()
     if not isinstance(given, str) or Path(name.replace("\\", "/")).name != name or name.endswith(".toml"):
         raise InputError(f"there is no board's folder at {path}")
+    if target := boardless_target(name):
+        raise InputError(
+            f"none of our boards has the {target.title}, so nothing is built or flashed for {target.name}. "
+            f"The simulator runs an image from your own toolchain: give it as {option('elf')}"
+        )
     raise InputError(
         f"unknown target {name!r}. {choices(name, target_names())}, or the path of a board's folder"
     )

@@ -20,6 +20,7 @@ from ladderlab.core.wording import as_flags, option
 from ladderlab.firmware.calling import PREFIX, External, ExternalDescription
 from ladderlab.firmware.catalog import built_in_target, variant_names
 from ladderlab.firmware.elf import Program
+from ladderlab.firmware.external.identify import timing_of
 from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.names import Name
 from ladderlab.firmware.signature import Signature
@@ -114,6 +115,12 @@ class Firmware:
         return self.has_harness and not self.target.needs_extension(self.field)
 
     def require_flashable(self) -> None:
+        if self.target.stand_in:
+            raise InputError(
+                f"none of our boards has the {self.target.core.title}, so this {option('elf')} image runs on "
+                f"the simulator only: for a board, give its code as {option('source')} with that board's "
+                f"{option('target')}"
+            )
         if not self.has_harness:
             raise InputError(
                 f"an {option('elf')} image runs on the simulator only: "
@@ -124,13 +131,28 @@ class Firmware:
 
     def timing_name(self, name: str | None) -> str:
         """The simulator's timing of this name, if the image can run on it. None picks its default."""
-        return self.target.timing_name(name, self.field)
+        return self.target.timing_name(self._own_timing[0] if name is None else name, self.field)
+
+    @property
+    def timing_note(self) -> str | None:
+        """What to tell a user who names no timing, if the image's core comes in several kinds."""
+        return self._own_timing[1]
+
+    @cached_property
+    def _own_timing(self) -> tuple[str | None, str | None]:
+        return (None, None) if self.has_harness else timing_of(self.program, self.function, self.target)
+
+    @property
+    def borrowed(self) -> str | None:
+        """What its core's model takes from another core's. Titles and descriptions all carry this."""
+        return boardless.borrowed if (boardless := self.target.core.boardless) else None
 
     @property
     def toolchain_note(self) -> str:
         """Outside code may be safe with one core and compiler only, so its verdicts end in this."""
+        borrowed = f"; {self.borrowed}" if self.borrowed else ""
         unchecked = "" if self.operation.is_checked else "; no reference checks its output"
-        return f" ({self.target.core.title}, {self.compiler}{unchecked})" if self.own else ""
+        return f" ({self.target.core.title}, {self.compiler}{borrowed}{unchecked})" if self.own else ""
 
     @property
     def label(self) -> str:
@@ -204,6 +226,7 @@ class Firmware:
             "compiler": self.compiler,
             "build_hash": self.build_hash,
             **own,
+            **({"borrowed": self.borrowed} if self.borrowed else {}),
             **board,
         }
 

@@ -52,7 +52,8 @@ class Chip(Schema):
     @field_validator("core")
     @classmethod
     def _check_core(cls, name: str) -> str:
-        _require_known(name, all_cores(), "a core that the simulator has")
+        on_boards = [core.name for core in all_cores().values() if not core.boardless]
+        _require_known(name, on_boards, "a core that a board can have")
         return name
 
     @field_validator("timings", "peripherals", "trigger_pin")
@@ -197,6 +198,8 @@ class Target:
     """The numbers of its `classic` power model."""
     model: str = CLASSIC
     """The name of its default power model."""
+    stand_in: "Target | None" = field(default=None, compare=False, repr=False)
+    """For a core that no board of ours has: the board on which our own firmware runs in its place."""
 
     @property
     def core(self) -> Core:

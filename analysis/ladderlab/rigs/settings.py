@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ladderlab.core.arguments import given, number, refuse, thread_count, whole_number
+from ladderlab.core.progress import notes
 from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import BOARD, SIMULATOR, SIMULATOR_KEEPING_RAM, Abilities, Rig
@@ -56,6 +57,8 @@ class RigSettings:
         model = asked.pop("model", None)
         chosen = cls(resolve_scope(scope, asked.get("serial"), asked.get("gain")), **asked)
         if chosen.scope == "sim":
+            if chosen.timing is None and firmware.timing_note:
+                notes.info(firmware.timing_note)
             return replace(chosen, model=load_model(model, firmware.target))
         noisy = chosen.noise not in (None, 1)
         why = f"is for the simulator, and this runs on a board: add {option('scope', 'sim')}"

@@ -21,8 +21,9 @@ def draw(result: CostTable) -> Figure:
     columns = min(len(targets), 2)
     rows = -(-len(targets) // columns)
     height = 1.0 + rows * (0.9 + 0.26 * max(map(len, targets.values())))
+    borrowed = "".join(f" ({row.borrowed})" for row in result.rows if row.borrowed)
     figure, panels = new_figure(
-        f"What one {result.subject} costs",
+        f"What one {result.subject} costs{borrowed}",
         result.origin,
         rows=rows,
         columns=columns,

@@ -81,6 +81,25 @@ def _operation_cycles(simulator: Simulator, name: str) -> int:
     return int(cycles[0])
 
 
+def row_alone(firmware: Firmware, timing: str, cost: Usage) -> BenchRow:
+    """An image's row, with nothing that it is compared with."""
+    return BenchRow(
+        target=firmware.target.name,
+        variant=firmware.variant.name,
+        validate=firmware.validate,
+        field=firmware.field,
+        timing=timing,
+        milliseconds=1000 * cost.cycles / firmware.target.clock_hz(timing),
+        published=None,
+        core=firmware.target.core.title,
+        borrowed=firmware.borrowed,
+        compiler=firmware.compiler,
+        curve=firmware.curve,
+        **NO_OVERHEAD,
+        **asdict(cost),
+    )
+
+
 class Baseline:
     """`base` under one setting: what other images are compared with."""
 
@@ -103,13 +122,8 @@ class Baseline:
         extra = cost.cycles - self._cost.cycles
         is_plain, energy = not (firmware.validate or firmware.own), self._paper.microjoules_per_cycle
         build = (firmware.target.name, firmware.field, self._timing, firmware.variant.name)
-        row = BenchRow(
-            target=firmware.target.name,
-            variant=firmware.variant.name,
-            validate=firmware.validate,
-            field=firmware.field,
-            timing=self._timing,
-            milliseconds=1000 * cost.cycles / firmware.target.clock_hz(self._timing),
+        row = replace(
+            row_alone(firmware, self._timing, cost),
             overhead_percent=100 * extra / self._cost.cycles,
             overhead_cycles=extra,
             overhead_multiplications=multiplications_per_step(
@@ -117,12 +131,8 @@ class Baseline:
             ),
             published=None if firmware.own else self._paper.figures(firmware.variant.name, firmware.validate),
             record=find_record(*build) if is_plain else None,
-            core=firmware.target.core.title,
-            compiler=firmware.compiler,
-            curve=firmware.curve,
             wait_percent=self._wait_percent(firmware, cost.cycles),
             estimated_microjoules=energy and energy * cost.cycles,
-            **asdict(cost),
         )
         return row if firmware.curve else replace(row, **NO_OVERHEAD)
 

@@ -71,6 +71,8 @@ class BenchRow(Document):
     """What the timing's wait states add to the cycles under the target's default timing, if it has any."""
     estimated_microjoules: float | None = None
     """`cycles` at the energy that a cycle takes on the matching core of Wenger et al. It is not measured."""
+    borrowed: str | None = None
+    """What the model of its core takes from another core's. Such a core has no `base` and no overheads."""
 
     @property
     def label(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ladderlab.assessments.cost.measure import Baseline
+from ladderlab.assessments.cost.measure import Baseline, measure_cost, row_alone
 from ladderlab.assessments.cost.on_board import count_on_board
 from ladderlab.assessments.cost.result import BenchResult
 from ladderlab.assessments.cost.selection import Basis, bases, select
@@ -37,10 +37,13 @@ def survey(options: Mapping[str, Any], progress: Progress) -> BenchResult:
 def of_setup(setup: Setup, progress: Progress) -> BenchResult:
     """The one row of an image.
 
-    Code with arithmetic of its own is compared with `base` on the target's default.
+    Code with arithmetic of its own is compared with `base` on the target's default, if a board has its core.
     """
     firmware, rig = setup.image, setup.rig or RigSettings()
-    basis = bases(firmware.target, firmware.field or None, rig.timing, load_operation(firmware.curve))[0][0]
+    timing = rig.timing if firmware.has_harness else firmware.timing_name(rig.timing)
+    if timing and firmware.target.stand_in:
+        return BenchResult((row_alone(firmware, timing, measure_cost(firmware, timing)),))
+    basis = bases(firmware.target, firmware.field or None, timing, load_operation(firmware.curve))[0][0]
     return _measured([(basis, firmware)], rig, progress)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ladderlab.assessments.cost.published import Published, Record
 from ladderlab.assessments.cost.rows import BenchRow, CostTable, OperationRow
-from ladderlab.firmware.catalog import built_in_target, target_names
+from ladderlab.firmware.catalog import boardless_target, built_in_target, target_names
 from ladderlab.firmware.variant import plain_steps
 from ladderlab.operations.catalog import load_operation
 
@@ -63,7 +63,7 @@ def _count(value: int | None) -> str:
 def options(row: BenchRow | OperationRow) -> list[str]:
     """The row's field arithmetic and timing, but for those that are the defaults of one of our targets."""
     defaults = [""]
-    if row.target in target_names():
+    if row.target in target_names() or boardless_target(row.target):
         target = built_in_target(row.target)
         defaults += [target.field_name(None, load_operation(row.curve)), target.timings_for(row.field)[0]]
     return [option for option in (row.field, row.timing) if option not in defaults]
@@ -112,6 +112,7 @@ def _costs(rows: tuple[BenchRow, ...], origin: str) -> Table:
     ]
     # Only outside code has no field arithmetic of ours.
     toolchains = "".join(f"; {row.core}, {row.compiler}" for row in rows if not row.field)
+    toolchains += "".join(f"; {row.borrowed}" for row in rows if row.borrowed)
     return Table(
         f"One {rows[0].subject if rows else None} ({origin}{toolchains})",
         header,
@@ -124,7 +125,7 @@ def _overheads(rows: tuple[BenchRow, ...], origin: str) -> Table:
     header = ("Target", "Variant", "Overhead", "In cycles", "Mul/step", "RNG cycles", "RNG size")
     cells = []
     for row in rows:
-        if not row.is_base:
+        if not row.is_base and not row.borrowed:
             shares = (_count(row.generator_cycles), _count(row.generator_size))
             cells.append((_where(row), row.label, *_overhead(row), *shares))
         if row.published and row.published.overhead_cycles is not None:

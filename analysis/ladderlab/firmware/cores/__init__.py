@@ -1,4 +1,7 @@
-"""The cores that the simulator models. Each module without a leading underscore defines one, as `CORE`."""
+"""The cores that the simulator models.
+
+Each module without a leading underscore defines one as `CORE`, or several that are nearly alike as `CORES`.
+"""
 
 import pkgutil
 from collections.abc import Mapping
@@ -15,7 +18,8 @@ __all__ = ["Core", "Flow", "Image", "Section", "Value", "all_cores", "cores_of",
 def all_cores() -> Mapping[str, Core]:
     """Every core by its name, in the order of tables."""
     names = [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
-    cores: list[Core] = [import_module(f"{__name__}.{name}").CORE for name in names]
+    modules = [import_module(f"{__name__}.{name}") for name in names]
+    cores: list[Core] = [core for it in modules for core in getattr(it, "CORES", None) or [it.CORE]]
     return {core.name: core for core in sorted(cores, key=lambda core: core.position)}
 
 
@@ -25,5 +29,5 @@ def cores_of(elf_machine: str) -> list[Core]:
 
 
 def main_targets() -> tuple[str, ...]:
-    """The name of each core's default target."""
-    return tuple(core.default_target for core in all_cores().values())
+    """The name of the default board of each core that has one."""
+    return tuple(core.default_target for core in all_cores().values() if not core.boardless)

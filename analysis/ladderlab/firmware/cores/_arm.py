@@ -10,11 +10,8 @@ from ladderlab.firmware.cores._passing import Aapcs
 # A section further than this from the ordinary variables is in another memory.
 _RAM_REACH = 1 << 20
 # These are values of Tag_CPU_arch, from Arm's "Addenda to the ABI".
-_ARMV7 = 10
 _NOT_MODELLED = {
     13: "a Cortex-M7, which has caches and issues two instructions at once",
-    16: "a Cortex-M23 (ARMv8-M)",
-    17: "a Cortex-M33 (ARMv8-M)",
     21: "a Cortex-M55 or M85 (ARMv8.1-M)",
 }
 # A Thumb instruction whose first halfword is this or more has a second.
@@ -32,6 +29,7 @@ class CortexM(Core):
     elf_machine = "EM_ARM"
     stack_room = 64 << 10
     hook_source = "hook_arm.S"
+    is_v8 = False
 
     def symbol_address(self, value: int, is_function: bool) -> int:
         """Bit 0 of a function's symbol only says that it is Thumb code."""
@@ -44,8 +42,6 @@ class CortexM(Core):
         tags = attributes(image)
         if "TAG_CPU_ARCH" not in tags:
             return None
-        if tags["TAG_CPU_ARCH"] == _ARMV7 and tags.get("TAG_CPU_ARCH_PROFILE") == ord("M"):
-            return "a Cortex-M3, whose long multiplications take a time that depends on the data"
         return _NOT_MODELLED.get(tags["TAG_CPU_ARCH"], "an Arm core that is not a Cortex-M")
 
     def place_data(self, sections: list[Section], ram_start: int, entry: int) -> DataLayout:
@@ -56,6 +52,9 @@ class CortexM(Core):
         start = min((it.start for it in variables), default=ram_start) & ~3
         occupied = [it for it in sections if 0 <= it.start - start < 2 * _RAM_REACH]
         return DataLayout(range(start, 1 << 32), variables, occupied)
+
+    def jump(self, source: int, destination: int) -> bytes:
+        return branch(destination - source, link=False)
 
     def flow(self, words: tuple[int, ...]) -> tuple[Flow, int]:
         first, second = words[:2]
@@ -75,7 +74,8 @@ class CortexM(Core):
         """Capstone starts at the `it` before the instruction, if there is one, to learn its condition."""
         import capstone
 
-        reader = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
+        mode = capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS | (capstone.CS_MODE_V8 if self.is_v8 else 0)
+        reader = capstone.Cs(capstone.CS_ARCH_ARM, mode)
         earlier = range(address - 2, address - _IT_REACH - 2, -2)
         for start in (*(at for at in earlier if _is_it(code, at)), address):
             for at, _, name, operands in reader.disasm_lite(code.read(start, address + 4 - start), start):

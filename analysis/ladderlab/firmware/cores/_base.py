@@ -23,6 +23,8 @@ class Image(NamedTuple):
     elf: ELFFile
     producer: str
     """The compiler and its options, if the debug information has them."""
+    options: str = ""
+    """Every -mcpu option that the image records, for any of its source files."""
 
 
 class Section(NamedTuple):
@@ -50,6 +52,21 @@ class DataLayout(NamedTuple):
     """The sections that are loaded into RAM, and that the stack must stay above."""
 
 
+class Boardless(NamedTuple):
+    """What a core takes from our boards when none of them has it. It then runs only others' images."""
+
+    code_of: str
+    """The board whose compiled code it can run, such as our generator."""
+    power_of: str
+    """The board whose power models it gets."""
+    borrowed: str
+    """What every result says of this, as part of a sentence."""
+    chip: Mapping[str, object] = {}
+    """Where its `chip` table differs from that of `code_of`, beside the core and the timings."""
+    build: Mapping[str, object] = {}
+    """The same for its `build` table."""
+
+
 class Core(ABC):
     """One core. The defaults suit a small one, with 16-bit addresses."""
 
@@ -61,6 +78,7 @@ class Core(ABC):
     modelled: str
     """The chips for which a verdict holds, as part of a sentence."""
     default_target: str
+    boardless: Boardless | None = None
     position: int
     """The core's place in lists and tables."""
     word_bytes: int
@@ -122,6 +140,10 @@ class Core(ABC):
     @abstractmethod
     def claims(self, image: Image) -> bool:
         """Whether an image with this core's `elf_machine` says that it is for this very core."""
+
+    def timing_of(self, image: Image) -> tuple[str | None, str | None]:
+        """The timing that suits an image if the default does not, and what to tell its user about that."""
+        return None, None
 
     def other_core(self, image: Image) -> str | None:
         """What an image that no core claims is for, as part of a sentence. It is None if it does not say."""

@@ -1,5 +1,8 @@
 """The Cortex-M0 and M0+."""
 
+import re
+
+from ladderlab.core.wording import option
 from ladderlab.firmware.cores._arm import CortexM, attributes, branch
 from ladderlab.firmware.cores._base import Image
 
@@ -21,6 +24,20 @@ class Armv6m(CortexM):
 
     def claims(self, image: Image) -> bool:
         return attributes(image).get("TAG_CPU_ARCH") in _ARCHITECTURES
+
+    def timing_of(self, image: Image) -> tuple[str | None, str | None]:
+        """clang names the CPU in the attributes, and GCC only in its debug information."""
+        name = image.path.name
+        for text in (image.producer, attributes(image).get("TAG_CPU_NAME", ""), image.options):
+            found = set(re.findall(r"cortex-m0(plus|\+)?", text.lower()))
+            if found == {""}:
+                return None, None
+            if found and "" not in found:
+                return "m0+", f"{name} is for a Cortex-M0+, so it has the timing m0+."
+        return None, (
+            f"{name} does not say whether it is for a Cortex-M0 or an M0+, so it has the M0's timing. "
+            f"For an M0+, give {option('timing', 'm0+')}."
+        )
 
     def jump(self, source: int, destination: int) -> bytes:
         """The only far branch is a call: push {r4, lr}; bl; pop {r4, pc}."""

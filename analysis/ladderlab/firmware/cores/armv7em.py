@@ -1,6 +1,6 @@
 """The Cortex-M4."""
 
-from ladderlab.firmware.cores._arm import CortexM, attributes, branch
+from ladderlab.firmware.cores._arm import CortexM, attributes
 from ladderlab.firmware.cores._base import Image
 
 # These are the values of Tag_CPU_arch for ARMv7E-M, and of Tag_FP_arch for the M7's FPv5.
@@ -27,9 +27,6 @@ class Armv7em(CortexM):
         names = f"{tags.get('TAG_CPU_NAME', '')} {image.producer}".lower()
         is_m7 = "cortex-m7" in names or tags.get("TAG_FP_ARCH") in _FPV5
         return tags.get("TAG_CPU_ARCH") == _ARCHITECTURE and not is_m7
-
-    def jump(self, source: int, destination: int) -> bytes:
-        return branch(destination - source, link=False)
 
 
 CORE = Armv7em()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from ladderlab.core.arguments import PathLike
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import option
-from ladderlab.firmware.catalog import Target, load_target
+from ladderlab.firmware.catalog import Target, boardless_target, built_in_target, load_target
 from ladderlab.firmware.cores import Core, Image, all_cores
 from ladderlab.firmware.elf import MAX_FILE_BYTES, Program
 
@@ -16,13 +16,13 @@ def choose_target(program: Program, function: str, asked: PathLike | Target | No
     built_for, family = _core_of(program, function), program.cores[0].family
     if asked is None:
         if built_for is None:
-            ways = (f"{option('target', core.default_target)} for {core.modelled}" for core in program.cores)
+            ways = (f"{option('target', core.default_target)} for a {core.title}" for core in program.cores)
             raise InputError(
-                f"{program.path} does not say which {family} core it is for: give {', or '.join(ways)}. "
+                f"{program.path} does not say which {family} core it is for: give {', '.join(ways)}. "
                 "No other is modelled"
             )
-        return load_target(built_for.default_target)
-    target = load_target(asked)
+        return built_in_target(built_for.default_target)
+    target = (boardless_target(asked) if isinstance(asked, str) else None) or load_target(asked)
     core = target.core
     if core not in program.cores or (built_for and built_for.name not in (core.name, *core.also_runs)):
         kind = built_for.title if built_for else family
@@ -31,6 +31,17 @@ def choose_target(program: Program, function: str, asked: PathLike | Target | No
             f"{target.name} has a {core.title} core. Leave out {option('target')}"
         )
     return target
+
+
+def timing_of(program: Program, function: str, target: Target) -> tuple[str | None, str | None]:
+    """The target's timing that suits the image if the default does not, and what to tell the user."""
+    options: list[bytes] = []
+    with suppress(Exception):
+        for name in (".debug_str", ".GCC.command.line"):
+            options += re.findall(rb"-mcpu=[\w.+-]+", _section(program, name))
+    image = Image(program.path, program.open(), _producer(program, function), b" ".join(options).decode())
+    timing, note = target.core.timing_of(image)
+    return (timing, note) if timing in (None, *target.chip["timings"]) else (None, None)
 
 
 def _core_of(program: Program, function: str) -> Core | None:
@@ -46,7 +57,7 @@ def _core_of(program: Program, function: str) -> Core | None:
     except Exception as error:  # pyelftools fails in many ways on a damaged file
         raise InputError(f"{program.path} has damaged build attributes ({error})") from error
     if other:
-        *others, last = (core.modelled for core in all_cores().values())
+        *others, last = dict.fromkeys(core.modelled for core in all_cores().values())
         raise InputError(
             f"{program.path} is for {other}, so a verdict here would not hold for it. "
             f"The simulator has {', '.join(others)}, and {last}"
