@@ -36,6 +36,7 @@ def build_simavr(folder, missing):
         reply = subprocess.run(
             [driver, chip, str(ram)], input=b"".join(request), stdout=subprocess.PIPE, check=True
         ).stdout
-        return [State(*fields) for fields in LAYOUT.iter_unpack(reply)]
+        # For some chips simavr prints a line of its own first.
+        return [State(*fields) for fields in LAYOUT.iter_unpack(reply[-len(jobs) * LAYOUT.size :])]
 
     return run

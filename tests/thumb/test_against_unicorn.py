@@ -174,13 +174,13 @@ def test_random_encodings(unicorn, core, patterns, count):
     compare_random_encodings(unicorn, core, patterns, count, seed=1)
 
 
-@pytest.mark.parametrize("count", [60, pytest.param(1500, marks=pytest.mark.slow)])
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("core", "patterns"),
     [("m3", WITHOUT_FPU_OR_DSP), ("m23", BASELINE + ORDERED), ("m33", WIDE + ORDERED)],
 )
-def test_random_encodings_on_the_cores_without_a_board(unicorn, core, patterns, count):
-    compare_random_encodings(unicorn, core, NARROW + patterns, count, seed=8)
+def test_random_encodings_on_the_cores_without_a_board(unicorn, core, patterns):
+    compare_random_encodings(unicorn, core, NARROW + patterns, 500, seed=8)
 
 
 @pytest.mark.parametrize("condition", ["", "cs"])

@@ -41,8 +41,8 @@ def test_a_core_has_what_the_gnu_assembler_allows_it(core, tmp_path, missing):
     if not shutil.which("arm-none-eabi-as"):
         missing("arm-none-eabi-as (the package binutils-arm-none-eabi)")
     snippets = [*COMPUTATIONS, *TRANSFERS, *ARMV8, "b.w 1f; 1:", "cbz r0, 1f; nop; 1:", "dmb", "it eq; nopeq"]
-    # The assembler lets any core name any special register.
-    lines = [line.replace("?", "") for line in snippets if not re.search("msr|mrs", line)]
+    # The assembler lets any core name any special register, and wants a larger FPU for vmov.32.
+    lines = [line.replace("?", "") for line in snippets if not re.search(r"msr|mrs|vmov\?\.32", line)]
     source = tmp_path / "lines.s"
     source.write_text("\n".join([".syntax unified; .thumb", *lines, ""]), encoding="utf-8")
     command = ["arm-none-eabi-as", *CPUS[core], source, "-o", tmp_path / "lines.o"]
