@@ -25,6 +25,7 @@ def capture(
     inputs: str | None = None,
     steps: Span | None = None,
     cycles: Span | None = None,
+    during: str | None = None,
     key: Value | None = None,
     point: Value | None = None,
     seed: int | None = None,
@@ -45,7 +46,8 @@ def capture(
     """Record traces into the new folder `out`, or into a new one in captures/, and open them.
 
     The default is 2,000 traces (fewer where they would pass 200 MB) of steps 0:8, fixed-vs-random-point.
-    `cycles` is a window counted from the start of the run, in place of `steps`.
+    `cycles` is a window counted from the start of the run, in place of `steps`. So is `during`: "NAME:N" is
+    the Nth call of a function, and "NAME" its first.
     `model` is the simulator's power model: "fitted", "classic" or a TOML file. The capture keeps a copy.
     With `keep_ram`, the simulator keeps its RAM from run to run, as a board does. Such a capture is made on
     one thread, and cannot be resumed.
@@ -71,6 +73,7 @@ def challenge(
     inputs: str | None = None,
     steps: Span | None = None,
     cycles: Span | None = None,
+    during: str | None = None,
     point: Value | None = None,
     frozen_rng: bool = False,
     scope: str = "auto",

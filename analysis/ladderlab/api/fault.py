@@ -20,6 +20,7 @@ def fault(
     validate: bool = False,
     faults: int = DEFAULT_FAULTS,
     kind: str | None = None,
+    during: str | None = None,
     key: Value | None = None,
     point: Value | None = None,
     seed: int | None = None,
@@ -34,7 +35,7 @@ def fault(
     `.harmless`, `.detected`, `.crashed`, or gave a `.wrong_output`. It depends on `seed`, and not on `jobs`
     or `cluster`. Unless `kind` excludes skips, the instructions of two ladder steps are also skipped one by
     one, and `.aimed` has what came of that. If no wrong output escapes either way, the same faults strike
-    `base` as the control of `.outcome`.
+    `base` as the control of `.outcome`. With `during="NAME:N"`, all faults strike that call of a function.
     """
     setup = Setup.choose({**locals(), "inputs": "fixed"})
     with open_workers(jobs, cluster, progress) as workers:

@@ -33,6 +33,7 @@ def tvla(
     inputs: str | None = None,
     steps: Span | None = None,
     cycles: Span | None = None,
+    during: str | None = None,
     key: Value | None = None,
     point: Value | None = None,
     seed: int | None = None,

@@ -49,6 +49,8 @@ class Assessment(ABC):
     """Whether what it finds takes many runs of one key to exploit, and so spares a key that is used once."""
     wants_whole_run = False
     """Whether finding nothing in a part of the run is too little for a firmware to pass."""
+    takes_call = False
+    """Whether it keeps to the call that a check's `during` names. The others look at what they always do."""
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -1,11 +1,13 @@
 """The control behind every "nothing found": a twin experiment in which a leak must be found."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Literal
 
 import numpy as np
 
+from ladderlab.campaign.during import window_during
 from ladderlab.campaign.plan import Plan
 from ladderlab.campaign.setup import Setup, condition_name
 from ladderlab.core.errors import BuildError, InputError
@@ -70,8 +72,11 @@ def twin_of(setup: Setup, twin: Twin) -> Setup:
 
 
 def _on_other_build(setup: Setup, firmware: Firmware | None) -> Setup:
-    """The same conditions for another build. A window of the whole run stays one."""
+    """The same conditions for another build. A window of the whole run stays one, as does a call."""
     other = replace(setup, firmware=firmware, samples=None)
+    if firmware and setup.during:
+        with suppress(InputError):  # the other build may lack the function
+            return replace(other, window=window_during(firmware, setup.during, setup.timing, setup.plan))
     return replace(other, window=Window(0, other.run_cycles, "cycles")) if setup.spans_run else other
 
 

@@ -15,7 +15,7 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import Drawable
 from ladderlab.core.schema import Document
-from ladderlab.core.wording import listed
+from ladderlab.core.wording import flag, listed
 from ladderlab.firmware.documents import AboutFirmware
 from ladderlab.firmware.image import Firmware
 
@@ -76,6 +76,16 @@ T_TEST_UNIT = "standard deviations"
 NOTHING = Coverage("nothing")
 
 
+def moving_call(setup: Setup) -> str | None:
+    """Why traces of a window that was chosen by a call cannot clear that call, if they cannot."""
+    if not (setup.during and setup.window and setup.window.moves):
+        return None
+    return (
+        f"{setup.during.words} is not at the same cycles in every run, so some runs may have it outside "
+        f"the window: test the whole run, with {flag('cycles')} all"
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """An assessment's conclusion, with its evidence.
@@ -116,6 +126,8 @@ class Result:
             raise ValueError(f"{self.finding!r} follows from a control, and cannot be given as a finding")
         if self.control is not None and (why := mismatch(self.setup, self.control.setup, self.twin)):
             raise InputError(f"the control cannot vouch for this result: {why}")
+        if self.finding is None and self.doubt is None and self.covered.window == str(self.setup.window):
+            object.__setattr__(self, "doubt", moving_call(self.setup))
 
     @classmethod
     def not_run(cls, setup: Setup, detail: str, why: str) -> Result:

@@ -72,6 +72,8 @@ class Review:
 
     waivers: Sequence[Waiver] = ()
     key_use: str = "static"
+    is_narrowed: bool = False
+    """Whether the user asked for one call only, so that a part of the run is enough to pass."""
 
     def __post_init__(self) -> None:
         one_of("key_use", self.key_use, get_args(KeyUse))
@@ -92,7 +94,7 @@ class Review:
             _finding(assessment.name, line, sightings, waived, counts=counts)
             for (line, _, waived), sightings in lines.items()
         )
-        standing = _standing(assessment, result, findings)
+        standing = _standing(assessment.wants_whole_run and not self.is_narrowed, result, findings)
         if not counts and standing in ("fails", "inconclusive"):
             standing = "listed"
         return Reviewed(assessment, result, findings, standing, frozenset(used))
@@ -125,14 +127,14 @@ def _finding(
     )
 
 
-def _standing(assessment: Assessment, result: Result, findings: Iterable[SourceFinding]) -> Standing:
+def _standing(wants_whole_run: bool, result: Result, findings: Iterable[SourceFinding]) -> Standing:
     if any(not (finding.waived or finding.harmless) for finding in findings):
         return "fails"
     if result.outcome == "counted":
         return "passes"
     if result.leaks is None:
         return "not covered" if result.no_control else "inconclusive"
-    if (result.leaks and result.doubt) or (assessment.wants_whole_run and result.covered.window != WHOLE_RUN):
+    if (result.leaks and result.doubt) or (wants_whole_run and result.covered.window != WHOLE_RUN):
         return "inconclusive"
     return "waived" if result.leaks else "passes"
 

@@ -22,6 +22,7 @@ from ladderlab.campaign.workers import Workers
 from ladderlab.core.arguments import given
 from ladderlab.core.errors import InputError, advising
 from ladderlab.core.files import writing
+from ladderlab.core.window import WINDOW_KEYWORDS
 from ladderlab.core.wording import option
 from ladderlab.firmware.recipe import Recipe
 from ladderlab.rigs.scopes import chosen_scope
@@ -49,7 +50,7 @@ def capture_into(out: Path | None, options: Mapping[str, Any], workers: Workers,
             with Writer.reopen(out) as writer:
                 finish(writer, options, workers)
             return open_capture(out)
-        if not given(options).keys() & {"firmware", "target", "variant", "traces", "steps", "cycles", "seed"}:
+        if not given(options).keys() & {"firmware", "target", "variant", "traces", "seed", *WINDOW_KEYWORDS}:
             raise InputError(
                 f"{out} has no {manifests.NAME} to resume from: repeat the whole command that started it"
             )
@@ -190,8 +191,7 @@ def _check_same_options(path: Path, setup: Setup, rig: RigSettings, options: Map
         return of.options() | {
             "key": of.plan.key,
             "point": of.plan.point,
-            "steps": of.window,
-            "cycles": of.window,
+            **dict.fromkeys(WINDOW_KEYWORDS, of.window),
         }
 
     scope = scope_for(options.get("cluster"), options.get("scope", "auto"))

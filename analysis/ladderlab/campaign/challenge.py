@@ -19,6 +19,7 @@ from ladderlab.core.arguments import given, whole_number
 from ladderlab.core.errors import InputError
 from ladderlab.core.progress import no_progress
 from ladderlab.core.schema import Document, Opaque
+from ladderlab.core.window import WINDOW_KEYWORDS
 from ladderlab.core.wording import option
 from ladderlab.store import Capture, open_capture
 from ladderlab.store import manifest as manifests
@@ -108,7 +109,7 @@ def _with_defaults(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options, with defaults from which a whole key can be recovered."""
     asked = given(options)
     defaults: dict[str, Any] = {"inputs": "fixed" if "point" in asked else "random-point"}
-    if not (asked.keys() & {"steps", "cycles"} or str(asked.get("inputs")).startswith("fixed-vs-random")):
+    if not (asked.keys() & WINDOW_KEYWORDS or str(asked.get("inputs")).startswith("fixed-vs-random")):
         defaults |= {"steps": "all", "traces": 1}
     return {**options, **defaults, **asked}
 

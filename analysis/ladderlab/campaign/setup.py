@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from ladderlab.campaign.choose import choose_firmware, choose_window
 from ladderlab.campaign.cluster import scope_for
+from ladderlab.campaign.during import window_during
 from ladderlab.campaign.plan import Plan
 from ladderlab.campaign.public_inputs import PublicInputs, inputs_of
 from ladderlab.core.arguments import given, refuse, whole_number
 from ladderlab.core.errors import InputError, LadderlabError
-from ladderlab.core.window import Window
+from ladderlab.core.window import WINDOW_KEYWORDS, During, Window
 from ladderlab.core.wording import command, option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Rig
@@ -64,7 +65,7 @@ class Setup:
     def choose(cls, options: Mapping[str, Any]) -> Setup:
         """The setup that the keyword arguments of a public function ask for. Other keywords are passed over.
 
-        It has a window if `steps` or `cycles` is among the keywords, even as None.
+        It has a window if `steps` or `cycles` is among the keywords, even as None, or if `during` is given.
         """
         traces, kind = options.get("traces"), options.get("inputs")
         traces = None if traces is None else whole_number("traces", traces, 1, MAX_TRACES)
@@ -79,7 +80,12 @@ class Setup:
         inputs = given({name: options.get(name) for name in ("seed", "key", "point", "frozen_rng")})
         plan = Plan(kind, **inputs, operation=firmware.operation)
         rig, window = RigSettings.choose(options, firmware), None
-        if options.keys() & {"steps", "cycles"}:
+        if (during := options.get("during")) is not None:
+            others = {name: options.get(name) for name in ("steps", "cycles")}
+            refuse(others, f"and {option('during')} each choose the window: give one of them")
+            keeps_ram = not rig.abilities.repeatable
+            window = window_during(firmware, During.parse(during), rig.timing, plan, keeps_ram=keeps_ram)
+        elif options.keys() & {"steps", "cycles"}:
             window = choose_window(firmware, options.get("steps"), options.get("cycles"), rig.timing)
         return cls(firmware, rig, plan, window, traces)
 
@@ -94,8 +100,8 @@ class Setup:
     def changed(self, **options: Any) -> Setup:
         """This setup with other values for some of its options."""
         mine = self.options()
-        if options.keys() & {"steps", "cycles"}:
-            mine |= {"steps": None, "cycles": None}
+        if options.keys() & {"steps", "cycles"} or options.get("during"):
+            mine |= dict.fromkeys(WINDOW_KEYWORDS)
         return Setup.choose(mine | options | {"firmware": self.image})
 
     def under(self, model: ModelChoice | None) -> Setup:
@@ -184,6 +190,11 @@ class Setup:
         return bool(window and window.unit == "cycles" and window.start == 0 < self.run_cycles <= window.stop)
 
     @property
+    def during(self) -> During | None:
+        """The call that the window was chosen by, if it was."""
+        return self.window.during if self.window else None
+
+    @property
     def stitched(self) -> int | None:
         """How many runs make each trace, if they are several."""
         return stitched_runs(self.reported)
@@ -203,9 +214,10 @@ class Setup:
 
     def options(self) -> dict[str, Any]:
         """The keywords that choose this setup again, but for its firmware."""
-        window: dict[str, str] = (
-            {self.window.unit: "all" if self.spans_ladder else self.window.span} if self.window else {}
-        )
+        window: dict[str, str] = {}
+        if self.window:
+            span = "all" if self.spans_ladder else self.window.span
+            window = {self.window.keyword: str(self.window.during or span)}
         rig = self.rig.options() if self.rig else {}
         return {"traces": self.traces, **self.plan.options(), **window, **rig}
 

@@ -58,6 +58,9 @@ KeyUse = Annotated[
 Only = Annotated[
     list[str] | None, option("--only", "NAME", "Only this assessment, or tvla, or attacks. May be repeated.")
 ]
+During = Annotated[
+    str | None, option("--during", "NAME[:N]", "Only the Nth call of this function. Default N: 1, the first.")
+]
 TestTraces = Annotated[int | None, option("--traces", "N", "For each t-test.")]
 Noise = Annotated[float | None, option("--noise", "X", "Multiplies the simulated noise. Default: 1.")]
 TargetName = Annotated[
@@ -266,6 +269,7 @@ class CaptureOptions(RigOptions):
     cycles: Annotated[
         str | None, option("--cycles", "A:B|all", "In place of --steps: cycles from the start of the run.")
     ] = None
+    during: During = None
     key: Annotated[str | None, option("--key", "HEX", "The fixed key. Default: drawn from the seed.")] = None
     point: Annotated[
         str | None, option("--point", "HEX", "The fixed point. Default: drawn from the seed.")

@@ -123,6 +123,12 @@ class Program:
         kinds = {kind for name, kind in self._result_types if name == function}
         return kinds.pop() if len(kinds) == 1 else None
 
+    def inlined_into(self, name: str) -> list[str]:
+        """The functions that hold an inlined body of the function `name`, by the debug information."""
+        bodies = (each for each in self._inlined if demangled(each.function).partition("(")[0] == name)
+        hosts = filter(None, (self._function_at(each.start) for each in bodies))
+        return sorted({host.name for host in hosts if host.name.partition(".")[0] != name})
+
     def function_start(self, address: int) -> int | None:
         """Where the function that holds `address` starts, if a symbol says so."""
         symbol = self._function_at(address)

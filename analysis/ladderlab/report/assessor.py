@@ -77,4 +77,6 @@ class Assessor(ABC):
         return replace(Result.not_run(base, *excuse), no_control=excuse.reason if base.sees_inside else None)
 
     def setup(self, base: Setup, assessment: Assessment) -> Setup:
+        if base.during and not assessment.takes_call:
+            base = replace(base, window=None)
         return assessment.setup_at(base, self.effort(base))

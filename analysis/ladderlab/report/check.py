@@ -39,6 +39,7 @@ def check(
     quick: bool = False,
     only: str | Sequence[str] | None = None,
     key_use: str = "static",
+    during: str | None = None,
     waivers: PathLike | None = None,
     traces: int | None = None,
     seed: int | None = None,
@@ -58,6 +59,7 @@ def check(
 
     `only` names some of the assessments, and `model` one model. `traces` is for each t-test. With
     `key_use="ephemeral"`, what takes many runs of one key is listed and does not fail.
+    `during="NAME:N"` keeps the t-tests and the faults to the Nth call of a function.
     """
     options = locals()
     with open_workers(jobs, cluster, progress) as workers:
@@ -70,7 +72,7 @@ def _run(options: Mapping[str, Any], workers: Workers) -> CheckResult:
             f"a check looks inside the chip, so it runs on the simulator: drop {option('scope')}. "
             "`cw evaluate --scope hardware` runs what a board can do"
         )
-    review = Review(load_waivers(options["waivers"]), options["key_use"])
+    review = Review(load_waivers(options["waivers"]), options["key_use"], options["during"] is not None)
     assessments = chosen_assessments(options["only"])
     seed = secrets.randbits(32) if options["seed"] is None else options["seed"]
     base = Setup.choose({**options, "scope": "sim", "seed": seed, "traces": None})
@@ -88,4 +90,11 @@ def _run(options: Mapping[str, Any], workers: Workers) -> CheckResult:
                 workers.progress("Checking", len(reviewed), len(assessments))
     wanted = [it for it in review.waivers if any(it.is_for(each.name) for each in assessments)]
     warn_of_unused(wanted, {waiver for each in reviewed for waiver in each.used})
-    return CheckResult(base.image, review.key_use, base.plan.seed, bool(options["quick"]), tuple(reviewed))
+    return CheckResult(
+        base.image,
+        review.key_use,
+        base.plan.seed,
+        bool(options["quick"]),
+        tuple(reviewed),
+        during=base.during and str(base.during),
+    )

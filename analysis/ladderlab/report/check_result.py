@@ -61,6 +61,8 @@ class CheckResult(AboutFirmware):
     quick: bool
     _reviewed: Hidden[tuple[Reviewed, ...]]
     origin: str = "simulated"
+    during: str | None = None
+    """The call that the t-tests and the faults were kept to, if they were."""
 
     @property
     def _firmware(self) -> Firmware:
@@ -141,6 +143,8 @@ class CheckResult(AboutFirmware):
             if each.standing != "not covered" and each.outcome not in ("refused", "not run")
         ]
         widest = [part for part in parts if part.window == WHOLE_RUN] or parts
+        # Where the user narrowed some assessments, the whole run is not what was covered.
+        widest = [part for part in parts if self.during and part.window.startswith("call ")] or widest
         return Coverage(
             "; ".join(dict.fromkeys(part.window for part in widest)) or "nothing",
             tuple(dict.fromkeys(name for part in parts for name in part.varied)),
@@ -169,6 +173,9 @@ class CheckResult(AboutFirmware):
             "Counted only against a static key": self._named("listed"),
             "Not covered": self.not_covered,
             "Not asked for": self.left_out,
+            f"Kept to {self.during}": [
+                it.assessment.name for it in self._reviewed if self.during and it.assessment.takes_call
+            ],
         }
         return sentences(first, *(f"{title}: {listed(names)}." for title, names in notes.items() if names))
 

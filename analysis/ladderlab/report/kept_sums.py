@@ -51,7 +51,7 @@ def keep_sums(path: Path, assessment: str, setup: Setup) -> Path | None:
 
 def checkpoint_in(path: Path, setup: Setup) -> Path | None:
     """The sums of a whole run take a hundred megabytes or more, so they are made again and not kept."""
-    return None if setup.spans_run else path / CHECKPOINT
+    return None if setup.spans_run or setup.during else path / CHECKPOINT
 
 
 def open_sums(path: Path) -> KeptSums:

@@ -121,7 +121,7 @@ class Reuser(Assessor):
         if excuse := self.excuse(base, assessment):
             return excuse
         setup = self.setup(base, assessment)
-        remedy = setup.command("capture", only=("inputs", "point", "steps", "cycles", "traces"))
+        remedy = setup.command("capture", only=("inputs", "point", "steps", "cycles", "during", "traces"))
         return assessment.refusal(setup) or Result.not_run(base, "no capture", f"{why}. `{remedy}` makes one")
 
     def _on_stock(self, row: Row, assessment: TraceAssessment, stock: Stock) -> Result | None:

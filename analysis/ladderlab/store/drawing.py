@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import GREY, Drawable, new_figure, plot_trace
-from ladderlab.core.window import Span, Window, parse_span
+from ladderlab.core.window import During, Span, Window, parse_span
 from ladderlab.core.wording import option
 from ladderlab.store.traces import Traces
 
@@ -52,6 +52,8 @@ class TracePlot(Drawable):
     capture: Plotted
     traces: Sequence[int]
     samples: range
+    during: During | None = None
+    """The call that `samples` were chosen by, if they were."""
 
     @classmethod
     def of(cls, capture: Plotted, traces: int | Span | None = None, samples: Span | None = None) -> TracePlot:
@@ -76,7 +78,8 @@ class TracePlot(Drawable):
         return self.capture.origin
 
     def to_json(self) -> dict[str, Any]:
-        return {"origin": self.origin, "traces": len(self.traces), "samples": len(self.samples)}
+        call = {"during": str(self.during)} if self.during else {}
+        return {"origin": self.origin, "traces": len(self.traces), "samples": len(self.samples), **call}
 
     def figure(self) -> Figure:
         start, stop = self.samples.start, self.samples.stop
@@ -117,7 +120,8 @@ class TracePlot(Drawable):
         with suppress(InputError):
             name = self.capture.firmware.subject if self.capture.firmware else name
         name = "".join(letter if letter.isprintable() else "?" for letter in name[:70])
-        return f"{name}, {self.capture.window}" if self.capture.window else name
+        shown = self.during.words if self.during else self.capture.window
+        return f"{name}, {shown}" if shown else name
 
     def _models(self) -> list[str]:
         # The traces can be looked at even where the capture's copy of its power model is damaged.

@@ -19,7 +19,7 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.files import read_json
 from ladderlab.core.operation import Operation
 from ladderlab.core.schema import Schema
-from ladderlab.core.window import Window
+from ladderlab.core.window import CallWindow, During, Window
 from ladderlab.operations.stored import Curve, StoredSizes, named_operation
 
 InputKind = Literal["fixed-vs-random-point", "fixed-vs-random-key", "random-point", "fixed"]
@@ -49,12 +49,19 @@ class _WindowFields(Stored):
     start: int = Field(ge=0)
     stop: int = Field(le=2**48)
     unit: Literal["steps", "cycles"]
+    during: str | None = None
+    moves: bool = False
 
 
 def _window(value: object) -> Window:
-    fields = _WindowFields.model_validate(value._asdict() if isinstance(value, Window) else value)
+    fields = _WindowFields.model_validate(value.to_json() if isinstance(value, Window) else value)
     if fields.stop <= fields.start:
         raise ValueError("must stop after it starts")
+    if fields.during is not None:
+        try:
+            return CallWindow.of(fields.start, fields.stop, During.parse(fields.during), fields.moves)
+        except InputError:
+            raise ValueError("must have NAME or NAME:N for during") from None
     return Window(fields.start, fields.stop, fields.unit)
 
 
@@ -78,7 +85,7 @@ def _public_key(value: Any, earlier: ValidationInfo) -> bytes:
         raise ValueError(str(error).strip()) from None
 
 
-StoredWindow = Annotated[Window, PlainValidator(_window), PlainSerializer(Window._asdict)]
+StoredWindow = Annotated[Window, PlainValidator(_window), PlainSerializer(Window.to_json)]
 Settings = Annotated[dict[str, Any], AfterValidator(check_settings)]
 PublicKey = Annotated[bytes, PlainValidator(_public_key), PlainSerializer(bytes.hex)]
 """The fields `curve` and `sizes` must come before one of this type."""

@@ -49,7 +49,7 @@ def choose_stretch(runs: Runs, simulator: Simulator) -> Stretch:
     if not lively.any():
         raise InputError(
             f"the inputs change nothing on any bus in the first {len(searched):,} cycles of {window}: "
-            f"record later {option(window.unit)}"
+            f"record later {option(window.keyword)}"
         )
     start = int(starts[np.argmax(lively >= _LIVELY * lively.max())])
     predicted = _in_step(Buses(simulator, runs.inputs, window), whole[start : start + MOST_CYCLES])

@@ -38,8 +38,8 @@ class AimedEscape(Document):
 class AimedSkips(Document):
     """One run for each skipped instruction of a step that swaps, and of a step that does not."""
 
-    unit: Literal["step", "round"]
-    """Outside code has rounds of its main loop in place of steps."""
+    unit: Literal["step", "round", "call"]
+    """Outside code has rounds of its main loop in place of steps. `during` names a call."""
     steps: tuple[int, ...]
     reach: Reach
     executed: int

@@ -14,6 +14,7 @@ from ladderlab.assessments.faults.injecting import Injector
 from ladderlab.assessments.faults.rounds import Rounds
 from ladderlab.assessments.faults.trial import Trial
 from ladderlab.core.arrays import Indices
+from ladderlab.rigs.sim.calls import within
 from ladderlab.rigs.sim.simulator import Fault
 
 _LABEL = "Skipping instructions"
@@ -64,7 +65,7 @@ def aim(injector: Injector, rounds: Rounds, at_random: Sequence[Trial]) -> Aimed
     wrong = [row for row, trial in enumerate(trials) if trial.output]
     addresses = np.array([trials[row].address for row in wrong], np.intp)
     return AimedSkips(
-        unit="round" if injector.firmware.own else "step",
+        unit="call" if rounds.is_call else "round" if injector.firmware.own else "step",
         steps=tuple(sorted(rounds.chosen)),
         reach="every instruction" if len(trials) == len(targets) else reach,
         executed=len(targets),
@@ -105,6 +106,7 @@ def _executions(injector: Injector, rounds: Rounds, cycles: range) -> list[_Exec
     simulator = injector.simulator
     counters = simulator.program_counters(simulator.job(injector.run), cycles.start, len(cycles))
     starts = instruction_starts(counters)
+    starts = starts[~within(injector.spared, injector.rise + cycles.start + starts)]
     stacks = rounds.tree.stacks_at(cycles.start + starts).tolist()
     depths = {stack: len(rounds.tree.sites(stack)) for stack in set(stacks)}
     return [

@@ -29,13 +29,15 @@ def inject_faults(setup: Setup, faults: int, kind: str | None, workers: Workers)
     # A board that was restored from a capture has no sources from which to build the control.
     if found.escaped or not setup.image.target.folders:
         return found
-    return replace(found, _control=run_campaign(twin_of(setup, "unprotected"), kinds, count, workers))
+    twin = replace(twin_of(setup, "unprotected"), window=None)
+    return replace(found, _control=run_campaign(twin, kinds, count, workers))
 
 
 class Faults(Assessment):
     name, title, group = "fault", "Faults", "Faults"
     # A key takes many faulted runs, each set against the right output.
     needs_static_key = True
+    takes_call = True
 
     def why_not(self, base: Setup) -> Excuse | None:
         return (
@@ -50,7 +52,7 @@ class Faults(Assessment):
     def run(self, setup: Setup, workers: Workers) -> Result:
         faults = setup.traces or DEFAULT_FAULTS
         found = inject_faults(setup, faults, None, workers)
-        repeat = setup.command("fault", only=("seed",), faults=faults)
+        repeat = setup.command("fault", only=("seed", "during"), faults=faults)
         return replace(found._result, plots=[("Outcomes by the time of the fault", found)], command=repeat)
 
 

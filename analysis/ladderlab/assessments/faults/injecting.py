@@ -5,14 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
+
 from ladderlab.assessments.faults.trial import Trial
 from ladderlab.campaign import checks
 from ladderlab.campaign.cluster_rig import PackedRig
+from ladderlab.campaign.during import call_in
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
-from ladderlab.core.errors import RigError
+from ladderlab.core.arrays import Indices
+from ladderlab.core.errors import InputError, RigError
+from ladderlab.firmware.external.pool import Pool
 from ladderlab.firmware.protocol import Status
 from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.sim.generator import draws, has_stand_in
 from ladderlab.rigs.sim.simulator import Fault, Faulted, Simulator
 
 PIECE = 80_000_000
@@ -59,6 +65,22 @@ class Injector:
             )
         self.cycles = int(self.audit.replies.cycles[0])
         """How long the trigger is high."""
+        if setup.during:
+            call = call_in(self.simulator, self.run, setup.during, as_struck=True)
+            start, stop = self.audit.span
+            span = max(self.rise + call.start, start), min(self.rise + call.stop, stop)
+            if span[0] >= span[1]:
+                raise InputError(f"{setup.during.words} lies outside the part of the run that faults strike")
+            self.audit = self.audit._replace(span=span)
+        if pool := Pool.of(self.firmware):
+            self.audit = self.audit._replace(ram=[at for at in self.audit.ram if at not in pool.addresses])
+
+    @cached_property
+    def spared(self) -> Indices:
+        """The stretches of the span, in a `Fault`'s cycles, in which our generator serves outside code."""
+        if not has_stand_in(self.firmware):
+            return np.empty((0, 2), np.intp)
+        return np.clip(self.rise + draws(self.simulator, self.run, as_struck=True), *self.audit.span)
 
     @cached_property
     def rise(self) -> int:

@@ -67,6 +67,10 @@ class FaultResult(Assessed):
     origin: str = "simulated"
     aimed: AimedSkips | None = None
     """The instructions of two steps, each skipped once. It is None if the kinds of fault exclude skips."""
+    generator_cycles: int | None = field(default=None, kw_only=True)
+    """How many of `cycles` our generator takes, where it stands in for outside code's. None is struck."""
+    during: str | None = field(default=None, kw_only=True)
+    """The call that the faults were kept to, if they were."""
     _causes: Hidden[tuple[Cause, ...]] = field(default=(), kw_only=True)
     """The instruction that was running at each random fault that released a wrong output."""
     _setup: Hidden[Setup] = field(default_factory=Setup, kw_only=True, compare=False)
@@ -99,7 +103,7 @@ class FaultResult(Assessed):
     @property
     def _covered(self) -> Coverage:
         return Coverage(
-            WHOLE_RUN,
+            self._setup.during.words if self._setup.during else WHOLE_RUN,
             ("fault",),
             smallest_effect=interval(0, self.faults)[1],
             effect_unit="of the random faults",
@@ -239,6 +243,11 @@ class FaultResult(Assessed):
             bottom.plot(times, [row] * len(times), "|", color=RED, ms=9, clip_on=False)
         bottom.set_yticks(range(len(rows)), list(rows))
         bottom.set(xlim=(0, self.cycles), ylim=(len(rows) - 0.5, -0.5), ylabel="wrong outputs")
-        bottom.set_xlabel("cycle of the fault, from the copying of the arguments to the last check")
+        span = (
+            f"in {self._covered.window}"
+            if self.during
+            else "from the copying of the arguments to the last check"
+        )
+        bottom.set_xlabel(f"cycle of the fault, {span}")
         bottom.xaxis.set_major_formatter("{x:,.0f}")
         return figure

@@ -27,6 +27,8 @@ _FEWEST_ROUNDS = 16
 """A loop that takes several bits in each round still has more."""
 _SPARE_ROUNDS = 8
 """Where the swaps are a guess, one run in a thousand has no swap in these and the two chosen rounds."""
+_LONGEST_CALL = 1 << 18
+"""A call of up to so many cycles, which is about a round on a small core, is aimed at as a whole."""
 
 
 class Rounds(NamedTuple):
@@ -36,6 +38,19 @@ class Rounds(NamedTuple):
     """The cycles of a round that swaps and of one that does not, by their numbers."""
     spare: list[range]
     """The cycles of some more rounds, if it is not known which ones swap."""
+    is_call: bool = False
+    """Whether `chosen` has one call of a function, under its number, in place of rounds."""
+
+    def within(self, call: range, number: int) -> Rounds:
+        """What to aim at in this call: all of it, or if it is long, the rounds that lie in it."""
+        if len(call) <= _LONGEST_CALL:
+            return Rounds(self.tree, {number: call}, [], is_call=True)
+
+        def holds(cycles: range) -> bool:
+            return call.start <= cycles.start and cycles.stop <= call.stop
+
+        chosen = {at: cycles for at, cycles in self.chosen.items() if holds(cycles)}
+        return Rounds(self.tree, chosen, list(filter(holds, self.spare)))
 
 
 def find_rounds(simulator: Simulator, run: Inputs, cycles: int, progress: Progress) -> Rounds:

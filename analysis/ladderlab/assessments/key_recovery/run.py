@@ -19,6 +19,7 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import open_workers
 from ladderlab.core.arguments import given, refuse, whole_number
 from ladderlab.core.errors import InputError
+from ladderlab.core.window import WINDOW_KEYWORDS
 from ladderlab.core.wording import option
 from ladderlab.store import Capture
 
@@ -29,10 +30,10 @@ def setup_for(attack: Attack, options: Mapping[str, Any]) -> Setup:
     firmware = choose_firmware({**options, "scope": scope})
     asked = {name: value for name, value in given(options).items() if name not in SHORTCUTS}
     wanted = wanted_options(attack, firmware.ladder)
-    if asked.keys() & {"steps", "cycles"}:
+    if asked.keys() & WINDOW_KEYWORDS:
         wanted |= {"steps": None, "cycles": None}
     setup = Setup.choose(wanted | asked | {"firmware": firmware, "scope": scope})
-    if attack.place_steps and firmware.own and "cycles" not in asked:
+    if attack.place_steps and firmware.own and not asked.keys() & {"cycles", "during"}:
         return setup.changed(cycles=whole_key_of(setup))
     return setup
 

@@ -22,6 +22,7 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.plotting import BLUE, GREY, ORANGE, Drawable, new_figure
 from ladderlab.core.progress import Progress
 from ladderlab.core.schema import Document
+from ladderlab.core.window import WINDOW_KEYWORDS
 from ladderlab.core.wording import option
 from ladderlab.firmware.leakage import CLASSIC
 from ladderlab.store import Capture
@@ -158,8 +159,10 @@ def _conditions_of(capture: Capture | None, options: Mapping[str, Any]) -> dict[
             "a sweep simulates the capture's firmware, and it has none: name firmware, not a capture"
         )
     found = setup.rig.moved_to("sim").options() | {"frozen_rng": capture.frozen_rng}
-    if setup.window and setup.window.steps and "cycles" not in options:
+    if setup.window and setup.window.steps and not options.keys() & {"cycles", "during"}:
         found["steps"] = setup.window.span
+    if setup.during and not options.keys() & WINDOW_KEYWORDS:
+        found["during"] = str(setup.during)
     if not named_firmware(options):
         return found | {"firmware": setup.firmware}
     # Each target has a `classic` of its own.

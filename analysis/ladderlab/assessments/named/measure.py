@@ -78,7 +78,7 @@ class Pooled(Method):
     def measure(
         self, setup: Setup, source: RowSource, runs: int, workers: Workers, enough: Enough | None = None
     ) -> Measured:
-        sums = RunningSums(source.samples, self.order, workers.threads)
+        sums = RunningSums(source.samples, self.order, workers.threads, ours=source.ours)
         for done in sums.advance(source, runs, workers.cluster):
             workers.progress(_activity(source, enough), done, runs)
             if enough and enough(Measured(done, _pooled(sums))):
@@ -96,7 +96,7 @@ class Bivariate(Method):
         self, setup: Setup, source: RowSource, runs: int, workers: Workers, enough: Enough | None = None
     ) -> Measured:
         chosen = choose_samples(setup, source, self.most_samples)
-        sums = RunningSums(source.samples, 1, workers.threads)
+        sums = RunningSums(source.samples, 1, workers.threads, ours=source.ours)
         look, start = _FIRST_LOOK, 0
 
         def pulse() -> None:

@@ -44,13 +44,15 @@ def choose_samples(setup: Setup, source: RowSource, most: int) -> Chosen:
     if not source.value.by_step and samples > most:
         raise InputError(
             f"{option('bivariate')} pairs at most {most:,} samples, and {setup.window} has {samples:,}: "
-            f"choose fewer {option('cycles')}"
+            f"choose fewer {option(source.window.keyword)}"
         )
     depths = np.zeros(samples, np.intp)
     if source.value.by_step:
         with suppress(LadderlabError):  # a board can run code that the simulator cannot
             depths = _column_depths(setup, source)
     order = np.argsort(depths, kind="stable")
+    if source.ours is not None:
+        order = order[~source.ours[order]]
     limit = None
     if samples > most:
         whole = int(depths[order[most]]) - 1

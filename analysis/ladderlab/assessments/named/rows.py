@@ -23,6 +23,7 @@ from ladderlab.assessments.named.cutting import (
 )
 from ladderlab.assessments.named.labels import RANDOM_KEYS, Draw, Labels, RandomKeys
 from ladderlab.assessments.named.values import NamedValue
+from ladderlab.assessments.tvla.ours import our_samples
 from ladderlab.assessments.tvla.screening import Readable, screened
 from ladderlab.assessments.tvla.sources import RigSource, sets_of, shared_capture
 from ladderlab.campaign.checks import require_accepted
@@ -40,6 +41,7 @@ from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.rigs.sim.simulator import Simulator
 from ladderlab.signal.flaws import Flaw
 from ladderlab.store import Capture
+from ladderlab.store.alignment import Alignment
 from ladderlab.store.dirt import Dirt
 
 _PIECE_SAMPLES = 1_100_000
@@ -71,6 +73,8 @@ class RowSource(ABC):
     batch: int
     activity: str
     _simulator: Simulator | None
+    ours: Mask | None = None
+    """The columns of our generator in outside code, once `set_ours_aside` has found them."""
 
     def __init__(self, labels: Labels, cutter: Cutter) -> None:
         self.labels, self.cutter, self.samples, self.doubt = labels, cutter, cutter.samples, cutter.doubt
@@ -88,6 +92,11 @@ class RowSource(ABC):
 
     @abstractmethod
     def for_workers(self) -> Callable[[], RowSource]: ...
+
+    def set_ours_aside(self, setup: Setup, alignment: Alignment | None) -> None:
+        if not self.value.by_step:
+            run = self.labels.of(0, 1).inputs
+            self.ours = our_samples(setup, run, self.samples, self.cutter.lineup, alignment)
 
     def batches(self, runs: int) -> list[tuple[int, int]]:
         """The first `runs` runs, as ranges of `batch`."""

@@ -18,7 +18,9 @@ from ladderlab.assessments.named.result import NamedResult
 from ladderlab.assessments.named.rows import CaptureRows, RowSource
 from ladderlab.assessments.named.stepwise import StepTest
 from ladderlab.assessments.named.values import NamedValue, Swap, named_value
+from ladderlab.assessments.result import moving_call
 from ladderlab.assessments.tvla.doubts import too_weak, with_dirt
+from ladderlab.assessments.tvla.ours import may_hide
 from ladderlab.assessments.tvla.run import Tvla, refuse_recording
 from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.campaign.setup import Setup
@@ -41,12 +43,19 @@ class Assessed(NamedTuple):
     exact_lines: bool
     calibrated_lines: bool
     aligned: str | None
+    generator_samples: int = 0
 
     def result(self, order: int, *, by_step: bool = False) -> NamedResult:
         """The pooled tests, or those of single steps, up to this order."""
         orders = {kind.order: each for kind, each in self.evidence.items() if kind.by_step == by_step}
         return NamedResult(
-            order, "native", self.exact_lines, dict(orders), self.calibrated_lines, self.aligned
+            order,
+            "native",
+            self.exact_lines,
+            dict(orders),
+            self.calibrated_lines,
+            self.aligned,
+            self.generator_samples,
         )
 
 
@@ -64,7 +73,7 @@ class NamedTest:
         alignment = alignment_for(setup, self.plain.cycles)
         with on_rig(setup, self.value, workers.threads) as (setup, source):
             stored = self._stored_control(setup, control, workers)
-            measured = self._measure(setup, source, workers)
+            measured = self._measure(setup, source, workers, alignment)
         # The rig is closed, since a board must be flashed again for the plain swap.
         return self._conclude(setup, source, measured, stored, workers, alignment)
 
@@ -81,7 +90,7 @@ class NamedTest:
                 f"or give a capture of the twin as {flag('control')} DIR"
             )
         return self._conclude(
-            setup, source, self._measure(setup, source, workers), stored, workers, alignment
+            setup, source, self._measure(setup, source, workers, alignment), stored, workers, alignment
         )
 
     def _stored_control(self, setup: Setup, control: Capture | None, workers: Workers) -> CaptureRows | None:
@@ -92,7 +101,10 @@ class NamedTest:
             raise InputError(f"{control.path} cannot be the control: {why}")
         return CaptureRows.of(control, self.value, workers.progress)
 
-    def _measure(self, setup: Setup, source: RowSource, workers: Workers) -> Measured:
+    def _measure(
+        self, setup: Setup, source: RowSource, workers: Workers, alignment: Alignment | None
+    ) -> Measured:
+        source.set_ours_aside(setup, alignment)
         # With the same swaps in every run, more runs would only show which steps the key happens to pick.
         runs = 1 if source.labels.are_fixed else source.runs
         return self.method.measure(setup, source, runs, workers).of(source)
@@ -109,15 +121,19 @@ class NamedTest:
         value, tests = self.value, measured.tests
         stored = value.no_control or stored
         leaks = any(test.fires for test in tests.values())
-        blind = None if leaks else value.why_no_effect(setup)
+        blind = None if leaks else value.why_no_effect(setup) or moving_call(setup)
+        is_placed = setup.repeatable and not setup.reported.get("jitter")
         shared = blind or _unsorted(source) or source.doubt
-        doubts = {kind: shared or self._too_weak(test, setup) for kind, test in tests.items()}
+        doubts = {
+            kind: shared or self._too_weak(test, setup) or may_hide(test, is_exact=is_placed)
+            for kind, test in tests.items()
+        }
         controls: dict[Kind, NamedEvidence] = {}
         if quiet := [kind for kind, test in tests.items() if not test.fires and doubts[kind] is None]:
             if isinstance(stored, str):
                 doubts |= dict.fromkeys(quiet, stored)
             else:
-                controls = self._control(setup, stored, measured.runs, quiet, workers)
+                controls = self._control(setup, stored, measured.runs, quiet, workers, alignment)
         for kind, test in tests.items():
             doubts[kind] = with_dirt(doubts[kind], test, controls[kind].test if kind in controls else None)
 
@@ -144,7 +160,10 @@ class NamedTest:
             for kind, test in tests.items()
         }
         calibrated = leaks and placer.listing is not None and placer.listing.placement is not None
-        return Assessed(evidence, exact, calibrated, "program counter" if source.cutter.lineup else None)
+        ours = 0 if source.ours is None else int(source.ours.sum())
+        return Assessed(
+            evidence, exact, calibrated, "program counter" if source.cutter.lineup else None, ours
+        )
 
     def _too_weak(self, test: TTest, setup: Setup) -> str | None:
         rows = "steps" if self.value.by_step and not isinstance(test, StepTest) else "traces"
@@ -153,7 +172,13 @@ class NamedTest:
         )
 
     def _control(
-        self, setup: Setup, stored: CaptureRows | None, runs: int, kinds: list[Kind], workers: Workers
+        self,
+        setup: Setup,
+        stored: CaptureRows | None,
+        runs: int,
+        kinds: list[Kind],
+        workers: Workers,
+        alignment: Alignment | None,
     ) -> dict[Kind, NamedEvidence]:
         """The same test on the twin, with no more runs, and only until it fires in each of `kinds`."""
         twin = twin_of(setup, self.value.twin)
@@ -171,6 +196,7 @@ class NamedTest:
             return all(kind in found.tests and found.tests[kind].fires for kind in kinds)
 
         with opened as (recorded, source):
+            source.set_ours_aside(recorded, alignment)
             found = self.method.measure(recorded, source, min(runs, source.runs), workers, enough).of(source)
         return {
             kind: NamedEvidence(twin, found.tests[kind], value=self.value, runs=found.runs)

@@ -18,7 +18,7 @@ from ladderlab.assessments.named.places import Placer
 from ladderlab.assessments.named.result import subject_of
 from ladderlab.assessments.named.rows import CaptureRows, RowSource
 from ladderlab.assessments.named.values import NamedValue
-from ladderlab.assessments.result import Coverage
+from ladderlab.assessments.result import Coverage, moving_call
 from ladderlab.assessments.tvla.drawing import THRESHOLD_STYLE, label_peaks
 from ladderlab.assessments.tvla.peaks import Peak
 from ladderlab.assessments.tvla.run import refuse_recording
@@ -161,7 +161,7 @@ def _measure(setup: Setup, source: RowSource, capture: Capture | None, workers: 
     if source.samples * value.classes > _MOST_SUMS:
         raise InputError(
             f"the ratio of {value.words} takes at most {_MOST_SUMS // value.classes:,} samples, and "
-            f"{source.window} has {source.samples:,}: choose fewer {option(source.window.unit)}"
+            f"{source.window} has {source.samples:,}: choose fewer {option(source.window.keyword)}"
         )
     moments = Moments(source.samples, value.classes)
     for start, stop in source.batches(source.runs):
@@ -171,17 +171,20 @@ def _measure(setup: Setup, source: RowSource, capture: Capture | None, workers: 
     if len(sizes) < 2:
         raise InputError(
             f"{value.words} has only one value in these traces of {source.window}, so it has no ratio: "
-            f"take other {option(source.window.unit)} or more {option('traces')}"
+            f"take other {option(source.window.keyword)} or more {option('traces')}"
         )
     if sizes.max() < 2:
         raise InputError(f"no value occurs twice, so nothing shows the noise: take more {option('traces')}")
     if source.labels.are_fixed:
         warn("every run has the same swaps, so whatever else tells the steps apart counts as signal too")
-    if doubt := source.doubt or doubt_of(source.flaws()):
+    if doubt := source.doubt or moving_call(setup) or doubt_of(source.flaws()):
         warn(f"the ratio may be too low: {doubt}")
     ratio, chance = snr_of_sums(moments), _chance(sizes, source.samples)
+    source.set_ours_aside(setup, alignment := alignment_for(setup, None, capture))
+    if source.ours is not None:
+        ratio[source.ours] = 0
     above = TTest(1, ratio.clip(0, CERTAIN_T), chance, (0, 0), True, None, ())
-    placer = Placer(setup, source, alignment_for(setup, None, capture), workers.progress)
+    placer = Placer(setup, source, alignment, workers.progress)
     peaks = tuple(SnrPeak(**vars(peak)) for peak in placer.placed(above)) if above.fires else ()
     steps = int(sizes.sum()) if value.by_step else None
     traces = source.runs if value.by_step else int(sizes.sum())

@@ -148,7 +148,7 @@ class KeyByte(NamedValue):
         window, model = setup.window, setup.model or CLASSIC
         with suppress(LadderlabError):  # a board can run code that the simulator cannot
             if window and not has_effect(setup.image, "key", window, setup.timing, model, byte=self.index):
-                return f"{self.words} has no effect in {window}: choose other {flag(window.unit)}"
+                return f"{self.words} has no effect in {window}: choose other {flag(window.keyword)}"
         return None
 
     def _clamped(self, keys: Rows) -> Rows:

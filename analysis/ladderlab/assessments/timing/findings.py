@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
@@ -11,7 +11,7 @@ from ladderlab.assessments.cause import cause_of, own_place
 from ladderlab.assessments.place import Cause, Frame, Place, Sighting
 from ladderlab.assessments.timing.paths import Path
 from ladderlab.core.schema import Document, Hidden, Named
-from ladderlab.firmware.image import Firmware
+from ladderlab.rigs.sim.generator import outside_generator
 from ladderlab.rigs.sim.walk import Hit, Spot, Walker
 
 MEANINGS = {
@@ -113,7 +113,7 @@ class Findings:
         return sorted(found, key=lambda finding: (finding.forced, -finding.times))
 
     def _line(self, met: _Met) -> Place:
-        return Place.at(self._firmware.program.locate(met.hit.spot[1]), met.hit.kind)
+        return Place.at(self._firmware.program.locate(self._chain(met.hit.spot)[0]), met.hit.kind)
 
     def _finding(self, met: list[_Met]) -> Finding:
         first, keys = met[0], {each.key for each in met}
@@ -126,12 +126,12 @@ class Findings:
             place.function,
             place.file,
             place.line,
-            tuple(sorted({address for (_, address), _ in keys})),
+            tuple(sorted({self._chain(spot)[0] for spot, _ in keys})),
             max(times.values()),
             secrets=tuple(sorted({name for key in keys for name in self._secrets.get(key, ())})),
             forced=forced_at is not None,
-            forced_at=forced_at and _frame(self._firmware, forced_at),
-            made_at=made and _frame(self._firmware, made),
+            forced_at=forced_at and self._frame(forced_at),
+            made_at=made and self._frame(made),
             cause=self._cause(first.hit.spot),
         )
 
@@ -148,7 +148,15 @@ class Findings:
         )
 
     def _cause(self, spot: Spot) -> Cause:
-        return cause_of(self._firmware, spot[1], self._walker.stacks[spot[0]])
+        address, *calls = self._chain(spot)
+        return cause_of(self._firmware, address, calls)
+
+    def _chain(self, spot: Spot) -> Sequence[int]:
+        """An instruction and its calls. A secret length or buffer is the doing of our generator's caller."""
+        return outside_generator(self._firmware, (spot[1], *self._walker.stacks[spot[0]]))
+
+    def _frame(self, spot: Spot) -> Frame:
+        return Frame(*Place.at(self._firmware.program.locate(self._chain(spot)[0]))[:3])
 
     def _deciding(self) -> dict[tuple[Spot, str], set[str]]:
         """The secrets that decide each hit, when each is marked alone. If neither does, both do together."""
@@ -193,10 +201,6 @@ class Findings:
 
 def _named(frame: Frame) -> str:
     return str(Place(frame.function, frame.file, frame.line))
-
-
-def _frame(firmware: Firmware, spot: Spot) -> Frame:
-    return Frame(*Place.at(firmware.program.locate(spot[1]))[:3])
 
 
 def _grouped(met: Iterable[_Met], key: Callable[[_Met], _Key]) -> dict[_Key, list[_Met]]:

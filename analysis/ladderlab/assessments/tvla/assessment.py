@@ -29,7 +29,7 @@ _LONGEST_RUN = 50_000_000
 
 
 class FixedVersusRandom(SumsAssessment):
-    wants_whole_run = True
+    wants_whole_run = takes_call = True
 
     def __init__(self, varied: str, rank: int) -> None:
         self.name, self.title, self.rank = f"tvla-{varied}", f"TVLA, {varied}", rank
@@ -50,6 +50,13 @@ class FixedVersusRandom(SumsAssessment):
         if not base.repeatable:
             steps = None if base.image.own else effort.tvla_steps
             return base.changed(inputs=self._inputs, traces=effort.tvla_traces, steps=steps)
+        if base.during and base.window:
+            setup, cycles = base.changed(inputs=self._inputs), base.window.stop
+            if cycles - base.window.start > _LONGEST_RUN:
+                raise InputError(
+                    f"a t-test holds at most {_LONGEST_RUN:,} cycles in memory, and {base.window} is longer"
+                )
+            return replace(setup, traces=effort.whole_run_traces(cycles, in_step=not is_out_of_step(setup)))
         if base.run_cycles > _LONGEST_RUN:
             raise InputError(
                 f"a t-test of the whole run holds at most {_LONGEST_RUN:,} cycles in memory, and this run "
@@ -65,10 +72,10 @@ class FixedVersusRandom(SumsAssessment):
         return (len(capture),) if kind == self._inputs and capture.groups is not None else None
 
     def command(self, setup: Setup) -> str:
-        if not (setup.spans_run and setup.repeatable):
+        if not ((setup.spans_run or setup.during) and setup.repeatable):
             return setup.command("tvla", order=2)
         return (
-            setup.command("check", only=("traces", "seed", "timing", "model", "noise"))
+            setup.command("check", only=("traces", "during", "seed", "timing", "model", "noise"))
             + f" --only {self.name}"
         )
 

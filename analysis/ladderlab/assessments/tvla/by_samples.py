@@ -13,7 +13,7 @@ from ladderlab.assessments.tvla.screening import Batch, Readable, Screened
 from ladderlab.assessments.tvla.sources import TraceSource
 from ladderlab.assessments.tvla.sums import RunningSums, TTest
 from ladderlab.campaign.workers import Workers
-from ladderlab.core.arrays import Indices
+from ladderlab.core.arrays import Indices, Mask
 from ladderlab.signal.flaws import Flaw, merged
 from ladderlab.signal.lineup import fit_lineup
 from ladderlab.signal.out_of_step import are_out_of_step
@@ -89,7 +89,12 @@ def aligned(source: Readable) -> Screened:
 
 
 def settle(
-    tests: list[TTest], source: Readable, steady: Steadiness, total: int, workers: Workers
+    tests: list[TTest],
+    source: Readable,
+    steady: Steadiness,
+    total: int,
+    workers: Workers,
+    ours: Mask | None = None,
 ) -> tuple[list[TTest], Steadiness]:
     """Test the traces again, aligned, if they are out of step and `tests` found nothing in them."""
     if not tests[0].decidable or (probe := _straying(source)) is None:
@@ -97,7 +102,7 @@ def settle(
     if any(test.fires for test in tests):
         return tests, replace(steady, doubt=steady.doubt or OUT_OF_STEP)
     rows = AlignedTraces(source, probe)
-    sums = RunningSums(rows.samples, len(tests), workers.threads, is_uneven=rows.is_uneven)
+    sums = RunningSums(rows.samples, len(tests), workers.threads, is_uneven=rows.is_uneven, ours=ours)
     for done in sums.advance(rows, total, None):
         workers.progress("Aligning", done, total)
     # A look at the traces as they were counts like an earlier one.

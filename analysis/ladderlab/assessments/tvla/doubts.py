@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ladderlab.assessments.control import Twin, why_no_twin
 from ladderlab.assessments.dirt import doubt_of
+from ladderlab.assessments.result import moving_call
 from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.errors import LadderlabError, warn
@@ -55,13 +56,15 @@ def with_dirt(doubt: str | None, test: TTest, control: TTest | None) -> str | No
 def misses_key(setup: Setup) -> str | None:
     """A control may fire on the public point, in a window of cycles where the key is not even used."""
     if setup.window and setup.window.unit == "cycles" and not _has_effect(setup, "key"):
-        return f"nothing in {setup.window} depends on the key: choose other {flag('cycles')}"
+        return f"nothing in {setup.window} depends on the key: choose other {flag(setup.window.keyword)}"
     return None
 
 
 def misses_input(setup: Setup) -> str | None:
     """Why the input that the test varies cannot show in its window, if it cannot."""
     window, varied = setup.window, str(setup.inputs.kind).rpartition("-")[2]
+    if why := moving_call(setup):
+        return why
     # A byte of the scalar can show early, in a word of RAM that it shares, and that makes a control fire.
     if varied == "key" and window and window.steps and window.stop <= (first := _blinding_steps(setup)):
         return (
@@ -69,7 +72,7 @@ def misses_input(setup: Setup) -> str | None:
             f"choose {flag('steps')} from {first} on"
         )
     if window and varied in ("key", "point") and not _has_effect(setup, cast(Varied, varied)):
-        return f"the {varied} has no effect in {window}: choose other {flag(window.unit)}"
+        return f"the {varied} has no effect in {window}: choose other {flag(window.keyword)}"
     return None
 
 

@@ -21,7 +21,7 @@ def _drawn(plan: Plan, role: Role, context: int) -> Rows:
 
 
 def public_samples(rig: Rig, setup: Setup) -> Mask | None:
-    """The samples of a whole run in which a test of the point can see nothing that the key has marked.
+    """The samples of a whole run or call in which a test of the point sees nothing that the key marked.
 
     A cycle is marked if another key changes what it draws. The shared secret is therefore marked too.
     A sample is public unless the model's response carries into it a marked cycle that also depends on the
@@ -31,7 +31,9 @@ def public_samples(rig: Rig, setup: Setup) -> Mask | None:
     is_plain = (
         isinstance(rig, SimulatedRig | AlignedRig) and setup.repeatable and not setup.reported.get("jitter")
     )
-    if not (is_plain and window and setup.spans_run and plan.kind == "fixed-vs-random-point"):
+    if not (
+        is_plain and window and (setup.spans_run or window.during) and plan.kind == "fixed-vs-random-point"
+    ):
         return None
     assert isinstance(rig, SimulatedRig | AlignedRig)
     bare, (inputs, groups) = rig.bare(), plan.inputs(0, 64)

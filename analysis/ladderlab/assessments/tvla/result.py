@@ -42,6 +42,8 @@ class TvlaResult(Assessed):
     """Whether the source lines of measured peaks were placed by what `cw calibrate` measured."""
     aligned: str | None = None
     """What the runs were aligned by, if they are out of step. A sample is then an aligned column."""
+    generator_samples: int = 0
+    """How many samples are our generator's, where it stands in for outside code's. Their t is set to 0."""
 
     def at_order(self, order: int) -> TvlaResult:
         """The result at another order. A test at order 2 holds order 1 too, from the same pass."""
@@ -191,7 +193,7 @@ class TvlaResult(Assessed):
             "alpha": ALPHA,
             "groups": list(self._evidence.test.sizes),
             "inputs": setup.inputs.kind,
-            "window": setup.window and setup.window._asdict(),
+            "window": setup.window and setup.window.to_json(),
             "frozen_rng": setup.plan.frozen_rng,
             "settings": dict(setup.reported),
             "leaking_samples": sum(peak.samples for peak in self.peaks),

@@ -20,6 +20,7 @@ from ladderlab.assessments.tvla.checkpoint import Checkpoint
 from ladderlab.assessments.tvla.evidence import Evidence
 from ladderlab.assessments.tvla.explaining import Explainer
 from ladderlab.assessments.tvla.libraries import library_t
+from ladderlab.assessments.tvla.ours import may_hide, our_samples
 from ladderlab.assessments.tvla.peaks import Peak, find_peaks
 from ladderlab.assessments.tvla.public import public_samples
 from ladderlab.assessments.tvla.result import TvlaResult
@@ -38,13 +39,14 @@ from ladderlab.core.errors import InputError, LadderlabError, advising, warn
 from ladderlab.core.libraries import ENGINES, import_library
 from ladderlab.core.wording import option
 from ladderlab.firmware.leakage import Cycles
+from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.scopes import chosen_scope
 from ladderlab.rigs.settings import RigSettings
 from ladderlab.rigs.sim.aligned import Lineup
 from ladderlab.store import Capture
 from ladderlab.store.alignment import Alignment
 
-_RECORDING = (*SHORTCUTS, "traces", "inputs", "steps", "cycles", "key", "point", "seed")
+_RECORDING = (*SHORTCUTS, "traces", "inputs", "steps", "cycles", "during", "key", "point", "seed")
 
 _Source = CaptureSource | RigSource
 _OpenControl = Callable[[tuple[int, int]], tuple[Setup, _Source, int] | str]
@@ -125,7 +127,8 @@ class Tvla:
             )
             source = in_step.on_rig(setup, rig, steady.lineup, workers.threads)
             public = public_samples(source.rig, setup) if self.sets_public_aside else None
-            sums = RunningSums(source.samples, self.order, workers.threads, public)
+            ours = our_samples(setup, _first_fixed(setup.plan), source.samples, steady.lineup, alignment)
+            sums = RunningSums(source.samples, self.order, workers.threads, public, ours=ours)
             rows = screened(source, setup, workers.progress)
             if checkpoint is not None:
                 checkpoint.resume(sums, setup, rows, aligned=steady.lineup is not None)
@@ -138,7 +141,7 @@ class Tvla:
                 workers.progress(rig.abilities.activity, done, traces)
             tests = sums.tests(rows)
             del sums  # the control needs the memory
-            tests, steady = by_samples.settle(tests, rows, steady, traces, workers)
+            tests, steady = by_samples.settle(tests, rows, steady, traces, workers, ours)
 
             def open_control(sizes: tuple[int, int]) -> tuple[Setup, _Source, int]:
                 if control is not None:
@@ -146,7 +149,9 @@ class Tvla:
                 twin = setup.frozen()
                 return twin, in_step.on_rig(twin, rig, steady.lineup, workers.threads), sum(sizes)
 
-            return self._conclude(setup, setup.plan, tests, open_control, workers, alignment, steady, public)
+            return self._conclude(
+                setup, setup.plan, tests, open_control, workers, alignment, steady, ours, public
+            )
 
     def on_capture(
         self, capture: Capture, control: FindControl, workers: Workers, *, on_board: bool = False
@@ -168,7 +173,9 @@ class Tvla:
                 rows.lined_up_as(lined_up)
         else:
             steady = in_step.steadiness(setup, None, None)
-        sums = RunningSums(rows.samples, self.order, workers.threads, is_uneven=rows.is_uneven)
+        plan = readable_plan(capture)
+        ours = our_samples(setup, _first_fixed(plan or setup.plan), rows.samples, steady.lineup, alignment)
+        sums = RunningSums(rows.samples, self.order, workers.threads, is_uneven=rows.is_uneven, ours=ours)
         for done in sums.advance(rows, len(capture), workers.cluster):
             workers.progress("Reading", done, len(capture))
         tests = sums.tests(rows)
@@ -177,7 +184,7 @@ class Tvla:
                 t = library_t(self.engine, capture.traces, rows.kept_groups, test.order, workers.progress)
                 tests[at] = replace(sums.test(test.order, t), flaws=test.flaws)
         del sums
-        tests, steady = by_samples.settle(tests, rows, steady, len(capture), workers)
+        tests, steady = by_samples.settle(tests, rows, steady, len(capture), workers, ours)
 
         def open_control(sizes: tuple[int, int]) -> tuple[Setup, _Source, int] | str:
             if (found := control()) is not None:
@@ -195,9 +202,7 @@ class Tvla:
             return twin, RigSource.of(rig, twin, workers.threads), sum(sizes)
 
         with ExitStack() as stack:
-            return self._conclude(
-                setup, readable_plan(capture), tests, open_control, workers, alignment, steady
-            )
+            return self._conclude(setup, plan, tests, open_control, workers, alignment, steady, ours)
 
     def _conclude(
         self,
@@ -208,6 +213,7 @@ class Tvla:
         workers: Workers,
         alignment: Alignment | None,
         steady: in_step.Steadiness,
+        ours: Mask | None,
         public: Mask | None = None,
     ) -> TvlaResult:
         """`plan` gives the very runs that were tested, if they are known. Terms are learnt from them."""
@@ -216,21 +222,27 @@ class Tvla:
             warn(f"this leak is not of the key: {blind}")
         if not leaking:
             blind = blind or doubts.misses_input(setup)
-        doubt = {test.order: blind or doubts.too_weak(test, setup) or steady.doubt for test in tests}
+        is_placed = setup.sees_inside and not (setup.reported.get("jitter") or steady.by_samples)
+        doubt = {
+            test.order: blind
+            or doubts.too_weak(test, setup)
+            or steady.doubt
+            or may_hide(test, is_exact=is_placed and not setup.keeps_ram)
+            for test in tests
+        }
         controls: dict[int, Evidence] = {}
         if quiet := [test.order for test in tests if not test.fires and doubt[test.order] is None]:
             opened = open_control(tests[0].sizes)
             if isinstance(opened, str):
                 doubt |= dict.fromkeys(quiet, opened)
             else:
-                controls = _run_control(*opened, quiet, workers, public, steady.by_samples)
+                controls = _run_control(*opened, quiet, workers, public, ours, steady.by_samples)
         for test in tests:
             vouching = controls[test.order].test if test.order in controls else None
             doubt[test.order] = doubts.with_dirt(doubt[test.order], test, vouching)
         tested = replace(setup, plan=plan or setup.plan)
         aside = [test.public for test in tests if test.public and test.public.fires]
         listing = _listing(tested, alignment, steady.lineup) if leaking or aside else None
-        is_placed = setup.sees_inside and not (setup.reported.get("jitter") or steady.by_samples)
         exact = is_placed and not setup.keeps_ram and (listing is None or listing.same_for_all_keys)
         explained = Explainer(tested, listing if plan else None, workers.progress).with_terms
         peaks = self.waived({it.order: explained(find_peaks(it, listing, setup.window), it) for it in tests})
@@ -255,6 +267,7 @@ class Tvla:
             orders,
             calibrated,
             steady.aligned,
+            generator_samples=0 if ours is None else int(ours.sum()),
         )
 
     def waived(self, peaks: dict[int, list[Peak]]) -> dict[int, tuple[Peak, ...]]:
@@ -286,6 +299,7 @@ def _run_control(
     orders: list[int],
     workers: Workers,
     public: Mask | None,
+    ours: Mask | None,
     aligns: bool,
 ) -> dict[int, Evidence]:
     """The control at each of `orders`, taken as soon as it fires there.
@@ -295,7 +309,9 @@ def _run_control(
     """
     plain = screened(source, twin, workers.progress)
     rows = by_samples.aligned(plain) if aligns or twin.stored else plain
-    sums = RunningSums(rows.samples, max(orders), workers.threads, public, is_uneven=rows.is_uneven)
+    sums = RunningSums(
+        rows.samples, max(orders), workers.threads, public, is_uneven=rows.is_uneven, ours=ours
+    )
     fired: dict[int, TTest] = {}
     for done in sums.advance(rows, total, workers.cluster if rows is plain else None):
         workers.progress("Control", done, total)
@@ -307,6 +323,12 @@ def _run_control(
     return {
         order: Evidence(twin, replace(fired.get(order) or sums.test(order), flaws=flaws)) for order in orders
     }
+
+
+def _first_fixed(plan: Plan) -> Inputs:
+    """The run by which samples are placed."""
+    inputs, groups = plan.inputs(0, 64)
+    return inputs[groups.argsort(kind="stable")[:1]]
 
 
 def _listing(
@@ -321,8 +343,7 @@ def _listing(
     if lineup is not None:
         return AlignedListing(setup.rig.simulator(setup.firmware), lineup)
     try:
-        inputs, groups = setup.plan.inputs(0, 64)
-        return Listing.of(setup, inputs[groups.argsort(kind="stable")[:1]], alignment)
+        return Listing.of(setup, _first_fixed(setup.plan), alignment)
     except LadderlabError as error:
         warn(f"the peaks have no source lines: {error}")
         return None

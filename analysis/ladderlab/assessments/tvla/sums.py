@@ -58,6 +58,8 @@ class TTest:
     passed_before: Snapshot | None = None
     """A look that passed its threshold and is not in `growth`, such as the end of a run that was extended."""
     flaws: tuple[Flaw, ...] = ()
+    our_t: float = 0.0
+    """The largest |t| among the samples of our generator in outside code. `t` is 0 there."""
 
     @property
     def traces(self) -> int:
@@ -124,10 +126,17 @@ class RunningSums:
     """Build it, `advance` it, then read its `test` for any order up to its own."""
 
     def __init__(
-        self, samples: int, order: int, jobs: int, public: Mask | None = None, *, is_uneven: bool = False
+        self,
+        samples: int,
+        order: int,
+        jobs: int,
+        public: Mask | None = None,
+        *,
+        is_uneven: bool = False,
+        ours: Mask | None = None,
     ) -> None:
-        """The samples that `public` marks count for no verdict. Uneven groups need the sums of order 2."""
-        self._public = public
+        """Samples that `public` or `ours` marks count for no verdict. Uneven groups need sums of order 2."""
+        self._public, self._ours = public, ours
         kept = 2 if is_uneven else order
         self._halves = 4 * 16 * kept * samples <= _HALVES_BYTES
         self._jobs = jobs
@@ -174,6 +183,9 @@ class RunningSums:
         samples, sizes = self.moments.samples, self.sizes
         if t is None:
             t = self._t(order) if min(sizes) >= 2 else np.zeros(samples)
+        our_t = 0.0
+        if self._ours is not None:
+            our_t, t = _largest(t[self._ours]), t * ~self._ours
         public_t = None if self._public is None else t * self._public
         t = self._counted(t)
         last = Snapshot(sum(sizes), _largest(t), threshold(samples, sizes))
@@ -189,7 +201,7 @@ class RunningSums:
         untrusted = None
         if test.fires and are_uneven(sizes) and self.moments.order == 2:
             untrusted = test.leaking[~stand(self.moments, sizes, order, test.leaking)]
-        test = replace(test, untrusted=untrusted, passed_before=self.passed.get(order))
+        test = replace(test, untrusted=untrusted, passed_before=self.passed.get(order), our_t=our_t)
         return test if test.fires else replace(test, confirmed=None)
 
     def tests(self, source: Screened) -> list[TTest]:
@@ -204,6 +216,7 @@ class RunningSums:
                 self.passed[order] = look
 
     def _counted(self, t: Doubles) -> Doubles:
+        t = t if self._ours is None else t * ~self._ours
         return t if self._public is None else t * ~self._public
 
     def _t(self, order: int) -> Doubles:

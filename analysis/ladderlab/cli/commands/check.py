@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from ladderlab.cli.causes import show_cause
 from ladderlab.cli.options import (
     ClusterAddress,
+    During,
     FirmwareOptions,
     Jobs,
     KeyUse,
@@ -36,6 +37,7 @@ def command(
     ] = False,
     only: Only = None,
     key_use: KeyUse = "static",
+    during: During = None,
     waivers: Waivers = None,
     traces: TestTraces = None,
     seed: Annotated[
@@ -63,6 +65,7 @@ def command(
         quick=quick,
         only=only or None,
         key_use=key_use,
+        during=during,
         waivers=waivers,
         traces=traces,
         seed=seed,

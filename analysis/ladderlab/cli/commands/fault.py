@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from ladderlab.cli.options import ClusterAddress, FirmwareOptions, Jobs, PlotFile, Seed, option
+from ladderlab.cli.options import ClusterAddress, During, FirmwareOptions, Jobs, PlotFile, Seed, option
 from ladderlab.cli.output import Output
 from ladderlab.cli.summary import firmware_text
 
@@ -27,6 +27,7 @@ def command(
     plot: PlotFile = None,
     seed: Seed = None,
     jobs: Jobs = None,
+    during: During = None,
     cluster: ClusterAddress = None,
 ) -> None:
     """Inject skips and bit flips on the simulator, and count the wrong outputs that escape."""
@@ -37,6 +38,7 @@ def command(
     result = fault(
         faults=faults,
         kind=kind,
+        during=during,
         key=key,
         point=point,
         seed=seed,
@@ -59,6 +61,9 @@ def _show(result: "FaultResult", out: Output) -> None:
         {
             "struck": f"{result.cycles:,} cycles, {len(result.registers)} registers and flags, "
             f"{result.ram_bytes:,} bytes of RAM",
+            "spared": f"{result.generator_cycles:,} of those cycles, which are our generator's"
+            if result.generator_cycles
+            else None,
             "crashes": ", ".join(f"{count:,} {kind}" for kind, count in result.crashes.items()) or None,
             "core": f"{firmware.target.chip['core']}, {result.timing} timing",
             "compiler": firmware.compiler or None,

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from ladderlab.cli.options import CaptureFolder, option
+from ladderlab.cli.options import CaptureFolder, During, option
 from ladderlab.cli.output import Output
 
 
@@ -15,11 +15,12 @@ def command(
         str | None, option("--traces", "N|A:B", "The first N traces, or those from A, without B. Default: 3.")
     ] = None,
     samples: Annotated[str | None, option("--samples", "A:B", "Only these samples, without B.")] = None,
+    during: During = None,
 ) -> None:
     """Draw some traces of a capture."""
     from ladderlab.api.plot import plot
 
-    drawing = plot(folder, traces=traces, samples=samples)
+    drawing = plot(folder, traces=traces, samples=samples, during=during)
     path = drawing.save_plot(file or drawing.capture.path / "traces.png")
     out.result({"path": path, **drawing.to_json()})
     out.say(

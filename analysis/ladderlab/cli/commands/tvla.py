@@ -111,6 +111,9 @@ def _show(result: "TvlaResult", out: Output) -> None:
             + ("" if result.confirmed is None else f", {halves[result.confirmed]}"),
             "power model": ", ".join(result.covered.models) or None,
             "threshold": size_text(result.threshold),
+            "set aside": f"{result.generator_samples:,} samples of our generator"
+            if result.generator_samples
+            else None,
             "leaking": f"{sum(peak.samples for peak in result.peaks):,} samples" if result.leaks else None,
             "control": control
             and f"{wording.control}, {'a' if control.leaks else 'no'} leak in {control.traces:,} "

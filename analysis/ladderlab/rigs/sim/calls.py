@@ -35,10 +35,14 @@ class _Follower:
     """Keeps the return address of each open call, so that recursion of any depth finds its way back.
 
     A function that is entered by a jump, as in a tail call, returns with the call in which that happened.
-    A jump to a function's own start is a loop, and no call.
+    A jump to a function's own start is a loop, and no call. Nor is a jump from one of its clones to another,
+    or its call of a part that the compiler split off it.
     """
 
-    def __init__(self, firmware: Firmware, entries: Collection[int]) -> None:
+    def __init__(
+        self, firmware: Firmware, entries: Collection[int], parts: Collection[int], *, as_struck: bool
+    ) -> None:
+        self._parts, self._as_struck = parts, as_struck
         self._program, self._core, self._entries = firmware.program, firmware.target.core, set(entries)
         self._flow, self._function = cache(self._decode), cache(self._program.function_start)
         self._backs: list[int] = []
@@ -57,6 +61,9 @@ class _Follower:
         self._last, self.cycles = piece[-1:], self.cycles + len(piece)
         turns = self._turns(counters)
         jumps = zip(counters[turns - 1].tolist(), counters[turns].tolist(), strict=True)
+        if self._as_struck:
+            starts = np.flatnonzero(np.concatenate([[True], counters[1:] != counters[:-1]]))
+            turns = starts[np.searchsorted(starts, turns) - 1] + 1
         for cycle, (source, destination) in zip((first + turns).tolist(), jumps, strict=True):
             flow, following = self._flow(source)
             is_call = flow == "call" and destination != following
@@ -66,8 +73,11 @@ class _Follower:
             elif flow == "indirect" and self._awaited[destination]:
                 self._return(destination, cycle)
                 continue
-            if destination in self._entries and (is_call or self._function(source) != destination):
-                self._enter(cycle)
+            if destination in self._entries:
+                caller = self._function(source)
+                is_split = destination in self._parts and caller not in self._parts
+                if caller not in self._entries or (is_call and not is_split):
+                    self._enter(cycle)
 
     def _enter(self, cycle: int) -> None:
         self._open.append((len(self._backs), len(self.spans)))
@@ -103,14 +113,18 @@ def calls_of(
     run: Inputs,
     entries: Collection[int],
     *,
+    parts: Collection[int] = (),
     stop: int | None = None,
     until: int | None = None,
+    as_struck: bool = False,
 ) -> Indices:
     """A row for each call, in the first run, of the code at any of `entries`: its start and its stop.
 
+    Those of them that are `parts` were split off the others.
     The run is followed to the cycle `stop`, or until the call with the index `until` has returned.
+    A fault strikes the next instruction to start, so `as_struck` gives the cycles whose faults hit the call.
     """
-    follower = _Follower(simulator.firmware, entries)
+    follower = _Follower(simulator.firmware, entries, parts, as_struck=as_struck)
     for piece in pieces(simulator, run[:1], simulator.limit if stop is None else stop):
         follower.follow(piece)
         if until is not None and until < len(follower.spans) and follower.spans[until][1]:

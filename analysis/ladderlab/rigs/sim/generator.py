@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -12,6 +13,8 @@ from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.calls import calls_of
 from ladderlab.rigs.sim.simulator import Simulator
+
+_FILES = ("targets/common/own/generator.", "targets/common/own/hook_")
 
 
 def generator_name(firmware: Firmware) -> str | None:
@@ -25,11 +28,24 @@ def has_stand_in(firmware: Firmware | None) -> bool:
     return bool(firmware and firmware.own and generator_name(firmware))
 
 
-def draws(simulator: Simulator, run: Inputs, stop: int | None = None) -> Indices:
+def outside_generator(firmware: Firmware, chain: Sequence[int]) -> Sequence[int]:
+    """An instruction and the calls that led to it, innermost first, without those in a stand-in."""
+    if not has_stand_in(firmware):
+        return chain
+    places = map(firmware.program.locate, chain[:-1])
+    inside = [
+        depth
+        for depth, it in enumerate(places)
+        if it.file.startswith(_FILES) or it.function == generator_name(firmware)
+    ]
+    return chain[max(inside, default=-1) + 1 :]
+
+
+def draws(simulator: Simulator, run: Inputs, stop: int | None = None, *, as_struck: bool = False) -> Indices:
     """The start and the stop of each call of the generator in the first run, up to the cycle `stop`."""
     if (name := generator_name(simulator.firmware)) is None:
         return np.empty((0, 2), np.intp)
-    return calls_of(simulator, run, [simulator.firmware.program.symbol(name)], stop=stop)
+    return calls_of(simulator, run, [simulator.firmware.program.symbol(name)], stop=stop, as_struck=as_struck)
 
 
 def generator_cycles(simulator: Simulator, run: Inputs) -> int:
