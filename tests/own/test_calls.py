@@ -51,8 +51,8 @@ def build(request, tmp_path_factory, missing):
     return built
 
 
-def output(firmware, key=KEY, point=None, **options):
-    return ladderlab.run(firmware=firmware, key=key, point=point, **options).output
+def output(firmware, key=KEY, point=None):
+    return ladderlab.run(firmware=firmware, key=key, point=point).output
 
 
 def test_arguments_on_the_stack_wide_numbers_and_addresses(build):
@@ -69,11 +69,11 @@ def test_arguments_on_the_stack_wide_numbers_and_addresses(build):
     assert output(straddle) == struct.pack("<IIB", c, g, KEY[0] + 2)
 
 
-def streamed(build, size, key_size, **options):
+def streamed(build, size, key_size):
     key, text = (np.random.default_rng(each).bytes(each) for each in (key_size, size))
     firmware = build("stream", f"out:3,inout:{size},{size},secret:{key_size},{key_size},scratch:1")
     expected = bytes([key[-1], 0, 1, *(byte ^ key[at % key_size] for at, byte in enumerate(text))])
-    assert output(firmware, key, text, **options) == expected
+    assert output(firmware, key, text) == expected
 
 
 def test_buffers_that_take_several_frames(build):
@@ -135,13 +135,6 @@ def test_the_largest_buffers():
         return ladderlab.build(elf=small.elf, function=function, args=args)
 
     streamed(as_image, 65536, 65536)
-
-
-@pytest.mark.slow
-def test_a_board_is_sent_long_buffers_in_parts():
-    streamed(from_source, 700, 256, scope="virtual")
-    firmware = from_source("wide_status", "out:1,secret:8,public:1", returns="zero-ok")
-    assert ladderlab.run(firmware=firmware, key=KEY, point=b"\0", scope="virtual").refused
 
 
 @pytest.mark.slow

@@ -24,6 +24,10 @@ class ZeroValue(Assessment):
     def why_not_sent(self, base: Setup) -> Excuse | None:
         """Why it makes no sense to ask for this attack on this firmware."""
         title = base.image.operation.title
+        if not base.image.operation.is_checked:
+            return Excuse(
+                "no ladder", f"{self.name} does not apply, since {base.image.function} is no key agreement"
+            )
         if not self.concerns(base.image.operation):
             hint = ": low-order is its attack on zeros" if base.image.ladder else ""
             return Excuse(
@@ -59,6 +63,8 @@ class TwistAttack(Assessment):
     def why_not(self, base: Setup) -> Excuse | None:
         if self.concerns(base.image.operation):
             return None
+        if not base.image.operation.is_checked:
+            return self.why_not_sent(base)
         title = base.image.operation.title
         hint = ": its twist is as strong as its curve, and low-order is its attack on a bad point"
         reason = f"{self.name} is for the Weierstrass curves, and not for {title}"

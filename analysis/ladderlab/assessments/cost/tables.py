@@ -17,8 +17,10 @@ from ladderlab.operations.catalog import load_operation
 
 _LEGEND = (
     "Flash, size (text + data + bss) and stack are the bytes of the function alone. RNG is the random "
-    "generator's share. Mul/step is the overhead less that share, in field multiplications for each of "
-    "{steps} steps."
+    "generator's share."
+)
+_STEP_LEGEND = (
+    " Mul/step is the overhead less that share, in field multiplications for each of {steps} steps."
 )
 _CONDITIONS = {"simulated": "simulated, {timing} timing", "measured": "measured"}
 _WIDTH = 79
@@ -47,7 +49,9 @@ def _tables(result: CostTable) -> list[Table]:
 
 
 def _footer(result: CostTable) -> str:
-    legend = _LEGEND.format(steps=plain_steps(result.operation))
+    legend = _LEGEND
+    if result.operation.is_checked:
+        legend += _STEP_LEGEND.format(steps=plain_steps(result.operation))
     rates = {round(1000 * row.cycles / row.milliseconds): row.timing for row in result.rows}
     others = (
         f", and at {hz / 1e6:g} MHz under {name}" for hz, name in rates.items() if hz != result.clock_hz

@@ -21,7 +21,7 @@ class FaultAttack(Assessment):
         if not base.sees_inside:
             return Excuse("needs the simulator", "instructions are skipped on the simulator only")
         if base.image.ladder is None:
-            return Excuse("no ladder", f"{base.image.operation.title} has no ladder to attack")
+            return Excuse("no ladder", f"it does not apply, since {base.image.function} is no key agreement")
         if base.image.own:
             return Excuse("needs our ladder", f"a report does not run {self.name} on outside code")
         return None

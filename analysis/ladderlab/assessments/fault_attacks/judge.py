@@ -24,7 +24,7 @@ _NO_SLIP = "no skip on the clone gave a wrong output that the attack can explain
 def assess(name: str, setup: Setup, workers: Workers, *, quick: bool) -> FaultAttackResult:
     """Attack the fixed key of `setup`. A control always goes for a few dozen bits only."""
     if setup.image.ladder is None:
-        raise InputError(f"{name} needs a ladder, and {setup.image.operation.title} has none")
+        raise InputError(f"{name} does not apply: it needs the ladder of a key agreement, and this is none")
     try:
         return _ATTACKS[name](setup, workers, quick)
     except CannotAimError as error:

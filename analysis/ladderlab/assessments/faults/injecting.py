@@ -27,6 +27,7 @@ FEWEST_IN_PIECE, MOST_IN_PIECE = 8, 500
 """The healthy run must not cost more than the faulted ones, and a cluster needs several pieces to share."""
 HANG_FACTOR = 3
 """A run has hung after this many times the cycles of a healthy one. A ladder that starts again needs two."""
+_LONGEST_INSTRUCTION = 64
 
 _REFUSALS = [status for status in Status if status.is_refusal]
 
@@ -65,6 +66,18 @@ class Injector:
             )
         self.cycles = int(self.audit.replies.cycles[0])
         """How long the trigger is high."""
+        if self.firmware.own and not self.firmware.own.is_plain:
+            self._end_span_at_return()
+
+    def _end_span_at_return(self) -> None:
+        """A fault that is due during the return would strike our harness, which keeps the function's result."""
+        start, stop = self.audit.span
+        cycles = min(_LONGEST_INSTRUCTION, stop - start)
+        counters = self.simulator.program_counters(
+            self.simulator.job(self.run), stop - self.rise - cycles, cycles
+        )
+        returning = int(np.cumprod(counters[::-1] == counters[-1]).sum())
+        self.audit = self.audit._replace(span=(start, stop - returning + 1))
         if setup.during:
             call = call_in(self.simulator, self.run, setup.during, as_struck=True)
             start, stop = self.audit.span

@@ -54,7 +54,7 @@ class KeyRecovery(TraceAssessment):
 
     def why_not(self, base: Setup) -> Excuse | None:
         if base.image.ladder is None:
-            return Excuse("no ladder", f"{base.image.operation.title} has no ladder to attack")
+            return Excuse("no ladder", f"it does not apply, since {base.image.function} is no key agreement")
         if why := why_not_on(self._attack, base.image.ladder):
             return Excuse("no such point", why)
         if base.image.own and not self._attack.on_outside_code:

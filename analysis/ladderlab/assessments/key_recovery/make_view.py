@@ -45,7 +45,9 @@ def why_not_on(attack: Attack, ladder: Ladder) -> str | None:
 def wanted_options(attack: Attack, ladder: Ladder | None) -> dict[str, Any]:
     """The options of `ladderlab.capture` that record what `attack` needs."""
     if ladder is None:
-        raise InputError(f"{attack.name} needs a ladder, and this operation has none")
+        raise InputError(
+            f"{attack.name} does not apply: it needs the ladder of a key agreement, and this is none"
+        )
     if why := why_not_on(attack, ladder):
         raise InputError(why)
     point = {} if attack.special_point is None else {"point": ladder.special_points[attack.special_point]}
