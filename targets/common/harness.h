@@ -39,7 +39,10 @@ void harness_prepare(uint8_t out[OPERATION_OUTPUT_BYTES]);
 void harness_take_point(uint32_t start, const uint8_t *bytes, uint8_t count);
 uint8_t harness_set_up(void);
 void harness_call(void);
-uint8_t harness_release(void);
+uint8_t harness_outcome(void);
+
+/* Sends the part of the output that has this index. */
+void harness_release(uint16_t part);
 
 /* The ladder steps that the host wants to see. All zero is a whole run with the trigger low. */
 extern struct window {

@@ -52,24 +52,38 @@ __attribute__((noinline)) void harness_split_key(void)
 /* Where the last part of a key or a point starts. That part comes with the command 'k' or 'p'. */
 #define LAST_PART(size) ((uint32_t)((size) ? (size) - 1 : 0) / SERIAL_PART_BYTES * SERIAL_PART_BYTES)
 
+/* How the latest run ended. */
+static uint8_t outcome = STATUS_NO_KEY;
+
+/* A scope can hold only so many bytes, so the host asks for each part of the output after the first. */
+static uint8_t release(uint16_t part)
+{
+    if (part > (OPERATION_OUTPUT_BYTES - 1) / SERIAL_MAX_REPLY)
+        return STATUS_BAD_LENGTH;
+    if (outcome == STATUS_OK)
+        harness_release(part);
+    return outcome;
+}
+
 static uint8_t run(const uint8_t *payload)
 {
     if (!has_key)
-        return STATUS_NO_KEY;
+        return outcome = STATUS_NO_KEY;
     if (LADDER_RANDOMIZED && !has_seed)
-        return STATUS_NO_SEED;
+        return outcome = STATUS_NO_SEED;
     has_seed = 0;
     uint32_t start = LAST_PART(OPERATION_POINT_BYTES);
     harness_take_point(start, payload, (uint8_t)(OPERATION_POINT_BYTES - start));
     random_restart();
-    uint8_t status = harness_set_up();
-    if (status != STATUS_OK)
-        return status;
+    outcome = harness_set_up();
+    if (outcome != STATUS_OK)
+        return outcome;
 
     hal_trigger(triggers_whole_run);
     harness_call();
     hal_trigger(0);
-    return harness_release();
+    outcome = harness_outcome();
+    return release(0);
 }
 #else
 #define LAST_PART(size) 0
@@ -201,8 +215,10 @@ static uint8_t serve(const serial_request *request)
     case 'K':
     case 'P':
         return length == SERIAL_MAX_REQUEST ? store_part(command == 'K', payload) : STATUS_BAD_LENGTH;
+    case 'R':
+        return length == 2 ? release(little_endian(payload)) : STATUS_BAD_LENGTH;
     case 'w':
-        return reply("vw\x01ksptiKP");
+        return reply("vw\x01ksptiKPR");
 #else
     case 'w':
         return reply("vw\x01kspti");

@@ -1,5 +1,7 @@
 """The commands on code with a product's interface, and on a function that has no reference."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -30,7 +32,7 @@ def test_faults_that_end_in_an_error_return_are_detected(kind):
     firmware = ladderlab.build(source=[ZOO / "x.c", ZOO / "refuse.c"], returns="zero-ok")
     if kind == "elf":
         firmware = ladderlab.build(elf=firmware.elf, returns="zero-ok")
-    result = ladderlab.fault(firmware=firmware, count=24, kinds=["memory", "register"], seed=1)
+    result = ladderlab.fault(firmware=firmware, faults=24, kind="memory", seed=1)
     outcomes = [trial.outcome for trial in result.trials]
     assert outcomes.count("detected") >= 4
     assert "wrong_output" not in outcomes
@@ -75,8 +77,9 @@ def test_timing_tells_an_early_exit_from_a_fold_by_the_return_value_alone(kind):
 def test_a_capture_is_stored_resumed_tested_and_exported(tmp_path):
     whole, parts, keys = tmp_path / "whole", tmp_path / "parts", ("--inputs", "fixed-vs-random-key")
     assert cw("capture", *FOLD, *keys, "--out", whole, "--traces", 400).status == 0
-    assert cw("capture", *FOLD, *keys, "--out", parts, "--traces", 100).status == 0
-    assert cw("capture", "--resume", "--out", parts, "--traces", 400).status == 0
+    shutil.copytree(whole, parts)
+    shutil.rmtree(min((parts / "shards").iterdir()))
+    assert cw("capture", "--resume", "--out", parts).status == 0
     assert np.array_equal(*(ladderlab.open_capture(folder).traces[:] for folder in (whole, parts)))
     for command in ("info", "tvla", "snr"):
         done = cw(command, whole)
@@ -97,7 +100,7 @@ def test_snr_sorts_by_the_byte_that_the_code_uses(tmp_path):
 
 def test_faults_strike_only_the_function():
     firmware = ladderlab.build(source=FOLDER / "calls.c", function="fold", args="secret:8,public:8")
-    trials = ladderlab.fault(firmware=firmware, count=300, seed=1).trials
+    trials = ladderlab.fault(firmware=firmware, faults=300, seed=1).trials
     assert {firmware.program.locate(trial.address).function for trial in trials} == {"fold"}
 
 

@@ -11,6 +11,7 @@ from ladderlab.core.arrays import Rows
 from ladderlab.core.errors import InputError, RigError
 from ladderlab.core.operation import Operation
 from ladderlab.core.wording import flag, option
+from ladderlab.firmware.calling import refusal_advice
 from ladderlab.firmware.protocol import BAD_POINT, Status
 from ladderlab.rigs.base import Inputs, Replies, Rig
 
@@ -67,9 +68,7 @@ def require_accepted(inputs: Inputs, replies: Replies) -> None:
         status, point = int(replies.status[row]), inputs.points[row].tobytes().hex()
         if status == Status.REFUSED:
             raise InputError(
-                f"the function returned an error{f' for the point {point}' * bool(point)}. See that "
-                f"{option('returns')} is its convention, that {option('args')} is its signature, and that "
-                f"it needs no {option('setup')}"
+                f"the function returned an error{f' for the point {point}' * bool(point)}. {refusal_advice()}"
             )
         if status in BAD_POINT:
             raise InputError(

@@ -80,7 +80,7 @@ def _needs(firmware: Firmware) -> _Needs:
         return _Needs(0, 0, ())
     if isinstance(job.start, Call):
         outcomes = simulator.run(job)
-        reading = job._replace(start=job.start._replace(read=(header.start, len(header))))
+        reading = job._replace(start=job.start._replace(read=(header.start, len(header)), results=()))
         headers = [row.tobytes() for row in simulator.run(reading).replies]
     else:
         machines = [simulator.live() for _ in range(len(inputs))]

@@ -163,6 +163,14 @@ def parse_returns(given: str) -> Returns:
     return cast(Returns, one_of("returns", re.sub(r"[\s_]", "-", given.strip().lower()), get_args(Returns)))
 
 
+def refusal_advice() -> str:
+    """What helps where the function returns an error for inputs that it should take."""
+    return (
+        f"See that {option('returns')} is its convention, that {option('args')} is its signature, "
+        f"and that it needs no {option('setup')}"
+    )
+
+
 def parse_key_place(given: str) -> KeyPlace:
     """`SYMBOL`, with `+OFFSET` for a member of a struct, and `:SIZE` if the key does not fill the rest."""
     number = "(0[xX][0-9a-fA-F]{1,8}|0|[1-9][0-9]{0,8})"

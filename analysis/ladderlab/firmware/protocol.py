@@ -6,6 +6,7 @@ and a zero at the end.
 
 import struct
 from enum import IntEnum
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ _FRAMING_BYTES = 5
 """What a target's frame adds to its payload: a distance, the command, the length, the CRC and a zero."""
 ACK_BYTES = _FRAMING_BYTES + 1
 PART_BYTES, REPLY_BYTES = 128, 100
-"""A longer key or point is sent in parts of the first size, and a longer output in frames of the second."""
+"""A longer key or point is sent in parts of the first size, and an output read in parts of the second."""
 
 
 class Mode(IntEnum):
@@ -185,11 +186,20 @@ def request_count(key_size: int, point_size: int) -> int:
     return 4 + _leading_parts(key_size) + _leading_parts(point_size)
 
 
+@cache
+def reading_frames(output_size: int) -> tuple[bytes, ...]:
+    """The requests for each part of an output after the first. A scope's buffer holds only 200 bytes."""
+    parts = np.arange(1, -(-output_size // REPLY_BYTES), dtype="<u2")
+    return tuple(map(bytes, _frames((ord("R"), 0), parts.view(np.uint8).reshape(-1, 2))))
+
+
 def encode_requests(
-    keys: Rows, points: Rows, seeds: Rows, mode: int = 0, first: int = 0, last: int = 0
+    keys: Rows, points: Rows, seeds: Rows, mode: int = 0, first: int = 0, last: int = 0, output_size: int = 0
 ) -> Rows:
     """A row for each run, with its requests back to back."""
-    return np.ascontiguousarray(np.hstack(request_frames(keys, points, seeds, mode, first, last)))
+    reading = np.frombuffer(b"".join(reading_frames(output_size)), np.uint8)
+    frames = request_frames(keys, points, seeds, mode, first, last)
+    return np.ascontiguousarray(np.hstack([*frames, np.broadcast_to(reading, (len(keys), len(reading)))]))
 
 
 def decode_frames(data: bytes) -> list[Frame]:
@@ -213,28 +223,37 @@ def decode_replies(
 ) -> tuple[Rows, Rows, Mask]:
     """Decode (status, outputs, has_output) from the first `lengths[i]` bytes that run i sent.
 
-    The status is the first that is not OK. It is OK only where there is an output, and GARBLED for
-    anything but a sound acknowledgement of each request, with at most an output before the last.
+    `requests` is the `request_count`. The status is the first that is not OK. It is OK only where there is an
+    output, and GARBLED for anything but a sound acknowledgement of each request, with either every part of
+    the output before its own, or none.
     """
     count, lengths = len(rows), np.asarray(lengths)
-    whole, rest = divmod(output_size - 1, REPLY_BYTES)
-    output_at, ack_bytes = (requests - 1) * ACK_BYTES, requests * ACK_BYTES
-    last_at = output_at + whole * (_FRAMING_BYTES + REPLY_BYTES)
+    further, rest = divmod(output_size - 1, REPLY_BYTES)
+    output_at, ack_bytes = (requests - 1) * ACK_BYTES, (requests + further) * ACK_BYTES
+    stride = _FRAMING_BYTES + REPLY_BYTES + ACK_BYTES
+    last_at = output_at + further * stride
     longest = last_at + _FRAMING_BYTES + rest + 1 + ACK_BYTES
     padded = np.zeros((count, longest), np.uint8)
     padded[:, : rows.shape[1]] = rows[:, :longest]
     is_long = lengths == longest
 
     outputs, is_reply = _payloads(padded[:, last_at:-ACK_BYTES], 1, "r")
-    if whole:
-        leading, are_replies = _payloads(padded[:, output_at:last_at], whole, "r")
-        outputs, is_reply = np.hstack([leading, outputs]), is_reply & are_replies
+    acks = padded[:, -ACK_BYTES:]
+    if further:
+        parts = padded[:, output_at:last_at].reshape(count, further, stride)
+        frames, between = (it.reshape(count, further * it.shape[2]) for it in np.dsplit(parts, [-ACK_BYTES]))
+        leading, are_replies = _payloads(frames, further, "r")
+        outputs, is_reply, acks = (
+            np.hstack([leading, outputs]),
+            is_reply & are_replies,
+            np.hstack([between, acks]),
+        )
     is_sound = np.where(is_long, is_reply, lengths == ack_bytes)
-    padded[is_long, output_at:ack_bytes] = padded[is_long, -ACK_BYTES:]
-    codes, are_acks = _payloads(padded[:, :ack_bytes], requests, "e")
+    padded[is_long, output_at:ack_bytes] = acks[is_long]
+    codes, are_acks = _payloads(padded[:, :ack_bytes], requests + further, "e")
 
     status = _KNOWN_STATUS[codes[np.arange(count), (codes != 0).argmax(axis=1)]]
-    status[~(is_sound & are_acks) | (is_long != (codes[:, -1] == Status.OK))] = Status.GARBLED
+    status[~(is_sound & are_acks) | (is_long != (codes[:, requests - 1] == Status.OK))] = Status.GARBLED
     has_output = status == Status.OK
     return status, outputs * has_output[:, np.newaxis], has_output
 

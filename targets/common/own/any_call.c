@@ -85,18 +85,20 @@ static uint8_t output_byte(uint32_t position)
     return *place_of(output_pieces, position);
 }
 
-uint8_t harness_release(void)
+uint8_t harness_outcome(void)
 {
 #ifdef REFUSED
     if (REFUSED(result))
         return STATUS_REFUSED;
 #endif
-    uint8_t part[SERIAL_MAX_REPLY];
-    for (uint32_t position = 0; position < OPERATION_OUTPUT_BYTES;) {
-        uint8_t count = 0;
-        while (count < sizeof part && position < OPERATION_OUTPUT_BYTES)
-            part[count++] = output_byte(position++);
-        serial_send('r', part, count);
-    }
     return STATUS_OK;
+}
+
+void harness_release(uint16_t part)
+{
+    uint8_t bytes[SERIAL_MAX_REPLY], count = 0;
+    uint32_t position = (uint32_t)part * SERIAL_MAX_REPLY;
+    while (count < sizeof bytes && position < OPERATION_OUTPUT_BYTES)
+        bytes[count++] = output_byte(position++);
+    serial_send('r', bytes, count);
 }

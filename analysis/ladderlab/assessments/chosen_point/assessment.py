@@ -14,6 +14,10 @@ _OF_A_RUN = ("seed", "timing", "scope", "serial")
 """The options that `twist` takes, of those that a report has."""
 
 
+def _no_key_agreement(name: str, base: Setup) -> Excuse:
+    return Excuse("no ladder", f"{name} does not apply, since {base.image.function} is no key agreement")
+
+
 class ZeroValue(Assessment):
     name, title, group, rank = zero_value.NAME, "Zero value", "Attacks", 62
     reads_power = needs_static_key = True
@@ -25,9 +29,7 @@ class ZeroValue(Assessment):
         """Why it makes no sense to ask for this attack on this firmware."""
         title = base.image.operation.title
         if not base.image.operation.is_checked:
-            return Excuse(
-                "no ladder", f"{self.name} does not apply, since {base.image.function} is no key agreement"
-            )
+            return _no_key_agreement(self.name, base)
         if not self.concerns(base.image.operation):
             hint = ": low-order is its attack on zeros" if base.image.ladder else ""
             return Excuse(
@@ -64,7 +66,7 @@ class TwistAttack(Assessment):
         if self.concerns(base.image.operation):
             return None
         if not base.image.operation.is_checked:
-            return self.why_not_sent(base)
+            return _no_key_agreement(self.name, base)
         title = base.image.operation.title
         hint = ": its twist is as strong as its curve, and low-order is its attack on a bad point"
         reason = f"{self.name} is for the Weierstrass curves, and not for {title}"

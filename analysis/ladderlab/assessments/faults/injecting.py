@@ -68,16 +68,6 @@ class Injector:
         """How long the trigger is high."""
         if self.firmware.own and not self.firmware.own.is_plain:
             self._end_span_at_return()
-
-    def _end_span_at_return(self) -> None:
-        """A fault that is due during the return would strike our harness, which keeps the function's result."""
-        start, stop = self.audit.span
-        cycles = min(_LONGEST_INSTRUCTION, stop - start)
-        counters = self.simulator.program_counters(
-            self.simulator.job(self.run), stop - self.rise - cycles, cycles
-        )
-        returning = int(np.cumprod(counters[::-1] == counters[-1]).sum())
-        self.audit = self.audit._replace(span=(start, stop - returning + 1))
         if setup.during:
             call = call_in(self.simulator, self.run, setup.during, as_struck=True)
             start, stop = self.audit.span
@@ -87,6 +77,16 @@ class Injector:
             self.audit = self.audit._replace(span=span)
         if pool := Pool.of(self.firmware):
             self.audit = self.audit._replace(ram=[at for at in self.audit.ram if at not in pool.addresses])
+
+    def _end_span_at_return(self) -> None:
+        """A fault that is due during the return would strike our harness, as it stores the result."""
+        start, stop = self.audit.span
+        cycles = min(_LONGEST_INSTRUCTION, stop - start)
+        counters = self.simulator.program_counters(
+            self.simulator.job(self.run), stop - self.rise - cycles, cycles
+        )
+        returning = int(np.cumprod(counters[::-1] == counters[-1]).sum())
+        self.audit = self.audit._replace(span=(start, stop - returning + 1))
 
     @cached_property
     def spared(self) -> Indices:

@@ -12,7 +12,14 @@ _RENAMED = (
     *("x25519", "ecdh", "custom", "harness_key", "window", "serial_receive", "serial_send"),
     *("random_seed", "random_restart", "random_restart_for_key", "random_bytes", "chacha_block"),
     *("hal_init", "hal_receive", "hal_send", "hal_trigger"),
-    *("harness_start", "harness_take_point", "harness_set_up", "harness_call", "harness_release"),
+    *(
+        "harness_start",
+        "harness_take_point",
+        "harness_set_up",
+        "harness_call",
+        "harness_outcome",
+        "harness_release",
+    ),
 )
 RENAMES = tuple(f"-D{name}={PREFIX}{name}" for name in _RENAMED)
 

@@ -11,7 +11,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ladderlab.core.errors import RigError
-from ladderlab.firmware.protocol import MAX_PAYLOAD, REPLY_BYTES, Status, decode_frames, encode_frame
+from ladderlab.firmware.protocol import MAX_PAYLOAD, Status, decode_frames, encode_frame
 from ladderlab.rigs.chipwhisperer.scope import Scope, import_package
 
 _PROMPT_SECONDS = 0.5
@@ -71,16 +71,16 @@ class Link:
         if self._port.in_waiting():
             raise RetryRun(RetryCause.STALE_REPLY)
 
-    def receive(self, seconds: float = _PROMPT_SECONDS, size: int = 0) -> Answer:
-        """Read an acknowledgement. One frame of data may come before it, or those of `size` bytes."""
+    def receive(self, seconds: float = _PROMPT_SECONDS) -> Answer:
+        """Read an acknowledgement. At most one frame of data may come before it, and nothing after it."""
         data = b""
-        while len(data) < 2 * max(MAX_PAYLOAD, size):
+        while len(data) < 2 * MAX_PAYLOAD:
             wait = _PROMPT_SECONDS if data else seconds
             more = self._port.read(self._port.in_waiting() or 1, round(1000 * wait))
             if not more:
                 raise RetryRun(RetryCause.TIME_OUT)
             data += more.encode("latin-1")
-            if data.endswith(b"\0") and (answer := _parse(data, size)):
+            if data.endswith(b"\0") and (answer := _parse(data)):
                 self.require_silence()
                 return answer
         raise RetryRun(RetryCause.BAD_CRC)
@@ -102,23 +102,17 @@ class Link:
         return None
 
 
-def _parse(data: bytes, size: int) -> Answer | None:
+def _parse(data: bytes) -> Answer | None:
     """The answer in these bytes. It is None while the acknowledgement has yet to come."""
-    most = max(1, -(-size // REPLY_BYTES))
     try:
-        # A long output is decoded only once, when its acknowledgement is there.
-        last = decode_frames(data[data.rfind(b"\0", 0, -1) + 1 :])
-        if most > 1 and last and last[0].command == "r":
-            return None
         frames = decode_frames(data)
     except RigError:
         raise RetryRun(RetryCause.BAD_CRC) from None
     kinds = "".join(frame.command for frame in frames)
     if kinds in ("", "r"):
         return None
-    if kinds not in ("e", "r" * most + "e") or len(frames[-1].payload) != 1:
+    if kinds not in ("e", "re") or len(frames[-1].payload) != 1:
         raise RetryRun(RetryCause.STALE_REPLY)
     if frames[-1].payload[0] in _DAMAGED_REQUEST:
         raise RetryRun(RetryCause.BAD_CRC)
-    payload = b"".join(frame.payload for frame in frames[:-1])
-    return Answer(frames[-1].payload[0], None if kinds == "e" else payload)
+    return Answer(frames[-1].payload[0], frames[0].payload if kinds == "re" else None)

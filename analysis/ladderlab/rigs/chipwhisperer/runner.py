@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ladderlab.core.errors import RigError
 from ladderlab.core.operation import Operation
 from ladderlab.core.window import Window
-from ladderlab.firmware.protocol import Mode, Status, request_frames
+from ladderlab.firmware.protocol import Mode, Status, reading_frames, request_frames
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.chipwhisperer.link import Answer, RetryCause, RetryRun
 from ladderlab.rigs.chipwhisperer.station import Station
@@ -82,6 +82,7 @@ class Runner:
     def __init__(self, station: Station, operation: Operation) -> None:
         self._scope, self._link = station.scope, station.link
         self._output_bytes = operation.size("output")
+        self._reading = reading_frames(self._output_bytes)
         self.retries: Counter[str] = Counter()
         self._patience: float = _FIRST_RUN_SECONDS
         self.last_seconds = 0.0
@@ -137,7 +138,10 @@ class Runner:
             self._scope.arm(*span, self._patience)
         self._link.send(point)
         samples = None if span is None else self._scope.collect()
-        answer = self._link.receive(self._patience, self._output_bytes)
+        answer = self._link.receive(self._patience)
+        if answer.status == Status.OK and self._reading:
+            parts = [answer, *map(self._link.ask, self._reading)]
+            answer = Answer(answer.status, b"".join(part.payload or b"" for part in parts))
         size = None if answer.payload is None else len(answer.payload)
         if size != (self._output_bytes if answer.status == Status.OK else None):
             raise RetryRun(RetryCause.STALE_REPLY)

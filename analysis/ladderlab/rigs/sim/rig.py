@@ -11,6 +11,7 @@ from ladderlab import _engine
 from ladderlab.core.arrays import Indices
 from ladderlab.core.errors import InputError, RigError
 from ladderlab.core.window import Window
+from ladderlab.firmware.calling import refusal_advice
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status
 from ladderlab.rigs.base import SIMULATOR, Inputs, Replies, Rig
@@ -166,7 +167,11 @@ class SimulatedRig(Rig):
         else:
             job = self._simulator.job(Inputs.extreme(self.firmware.operation), window, finish=False)
             replies = self._simulator.replies(self._simulator.run(job))
+        if (replies.status == Status.REFUSED).all():
+            raise InputError(
+                f"the function returned an error for each input that sizes a window. {refusal_advice()}"
+            )
         for status in map(Status, replies.status):
-            if status not in (Status.OK, Status.STOPPED):
+            if status not in (Status.OK, Status.STOPPED, Status.REFUSED):
                 raise RigError(f"the firmware did not run the window {window.span}: {status.reason}")
         return int(replies.cycles.max())

@@ -185,7 +185,8 @@ class Simulator:
         """A run on each input, with the trigger high for a window of steps, or else throughout."""
         if self._is_called:
             return Job(self.direct_call(inputs), len(inputs), self.limit, self.jobs)
-        requests = encode_requests(inputs.keys, inputs.points, inputs.seeds, *trigger_for(window, finish))
+        trigger, size = trigger_for(window, finish), self.firmware.operation.size("output")
+        requests = encode_requests(inputs.keys, inputs.points, inputs.seeds, *trigger, size)
         return Job(requests, len(inputs), self.limit, self.jobs)
 
     def direct_call(self, inputs: Inputs) -> Call:
