@@ -86,7 +86,7 @@ def test_a_capture_is_stored_resumed_tested_and_exported(tmp_path):
         assert done.status == 0, done.err
         assert "no reference" in " ".join(done.out.split())
     assert ladderlab.tvla(whole).leaks
-    assert cw("export", whole, tmp_path / "out.npz").status == 0
+    assert cw("export", whole, "--out", tmp_path / "out.npz").status == 0
     assert np.load(tmp_path / "out.npz")["traces"].shape[0] == 400
 
 
