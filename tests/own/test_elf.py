@@ -115,16 +115,10 @@ def test_bad_input(options, words):
     assert (done.status, words in done.err) == (2, True), done.err
 
 
-@pytest.mark.parametrize(
-    ("text", "options", "message"),
-    [
-        ('__attribute__((section(".ram"))) void x25519(void) {}', {}, "runs from RAM"),
-        ("void draw(void) {} void x25519(void) {}", {"rng_function": "draw"}, "too short"),
-    ],
-)
-def test_images_that_cannot_be_run(text, options, message, tmp_path):
-    with pytest.raises(InputError, match=message):
-        ladderlab.build(elf=linked(tmp_path, text + " char data = 1;"), **options)
+def test_a_generator_too_short_to_replace(tmp_path):
+    image = linked(tmp_path, "void draw(void) {} void x25519(void) {} char data = 1;")
+    with pytest.raises(InputError, match="too short"):
+        ladderlab.build(elf=image, rng_function="draw")
 
 
 def test_a_hardware_generator_is_an_error_with_its_remedy(tmp_path):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import ladderlab
+from ladderlab.firmware.spans import Spans
 from ladderlab.rigs.sim.columns import Astray, fit
 from support.zoo import flawed, variant_with
 
@@ -97,7 +98,7 @@ def test_each_column_holds_one_instruction_whatever_loops_and_branches_a_run_tak
         return np.concatenate(rounds).astype(np.uint32)
 
     probes = [run() for _ in range(32)]
-    columns = fit(probes.__getitem__, len(probes), range(32), None)
+    columns = fit(probes.__getitem__, len(probes), Spans([range(32)]), None)
     assert not isinstance(columns, Astray)
     assert columns.astray is None
     wanted = np.array(

@@ -39,6 +39,10 @@ POOL_BLOCK = 64
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,254}")
 _SYNONYMS = {"buf": "buffer", "len": "length", "ctx": "context"}
 _LIKELY = re.compile("25519|scalarmult|scalar_mult|smult|ecdh", re.IGNORECASE)
+GENERATOR_NAME = re.compile(
+    r"(?<![a-z])(?i:s?rand|[pt]?rng|drbg|entropy|getrandom|arc4random)|Rand|R[Nn][Gg]"
+)
+"""Finds what makes the name of a function that of a random generator."""
 
 
 Returns = Literal["zero-ok", "nonzero-ok"]

@@ -17,6 +17,7 @@ from ladderlab.firmware.cores import Core, all_cores, cores_of
 from ladderlab.firmware.inlined import SECTIONS, Inlined, read_inlined
 from ladderlab.firmware.lines import Span, read_spans
 from ladderlab.firmware.result_type import ResultType, read_result_types
+from ladderlab.firmware.spans import Spans
 
 _T = TypeVar("_T")
 
@@ -74,6 +75,8 @@ class Program:
     symbols: list[Symbol]
     data_marks: dict[int, bool]
     """Where data (True) or code (False) starts, by Arm's mapping symbols."""
+    code_sections: set[int]
+    """The numbers of the sections that hold instructions."""
 
     def __init__(self, path: str | os.PathLike[str], offset: int = 0) -> None:
         """`offset` is where the image starts in the file."""
@@ -134,6 +137,12 @@ class Program:
         symbol = self._function_at(address)
         return symbol.address if symbol else None
 
+    @property
+    def code_space(self) -> Spans:
+        """Where instructions can lie. Each span starts and stops at an even address."""
+        stop = max(start + len(data) for start, data in self.segments)
+        return Spans([range(self.segments[0][0] & ~1, stop + stop % 2)])
+
     def code_around(self, address: int) -> Code:
         """The segment that holds `address`. It is empty if none does."""
         segments = (Code(*segment) for segment in self.segments)
@@ -164,13 +173,13 @@ class Program:
         loaded = [segment for segment in elf.iter_segments("PT_LOAD") if segment["p_filesz"]]
         if sum(segment["p_filesz"] for segment in loaded) > MAX_LOADED_BYTES:
             raise InputError(f"{self.path} loads more than the limit of {MAX_LOADED_BYTES >> 20} MB")
-        self.segments = sorted((s["p_paddr"], self._bytes(s["p_offset"], s["p_filesz"])) for s in loaded)
+        self.segments = sorted((s["p_paddr"], self.file_bytes(s["p_offset"], s["p_filesz"])) for s in loaded)
         if not self.segments:
             raise InputError(f"{self.path} holds nothing to load")
         self.data_marks = {}
         self.symbols = list(self._read_symbols(elf))
 
-    def _bytes(self, offset: int, size: int) -> bytes:
+    def file_bytes(self, offset: int, size: int) -> bytes:
         if offset + size > len(self.content):
             raise ValueError(f"it ends at byte {len(self.content):,}, before byte {offset + size:,}")
         return self.content[offset : offset + size]
@@ -179,11 +188,16 @@ class Program:
         """Local symbols come first, as in the file, so a global one wins its name."""
         sections = list(elf.iter_sections())
         code = {index for index, section in enumerate(sections) if section["sh_flags"] & _EXECUTABLE}
+        self.code_sections = code
         for table in elf.iter_sections("SHT_SYMTAB"):
-            self._bytes(table["sh_offset"], table["sh_size"])
+            self.file_bytes(table["sh_offset"], table["sh_size"])
             if table["sh_entsize"] != 16:
                 raise ValueError("its symbol table has entries of the wrong size")
-            for entry in table.iter_symbols():  # type: ignore[attr-defined]
+            entries = list(table.iter_symbols())  # type: ignore[attr-defined]
+            # A section of variables that holds a function is not always marked as executable.
+            homes = {entry["st_shndx"] for entry in entries if entry["st_info"]["type"] == "STT_FUNC"}
+            code |= {index for index in homes if isinstance(index, int)}
+            for entry in entries:
                 kind = entry["st_info"]["type"]
                 if entry.name.startswith(("$d", "$t")) and entry["st_shndx"] in code:
                     self.data_marks[entry["st_value"]] = entry.name.startswith("$d")

@@ -1,6 +1,6 @@
 //! Follows secrets through one run, and notes the registers and RAM that it uses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lanes::{One, Tainted};
 
@@ -35,8 +35,10 @@ impl Dependence {
 pub(crate) struct Log {
     declassified: Option<u32>,
     pub findings: BTreeMap<(u32, Dependence), u64>,
-    /// A flag for each byte of RAM, or empty while nobody asks.
+    /// A flag for each byte of the main RAM, or empty while nobody asks.
     touched: Vec<bool>,
+    /// The bytes of the other RAMs that were used since somebody asked.
+    touched_elsewhere: BTreeSet<u32>,
     /// The address of the first load or store since this was cleared.
     pub accessed: Option<u32>,
     /// How many more accesses to what is not modelled are to be passed over.
@@ -96,6 +98,8 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
             let offset = address.wrapping_sub(self.ram.range().start) as usize;
             if let Some(bytes) = self.log.touched.get_mut(offset..offset + size as usize) {
                 bytes.fill(true);
+            } else if !self.log.touched.is_empty() && self.ram.holds(address, size) {
+                self.log.touched_elsewhere.extend(address..address + size);
             }
         }
     }
@@ -183,6 +187,7 @@ fn follow<C: Core>(
     audit.registers = (0..initial.len()).filter(|i| !unchanged.contains(i)).collect();
     audit.ram =
         m.ram.range().zip(&m.log.touched).filter_map(|(address, &used)| used.then_some(address)).collect();
+    audit.ram.extend(&m.log.touched_elsewhere);
     Ok(m.pc == end && reach(m, exit)?)
 }
 

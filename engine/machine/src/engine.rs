@@ -31,6 +31,8 @@ pub trait Simulator: Send + Sync {
     fn chart(&self, functions: Vec<Range<u32>>, tables: BTreeSet<u32>) -> Chart;
     /// A walk of the first run, which has not begun.
     fn walk(&self, job: &Job, chart: Arc<Chart>) -> Result<Box<dyn Walk>, Failure>;
+    /// The instruction and the address of each write to a peripheral that any run so far has had ignored.
+    fn ignored_writes(&self) -> Vec<(u32, u32)>;
     fn can_inject(&self, injection: &Injection) -> bool;
     /// For each injection into the first run, the instruction that it struck and what came of it.
     fn inject(&self, job: &Job, injections: &[Injection]) -> Result<Vec<(u32, Outcome)>, Failure>;
@@ -52,13 +54,13 @@ pub fn load<C: Core>(
 ) -> Result<Box<dyn Simulator>, String> {
     chip.check()?;
     let control = C::control(chip)?;
-    let flash = Arc::new(Flash::new(chip.flash.clone(), flash)?);
-    let code = Arc::new(Code::new(&control, &flash));
+    let flash = Arc::new(Flash::new(chip, flash)?);
     let mut origin = Machine::<C, One>::new(chip, control, flash);
     for (address, bytes) in ram {
         let outside = || format!("{} bytes at {address:#x} lie outside the chip's RAM", bytes.len());
         origin.ram.fill(*address, bytes).ok_or_else(outside)?;
     }
+    let code = Arc::new(Code::new(&origin, &chip.more.code));
     Ok(Box::new(Engine { code, origin }))
 }
 
@@ -103,6 +105,10 @@ impl<C: Core> Simulator for Engine<C> {
 
     fn walk(&self, job: &Job, chart: Arc<Chart>) -> Result<Box<dyn Walk>, Failure> {
         Ok(Box::new(Walker::new(self.code.clone(), chart, &self.origin, job)?))
+    }
+
+    fn ignored_writes(&self) -> Vec<(u32, u32)> {
+        self.origin.unmodelled.writes().iter().copied().collect()
     }
 
     fn can_inject(&self, injection: &Injection) -> bool {

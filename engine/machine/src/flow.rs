@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::Core;
-use crate::run::Code;
+use crate::code::{Code, Stretch};
 
 /// What follows an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,10 +52,9 @@ pub struct Line {
     pub end: u32,
 }
 
-/// The flow at every even address of flash, and the extents of the functions.
+/// The flow at every even address of the code, and the extents of the functions.
 pub struct Chart {
-    pub start: u32,
-    pub lines: Vec<Line>,
+    pub stretches: Vec<Stretch<Line>>,
     /// In the order of their addresses.
     functions: Vec<Range<u32>>,
     /// Where data starts among the code. A call that stands before it does not return there.
@@ -69,8 +68,12 @@ impl Chart {
         tables: BTreeSet<u32>,
     ) -> Self {
         functions.sort_by_key(|function| function.start);
-        let mut lines = vec![Line { flow: Flow::Stop, length: 2, end: 0 }; code.ops.len()];
-        for (i, op) in code.ops.iter().enumerate().rev() {
+        Self { stretches: code.stretches.iter().map(Self::lines::<C>).collect(), functions, tables }
+    }
+
+    fn lines<C: Core>(code: &Stretch<C::Op>) -> Stretch<Line> {
+        let mut lines = vec![Line { flow: Flow::Stop, length: 2, end: 0 }; code.entries.len()];
+        for (i, op) in code.entries.iter().enumerate().rev() {
             let address = code.start + 2 * i as u32;
             let (flow, length) = C::flow(op, address);
             lines[i] = match (flow, lines.get(i + length as usize / 2)) {
@@ -79,11 +82,11 @@ impl Chart {
                 _ => Line { flow, length, end: address },
             };
         }
-        Self { start: code.start, lines, functions, tables }
+        Stretch { start: code.start, entries: lines }
     }
 
     pub(crate) fn at(&self, address: u32) -> Option<Line> {
-        self.lines.get(crate::run::index(self.start, address)).copied()
+        Stretch::holding(&self.stretches, address)?.at(address).copied()
     }
 
     /// The start of the function that holds `address`.

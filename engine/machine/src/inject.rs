@@ -57,6 +57,14 @@ pub(crate) fn inject<C: Core>(
     let mut order: Vec<usize> = (0..injections.len()).collect();
     order.sort_by_key(|&i| injections[i].cycle);
     let mut healthy = job.begin::<C, One>(code, origin, &[0])?;
+    if healthy.unmodelled.is_in_use() {
+        // Only what the healthy run writes to peripherals is ignored. A stray write is a crash.
+        let mut whole: Machine<C, One> = healthy.snapshot();
+        whole.unmodelled = healthy.unmodelled.apart();
+        // Where the healthy run fails, the faulted ones show it.
+        whole.finish(code, limit).ok();
+        healthy.unmodelled = whole.unmodelled.closed();
+    }
     let mut results = Vec::new();
     // A few hundred snapshots at a time bound the memory.
     for part in order.chunks(256) {

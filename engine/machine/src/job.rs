@@ -47,6 +47,8 @@ pub struct Job<'a> {
     /// The most cycles that one run may take.
     pub limit: u64,
     pub threads: usize,
+    /// Stretches of other RAMs, as address and size, that a call reads before its own bytes.
+    pub read_first: &'a [(u32, u32)],
 }
 
 #[derive(Clone, Debug, Default)]
@@ -131,8 +133,8 @@ impl Job<'_> {
     pub(crate) fn reply<C: Core, W: Word, O: Observer>(&self, m: &Machine<C, W, O>) -> Vec<W> {
         match self.start {
             Start::Serial(_) => m.serial.sent.clone(),
-            Start::Call { read: (start, size), ref results, .. } => {
-                let mut bytes: Vec<W> = (0..size).map_while(|i| m.peek(start.wrapping_add(i), 1)).collect();
+            Start::Call { read, ref results, .. } => {
+                let mut bytes = self.read(m, read);
                 for &index in results.iter().filter(|&&index| index < C::REGISTERS.len()) {
                     let value = C::register(&m.snapshot(), index);
                     bytes.extend((0..C::REGISTERS[index].1 / 8).map(|byte| (value >> (8 * byte)) & 0xFF));
@@ -140,6 +142,12 @@ impl Job<'_> {
                 bytes
             }
         }
+    }
+
+    fn read<C: Core, W: Word, O: Observer>(&self, m: &Machine<C, W, O>, last: (u32, u32)) -> Vec<W> {
+        let bytes =
+            |(start, size): (u32, u32)| (0..size).map_while(move |i| m.peek(start.wrapping_add(i), 1));
+        self.read_first.iter().copied().chain([last]).flat_map(bytes).collect()
     }
 
     /// What the first `lanes` lanes of `m` have left.

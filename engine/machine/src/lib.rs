@@ -4,6 +4,7 @@
 mod aligned;
 mod audit;
 mod chip;
+mod code;
 mod engine;
 mod flow;
 mod inject;
@@ -20,10 +21,12 @@ mod record;
 mod run;
 mod state;
 mod stop;
+mod unmodelled;
 mod walk;
 
 pub use audit::{Audit, AuditPlan, Dependence};
-pub use chip::Chip;
+pub use chip::{Chip, More};
+pub use code::Stretch;
 pub use engine::{Simulator, load};
 pub use flow::{Chart, Flow, Line};
 pub use inject::{Glitch, Injection};

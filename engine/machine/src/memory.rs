@@ -105,7 +105,7 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
             Some(value) => Ok(value),
             None if self.mac.register.contains(&address) => Ok(W::splat(self.mac.read(address))),
             None => {
-                let read = C::read_io(self, address, size);
+                let read = self.read_peripheral(address, size);
                 Ok(self.excused(read, W::splat(0))? & mask(size))
             }
         }
@@ -116,13 +116,13 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
         if self.ram.write(address, size, value).is_some() {
             return Ok(());
         }
-        if !C::HARVARD && self.flash.range.contains(&address) {
+        if !C::HARVARD && self.flash.holds(address) {
             return Err(self.fail(Kind::Unmapped, format_args!("a write to program memory at {address:#x}")));
         }
         if self.mac.register.contains(&address) {
             return self.write_mode(address, value);
         }
-        let written = C::write_io(self, address, size, value);
+        let written = self.write_peripheral(address, size, value);
         self.excused(written, ())
     }
 

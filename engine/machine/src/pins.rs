@@ -89,10 +89,10 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
         }
     }
 
-    /// Call it whenever the level of the trigger pin may have changed.
+    /// Call it whenever the level of the trigger pin may have changed. Another board's pins are not wired to it.
     #[inline]
     pub fn drive_trigger(&mut self, high: bool) {
-        if self.trigger.driven != high {
+        if self.trigger.driven != high && !self.unmodelled.is_in_use() {
             self.trigger.driven = high;
             self.deadline = 0;
         }

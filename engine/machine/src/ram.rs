@@ -7,8 +7,16 @@ use crate::Word;
 pub(crate) const PAGE_BYTES: usize = 256;
 const PAGE_WORDS: usize = PAGE_BYTES / 4;
 
+/// All of a chip's RAMs. Only the main one, which has the stack, is read and written on the fast path.
 pub(crate) struct Ram<W> {
+    main: Bank<W>,
+    others: Vec<Bank<W>>,
+}
+
+struct Bank<W> {
     start: u32,
+    size: usize,
+    /// As far as the last page that was written.
     pages: Vec<Option<Box<[W; PAGE_WORDS]>>>,
 }
 
@@ -19,23 +27,99 @@ pub(crate) fn mask(size: u32) -> u32 {
 }
 
 impl<W: Word> Ram<W> {
-    pub fn new(range: Range<u32>) -> Self {
-        Self { start: range.start, pages: vec![None; range.len() / PAGE_BYTES] }
+    pub fn new(main: &Range<u32>, others: &[Range<u32>]) -> Self {
+        let bank = |range: &Range<u32>| Bank { start: range.start, size: range.len(), pages: Vec::new() };
+        Self { main: bank(main), others: others.iter().map(bank).collect() }
     }
 
     #[inline(always)]
     pub fn map<V: Word>(&self, convert: impl Fn(W) -> V + Copy) -> Ram<V> {
+        let mut others = Vec::new();
+        for bank in &self.others {
+            others.push(bank.map(convert));
+        }
+        Ram { main: self.main.map(convert), others }
+    }
+
+    /// The addresses of the main RAM.
+    pub fn range(&self) -> Range<u32> {
+        self.main.range()
+    }
+
+    pub fn ranges(&self) -> Vec<Range<u32>> {
+        std::iter::once(&self.main).chain(&self.others).map(Bank::range).collect()
+    }
+
+    /// The common case of a read: within one word of a page of the main RAM that exists.
+    #[inline(always)]
+    pub fn read_quickly(&self, address: u32, size: u32) -> Option<W> {
+        self.main.read_quickly(address, size)
+    }
+
+    /// The common case of a write. `value` has no bits beyond `size` bytes.
+    #[inline(always)]
+    pub fn write_quickly(&mut self, address: u32, size: u32, value: W) -> Option<()> {
+        self.main.write_quickly(address, size, value)
+    }
+
+    #[inline(always)]
+    fn bank(&self, address: u32, size: u32) -> Option<&Bank<W>> {
+        if self.main.holds(address, size) {
+            return Some(&self.main);
+        }
+        self.others.iter().find(|bank| bank.holds(address, size))
+    }
+
+    pub fn holds(&self, address: u32, size: u32) -> bool {
+        self.bank(address, size).is_some()
+    }
+
+    #[inline(always)]
+    pub fn read(&self, address: u32, size: u32) -> Option<W> {
+        Some(self.bank(address, size)?.read(address, size))
+    }
+
+    /// Reads an address of its own in each lane. One outside the RAM gives zero.
+    pub fn read_by_lane(&self, address: W, size: u32) -> W {
+        let byte = |lane, i| {
+            let address = address.lane(lane).wrapping_add(i);
+            let bank = self.bank(address, 1)?;
+            let (page, word, shift) = bank.locate(address, 1)?;
+            Some((bank.pages.get(page)?.as_ref()?[word].lane(lane) >> shift & 0xFF) << (8 * i))
+        };
+        W::from_fn(|lane| (0..size).filter_map(|i| byte(lane, i)).sum())
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, address: u32, size: u32, value: W) -> Option<()> {
+        let bank = match self.main.holds(address, size) {
+            true => &mut self.main,
+            false => self.others.iter_mut().find(|bank| bank.holds(address, size))?,
+        };
+        bank.write(address, size, value)
+    }
+
+    /// Writes the same bytes in every lane.
+    pub fn fill(&mut self, address: u32, bytes: &[u8]) -> Option<()> {
+        let mut numbered = bytes.iter().zip(0..);
+        numbered.try_for_each(|(&byte, i)| self.write(address.checked_add(i)?, 1, W::splat(byte.into())))
+    }
+}
+
+impl<W: Word> Bank<W> {
+    #[inline(always)]
+    fn map<V: Word>(&self, convert: impl Fn(W) -> V + Copy) -> Bank<V> {
         let mut pages = vec![None; self.pages.len()];
         for (page, old) in pages.iter_mut().zip(&self.pages) {
             if let Some(words) = old {
                 *page = Some(Box::new(words.map(convert)));
             }
         }
-        Ram { start: self.start, pages }
+        Bank { start: self.start, size: self.size, pages }
     }
 
-    pub fn range(&self) -> Range<u32> {
-        self.start..self.start + (self.pages.len() * PAGE_BYTES) as u32
+    fn range(&self) -> Range<u32> {
+        self.start..self.start + self.size as u32
     }
 
     /// The page, the word in it and the bit in that, unless the access crosses into the next word.
@@ -46,31 +130,31 @@ impl<W: Word> Ram<W> {
         (byte + size <= 4).then_some((offset / PAGE_BYTES, offset / 4 % PAGE_WORDS, 8 * byte))
     }
 
-    /// The common case of a read: within one word of a page that exists.
     #[inline(always)]
-    pub fn read_quickly(&self, address: u32, size: u32) -> Option<W> {
+    fn read_quickly(&self, address: u32, size: u32) -> Option<W> {
         let (page, word, shift) = self.locate(address, size)?;
         let word = self.pages.get(page)?.as_ref()?[word];
         Some(if size == 4 { word } else { (word >> shift) & mask(size) })
     }
 
-    /// The common case of a write. `value` has no bits beyond `size` bytes.
     #[inline(always)]
-    pub fn write_quickly(&mut self, address: u32, size: u32, value: W) -> Option<()> {
+    fn write_quickly(&mut self, address: u32, size: u32, value: W) -> Option<()> {
         let (page, word, shift) = self.locate(address, size)?;
         let word = &mut self.pages.get_mut(page)?.as_mut()?[word];
         *word = if size == 4 { value } else { (*word & !(mask(size) << shift)) | (value << shift) };
         Some(())
     }
 
-    pub fn holds(&self, address: u32, size: u32) -> bool {
-        address.wrapping_sub(self.start) as usize + size as usize <= self.pages.len() * PAGE_BYTES
+    #[inline(always)]
+    fn holds(&self, address: u32, size: u32) -> bool {
+        address.wrapping_sub(self.start) as usize + size as usize <= self.size
     }
 
+    /// Reads bytes that the bank holds.
     #[inline(always)]
-    pub fn read(&self, address: u32, size: u32) -> Option<W> {
-        if !self.holds(address, size) {
-            return None;
+    fn read(&self, address: u32, size: u32) -> W {
+        if let Some(value) = self.read_quickly(address, size) {
+            return value;
         }
         let mut value = W::splat(0);
         for i in 0..size {
@@ -78,36 +162,22 @@ impl<W: Word> Ram<W> {
                 value = value | (byte << (8 * i));
             }
         }
-        Some(value)
+        value
     }
 
-    /// Reads an address of its own in each lane. One outside the RAM gives zero.
-    pub fn read_by_lane(&self, address: W, size: u32) -> W {
-        let byte = |lane, i| {
-            let (page, word, shift) = self.locate(address.lane(lane).wrapping_add(i), 1)?;
-            Some((self.pages.get(page)?.as_ref()?[word].lane(lane) >> shift & 0xFF) << (8 * i))
-        };
-        W::from_fn(|lane| (0..size).filter_map(|i| byte(lane, i)).sum())
-    }
-
+    /// Writes bytes that the bank holds.
     #[inline(always)]
-    pub fn write(&mut self, address: u32, size: u32, value: W) -> Option<()> {
-        if !self.holds(address, size) {
-            return None;
-        }
+    fn write(&mut self, address: u32, size: u32, value: W) -> Option<()> {
         for i in 0..size {
-            let page = &mut self.pages[(address + i - self.start) as usize / PAGE_BYTES];
-            if page.is_none() {
-                *page = Some(Box::new([W::splat(0); PAGE_WORDS]));
+            let page = (address + i - self.start) as usize / PAGE_BYTES;
+            if self.pages.len() <= page {
+                self.pages.resize(page + 1, None);
+            }
+            if self.pages[page].is_none() {
+                self.pages[page] = Some(Box::new([W::splat(0); PAGE_WORDS]));
             }
             self.write_quickly(address + i, 1, (value >> (8 * i)) & 0xFF)?;
         }
         Some(())
-    }
-
-    /// Writes the same bytes in every lane.
-    pub fn fill(&mut self, address: u32, bytes: &[u8]) -> Option<()> {
-        let mut numbered = bytes.iter().zip(0..);
-        numbered.try_for_each(|(&byte, i)| self.write(address.checked_add(i)?, 1, W::splat(byte.into())))
     }
 }

@@ -1,41 +1,12 @@
 //! The loop that executes decoded instructions.
 
-use crate::chip::Flash;
+pub(crate) use crate::code::Code;
+use crate::code::{Stretch, index};
 use crate::stop::Reason;
 use crate::{Core, Kind, Machine, Observer, Word};
 
 /// No instruction has an odd address.
 pub(crate) const NO_BREAKPOINT: u32 = u32::MAX;
-
-/// Flash, decoded at every even address.
-pub(crate) struct Code<C: Core> {
-    pub start: u32,
-    pub ops: Vec<C::Op>,
-}
-
-impl<C: Core> Code<C> {
-    pub fn new(control: &C::Control, flash: &Flash) -> Self {
-        let decode = |address: u32| {
-            let bytes = std::array::from_fn(|i| flash.byte(address.wrapping_add(i as u32)).unwrap_or(0xFF));
-            C::decode(control, address, bytes)
-        };
-        let offsets = (0..flash.bytes.len() as u32).step_by(2);
-        let mut ops: Vec<C::Op> = offsets.map(|offset| decode(flash.start + offset)).collect();
-        C::link(&mut ops);
-        Self { start: flash.start, ops }
-    }
-
-    #[inline(always)]
-    pub fn at(&self, pc: u32) -> Option<&C::Op> {
-        self.ops.get(index(self.start, pc))
-    }
-}
-
-/// Rotating sends an odd address out of range.
-#[inline(always)]
-pub(crate) fn index(start: u32, pc: u32) -> usize {
-    pc.wrapping_sub(start).rotate_right(1) as usize
-}
 
 /// Why a machine that can go on has paused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,10 +26,20 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
     pub(crate) fn advance(&mut self, code: &Code<C>, deadline: u64, breakpoint: u32) -> Progress<W> {
         assert!(W::TAINTED || breakpoint == NO_BREAKPOINT);
         self.deadline = if self.serial.is_idle() { 0 } else { deadline };
-        W::outlined(
-            #[inline(always)]
-            || self.execute(code, breakpoint),
-        );
+        while self.reason.is_none() && self.goes_on(breakpoint) && self.pc != C::HOST {
+            let pc = self.pc;
+            let Some(stretch) = Stretch::holding(&code.stretches, pc) else {
+                self.fail(Kind::Unmapped, format_args!("a jump to {pc:#x}, where there is no code"));
+                break;
+            };
+            W::outlined(
+                #[inline(always)]
+                || self.execute(stretch, breakpoint),
+            );
+        }
+        if self.pc == C::HOST && self.reason.is_none() {
+            code.check_unchanged(self).map_err(|_| self.stopped())?;
+        }
         if let Some(reason) = self.reason.take() {
             return Err(reason);
         }
@@ -74,17 +55,18 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
     }
 
     #[inline(always)]
-    fn execute(&mut self, code: &Code<C>, breakpoint: u32) {
+    fn goes_on(&self, breakpoint: u32) -> bool {
+        self.cycles < self.deadline && !(W::TAINTED && self.pc == breakpoint)
+    }
+
+    /// Executes instructions for as long as they lie in this stretch of the code.
+    #[inline(always)]
+    fn execute(&mut self, stretch: &Stretch<C::Op>, breakpoint: u32) {
         // Copies, which the compiler knows that no instruction changes.
-        let (start, ops) = (code.start, &code.ops[..]);
-        while self.cycles < self.deadline && !(W::TAINTED && self.pc == breakpoint) {
+        let (start, ops) = (stretch.start, &stretch.entries[..]);
+        while self.goes_on(breakpoint) {
             let pc = self.pc;
-            let Some(op) = ops.get(index(start, pc)) else {
-                if pc != C::HOST {
-                    self.fail(Kind::Unmapped, format_args!("a jump to {pc:#x}, where there is no code"));
-                }
-                return;
-            };
+            let Some(op) = ops.get(index(start, pc)) else { return };
             self.at = pc;
             if C::execute(self, op).is_err() {
                 return;

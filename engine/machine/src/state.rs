@@ -9,6 +9,7 @@ use crate::mac::Mode;
 use crate::pins::{Serial, Trigger};
 use crate::ram::Ram;
 use crate::stop::Reason;
+use crate::unmodelled::Unmodelled;
 use crate::{Chip, Core, Failure, Kind, Observer, Quiet, Step, Stop, Word};
 
 pub(crate) const REGS: usize = 64;
@@ -31,6 +32,7 @@ pub struct Machine<C: Core, W: Word, O: Observer = Quiet> {
     pub(crate) serial: Serial<W>,
     pub(crate) trigger: Trigger,
     pub(crate) mac: Mode,
+    pub(crate) unmodelled: Unmodelled,
     pub(crate) buses: O::Buses<W>,
     pub(crate) stack_limit: u32,
     pub(crate) lowest_stack: u32,
@@ -48,7 +50,8 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
             cycles: 0,
             at: 0,
             deadline: 0,
-            ram: Ram::new(chip.ram.clone()),
+            ram: Ram::new(&chip.ram, &chip.more.ram),
+            unmodelled: Unmodelled::new(&chip.more.peripherals),
             flash,
             serial: Serial::default(),
             trigger: Trigger::default(),
@@ -75,6 +78,7 @@ impl<C: Core, W: Word, O: Observer> Machine<C, W, O> {
             serial: self.serial.map(convert),
             trigger: self.trigger,
             mac: self.mac.clone(),
+            unmodelled: self.unmodelled.clone(),
             buses: Default::default(),
             stack_limit: self.stack_limit,
             lowest_stack: self.lowest_stack,

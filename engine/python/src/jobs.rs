@@ -45,6 +45,7 @@ pub struct PyJob<'py> {
     runs: usize,
     limit: u64,
     threads: usize,
+    read_first: Vec<(u32, u32)>,
 }
 
 impl PyJob<'_> {
@@ -67,7 +68,13 @@ impl PyJob<'_> {
                 }
             }
         };
-        Ok(Job { start, runs: self.runs, limit: self.limit, threads: self.threads })
+        Ok(Job {
+            start,
+            runs: self.runs,
+            limit: self.limit,
+            threads: self.threads,
+            read_first: &self.read_first,
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use lanes::Level;
-use machine::{AuditPlan, Chip, Glitch, Injection, Live, Simulator};
+use machine::{AuditPlan, Chip, Glitch, Injection, Live, More, Simulator};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -28,6 +28,8 @@ struct PyChip {
     trigger_pin: u32,
     stack_limit: u32,
     declassified: Option<u32>,
+    /// The fields of `More`, in their order.
+    more: [Vec<[u32; 2]>; 4],
 }
 
 #[pyclass(name = "Simulator", module = "ladderlab._engine")]
@@ -40,6 +42,10 @@ impl PySimulator {
         let range = |[start, size]: [u32; 2]| start..start.saturating_add(size);
         let PyChip { core, timing, peripherals, trigger_pin, stack_limit, declassified, .. } = chip;
         let (chip_flash, chip_ram) = (range(chip.flash), range(chip.ram));
+        let more = {
+            let [flash, ram, code, peripherals] = chip.more.map(|list| list.into_iter().map(range).collect());
+            More { flash, ram, code, peripherals }
+        };
         let chip = Chip {
             core,
             timing,
@@ -49,6 +55,7 @@ impl PySimulator {
             trigger_pin,
             stack_limit,
             declassified,
+            more,
         };
         crate::cores::load(&chip, &flash, &ram).map(Self).map_err(invalid)
     }
@@ -119,6 +126,10 @@ impl PySimulator {
 
     fn walk(&self, job: PyJob, chart: &PyChart) -> PyResult<PyWalk> {
         self.0.walk(&first_run(&job)?, chart.0.clone()).map(PyWalk).map_err(raise)
+    }
+
+    fn ignored_writes(&self) -> Vec<(u32, u32)> {
+        self.0.ignored_writes()
     }
 
     /// Each fault is a cycle, a kind, a register's index or an address, and a bit.

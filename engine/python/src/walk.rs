@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use machine::{Chart, Flow, Spot, Walk};
+use machine::{Chart, Flow, Line, Spot, Stretch, Walk};
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -17,19 +17,18 @@ pub struct PyChart(pub Arc<Chart>);
 #[pymethods]
 impl PyChart {
     #[getter]
-    fn start(&self) -> u32 {
-        self.0.start
-    }
-
-    #[getter]
     fn flows(&self) -> Vec<&'static str> {
         Flow::NAMES.to_vec()
     }
 
-    /// A row for every even address: the index of its flow, the flow's operand, its length, and its block's end.
-    fn lines<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<u32>>> {
-        let numbers = self.0.lines.iter().flat_map(|line| [line.flow.numbers(), [line.length, line.end]]);
-        PyArray1::from_iter(py, numbers.flatten()).reshape([self.0.lines.len(), 4])
+    /// Each stretch of code as its start, and a row for every even address: the index of its flow, the flow's
+    /// operand, its length, and its block's end.
+    fn lines<'py>(&self, py: Python<'py>) -> PyResult<Vec<(u32, Bound<'py, PyArray2<u32>>)>> {
+        let table = |Stretch { start, entries }: &Stretch<Line>| {
+            let numbers = entries.iter().flat_map(|line| [line.flow.numbers(), [line.length, line.end]]);
+            Ok((*start, PyArray1::from_iter(py, numbers.flatten()).reshape([entries.len(), 4])?))
+        };
+        self.0.stretches.iter().map(table).collect()
     }
 }
 

@@ -133,12 +133,12 @@ class CallTree:
 
     def _turns(self, counters: Counters) -> Indices:
         """The cycles that follow a call or an indirect jump, or that are the first in another function."""
-        lowest = int(counters.min())
-        slots = (counters - np.uint32(lowest)) >> 1
+        code = self._firmware.program.code_space
+        slots = code.index(counters) >> 1
         is_used = np.zeros(int(slots.max()) + 1, np.bool_)
         is_used[slots] = True
         used = np.flatnonzero(is_used)
-        known = [self._instruction(lowest + 2 * slot) for slot in used.tolist()]
+        known = [self._instruction(address) for address in code.address(2 * used).tolist()]
         leaves, functions = np.zeros_like(is_used), np.zeros(len(is_used), np.uint32)
         leaves[used] = [instruction.flow != "plain" for instruction in known]
         functions[used] = [instruction.function or 0 for instruction in known]

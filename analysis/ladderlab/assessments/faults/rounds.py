@@ -127,20 +127,20 @@ def _loop_head(simulator: Simulator, run: Inputs, cycles: int, progress: Progres
     counts: dict[int, int] = {}
     first: dict[int, int] = {}
     last: dict[int, int] = {}
-    done = 0
+    done, code = 0, simulator.firmware.program.code_space
     for piece in pieces(simulator, run, cycles):
         progress(_LABEL, done, cycles)
         starts = instruction_starts(piece)
-        lowest = int(piece.min())
-        slots: Indices = (piece[starts] - np.uint32(lowest)).astype(np.intp)
+        slots: Indices = code.index(piece[starts]).astype(np.intp)
         times = np.bincount(slots)
         earliest, latest = np.full_like(times, cycles), np.zeros_like(times)
         np.minimum.at(earliest, slots, starts)
         np.maximum.at(latest, slots, starts)
-        for slot in np.flatnonzero(times).tolist():
-            counts[lowest + slot] = counts.get(lowest + slot, 0) + int(times[slot])
-            first.setdefault(lowest + slot, done + int(earliest[slot]))
-            last[lowest + slot] = done + int(latest[slot])
+        used = np.flatnonzero(times)
+        for slot, at in zip(used.tolist(), code.address(used).tolist(), strict=True):
+            counts[at] = counts.get(at, 0) + int(times[slot])
+            first.setdefault(at, done + int(earliest[slot]))
+            last[at] = done + int(latest[slot])
         done += len(piece)
     lasting = [at for at in counts if counts[at] >= _FEWEST_ROUNDS and 2 * (last[at] - first[at]) > cycles]
     heads = [at for at in lasting if counts[at] in _BIT_BY_BIT] or lasting

@@ -75,7 +75,7 @@ class Timetable:
             table = np.full((len(steps), len(slots.addresses)), -1)
             for first, stop in _pieces(starts, _HELD_COUNTS // 4):
                 counters = self._bench.counters(self._calls, range(starts[first], starts[stop]))
-                wanted = np.flatnonzero(np.isin(counters, slots.addresses, kind="table"))
+                wanted = np.flatnonzero(np.isin(counters, slots.addresses))
                 step = np.searchsorted(starts[first:stop], starts[first] + wanted, "right") - 1
                 names = step << 32 | counters[wanted]
                 order = np.argsort(names, kind="stable")

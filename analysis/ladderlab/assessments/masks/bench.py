@@ -16,6 +16,7 @@ from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.leakage import Term
 from ladderlab.firmware.placement import ALIGNMENT, Placement
 from ladderlab.firmware.protocol import Status
+from ladderlab.firmware.spans import Spans
 from ladderlab.rigs.base import Inputs, Replies
 from ladderlab.rigs.sim.caller import Caller
 from ladderlab.rigs.sim.columns import Counters
@@ -75,8 +76,9 @@ class Bench:
         start = (
             program.ram.start if isinstance(program, ForeignProgram) else self.firmware.target.chip["ram"][0]
         )
-        self.addresses = range(start, top)
-        self.data_bytes = self._simulator.scratch - start
+        self._main, self._others = range(start, top), self._simulator.other_rams
+        self.addresses = Spans([*self._others.ranges, self._main])
+        self.data_bytes = self._column(self._simulator.scratch)
         """The first so many columns are the firmware's variables, and the others its stack."""
         buffers = (top - Placement(self.firmware.signature).size) // ALIGNMENT * ALIGNMENT
         if self.firmware.has_harness and self._simulator.has_placed_buffers:
@@ -84,15 +86,20 @@ class Bench:
         else:
             self._caller = Caller(self.firmware, self._simulator.registers, buffers, buffers)
 
+    def _column(self, address: int) -> int:
+        """That of an address in the main RAM."""
+        return len(self._others) + address - self._main.start
+
     def _job(self, calls: Calls, read: range | None = None) -> Job:
         self._tick()
-        firmware, inputs, read = self.firmware, calls.inputs, self.addresses if read is None else read
-        memory = [] if calls.ram is None else [(self.addresses.start, calls.ram)]
+        firmware, inputs = self.firmware, calls.inputs
+        read, read_first = (self._main, self._others.stretches) if read is None else (read, [])
+        memory = [] if calls.ram is None else self._others.blocks(calls.ram, self._main.start)
         if calls.ram is None and firmware.variant.key == "shares":
             # The key is split once, so later calls show whether its shares are renewed.
             memory += variables_at_entry(self._simulator, inputs).items()
         call = self._caller.call(inputs, memory, read)
-        return Job(call, len(calls), self._simulator.limit, self._simulator.jobs)
+        return Job(call, len(calls), self._simulator.limit, self._simulator.jobs, read_first)
 
     def finish(self, calls: Calls) -> tuple[Rows, NDArray[np.int64]]:
         """The RAM that the next call starts from, and the cycles of these. Every result is checked."""
@@ -100,7 +107,7 @@ class Bench:
         ram, result = np.hsplit(outcomes.replies, [len(self.addresses)])
         if self.firmware.variant.key == "shares":
             ram = self._after(JOIN, (self._caller.outputs.start,), ram)
-        status, outputs = self._caller.reply(np.hstack([ram, result]), self.addresses)
+        status, outputs = self._caller.reply(np.hstack([ram[:, len(self._others) :], result]), self._main)
         if not self.firmware.own:
             status = outcomes.returned.astype(np.uint8)
         replies = Replies(status, outputs, status == Status.OK, outcomes.cycles)
@@ -114,13 +121,13 @@ class Bench:
     def _without_pool(self, ram: Rows) -> Rows:
         """Bytes that wait in our generator's pool are no masks. Each call is given a full pool anew."""
         if self._pool:
-            ram[:, self._pool.header.start - self.addresses.start :][:, : len(self._pool.addresses)] = 0
+            ram[:, self._column(self._pool.header.start) :][:, : len(self._pool.addresses)] = 0
         return ram
 
     def _after(self, function: str, arguments: tuple[int, ...], ram: Rows) -> Rows:
         """The devices' RAM after a call of one of the harness's functions."""
-        simulator, start = self._simulator, self.addresses.start
-        memory, read = [(start, np.ascontiguousarray(ram))], (start, len(self.addresses))
+        simulator, start = self._simulator, self._main.start
+        memory, read = [(start, np.ascontiguousarray(ram))], (start, len(self._main))
         call = Call(self.firmware.program.symbol(function), arguments, self._caller.stack_top, memory, read)
         return simulator.run(Job(call, len(ram), simulator.limit, simulator.jobs)).replies
 
@@ -153,7 +160,7 @@ class Bench:
 
     def follow(self, calls: Calls, entry: int, columns: Indices) -> tuple[bool, set[str]]:
         """What `Simulator.follow` says of these bytes of the first device, from the address `entry` on."""
-        marked = [range(address, address + 1) for address in (columns + self.addresses.start).tolist()]
+        marked = [range(address, address + 1) for address in self.addresses.address(columns).tolist()]
         return self._simulator.follow(self._job(calls[:1], self._caller.outputs), entry, marked)
 
     def without_generator(self, ram: Rows) -> Rows:
@@ -161,5 +168,5 @@ class Bench:
         ram = ram.copy()
         for symbol in self.firmware.program.symbols:
             if symbol.name in ("block", self.firmware.harness_symbol("block")) and not symbol.is_code:
-                ram[max(symbol.address - self.addresses.start, 0) :][: symbol.size] = 0
+                ram[max(self._column(symbol.address), len(self._others)) :][: symbol.size] = 0
         return ram

@@ -60,16 +60,15 @@ def step_marker(bench: Bench, calls: Calls) -> int | None:
     """An instruction that is executed once at the start of each step, if the firmware has such a loop."""
     if not bench.firmware.own:
         return bench.firmware.program.symbol("next_step")
-    lowest = bench.firmware.program.segments[0][0]
-    highest = max(start + len(data) for start, data in bench.firmware.program.segments)
-    counts = np.zeros(highest - lowest, np.intp)
+    code = bench.firmware.program.code_space
+    counts = np.zeros(len(code), np.intp)
     for _, addresses in _executions(bench, calls):
-        counts += np.bincount(addresses - lowest, minlength=len(counts))
+        counts += np.bincount(code.index(addresses), minlength=len(counts))
     for rounds in _ROUNDS:
         is_wanted = (counts >= rounds.start) & (counts < rounds.stop)
         hits: dict[int, list[int]] = {}
         for cycles, addresses in _executions(bench, calls):
-            rows = is_wanted[addresses - lowest]
+            rows = is_wanted[code.index(addresses)]
             for cycle, address in zip(cycles[rows].tolist(), addresses[rows].tolist(), strict=True):
                 hits.setdefault(address, []).append(cycle)
         gaps = {address: np.diff(cycles) for address, cycles in hits.items()}

@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 
 from ladderlab.core.wording import flag
-from ladderlab.firmware.calling import PREFIX
+from ladderlab.firmware.calling import GENERATOR_NAME, PREFIX
 from ladderlab.rigs.sim.preflight import executed_functions
 from ladderlab.rigs.sim.simulator import Simulator
 
-_GENERATOR = re.compile(r"(?<![a-z])(?i:s?rand|[pt]?rng|drbg|entropy|getrandom|arc4random)|Rand|R[Nn][Gg]")
 _HELPER = re.compile(r"__(aeabi_(?!mem)|mspabi_|\w+[qhsd]i[234]$)")
 
 
@@ -19,7 +18,7 @@ def caveats(simulator: Simulator) -> list[str]:
     if firmware.own is None:
         return []
     names = {it.name for it in firmware.program.symbols if it.is_code and not it.name.startswith(PREFIX)}
-    generators = set() if firmware.own.rng_function else set(filter(_GENERATOR.search, names))
+    generators = set() if firmware.own.rng_function else set(filter(GENERATOR_NAME.search, names))
     has_our_helpers = firmware.own.kind == "source" and not any(it.suffix == ".a" for it in firmware.objects)
     helpers = set(filter(_HELPER.match, names)) if has_our_helpers else set()
     executed = executed_functions(simulator) if generators or helpers else set()

@@ -14,6 +14,16 @@ _NOT_MODELLED = {
     13: "a Cortex-M7, which has caches and issues two instructions at once",
     21: "a Cortex-M55 or M85 (ARMv8.1-M)",
 }
+# Arm's regions for the chip's peripherals and for the core's own, and the few blocks that vendors put
+# elsewhere: the controllers of external memory, the RP2040's fast I/O, and that of the Kinetis.
+_PERIPHERALS = (
+    range(0x4000_0000, 0x6000_0000),
+    range(0xA000_0000, 0xA000_2000),
+    range(0xD000_0000, 0xD001_0000),
+    range(0xE000_0000, 0xE010_0000),
+    range(0xF000_0000, 0xF001_0000),
+    range(0xF800_0000, 0xF800_1000),
+)
 # A Thumb instruction whose first halfword is this or more has a second.
 _WIDE = 0xE800
 # The last of the four instructions that an `it` governs starts at most so many bytes after it.
@@ -24,7 +34,7 @@ class CortexM(Core):
     family = "Cortex-M"
     word_bytes = 4
     convention = Aapcs()
-    peripherals = ("stm32f0", "stm32f4")
+    peripherals: tuple[str, ...] = ("stm32f0", "stm32f4")
     trigger_pins = 16
     elf_machine = "EM_ARM"
     stack_room = 64 << 10
@@ -43,6 +53,9 @@ class CortexM(Core):
         if "TAG_CPU_ARCH" not in tags:
             return None
         return _NOT_MODELLED.get(tags["TAG_CPU_ARCH"], "an Arm core that is not a Cortex-M")
+
+    def peripheral_space(self, ram_start: int) -> list[range]:
+        return list(_PERIPHERALS)
 
     def place_data(self, sections: list[Section], ram_start: int, entry: int) -> DataLayout:
         """Of a chip's several memories, the RAM is the one with the ordinary variables."""

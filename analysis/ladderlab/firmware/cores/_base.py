@@ -149,6 +149,10 @@ class Core(ABC):
         """What an image that no core claims is for, as part of a sentence. It is None if it does not say."""
         return None
 
+    def peripheral_space(self, ram_start: int) -> list[range]:
+        """Where chips with this core have their registers. The first bytes are left to null pointers."""
+        return [range(0x10, min(ram_start, 0x1000))]
+
     def locate(self, section: Section) -> Section | None:
         """A section at the CPU's own addresses. It is None if it lies in a memory that is not simulated."""
         return section

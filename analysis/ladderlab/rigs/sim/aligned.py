@@ -58,7 +58,7 @@ class Lineup:
         stop = columns.MOST_CYCLES if to_the_end else window.stop
         cycles = simulator.run(simulator.job(probes, window, finish=False)).cycles
         if cycles.max() > columns.MOST_CYCLES:
-            return Astray(f"they take more than {columns.MOST_CYCLES:,} cycles", rig.code.start)
+            return Astray(f"they take more than {columns.MOST_CYCLES:,} cycles", rig.code.ranges[0].start)
         affordable = _PROBE_CYCLES // max(int(cycles.max()), 1)
         probes = probes[_unlike_first(cycles)[: max(affordable, _FEWEST_PROBES)]]
 

@@ -95,12 +95,12 @@ class _Follower:
         """The cycles that follow a call or an indirect jump, or that start the function."""
         moves = np.flatnonzero(counters[1:] != counters[:-1])
         sources, is_entry = counters[moves], np.isin(counters[moves + 1], list(self._entries))
-        lowest = int(counters.min())
-        slots = (sources - np.uint32(lowest)) >> 1
+        code = self._program.code_space
+        slots = code.index(sources) >> 1
         leaves = np.zeros(int(slots.max(initial=0)) + 1, np.bool_)
         leaves[slots] = True
         used = np.flatnonzero(leaves)
-        leaves[used] = [self._flow(lowest + 2 * slot)[0] != "plain" for slot in used.tolist()]
+        leaves[used] = [self._flow(address)[0] != "plain" for address in code.address(2 * used).tolist()]
         return np.asarray(moves[leaves[slots] | is_entry] + 1)
 
     def _decode(self, address: int) -> tuple[Flow, int]:

@@ -43,7 +43,7 @@ class Chart:
         }
         tables = {address for address, is_data in self._program.data_marks.items() if is_data}
         self.engine: _engine.Chart = simulator.chart(list(self._stops.items()), tables)
-        self._start, self._flows, self._lines = self.engine.start, self.engine.flows, self.engine.lines()
+        self._flows, self._stretches = self.engine.flows, self.engine.lines()
         self._known: dict[int, Line] = {}
         self._cases: dict[int, list[int]] = {}
 
@@ -52,10 +52,11 @@ class Chart:
         return self._known.get(address) or self._known.setdefault(address, self._read(address))
 
     def _read(self, address: int) -> Line:
-        index, is_odd = divmod(address - self._start, 2)
-        if is_odd or not 0 <= index < len(self._lines):
+        start, lines = self._stretches[bisect_right(self._stretches, address, key=lambda it: it[0]) - 1]
+        index, is_odd = divmod(address - start, 2)
+        if is_odd or not 0 <= index < len(lines):
             return Line("stop", 0, 2, address)
-        flow, *numbers = self._lines[index].tolist()
+        flow, *numbers = lines[index].tolist()
         return Line(self._flows[flow], *numbers)
 
     def function(self, address: int) -> int | None:

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.core.arrays import Indices, Mask
+from ladderlab.firmware.spans import Spans
 
 Counters = NDArray[np.uint32]
 """The instruction behind each cycle of one run."""
@@ -46,9 +47,9 @@ class Astray(NamedTuple):
 class Columns:
     """The columns of some probe runs, in the order of time. `fit` makes them."""
 
-    lowest: int
+    code: Spans
     is_anchor: Mask
-    """For each even address from `lowest` on, whether it is an anchor. The last entry is for all others."""
+    """For each even address of `code`, whether it is an anchor. The last entry is for all others."""
     path: Counters
     """The anchors' cycles, from the start of the run to the last that has a column."""
     first: int
@@ -76,7 +77,7 @@ class Columns:
 
         A run that leaves the anchors' path is taken as it is, as it would be by a test that aligns nothing.
         """
-        anchors, between, keys = _split(counters, self.lowest, self.is_anchor, len(self.path))
+        anchors, between, keys = _split(counters, self.code, self.is_anchor, len(self.path))
         cycles, paths = self.cycles.astype(np.intp), None
         count = len(self.path) - self.first
         if np.array_equal(counters[anchors], self.path):
@@ -106,16 +107,16 @@ def _look_up(table: NDArray[np.int64], wanted: NDArray[np.int64]) -> tuple[Indic
     return slots, np.append(table, -1)[slots] == wanted
 
 
-def _slots(counters: Counters, lowest: int, size: int) -> NDArray[np.uint32]:
-    """Each instruction's place in a table of even addresses. One below the table wraps past its end."""
-    return np.minimum((counters - np.uint32(lowest)) >> 1, size - 1)
+def _slots(counters: Counters, code: Spans, size: int) -> NDArray[np.uint32]:
+    """Each instruction's place in a table of the even addresses of `code`. The last is for all others."""
+    return np.minimum(code.index(counters) >> 1, size - 1)
 
 
 def _split(
-    counters: Counters, lowest: int, is_anchor: Mask, most: int
+    counters: Counters, code: Spans, is_anchor: Mask, most: int
 ) -> tuple[Indices, Indices, NDArray[np.int64]]:
     """The first `most` anchor cycles of a run; and the cycles in the gaps around them, with their keys."""
-    slots = _slots(counters, lowest, len(is_anchor))
+    slots = _slots(counters, code, len(is_anchor))
     anchored = is_anchor[slots]
     anchors = np.flatnonzero(anchored)
     between = np.flatnonzero(~anchored[: anchors[most] if most < len(anchors) else None])
@@ -127,21 +128,21 @@ def _split(
 
 
 def fit(
-    counters_of: Callable[[int], Counters], runs: int, code: range, cycles: range | None
+    counters_of: Callable[[int], Counters], runs: int, code: Spans, cycles: range | None
 ) -> Columns | Astray:
-    """The columns of so many probe runs, for these `cycles` of the first, or for all. `code` is the flash."""
+    """The columns of so many probe runs, for these `cycles` of the first, or for all."""
     size = min(len(code) // 2, _LAST_SLOT) + 1
-    counts = [np.bincount(_slots(counters_of(run), code.start, size), minlength=size) for run in range(runs)]
+    counts = [np.bincount(_slots(counters_of(run), code, size), minlength=size) for run in range(runs)]
     is_anchor = (np.ptp(counts, axis=0) == 0) & (counts[0] > 0)
     reference = counters_of(0)
-    anchors = np.flatnonzero(is_anchor[_slots(reference, code.start, size)])
+    anchors = np.flatnonzero(is_anchor[_slots(reference, code, size)])
     first, stop = (
         (0, len(anchors)) if cycles is None else np.searchsorted(anchors, [cycles.start, cycles.stop])
     )
     path, found, reach = reference[anchors[:stop]], [], 0
     for run in range(runs):
         counters = counters_of(run)
-        its_anchors, between, keys = _split(counters, code.start, is_anchor, stop)
+        its_anchors, between, keys = _split(counters, code, is_anchor, stop)
         for place in np.flatnonzero(counters[its_anchors] != path)[:1]:
             return Astray("they execute the same instructions in different orders", int(path[place]))
         inside = keys >> _GAP_SHIFT >= first
@@ -157,7 +158,7 @@ def fit(
     stages = np.concatenate([2 * np.arange(first, stop) + 1, 2 * (every_key[chosen] >> _GAP_SHIFT)])
     order = np.lexsort((times, probes, stages))
     return Columns(
-        code.start,
+        code,
         is_anchor,
         path,
         int(first),
@@ -167,16 +168,16 @@ def fit(
         probes[order].astype(np.int32),
         times[order].astype(np.int32),
         int(reach),
-        _drifting(keys, sharers, code.start),
+        _drifting(keys, sharers, code),
     )
 
 
-def _drifting(keys: NDArray[np.int64], sharers: Indices, lowest: int) -> Astray | None:
+def _drifting(keys: NDArray[np.int64], sharers: Indices, code: Spans) -> Astray | None:
     """Much code that repeats a varying number of times. Its nth round may do other work in each run."""
     stems = keys >> _COUNT_BITS
     looping = np.unique(stems[1:][(stems[1:] == stems[:-1]) & (sharers[1:] != sharers[:-1])])
     _, opening, sizes = np.unique(looping >> _SLOT_BITS, return_index=True, return_counts=True)
     if sizes.max(initial=0) <= _WAITING_LOOP:
         return None
-    address = lowest + 2 * int(looping[opening[sizes.argmax()]] & _LAST_SLOT)
+    address = int(code.address(2 * (looping[opening[[sizes.argmax()]]] & _LAST_SLOT))[0])
     return Astray("they repeat a long stretch of code a varying number of times", address)

@@ -10,13 +10,18 @@ from ladderlab.core.operation import SEED_BYTES, Operation
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.caller import Caller, Spans
 from ladderlab.rigs.sim.engine import Call, Outcomes
+from ladderlab.rigs.sim.other_rams import OtherRams
 
 _RUNS = 32
 """A byte that holds one bit of a secret is the same in so many runs once in 2^31 times."""
 
 
 def derived_by_setup(
-    caller: Caller, operation: Operation, run: Callable[[Call, int], Outcomes], ram_start: int
+    caller: Caller,
+    operation: Operation,
+    run: Callable[[Call, int, Spans], Outcomes],
+    ram_start: int,
+    others: OtherRams,
 ) -> dict[str, Spans]:
     """The bytes below the set-up's stack that change with the "key", and others that do with the "seed"."""
     random, extreme = np.random.default_rng(0), Inputs.extreme(operation)
@@ -26,15 +31,20 @@ def derived_by_setup(
     seeds = random.integers(0, 256, (_RUNS, SEED_BYTES), np.uint8)
 
     def changing(inputs: Inputs, size: int) -> Mask:
-        ram = run(caller.setup_alone(inputs)._replace(read=(ram_start, size), results=()), _RUNS).replies
+        call = caller.setup_alone(inputs)._replace(read=(ram_start, size), results=())
+        ram = run(call, _RUNS, others.stretches).replies
         return np.asarray((ram != ram[0]).any(axis=0))
 
-    lowest = min(int(run(caller.setup_alone(extreme), len(extreme)).lowest_stack.min()), caller.stack_top)
+    lowest = min(int(run(caller.setup_alone(extreme), len(extreme), []).lowest_stack.min()), caller.stack_top)
     by_key = changing(replace(alike, keys=keys), lowest - ram_start)
     by_seed = changing(replace(alike, seeds=seeds), lowest - ram_start) & ~by_key
-    return {"key": _spans(by_key, ram_start), "seed": _spans(by_seed, ram_start)}
+    rams = [*others.ranges, range(ram_start, lowest)]
+    return {"key": _spans(by_key, rams), "seed": _spans(by_seed, rams)}
 
 
-def _spans(marked: Mask, start: int) -> Spans:
-    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2).tolist()
-    return [(start + first, stop - first) for first, stop in edges]
+def _spans(marked: Mask, rams: list[range]) -> Spans:
+    found = []
+    for ram, part in zip(rams, np.split(marked, np.cumsum([len(ram) for ram in rams])), strict=False):
+        edges = np.flatnonzero(np.diff(part, prepend=False, append=False)).reshape(-1, 2).tolist()
+        found += [(ram.start + first, stop - first) for first, stop in edges]
+    return found

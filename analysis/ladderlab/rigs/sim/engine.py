@@ -37,6 +37,8 @@ class Job(NamedTuple):
     limit: int
     """The most cycles that a run may take."""
     threads: int
+    read_first: Sequence[tuple[int, int]] = ()
+    """Stretches of other RAMs, as address and size, that a call reads before its own bytes."""
 
     def part(self, rows: slice) -> Job:
         """The job that has only these of the runs."""
@@ -83,6 +85,17 @@ class Outcomes(NamedTuple):
         return cls(np.concatenate(replies), lengths, returned, cycles, lowest_stack, finished, {})
 
 
+class More(NamedTuple):
+    """What an image for another board has beside one flash and one RAM."""
+
+    flash: Sequence[range] = ()
+    ram: Sequence[range] = ()
+    code: Sequence[range] = ()
+    """The instructions in RAM and in those further pieces of flash."""
+    peripherals: Sequence[range] = ()
+    """Where a write that no modelled peripheral takes is ignored."""
+
+
 def load_image(
     chip: Mapping[str, Any],
     flash: Segments,
@@ -91,12 +104,14 @@ def load_image(
     ram: Segments = (),
     stack_limit: int = 0,
     declassified: int | None = None,
+    more: More | None = None,
 ) -> _engine.Simulator:
     """A chip at power-on. `chip` is a target's table of that name, whose first timing is the default."""
     settings = {
         "timing": timing or chip["timings"][0],
         "stack_limit": stack_limit,
         "declassified": declassified,
+        "more": [[[it.start, len(it)] for it in spans] for spans in more or More()],
     }
     try:
         return _engine.Simulator({**chip, **settings}, flash, ram)

@@ -37,16 +37,22 @@ def _called(simulator: Simulator, program: ForeignProgram) -> _Device:
     Our generator lies above that RAM and starts afresh with each seed, as it does in our main loop.
     """
     start, size = program.ram.start, program.hook_ram - program.ram.start
-    ram = np.frombuffer(simulator.live().read(start, size), np.uint8)[np.newaxis].copy()
+    others, machine = simulator.other_rams, simulator.live()
+    held = b"".join(machine.read(*stretch) for stretch in (*others.stretches, (start, size)))
+    table = np.frombuffer(held, np.uint8)[np.newaxis].copy()
+    ram = table[:, len(others) :]
 
     def run(job: Job, recording: Recording | None) -> Outcomes:
         assert isinstance(job.start, Call)
         output, length = job.start.read
         for address, blank in simulator.caller.blank:
             ram[:, address - start :][:, :blank] = 0
-        call = job.start._replace(memory=[(start, ram), *job.start.memory], read=(start, size))
-        outcomes = simulator.run(job._replace(start=call), recording and recording._replace(finish=True))
-        ram[:], result = np.hsplit(outcomes.replies, [size])
+        call = job.start._replace(
+            memory=[*others.blocks(table, start), *job.start.memory], read=(start, size)
+        )
+        job = job._replace(start=call, read_first=others.stretches)
+        outcomes = simulator.run(job, recording and recording._replace(finish=True))
+        table[:], result = np.hsplit(outcomes.replies, [table.size])
         return outcomes._replace(replies=np.hstack([ram[:, output - start :][:, :length], result]))
 
     return run

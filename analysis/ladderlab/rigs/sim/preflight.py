@@ -69,12 +69,10 @@ def executed_functions(simulator: Simulator) -> set[str]:
     """The names of the functions that one run enters."""
     job = simulator.job(Inputs.extreme(simulator.firmware.operation)[:1])
     cycles = int(simulator.run(job).cycles[0])
-    reached: set[int] = set()
+    code = simulator.firmware.program.code_space
+    seen = np.zeros(len(code), np.bool_)
     for start in range(0, cycles, _PIECE):
-        counters = simulator.program_counters(job, start, _PIECE)
-        lowest = counters.min()
-        seen = np.zeros(counters.max() - lowest + 1, np.bool_)
-        seen[counters - lowest] = True
-        reached.update((np.flatnonzero(seen) + int(lowest)).tolist())
+        seen[code.index(simulator.program_counters(job, start, _PIECE))] = True
+    reached = set(code.address(np.flatnonzero(seen)).tolist())
     symbols = simulator.firmware.program.symbols
     return {symbol.name for symbol in symbols if symbol.is_code and symbol.address in reached}

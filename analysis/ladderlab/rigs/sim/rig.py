@@ -14,6 +14,7 @@ from ladderlab.core.window import Window
 from ladderlab.firmware.calling import refusal_advice
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status
+from ladderlab.firmware.spans import Spans
 from ladderlab.rigs.base import SIMULATOR, Inputs, Replies, Rig
 from ladderlab.rigs.sim.engine import Recording
 from ladderlab.rigs.sim.models import ModelChoice, PowerModel, load_model
@@ -79,10 +80,9 @@ class SimulatedRig(Rig):
         return counters[self.cycles_behind(np.arange(self.samples(window)), window) - skip]
 
     @property
-    def code(self) -> range:
-        """The addresses of the image."""
-        segments = self.firmware.program.segments
-        return range(segments[0][0], max(start + len(data) for start, data in segments))
+    def code(self) -> Spans:
+        """The addresses of the image's instructions."""
+        return self.firmware.program.code_space
 
     @property
     def simulator(self) -> Simulator:

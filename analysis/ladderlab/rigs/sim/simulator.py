@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -23,9 +23,11 @@ from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status, decode_replies, encode_requests, request_count
 from ladderlab.firmware.variant import KEY_SHARES
 from ladderlab.rigs.base import Inputs, Replies
+from ladderlab.rigs.sim import strays
 from ladderlab.rigs.sim.caller import Caller
 from ladderlab.rigs.sim.derived import derived_by_setup
-from ladderlab.rigs.sim.engine import Call, Job, Outcomes, Recording, load_image
+from ladderlab.rigs.sim.engine import Call, Job, More, Outcomes, Recording, load_image
+from ladderlab.rigs.sim.other_rams import OtherRams
 from ladderlab.rigs.trigger import trigger_for
 
 BUFFERS = PREFIX + "buffers"
@@ -100,8 +102,11 @@ class Simulator:
         if firmware.own:
             self.limit *= OWN_CODE_FACTOR
         self._is_called = isinstance(program, ForeignProgram)
+        more = More()
         if isinstance(program, ForeignProgram):
-            memories = {"flash": program.flash, "ram": program.ram}
+            layout, (flash, *others) = program.memory, program.memory.flashes
+            memories = {"flash": flash, "ram": program.ram}
+            more = More(others, layout.other_rams, layout.other_code, layout.peripherals)
             chip = {**chip, **{name: [memory.start, len(memory)] for name, memory in memories.items()}}
             stack, ram, buffers = program.stack, program.ram_segments, program.stack.stop
         else:
@@ -116,6 +121,7 @@ class Simulator:
             program.segments,
             self.timing,
             ram=ram,
+            more=more,
             stack_limit=stack.start,
             declassified=program.symbol("declassified") if program.has("declassified") else None,
         )
@@ -202,7 +208,28 @@ class Simulator:
             raise self.error(*failure)
         return outcomes
 
+    @property
+    def variables(self) -> list[range]:
+        """The RAM that the firmware's own data takes up."""
+        program = self.firmware.program
+        if isinstance(program, ForeignProgram):
+            return program.memory.variables
+        return [range(self.ram.start, self.scratch)]
+
+    @cached_property
+    def other_rams(self) -> OtherRams:
+        program = self.firmware.program
+
+        def used() -> list[int]:
+            job = self.job(Inputs.extreme(self.firmware.operation)[:1])
+            ((_, _, _, ram, *_),) = self._engine.audit(job, program.symbol(self.firmware.function), [], None)
+            return list(ram)
+
+        return OtherRams.among(program.memory.other_rams if isinstance(program, ForeignProgram) else (), used)
+
     def replies(self, outcomes: Outcomes) -> Replies:
+        if self._is_called:
+            strays.tell_of_writes(self.firmware, self._engine)
         key, point, size = self.firmware.operation.sizes
         if self._is_called:
             done = outcomes.finished
@@ -265,12 +292,12 @@ class Simulator:
             return []
         if self._by_setup is None:
             self._by_setup = derived_by_setup(
-                self.caller, self.firmware.operation, self._called, self.ram.start
+                self.caller, self.firmware.operation, self._called, self.ram.start, self.other_rams
             )
         return self._by_setup[secret]
 
-    def _called(self, call: Call, runs: int) -> Outcomes:
-        return self.run(Job(call, runs, self.limit, self.jobs))
+    def _called(self, call: Call, runs: int, read_first: Sequence[tuple[int, int]] = ()) -> Outcomes:
+        return self.run(Job(call, runs, self.limit, self.jobs, read_first))
 
     def require_setup(self) -> None:
         """Raise if the set-up of outside code returns an error, or crashes."""
@@ -340,11 +367,8 @@ class Simulator:
             message = "it gave up, as on a failed assertion"
         elif kind == "missing" and self.timing != self.firmware.target.core.mac_timing:
             message += f". {self.firmware.target.core.missing_advice()}"
-        elif kind in ("unmapped", "peripheral") and self._is_called:
-            message += (
-                ". Only the image's own flash and RAM are simulated, and its start-up code has not run. "
-                f"If this is a hardware generator, replace it with {option('rng_function')}"
-            )
+        elif self._is_called and (advice := strays.advice(self.firmware, address, message)):
+            message += f". {advice}"
         return SimulationError(f"the firmware failed at {address:#x}, {where}: {message}", kind, address)
 
     @contextmanager

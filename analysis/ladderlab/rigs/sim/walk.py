@@ -98,7 +98,8 @@ class Walker:
         walk = simulator.walk(self._inputs[run], self.chart.engine)
         if "state" in wanted:
             # The harness then overwrites what it sets for each run.
-            walk.mark(0, simulator.scratch, True)
+            for variables in simulator.variables:
+                walk.mark(variables.start, len(variables), True)
         try:
             if not walk.enter(self.entry):
                 raise NotEnteredError

@@ -42,7 +42,7 @@ impl Halt {
 pub trait Walk: Send + Sync {
     /// Sets or clears the marks of as much of these bytes as lies in RAM.
     fn mark(&mut self, address: u32, size: u32, marked: bool);
-    /// The start of RAM, and its bytes.
+    /// The start of the main RAM, and its bytes.
     fn ram(&self) -> (u32, Vec<u8>);
     /// Runs to the function at `entry`, where the trail begins. It is false if the run ends first.
     fn enter(&mut self, entry: u32) -> Result<bool, Failure>;
@@ -208,16 +208,17 @@ impl<C: Core> Walker<C> {
         if self.m.cycles >= until {
             return Ok(Some(Halt::Paused));
         }
-        self.turn(self.chart.at(end).expect("a block ends in flash"), site)
+        self.turn(self.chart.at(end).expect("a block ends in its stretch of code"), site)
     }
 }
 
 impl<C: Core> Walk for Walker<C> {
     fn mark(&mut self, address: u32, size: u32, marked: bool) {
-        let ram = self.m.ram.range();
-        for address in address.max(ram.start)..address.saturating_add(size).min(ram.end) {
-            let byte = self.m.ram.read(address, 1).expect("the address is in RAM");
-            self.m.ram.write(address, 1, byte.with_secret_bits(if marked { 0xFF } else { 0 }));
+        for ram in self.m.ram.ranges() {
+            for address in address.max(ram.start)..address.saturating_add(size).min(ram.end) {
+                let byte = self.m.ram.read(address, 1).expect("the address is in RAM");
+                self.m.ram.write(address, 1, byte.with_secret_bits(if marked { 0xFF } else { 0 }));
+            }
         }
     }
 

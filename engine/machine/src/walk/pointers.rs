@@ -50,8 +50,8 @@ impl Pointers {
             if bits == *old {
                 continue;
             }
-            let in_flash = (value.wrapping_sub(m.flash.start) as usize) < m.flash.bytes.len();
-            let is_pointer = marked != 0 && value >= REACH && (m.ram.holds(value, 1) || in_flash);
+            let is_pointer =
+                marked != 0 && value >= REACH && (m.ram.holds(value, 1) || m.flash.is_programmed(value));
             *old = bits;
             *made = is_pointer.then(|| {
                 let loaded = accessed.and_then(|_| self.stored.get(&bits).copied());
