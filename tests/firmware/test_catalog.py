@@ -15,7 +15,7 @@ def write_variant(folder, content):
 
 def test_names_come_in_order():
     assert variant_names() == ["naive", "base", "rand-lite", "rand", "lean", "hardened"]
-    assert target_names() == ["stm32f4", "stm32f0", "xmega", "msp430", "cwlitearm", "cwnano"]
+    assert target_names() == ["stm32f4", "stm32f0", "xmega", "msp430", "cwlitearm", "cwnano", "sam4s"]
     assert [load_variant(name).name for name in variant_names()] == variant_names()
 
 

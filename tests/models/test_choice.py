@@ -30,8 +30,8 @@ def loaded(text):
 def test_fitted_is_the_default_on_the_m4_and_carried_over_elsewhere(name):
     target = load_target(name)
     labels = load_model(None, target).label, load_model("fitted", target).label
-    is_m4 = name in ("stm32f4", "cwlitearm")
-    assert labels == (("fitted", "fitted") if is_m4 else ("classic", CARRIED_OVER))
+    is_m4, default = name in ("stm32f4", "cwlitearm"), CARRIED_OVER if name == "sam4s" else "classic"
+    assert labels == (("fitted", "fitted") if is_m4 else (default, CARRIED_OVER))
     assert load_model(" Classic", target).leakage == target.leakage
 
 

@@ -68,7 +68,8 @@ TargetName = Annotated[
     option(
         "--target",
         "NAME|DIR",
-        "stm32f4, stm32f0, xmega, msp430, a kit, or a board's folder. Default: the attached one, or stm32f4.",
+        "stm32f4, stm32f0, xmega, msp430, sam4s, another kit, or a board's folder. "
+        "Default: the attached one, or stm32f4.",
     ),
 ]
 CurveName = Annotated[

@@ -86,8 +86,8 @@ class Chip(Schema):
 
 
 class Programming(Schema):
-    programmer: Literal["stm32", "xmega", "mspdebug"] | None = None
-    chip_id: Annotated[int, Field(ge=0, lt=1 << 24)] | None = None
+    programmer: Literal["stm32", "xmega", "mspdebug", "sam4s"] | None = None
+    chip_id: Annotated[int, Field(ge=0, lt=1 << 32)] | None = None
 
 
 class Build(Schema):

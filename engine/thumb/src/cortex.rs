@@ -10,7 +10,7 @@ use crate::flow;
 use crate::instruction::Instruction;
 use crate::liveness::mark_unread_flags;
 use crate::op::{LR, SP};
-use crate::stm32::{self, Stm32};
+use crate::peripherals::{self, Peripherals};
 use crate::timing::{Pipeline, Timing};
 
 pub struct Cortex;
@@ -53,7 +53,7 @@ pub struct Control {
     pub main_stack_limit: u32,
     /// While secrets are traced, the instruction that last set the flags.
     pub flags_from: u32,
-    pub stm32: Stm32,
+    pub peripherals: Peripherals,
     vector_table: u32,
 }
 
@@ -89,7 +89,7 @@ impl Core for Cortex {
             exclusive: false,
             main_stack_limit: 0,
             flags_from: 0,
-            stm32: Stm32::new(chip, architecture)?,
+            peripherals: Peripherals::new(chip, architecture)?,
             vector_table: chip.flash.start,
         })
     }
@@ -129,12 +129,12 @@ impl Core for Cortex {
 
     #[inline(always)]
     fn read_io<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: u32, size: u32) -> Step<W> {
-        stm32::read(m, address, size)
+        peripherals::read(m, address, size)
     }
 
     #[inline(always)]
     fn write_io<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: u32, size: u32, value: W) -> Step {
-        stm32::write(m, address, size, value)
+        peripherals::write(m, address, size, value)
     }
 
     fn reset<W: Word>(m: &mut Machine<Self, W>) -> Step {
@@ -160,7 +160,7 @@ impl Core for Cortex {
         m.pc = function & !1;
         m.control.if_then = 0;
         m.control.pipeline.flush();
-        m.control.stm32.enable_fpu();
+        m.control.peripherals.enable_fpu();
         m.check_stack(stack_top & !7)
     }
 

@@ -1,4 +1,4 @@
-//! The Cortex-M0, M0+, M3, M4, M23 and M33 cores, and the STM32 peripherals that the firmware uses.
+//! The Cortex-M0, M0+, M3, M4, M23 and M33 cores, and what the firmware uses of an STM32 or a SAM4S.
 //!
 //! The core stays in privileged thread mode on the main stack. What would raise an exception ends the run.
 
@@ -10,12 +10,14 @@ mod flow;
 mod instruction;
 mod liveness;
 mod op;
+mod peripherals;
+mod sam4s;
 mod stm32;
 mod timing;
 
 use machine::{Chip, Simulator};
 
-/// Powers an STM32 on, with these segments (address and bytes) in its flash and in its RAM.
+/// Powers a chip on, with these segments (address and bytes) in its flash and in its RAM.
 pub fn load(
     chip: &Chip,
     flash: &[(u32, Vec<u8>)],

@@ -3,10 +3,10 @@
 //! Silicon ignores an access to a peripheral that has no clock, and a UART that is set up wrongly stays silent.
 //! Here each is an error that names the missing step. So is a setting under which the cycle counts would be wrong.
 
-use machine::{Chip, Dependence, Kind, Observer, Step, Word};
+use machine::Chip;
 
-use crate::cortex::Cpu;
 use crate::decode::Architecture;
+use crate::peripherals::{Board, Fault, Reading, require};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Register {
@@ -142,23 +142,15 @@ pub struct Stm32 {
     values: [u32; Inert as usize + MOST_INERT],
 }
 
-/// Why an access fails.
-enum Fault {
-    Unmapped,
-    Misuse(String),
-}
-
-fn require(condition: bool, message: impl FnOnce() -> String) -> Result<(), Fault> {
-    if condition { Ok(()) } else { Err(Fault::Misuse(message())) }
-}
-
 impl Stm32 {
     pub fn new(chip: &Chip, architecture: Architecture) -> Result<Self, String> {
         let family = match chip.peripherals.as_str() {
             "stm32f0" => &F0,
             "stm32f4" => &F4,
             other => {
-                return Err(format!("an Arm chip has the peripherals stm32f0 or stm32f4, not {other:?}"));
+                return Err(format!(
+                    "an Arm chip has the peripherals stm32f0, stm32f4 or sam4s, not {other:?}"
+                ));
             }
         };
         if chip.trigger_pin > 15 {
@@ -234,9 +226,10 @@ impl Stm32 {
             format!("USART1 is used while PA{pin} is not set to alternate function {function}")
         })
     }
+}
 
-    /// The word that holds `address`, but for what the serial line adds.
-    fn read(&self, address: u32, size: u32) -> Result<(Register, u32), Fault> {
+impl Board for Stm32 {
+    fn read(&self, address: u32, size: u32) -> Result<Reading, Fault> {
         let (register, index) = self.find(address, size)?;
         let stored = self.values[index];
         let value = match register {
@@ -248,21 +241,21 @@ impl Stm32 {
             UartStatus => {
                 // Firmware that waits here for a byte that cannot come is told why.
                 self.check_uart(SENDING).or_else(|_| self.check_uart(RECEIVING))?;
-                SENT_AND_EMPTY
+                return Ok(Reading::Status { idle: SENT_AND_EMPTY, received: RECEIVED });
             }
-            UartReceive | UartData => self.check_uart(RECEIVING).map(|()| 0)?,
+            UartReceive | UartData => return self.check_uart(RECEIVING).map(|()| Reading::Byte),
             _ => stored,
         };
-        Ok((register, value))
+        Ok(Reading::Word(value))
     }
 
-    fn write(
-        &mut self,
-        (register, index): (Register, usize),
-        address: u32,
-        size: u32,
-        value: u32,
-    ) -> Result<(), Fault> {
+    fn sends(&self, address: u32, size: u32) -> Result<bool, Fault> {
+        let sends = matches!(self.find(address, size)?.0, UartSend | UartData);
+        if sends { self.check_uart(SENDING).map(|()| true) } else { Ok(false) }
+    }
+
+    fn write(&mut self, address: u32, size: u32, value: u32) -> Result<(), Fault> {
+        let (register, index) = self.find(address, size)?;
         let shift = 8 * (address % 4);
         let written = u32::MAX >> (32 - 8 * size) << shift;
         let value = if register == PinSetReset { 0 } else { self.values[index] & !written } | value << shift;
@@ -290,42 +283,4 @@ impl Stm32 {
         self.field(PinModes, 2 * self.trigger_pin, 2) == MODE_OUTPUT
             && self.field(PinOutputs, self.trigger_pin, 1) == 1
     }
-}
-
-#[inline(always)]
-fn or_stop<T, W: Word, O: Observer>(
-    m: &mut Cpu<W, O>,
-    result: Result<T, Fault>,
-    access: &str,
-    address: u32,
-) -> Step<T> {
-    result.map_err(|fault| match fault {
-        Fault::Unmapped => m.unmapped(access, address),
-        Fault::Misuse(message) => m.fail(Kind::Peripheral, format_args!("{message}")),
-    })
-}
-
-#[inline(always)]
-pub fn read<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: u32, size: u32) -> Step<W> {
-    let (register, value) = or_stop(m, m.control.stm32.read(address, size), "read", address)?;
-    let word = match register {
-        UartReceive | UartData => m.uart_read(),
-        UartStatus if m.uart_poll() => W::splat(value | RECEIVED),
-        _ => W::splat(value),
-    };
-    Ok(word >> (8 * (address % 4)))
-}
-
-#[inline(always)]
-pub fn write<W: Word, O: Observer>(m: &mut Cpu<W, O>, address: u32, size: u32, value: W) -> Step {
-    let found = or_stop(m, m.control.stm32.find(address, size), "write", address)?;
-    if matches!(found.0, UartSend | UartData) {
-        or_stop(m, m.control.stm32.check_uart(SENDING), "write", address)?;
-        m.uart_write(value);
-        return Ok(());
-    }
-    let value = m.uniform(value, Dependence::Peripheral)?;
-    let written = m.control.stm32.write(found, address, size, value);
-    m.drive_trigger(m.control.stm32.trigger_is_high());
-    or_stop(m, written, "write", address)
 }

@@ -18,7 +18,7 @@ void __do_global_dtors(void) {}
 
 void harness_start(void)
 {
-#ifdef __ARM_ARCH_7EM__
+#if defined(__ARM_ARCH_7EM__) && !defined(BOARD_HAS_NO_FPU)
     /* Fast M4 code keeps limbs in the FPU's registers, so CPACR must allow that. */
     *(volatile uint32_t *)0xE000ED88 |= 0xFu << 20;
     __asm__ volatile("dsb\n isb");

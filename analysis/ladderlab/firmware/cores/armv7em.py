@@ -15,6 +15,7 @@ class Armv7em(CortexM):
     position = 1
     timings = ("m4", "m4-prefetch")
     foreign_timings = ("m4-prefetch",)
+    peripherals = (*CortexM.peripherals, "sam4s")
     cycle_limit = 100_000_000
     tvla_traces = 100_000
     tvla_steps = "0:8"

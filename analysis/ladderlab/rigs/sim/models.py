@@ -29,6 +29,8 @@ __all__ = [
 FITTED_FILE = COMMON / "fitted.toml"
 _FITTED_CORE = "armv7em"
 """The core of the chips whose traces `fitted` was made from."""
+_FITTED_PERIPHERALS = ("stm32f0", "stm32f4")
+"""Those chips are STM32s. Another maker's Cortex-M4 only borrows the model."""
 
 ModelChoice = PathLike | PowerModel
 """What the keyword `model` takes: a built-in model's name, a file's path, or a model that is loaded."""
@@ -48,7 +50,8 @@ def load_model(choice: ModelChoice | None, target: Target) -> PowerModel:
         model = _from_file(os.fspath(choice))
     else:
         raise InputError(f"{option('model')} must be a model's name or a file's path, not {choice!r}")
-    return replace(model, carried_over=model.name == FITTED and target.core.name != _FITTED_CORE)
+    is_its_own = target.core.name == _FITTED_CORE and target.chip["peripherals"] in _FITTED_PERIPHERALS
+    return replace(model, carried_over=model.name == FITTED and not is_its_own)
 
 
 def models_of_target(target: Target) -> list[str]:

@@ -12,8 +12,8 @@ const FPSCR_BITS: u32 = 0xF7C0_009F;
 
 #[inline(always)]
 pub fn execute<W: Word, O: Observer>(m: &mut Cpu<W, O>, gate: Gate, op: Fpu) -> Step {
-    if !m.control.stm32.fpu_is_on() {
-        return Err(m.fail(Kind::Peripheral, format_args!("the FPU is used before CPACR turns it on")));
+    if let Some(problem) = m.control.peripherals.fpu_problem() {
+        return Err(m.fail(Kind::Peripheral, format_args!("{problem}")));
     }
     let (first, second) = match op {
         Fpu::ToCore { rt, s } => ((rt, m.reg(S0 + s)), None),
