@@ -46,11 +46,13 @@ def run_once(setup: Setup) -> RunResult:
     inputs, _ = setup.plan.fixed_only().inputs(0, 1)
     with setup.open_rig() as rig:
         replies = rig.run(inputs)
-    status, cycles = int(replies.status[0]), int(replies.cycles[0]) if rig.counts_cycles else None
+        status = int(replies.status[0])
+        if not (is_refused := status in list(Status) and Status(status).is_refusal):
+            checks.check_on_rig(rig, inputs, replies)
+    cycles = int(replies.cycles[0]) if rig.counts_cycles else None
     is_known = bool(rig.firmware.operation.has_reference(inputs.points)[0])
     ours = stand_in_cycles(rig.firmware, setup.timing, inputs)
     result = partial(RunResult, rig.origin, rig.firmware, generator_cycles=ours)
-    if status in list(Status) and Status(status).is_refusal:
+    if is_refused:
         return result(None, checks.reason(status), cycles, is_known)
-    checks.check_on_rig(rig, inputs, replies)
     return result(replies.outputs[0].tobytes(), None, cycles, is_known)
