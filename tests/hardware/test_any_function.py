@@ -21,7 +21,7 @@ def test_long_buffers_go_in_parts(attach, tmp_path):
     result = ladderlab.run(firmware=firmware, key=key, point=text, scope="hardware")
     assert result.origin == "measured"
     assert result.output == bytes([key[-1], 0, 1, *(byte ^ key[at % 256] for at, byte in enumerate(text))])
-    capture = ladderlab.capture(tmp_path / "long", firmware=firmware, traces=4, scope="hardware")
+    capture = ladderlab.capture(out=tmp_path / "long", firmware=firmware, traces=4, scope="hardware")
     assert (len(capture), capture.origin) == (4, "measured")
 
 

@@ -49,7 +49,7 @@ class Sources(NamedTuple):
         # A program's own main() gives way to the harness's.
         flags = [level, "-std=gnu11", f"-Dmain={PREFIX}unused_main", *map(_define, self.defines)]
         folders = [*map(_folder, self.includes)]
-        compiler = self.compiler and self.compiler.for_target(target)
+        compiler = self.compiler.for_target(target) if self.compiler else None
         if compiler is None:
             flags = [*target.build["flags"], *flags]
             folders.append(COMMON / "libc")
