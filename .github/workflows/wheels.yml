@@ -25,8 +25,6 @@ jobs:
           - { name: macos-x86_64, runner: macos-15-intel }
           - { name: windows-x86_64, runner: windows-2022 }
     steps:
-      # The firmware's sources are hashed, so they must have the same line ends in every wheel.
-      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
@@ -40,7 +38,8 @@ jobs:
           CIBW_BUILD: cp311-*
           CIBW_SKIP: "*-musllinux_*"
           CIBW_ARCHS: native
-          CIBW_ENVIRONMENT_MACOS: MACOSX_DEPLOYMENT_TARGET=11.0
+          # ziglang runs on no earlier macOS.
+          CIBW_ENVIRONMENT_MACOS: MACOSX_DEPLOYMENT_TARGET=13.0
           CIBW_TEST_REQUIRES: ipykernel nbclient
           CIBW_TEST_COMMAND: >-
             cw doctor --scope sim &&

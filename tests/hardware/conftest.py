@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ladderlab.rigs.chipwhisperer import gain, usb
+from ladderlab.rigs.chipwhisperer import tuning, usb
 from ladderlab.rigs.chipwhisperer.models import USB_VENDOR
 from support.boards import FaultyScope
 from support.runs import built
@@ -85,7 +85,7 @@ def scopes(chipwhisperer, monkeypatch, tmp_path):
         shutil, "which", lambda name, **more: None if name == "mspdebug" else which(name, **more)
     )
     monkeypatch.setattr(usb, "_listed", listed)
-    monkeypatch.setattr(gain, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(tuning, "cache_folder", lambda: tmp_path / "cache")
     monkeypatch.delenv("LADDERLAB_SCOPE")
     monkeypatch.chdir(tmp_path)
     with only_on_the_bus(Devices()):

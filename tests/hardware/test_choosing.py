@@ -82,20 +82,15 @@ def test_serial_picks_among_several(attach):
     ("model", "target"),
     [("Lite", "stm32f0"), ("Lite", "cwlitearm"), ("Husky", "stm32f4"), ("Nano", "cwnano"), ("Pro", "xmega")],
 )
-def test_the_chip_s_id_picks_the_target_of_a_blank_board(attach, model, target):
+def test_a_blank_board_is_named_once(attach, model, target):
     scope = attach(model, target).blank()
+    assert target in cw(*RUN).err
+    assert cw("flash", "--target", target, "--variant", "rand").status == 0
     done = cw(*RUN, "--variant", "rand")
     assert (done.json["target"], done.json["origin"]) == (target, "measured")
     assert done.json["output"] == PUBLIC_KEY.hex()
     assert (done.json["cycles"] is None) == (model == "Nano")
     assert scope.erasures == 1
-
-
-def test_an_msp430_is_known_by_its_firmware_alone(attach):
-    scope = attach(target="msp430")
-    assert ladderlab.run(key=KEY).firmware.target.name == "msp430"
-    scope.blank()
-    assert "add --target msp430" in cw(*RUN).err
 
 
 def test_linux_s_list(tmp_path, monkeypatch):

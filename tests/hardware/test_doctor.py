@@ -31,7 +31,7 @@ def test_doctor_on_a_sound_board_changes_nothing(attach, model, target):
     for name in ("packages", "toolchain", "simulator", "chipwhisperer", "scope", "chip", "known answer"):
         assert found[name]["status"] == "ok"
     assert found["firmware"]["found"] == built(target, "rand").identity
-    assert scope.erasures == 0
+    assert (scope.erasures, True in scope.pdic_levels) == (0, False)
 
 
 def test_doctor_without_a_scope():
@@ -49,7 +49,7 @@ def test_doctor_names_each_fix(attach, monkeypatch):
     scope.faults += ["bad CRC"]
     assert checks(status=0)["known answer"]["status"] == "warning"
     scope.blank()
-    assert checks()["firmware"]["fix"].startswith("cw flash --target stm32f4")
+    assert checks()["firmware"]["fix"].startswith("cw flash --target NAME")
     monkeypatch.setitem(sys.modules, "chipwhisperer", None)
     assert "pip install chipwhisperer" in checks()["chipwhisperer"]["fix"]
 
@@ -119,7 +119,7 @@ def test_doctor_on_a_board_that_is_not_built_in(attach, monkeypatch, chip_id):
         with Station() as station:
             return {check.name: check for check in board.check_board(station, "boards/mine")}
 
-    assert found()["firmware"].fix == "cw flash --target boards/mine"
+    assert found()["chip"].fix.endswith("cw flash --target boards/mine")
     ladderlab.flash(firmware=build_firmware(own, "base"))
     after = found()
-    assert (after["chip"].found, after["known answer"].status) == ("my-board, by its ID", "ok")
+    assert (after["chip"].found, after["known answer"].status) == ("my-board, by its firmware", "ok")

@@ -1,4 +1,4 @@
-"""ChipWhisperer's own STM32 programmer runs here, against a virtual bootloader. mspdebug is a stand-in."""
+"""ChipWhisperer's own STM32 and XMEGA programmers run here, on virtual chips. mspdebug is a stand-in."""
 
 import shutil
 import subprocess
@@ -37,7 +37,7 @@ def test_a_board_is_flashed_only_if_it_reports_another_build(attach):
     ],
 )
 def test_the_wrong_chip_is_not_erased(attach, attached, named, message):
-    scope = attach(target=attached)
+    scope = attach(target=attached).blank()
     with pytest.raises(RigError, match=message):
         ladderlab.flash(target=named)
     assert scope.erasures == 0
@@ -59,8 +59,14 @@ def test_a_board_that_is_not_built_in_is_checked_by_its_own_chip_id(attach):
 def test_an_unknown_chip_is_named_by_its_id(attach):
     board = attach().blank().board
     board.target = replace(board.target, chipwhisperer={"programmer": "stm32", "chip_id": 0x411})
-    with pytest.raises(RigError, match="STM32 with the ID 0x411"):
-        ladderlab.flash()
+    with pytest.raises(RigError, match="its chip has the ID 0x411"):
+        ladderlab.flash(target="stm32f4")
+
+
+def test_a_nano_with_an_stm32f04(attach):
+    board = attach("Nano", "cwnano").blank().board
+    board.target = replace(board.target, chipwhisperer={"programmer": "stm32", "chip_id": 0x445})
+    assert ladderlab.run(key=KEY, target="cwnano").origin == "measured"
 
 
 def test_an_xmega_never_sees_pdic_high(attach):

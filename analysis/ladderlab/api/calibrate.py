@@ -23,6 +23,7 @@ def calibrate(
     samples_per_cycle: int | None = None,
     serial: str | None = None,
     gain: float | None = None,
+    phase: float | str | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> CalibrationResult:

@@ -39,6 +39,7 @@ def capture(
     keep_ram: bool = False,
     serial: str | None = None,
     gain: float | None = None,
+    phase: float | str | None = None,
     jobs: int | None = None,
     cluster: str | Cluster | None = None,
     progress: Progress | None = None,
@@ -85,6 +86,7 @@ def challenge(
     keep_ram: bool = False,
     serial: str | None = None,
     gain: float | None = None,
+    phase: float | str | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Challenge:

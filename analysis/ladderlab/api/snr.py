@@ -37,6 +37,7 @@ def snr(
     samples_per_cycle: int | None = None,
     serial: str | None = None,
     gain: float | None = None,
+    phase: float | str | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> SnrResult:

@@ -47,6 +47,7 @@ def tvla(
     keep_ram: bool = False,
     serial: str | None = None,
     gain: float | None = None,
+    phase: float | str | None = None,
     checkpoint: PathLike | None = None,
     jobs: int | None = None,
     cluster: str | Cluster | None = None,

@@ -6,7 +6,7 @@ from typing import Any
 from ladderlab.campaign.choose import choose_firmware
 from ladderlab.core.arguments import PathLike
 from ladderlab.firmware.image import Firmware
-from ladderlab.rigs.chipwhisperer.scope import import_package
+from ladderlab.rigs.chipwhisperer.package import import_package
 from ladderlab.rigs.sim.models import ModelChoice
 
 

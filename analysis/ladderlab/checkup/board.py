@@ -1,4 +1,4 @@
-"""The checks of the board on a scope: its chip, its firmware and one run. Nothing is flashed."""
+"""The checks of the board on a scope: its firmware and one run. No programmer is opened."""
 
 import shutil
 from collections.abc import Iterator
@@ -7,10 +7,10 @@ from ladderlab.checkup.result import Check
 from ladderlab.checkup.software import known_inputs
 from ladderlab.core.errors import InputError, RigError
 from ladderlab.core.wording import command, flag
-from ladderlab.firmware.catalog import Target, load_target
+from ladderlab.firmware.catalog import load_target
 from ladderlab.firmware.image import operation_in
 from ladderlab.rigs.chipwhisperer.layout import FEWEST_SAMPLES
-from ladderlab.rigs.chipwhisperer.programmers import INSTALL_MSPDEBUG, programmer_of
+from ladderlab.rigs.chipwhisperer.programmers import INSTALL_MSPDEBUG, programmer_of, target_named_in
 from ladderlab.rigs.chipwhisperer.runner import Runner, prepare
 from ladderlab.rigs.chipwhisperer.scope import Sampling
 from ladderlab.rigs.chipwhisperer.station import Station
@@ -20,32 +20,32 @@ def check_board(station: Station, wanted: str | None) -> Iterator[Check]:
     """Check the attached board. `wanted` is the target to expect, as the user wrote it."""
     expected = None if wanted is None else load_target(wanted)
     identity = station.identity()
-    try:
-        # The scope cannot read the ID of a chip that mspdebug flashes, so there the user is believed.
-        target = expected if expected and programmer_of(expected) == "mspdebug" else station.target(expected)
-    except RigError as error:
-        yield Check("chip", "failed", str(error))
-        return
-    yield _check_chip(target, expected)
-
+    claimed = target_named_in(identity)
+    name = identity.split()[0] if identity and identity.split() else None
     # A target's name finds it again only if it is built in, so the user's own word is repeated.
-    flash = command("flash", target=wanted if target == expected else target.name)
-    if identity is None:
+    flash = command("flash", target=wanted or (claimed.name if claimed else "NAME"))
+    if name is None:
+        yield Check("chip", "skipped", "not probed, since that can erase an unknown chip")
+    elif expected is not None and name != expected.name:
+        fix = f"Use {flag('target')} {name}"
+        if claimed is None or programmer_of(claimed) == programmer_of(expected):
+            fix += f". If the firmware is for another board than this: {flash}"
+        yield Check("chip", "failed", f"{name} by its firmware, not {expected.name}", fix)
+        return
+    else:
+        yield Check("chip", "ok", f"{name}, by its firmware")
+    if (target := expected or claimed) and programmer_of(target) == "mspdebug":
+        yield _check_mspdebug()
+
+    if identity is None or name is None:
         fix = f"{flash}. If that is done, check J3 and the UART on TIO1 and TIO2"
         yield Check("firmware", "failed", "the board runs no firmware of ladderlab's", fix)
-    elif identity.split()[:1] != [target.name]:
-        yield Check("firmware", "failed", f"{identity} is for another board", flash)
     else:
         yield Check("firmware", "ok", identity)
         yield _check_known_answer(station, identity, flash)
 
 
-def _check_chip(target: Target, expected: Target | None) -> Check:
-    if expected is not None and target != expected:
-        fix = f"Use {flag('target')} {target.name}"
-        return Check("chip", "failed", f"{target.name}, not {expected.name}", fix)
-    if programmer_of(target) != "mspdebug":
-        return Check("chip", "ok", f"{target.name}, by its ID")
+def _check_mspdebug() -> Check:
     if tool := shutil.which("mspdebug"):
         return Check("mspdebug", "ok", tool)
     return Check("mspdebug", "failed", "not on the PATH", INSTALL_MSPDEBUG.capitalize())

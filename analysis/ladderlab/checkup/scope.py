@@ -8,7 +8,13 @@ from ladderlab.checkup.result import Check
 from ladderlab.core.errors import RigError
 from ladderlab.core.wording import flag
 from ladderlab.rigs.chipwhisperer import usb
-from ladderlab.rigs.chipwhisperer.scope import INSTALL, import_package, lacks_permission
+from ladderlab.rigs.chipwhisperer.package import (
+    INSTALL,
+    INSTALL_FOR_HUSKY,
+    import_package,
+    require_husky_support,
+)
+from ladderlab.rigs.chipwhisperer.scope import lacks_permission
 from ladderlab.rigs.chipwhisperer.station import Station
 
 _TESTED_CHIPWHISPERER = "6.0.0"
@@ -23,7 +29,11 @@ def check_scope(target: str | None, scope: str, serial: str | None) -> Iterator[
     is_wanted = scope == "hardware" or serial is not None
     try:
         devices = usb.attached()
-        yield (package := _check_package(is_wanted or bool(devices)))
+        yield (
+            package := _check_package(
+                is_wanted or bool(devices), any(each.model.is_husky for each in devices)
+            )
+        )
         if not devices:
             yield Check("scope", "failed" if is_wanted else "skipped", "none is attached", usb.WHAT_TO_CHECK)
             return
@@ -41,7 +51,7 @@ def check_scope(target: str | None, scope: str, serial: str | None) -> Iterator[
         yield Check("scope", "failed", str(error))
 
 
-def _check_package(is_needed: bool) -> Check:
+def _check_package(is_needed: bool, has_husky: bool) -> Check:
     version = version_of("chipwhisperer")
     if version is None and not is_needed:
         return Check("chipwhisperer", "skipped", "not installed, and only a scope needs it", INSTALL)
@@ -50,6 +60,11 @@ def _check_package(is_needed: bool) -> Check:
     except RigError as error:
         fix = f"{INSTALL}. On Linux and macOS, install libusb 1.0 too"
         return Check("chipwhisperer", "failed" if is_needed else "warning", str(error.__cause__), fix)
+    try:
+        require_husky_support()
+    except RigError as error:
+        found = f"it cannot drive a Husky ({error.__cause__})"
+        return Check("chipwhisperer", "failed" if has_husky else "warning", found, INSTALL_FOR_HUSKY)
     if version != _TESTED_CHIPWHISPERER:
         found = f"version {version}, where ladderlab is written for {_TESTED_CHIPWHISPERER}"
         return Check("chipwhisperer", "warning", found, INSTALL)

@@ -228,6 +228,15 @@ class RigOptions(OptionGroup):
     gain: Annotated[float | None, option("--gain", "DB", "The scope's gain. By default it sets itself.")] = (
         None
     )
+    phase: Annotated[
+        str | None,
+        option(
+            "--phase",
+            "X",
+            "When in each cycle the scope samples: -255 to 255 on a Lite or Pro, percent on a Husky. "
+            "Default: 0. A Nano chooses its own.",
+        ),
+    ] = None
     model: Annotated[
         str | None,
         option(

@@ -88,6 +88,7 @@ class Chip(Schema):
 class Programming(Schema):
     programmer: Literal["stm32", "xmega", "mspdebug", "sam4s"] | None = None
     chip_id: Annotated[int, Field(ge=0, lt=1 << 32)] | None = None
+    other_chip_ids: list[Annotated[int, Field(ge=0, lt=1 << 32)]] | None = None
 
 
 class Build(Schema):
@@ -302,6 +303,12 @@ class Target:
         if is_extended:
             lack = f"{option('timing', name)} is for an image that was built with {mac}"
         raise InputError(f"{lack}: choose from {', '.join(timings)}")
+
+    @property
+    def chip_ids(self) -> list[int]:
+        """The IDs of the chips with which this board is made."""
+        found = [self.chipwhisperer.get("chip_id"), *(self.chipwhisperer.get("other_chip_ids") or ())]
+        return [each for each in found if each is not None]
 
     def clock_hz(self, timing: str) -> int:
         """The rate at which this timing's cycles pass."""

@@ -33,6 +33,7 @@ def evaluate(
     scope: str = "auto",
     serial: str | None = None,
     gain: float | None = None,
+    phase: float | str | None = None,
     model: PathLike | None = None,
     noise: float | None = None,
     jitter: float | None = None,

@@ -22,7 +22,9 @@ def chosen_scope(scope: str) -> str:
     return scope
 
 
-def resolve_scope(scope: str, serial: str | None = None, gain: float | None = None) -> Scope:
+def resolve_scope(
+    scope: str, serial: str | None = None, gain: float | None = None, phase: float | str | None = None
+) -> Scope:
     """The rig that `scope` means.
 
     For `auto`, a scope that is attached counts, whether or not it will open.
@@ -30,16 +32,16 @@ def resolve_scope(scope: str, serial: str | None = None, gain: float | None = No
     scope = chosen_scope(scope)
     if scope == "sim":
         why = f"is for a scope, and this runs on the simulator: add {option('scope', 'hardware')}"
-        refuse({"serial": serial, "gain": gain}, why)
+        refuse({"serial": serial, "gain": gain, "phase": phase}, why)
         return "sim"
-    if scope == "hardware" or serial is not None or gain is not None or usb.attached():
+    if scope == "hardware" or (serial, gain, phase) != (None, None, None) or usb.attached():
         return "hardware"
     notes.info("No ChipWhisperer is attached: using the simulator.")
     return "sim"
 
 
 def attached_target(scope: str = "auto", serial: str | None = None) -> str | None:
-    """The target that has the attached chip's ID, or None on the simulator."""
+    """The target that the attached board's firmware names, or None on the simulator."""
     if resolve_scope(scope, serial) == "sim":
         return None
     from ladderlab.rigs.chipwhisperer.station import Station

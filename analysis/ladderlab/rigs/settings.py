@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import BOARD, SIMULATOR, SIMULATOR_KEEPING_RAM, Abilities, Rig
 from ladderlab.rigs.chipwhisperer import usb
+from ladderlab.rigs.chipwhisperer.phase import Signature
 from ladderlab.rigs.scopes import Scope, chosen_scope, resolve_scope
 from ladderlab.rigs.sim.kept import KeptRamRig
 from ladderlab.rigs.sim.models import PowerModel, load_model
@@ -20,6 +22,15 @@ from ladderlab.rigs.sim.rig import SimulatedRig
 _ABILITIES: dict[Scope, Abilities] = {"sim": SIMULATOR, "hardware": BOARD}
 _RANGES = {"noise": (0, 1000), "jitter": (0, 1000), "gain": (-15, 65)}
 _MOST_SAMPLES_PER_CYCLE = 16
+
+
+def _phase(value: object) -> float | str:
+    """A phase as it was typed or passed. The scope checks its range."""
+    if signature := Signature.parse(value):
+        return str(signature)
+    with suppress(ValueError):
+        value = float(value) if isinstance(value, str) else value
+    return number("phase", value, -255, 255)
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,8 @@ class RigSettings:
     gain: float | None = None
     model: PowerModel | None = None
     keep_ram: bool = False
+    phase: float | str | None = None
+    """A number in the scope's own unit, or the signature of a Nano's phase."""
 
     @classmethod
     def among(cls, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -48,14 +61,18 @@ class RigSettings:
         asked |= {name: number(name, asked[name], *reach) for name, reach in _RANGES.items() if name in asked}
         if (rate := asked.get("samples_per_cycle")) is not None:
             asked["samples_per_cycle"] = whole_number("samples_per_cycle", rate, 1, _MOST_SAMPLES_PER_CYCLE)
+        if "phase" in asked:
+            asked["phase"] = _phase(asked["phase"])
         if asked.pop("keep_ram", False):
             asked["keep_ram"] = True
         if not firmware.flashable:
-            if chosen_scope(scope) == "hardware" or asked.keys() & {"serial", "gain"}:
+            if chosen_scope(scope) == "hardware" or asked.keys() & {"serial", "gain", "phase"}:
                 firmware.require_flashable()
             scope = "sim"
         model = asked.pop("model", None)
-        chosen = cls(resolve_scope(scope, asked.get("serial"), asked.get("gain")), **asked)
+        chosen = cls(
+            resolve_scope(scope, asked.get("serial"), asked.get("gain"), asked.get("phase")), **asked
+        )
         if chosen.scope == "sim":
             if chosen.timing is None and firmware.timing_note:
                 notes.info(firmware.timing_note)
@@ -85,8 +102,10 @@ class RigSettings:
     def moved_to(self, scope: Scope) -> RigSettings:
         """The settings that carry over to another device of this kind, or of the other kind."""
         if scope == "sim":
-            return replace(self, scope=scope, serial=None, gain=None)
-        return RigSettings(scope, samples_per_cycle=self.samples_per_cycle, gain=self.gain)
+            return replace(self, scope=scope, serial=None, gain=None, phase=None)
+        # A Nano's signature holds only for the board that gave it.
+        phase = None if isinstance(self.phase, str) else self.phase
+        return RigSettings(scope, samples_per_cycle=self.samples_per_cycle, gain=self.gain, phase=phase)
 
     def shared_by(self, firmwares: Sequence[Firmware]) -> RigSettings:
         """The settings that give all of `firmwares` one scope, and a gain at which none clips."""
@@ -109,7 +128,11 @@ class RigSettings:
         from ladderlab.rigs.chipwhisperer.rig import HardwareRig
 
         return HardwareRig(
-            firmware, serial=self.serial, gain=self.gain, samples_per_cycle=self.samples_per_cycle or 1
+            firmware,
+            serial=self.serial,
+            gain=self.gain,
+            phase=self.phase,
+            samples_per_cycle=self.samples_per_cycle or 1,
         )
 
     def simulator(self, firmware: Firmware, jobs: int = 1) -> SimulatedRig:
@@ -122,4 +145,6 @@ class RigSettings:
     def is_same(self, keyword: str, value: Any) -> bool:
         """Whether `value` is this setting's. A serial number may be shortened."""
         mine = getattr(self, keyword)
+        if keyword == "phase":
+            return (mine or 0) == _phase(value)
         return mine in (None, value) or (keyword == "serial" and usb.is_short_for(value, str(mine)))

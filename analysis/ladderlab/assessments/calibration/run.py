@@ -48,7 +48,7 @@ from ladderlab.store.alignment import Alignment, write_alignment
 LEAST_EXPLAINED = 0.1
 """A fit must explain this share. Unrelated runs give under 5%, and an uncalibrated model some 20%."""
 
-_RECORDING = ("target", "seed", "noise", "jitter", "samples_per_cycle", "serial", "gain")
+_RECORDING = ("target", "seed", "noise", "jitter", "samples_per_cycle", "serial", "gain", "phase")
 
 
 def calibrate(
@@ -91,7 +91,7 @@ def _check_out(out: Path) -> None:
 
 
 def _rig_setup(options: Mapping[str, Any]) -> Setup:
-    scope = resolve_scope(options["scope"], options["serial"], options["gain"])
+    scope = resolve_scope(options["scope"], options["serial"], options["gain"], options["phase"])
     named = options["target"]
     target: Target = load_target(
         (attached_target(scope, options["serial"]) or DEFAULT_TARGET) if named is None else named

@@ -14,7 +14,7 @@ from ladderlab.core.arguments import refuse, whole_number
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import option
 
-_OF_TRACES = ("model", "noise", "jitter", "samples_per_cycle", "gain", "traces", "steps", "quick")
+_OF_TRACES = ("model", "noise", "jitter", "samples_per_cycle", "gain", "phase", "traces", "steps", "quick")
 _MOST_TRACES = 1000
 """More traces in a query would not help: the clone cannot teach a zero that is so faint."""
 _BECAUSE = {

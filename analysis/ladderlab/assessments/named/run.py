@@ -188,8 +188,8 @@ class NamedTest:
             opened = nullcontext((twin, stored))
         else:
             assert twin.rig is not None
-            # A board keeps the gain that the test had.
-            rig = replace(twin.rig, gain=setup.reported.get("gain"))
+            # A board keeps the gain and the phase that the test had.
+            rig = replace(twin.rig, gain=setup.reported.get("gain"), phase=setup.reported.get("phase"))
             opened = on_rig(replace(twin, rig=rig, traces=runs), self.value, workers.threads)
 
         def enough(found: Measured) -> bool:

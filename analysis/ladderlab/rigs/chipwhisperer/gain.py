@@ -1,21 +1,14 @@
-"""This module sets the gain, and watches for clipping.
-
-A gain that set itself is remembered for its scope and target, and kept while it fits. So variants and
-controls that are recorded by separate commands get the same one.
-"""
+"""This module finds a gain, and watches for clipping."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.core.errors import RigError
-from ladderlab.firmware.cache import cache_folder, digest
 
 _START = 25.0
 # The highest sample, as a share of the ADC's range: the aim of a new gain, and what an old one may give.
@@ -45,23 +38,6 @@ def find_gain(peak_at: Callable[[float], float], limits: tuple[float, float], kn
     if peak >= 0.99:
         raise RigError(f"the signal clips even at {gain:g} dB: measure at the shunt, or add an attenuator")
     return gain
-
-
-class GainMemory:
-    """The gain that set itself last, in a file of the cache. To lose the file costs only a new search."""
-
-    def __init__(self, serial: str, target: str, samples_per_cycle: int) -> None:
-        self._path: Path = cache_folder() / "gain" / digest(serial, target, str(samples_per_cycle))
-
-    def recall(self) -> float | None:
-        with suppress(OSError, ValueError):
-            return float(self._path.read_text("ascii"))
-        return None
-
-    def keep(self, gain: float) -> None:
-        with suppress(OSError):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._path.write_text(f"{gain}\n", "ascii")
 
 
 class ClipWatch:

@@ -62,15 +62,22 @@ def lay_out(
     if whole.samples <= scope.buffer:
         return Layout(plain, [whole])
 
-    rate = scope.clock_hz * per_cycle
-    thinning = int(-(-_HUSKY_STREAM_HZ // rate)) if model.is_husky else 1
-    if rate * thinning <= model.stream_rate:
-        # A Husky keeps up at 8 bits, and barely at 12.
-        bits = 8 if model.is_husky else model.bits
-        return Layout(Sampling(per_cycle * thinning, bits, streams=True), [whole], thinning)
+    if stream := streaming(scope, per_cycle):
+        return stream._replace(parts=[whole])
     size = scope.buffer - scope.buffer % per_cycle
     starts = range(0, whole.samples, size)
     return Layout(plain, [Part(window, whole.offset + at, min(size, whole.samples - at)) for at in starts])
+
+
+def streaming(scope: Scope, per_cycle: int) -> Layout | None:
+    """How this scope streams so many samples in each cycle, if it can. The layout has no parts yet."""
+    model, rate = scope.model, scope.clock_hz * per_cycle
+    thinning = int(-(-_HUSKY_STREAM_HZ // rate)) if model.is_husky else 1
+    if rate * thinning > model.stream_rate:
+        return None
+    # A Husky keeps up at 8 bits, and barely at 12.
+    bits = 8 if model.is_husky else model.bits
+    return Layout(Sampling(per_cycle * thinning, bits, streams=True), [], thinning)
 
 
 def _parts_by_steps(whole: Part, buffer: int, samples_of: Callable[[Window], int]) -> list[Part]:

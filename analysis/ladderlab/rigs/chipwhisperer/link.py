@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from ladderlab.core.errors import RigError
 from ladderlab.firmware.protocol import MAX_PAYLOAD, Status, decode_frames, encode_frame
-from ladderlab.rigs.chipwhisperer.scope import Scope, import_package
+from ladderlab.rigs.chipwhisperer.package import import_package
+from ladderlab.rigs.chipwhisperer.scope import Scope
 
 _PROMPT_SECONDS = 0.5
 _DAMAGED_REQUEST = (Status.BAD_CRC, Status.TIMEOUT, Status.BAD_LENGTH, Status.UNEXPECTED_ZERO)

@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
@@ -19,14 +19,18 @@ from ladderlab.core.wording import option
 from ladderlab.firmware.build import intel_hex
 from ladderlab.firmware.catalog import Target, load_target, target_names
 from ladderlab.firmware.image import Firmware
-from ladderlab.rigs.chipwhisperer.scope import Scope, import_package
+from ladderlab.rigs.chipwhisperer.package import brief, device_errors, import_package, usb_failure
+from ladderlab.rigs.chipwhisperer.scope import Scope
 
 INSTALL_MSPDEBUG = "install mspdebug and TI's MSP debug library, and wire up a Spy-Bi-Wire probe"
 
 _HINTS = {
     "stm32": "Check the board's power, that J3 routes HS2 to its clock, and that BOOT0 is on PDIC",
     "xmega": "Check the board's power and its 20-pin cable",
+    "sam4s": "Check the board's power, its 20-pin cable, and that ERASE is on PDIC",
 }
+_BRIDGE = "On a CW308, bridge the shunt (J16) and try again"
+_SAM_ID_WITHOUT_VERSION = 0x7FFFFFE0
 # The second rate is NewAE's advice for a bootloader that times out.
 _STM32_BAUDS = (115_200, 38_400)
 # Anything but 0xFF here can lock an FR5969's JTAG and bootloader for good.
@@ -40,76 +44,92 @@ class _NoChip(RigError):
 def programmer_of(target: Target) -> str:
     """The kind of programmer that flashes this target."""
     name = target.chipwhisperer.get("programmer")
-    if name not in ("stm32", "xmega", "mspdebug"):
-        raise RigError(f"the target {target.name} names no programmer: stm32, xmega or mspdebug")
+    if name not in (*_HINTS, "mspdebug"):
+        raise RigError(f"the target {target.name} names no programmer: {', '.join(_HINTS)} or mspdebug")
     return name
+
+
+def _connect_stm32(programmer: Any) -> int:
+    programmer.open()
+    programmer.find()
+    return programmer.stm32prog().cmdGetID()
+
+
+def _connect_xmega(programmer: Any) -> int:
+    return int.from_bytes(bytes(programmer.xmegaprog().find()[0]), "big")
+
+
+def _connect_sam4s(programmer: Any) -> int:
+    """The way into the ROM is to erase the chip."""
+    try:
+        programmer.find()
+    except AttributeError as error:
+        if "Unsupported ChipID" not in str(error):
+            raise
+    return programmer.get_prog().chip_id() & _SAM_ID_WITHOUT_VERSION
+
+
+@contextmanager
+def _as_no_chip(message: Callable[[str], str]) -> Iterator[None]:
+    """Tell a chip that does not answer from a lost scope, and from a bug."""
+    try:
+        yield
+    except (*device_errors(), IndexError) as error:  # IndexError: the programmers index a read that timed out
+        if usb_failure(error):
+            raise
+        raise _NoChip(message(brief(error))) from error
 
 
 @contextmanager
 def _opened(scope: Scope, kind: str, baud: int = _STM32_BAUDS[0]) -> Iterator[tuple[Any, int]]:
-    """Open the package's programmer and read the chip's ID, which the programmer itself only logs."""
+    """Open the package's programmer and read the chip's ID, which the programmer itself only logs.
+
+    Each of them drives PDIC high, which erases a SAM4S. So the board must be known or named.
+    """
     if kind == "xmega" and scope.model.is_nano:
         raise _NoChip("the Nano cannot program an XMEGA: use a Lite, Pro or Husky")
     classes = import_package().programmers
-    programmer = classes.STM32FProgrammer(baud=baud) if kind == "stm32" else classes.XMEGAProgrammer()
+    programmer, connect = {
+        "stm32": (classes.STM32FProgrammer(baud=baud), _connect_stm32),
+        "xmega": (classes.XMEGAProgrammer(), _connect_xmega),
+        "sam4s": (classes.SAM4SProgrammer(), _connect_sam4s),
+    }[kind]
     programmer.scope = scope.handle
     scope.release_pins()
     # The programmers print, and stdout is for results.
     with redirect_stdout(io.StringIO()):
         try:
-            try:
-                programmer.open()
-                if kind == "stm32":
-                    programmer.find()
-                    chip_id = programmer.stm32prog().cmdGetID()
-                else:
-                    chip_id = int.from_bytes(bytes(programmer.xmegaprog().find()[0]), "big")
-            except Exception as error:
-                raise _NoChip(f"no {kind.upper()} answers ({_brief(error)}). {_HINTS[kind]}") from error
+            with _as_no_chip(lambda reason: f"no {kind.upper()} answers ({reason}). {_HINTS[kind]}"):
+                chip_id = connect(programmer)
             yield programmer, chip_id
         finally:
+            # A programmer that never connected fails to close, in a way of its own.
             with suppress(Exception):
                 programmer.close()
             scope.release_pins()
-
-
-def _brief(error: Exception) -> str:
-    return str(error).partition("\n")[0].rstrip(".") or type(error).__name__
 
 
 def _built_in_targets() -> list[Target]:
     return [load_target(name) for name in target_names()]
 
 
-def _targets_with(chip_id: int, targets: Iterable[Target]) -> list[Target]:
-    return [target for target in targets if target.chipwhisperer.get("chip_id") == chip_id]
+def _targets_with(chip_id: int) -> list[Target]:
+    return [target for target in _built_in_targets() if chip_id in target.chip_ids]
 
 
-def detect_target(scope: Scope, identity: str | None, expected: Target | None = None) -> Target:
-    """Find the target with the attached chip's ID. `identity` is what its firmware says, if it is ours.
+def target_named_in(identity: str | None) -> Target | None:
+    """The built-in target for which the firmware with this identity was built."""
+    return next((each for each in _built_in_targets() if (identity or "").split()[:1] == [each.name]), None)
 
-    Several boards may have one chip. Then `expected`, which need not be built in, comes first, and next
-    the one that the firmware names.
-    """
-    preferred = [] if expected is None else [expected]
-    known = [*preferred, *_built_in_targets()]
-    claimed = next((each for each in known if (identity or "").split()[:1] == [each.name]), None)
-    if claimed is not None:
-        known.insert(len(preferred), claimed)
-    # PDI comes first: the STM32's programmer drives PDIC high, which an XMEGA must not see.
-    kinds = ["xmega", "stm32"] if claimed is None else [programmer_of(claimed)]
-    if claimed is not None and kinds == ["mspdebug"]:
-        return claimed
-    for kind in kinds:
-        with suppress(_NoChip), _opened(scope, kind) as (_, chip_id):
-            if found := _targets_with(chip_id, known):
-                return found[0]
-            if chip_id not in (0, 0xFFFFFF):
-                raise RigError(f"no target has this board's chip, an {kind.upper()} with the ID {chip_id:#x}")
-    raise RigError(
-        f"no STM32 or XMEGA answers on {scope.device}. {_HINTS['stm32']}. "
-        f"For an MSP430, add {option('target', 'msp430')}"
-    )
+
+def refuse_other_family(target: Target, identity: str | None) -> None:
+    """Keep one family's programmer off a board whose firmware says that it is of another."""
+    claimed = target_named_in(identity)
+    if claimed is not None and programmer_of(claimed) != programmer_of(target):
+        raise RigError(
+            f"the board is no {target.name}: it runs firmware for the {claimed.name}. "
+            f"Nothing was erased. Use {option('target', claimed.name)}"
+        )
 
 
 def program(scope: Scope, firmware: Firmware) -> None:
@@ -132,37 +152,33 @@ def program(scope: Scope, firmware: Firmware) -> None:
 def _program_through_scope(scope: Scope, kind: str, firmware: Firmware, path: Path) -> None:
     target = firmware.target
     bauds = _STM32_BAUDS if kind == "stm32" else _STM32_BAUDS[:1]
-    if kind == "stm32":
-        # The STM32's programmer drives PDIC high, so first make sure that the chip is no XMEGA.
+    if kind != "xmega":
+        # These programmers hold PDIC high, so first make sure that the chip is no XMEGA.
         with suppress(_NoChip), _opened(scope, "xmega") as (_, chip_id):
-            if _targets_with(chip_id, _built_in_targets()):
+            if _targets_with(chip_id):
                 _check_chip(target, chip_id)
     for baud in bauds:
         try:
             with _opened(scope, kind, baud) as (programmer, chip_id):
-                _check_chip(target, chip_id)
+                _check_chip(target, chip_id, is_erased=kind == "sam4s")
                 notes.info(f"Flashing {firmware.identity}")
-                try:
+                with _as_no_chip(lambda reason: f"flashing failed ({reason}). {_BRIDGE}"):
                     programmer.erase()
                     programmer.program(str(path), memtype="flash", verify=True)
-                except Exception as error:
-                    raise _NoChip(
-                        f"flashing failed ({_brief(error)}). On a CW308, bridge the shunt (J16) and try again"
-                    ) from error
             return
         except _NoChip:
             if baud == bauds[-1]:
                 raise
 
 
-def _check_chip(target: Target, chip_id: int) -> None:
-    expected = target.chipwhisperer.get("chip_id")
-    if chip_id != expected:
-        fitting = _targets_with(chip_id, _built_in_targets())
+def _check_chip(target: Target, chip_id: int, *, is_erased: bool = False) -> None:
+    if chip_id not in target.chip_ids:
+        fitting = _targets_with(chip_id)
+        expected = " or ".join(f"{each:#x}" for each in target.chip_ids or [0])
+        harm = "To read that ID erased the chip" if is_erased else "Nothing was erased"
         advice = f". Use {option('target', fitting[0].name)}" if fitting else ""
         raise RigError(
-            f"the board is no {target.name}: its chip has the ID {chip_id:#x}, not {expected or 0:#x}. "
-            f"Nothing was erased{advice}"
+            f"the board is no {target.name}: its chip has the ID {chip_id:#x}, not {expected}. {harm}{advice}"
         )
 
 

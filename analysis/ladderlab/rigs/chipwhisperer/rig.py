@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,12 +17,13 @@ from ladderlab.core.wording import counted, option
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status
 from ladderlab.rigs.base import BOARD, Inputs, Replies, Rig
-from ladderlab.rigs.chipwhisperer.gain import ClipWatch, GainMemory, find_gain
-from ladderlab.rigs.chipwhisperer.layout import FEWEST_SAMPLES, Layout, lay_out
+from ladderlab.rigs.chipwhisperer.gain import ClipWatch
+from ladderlab.rigs.chipwhisperer.layout import FEWEST_SAMPLES, Layout, lay_out, streaming
 from ladderlab.rigs.chipwhisperer.link import RetryCause, RetryRun
 from ladderlab.rigs.chipwhisperer.runner import PreparedRun, Runner, Shot, prepare
 from ladderlab.rigs.chipwhisperer.scope import Sampling
 from ladderlab.rigs.chipwhisperer.station import Station
+from ladderlab.rigs.chipwhisperer.tuning import Tuning
 from ladderlab.rigs.sim.rig import SimulatedRig
 
 _RAN = (Status.OK, Status.STOPPED)
@@ -41,17 +42,19 @@ class HardwareRig(Rig):
         *,
         serial: str | None = None,
         gain: float | None = None,
+        phase: float | str | None = None,
         samples_per_cycle: int = 1,
     ) -> None:
         self.firmware, self._operation = firmware, firmware.operation
-        self._per_cycle, self._asked_gain = samples_per_cycle, gain
+        self._per_cycle = samples_per_cycle
         self._layouts: dict[Window, Layout] = {}
         self._clipping = ClipWatch()
         self._station = Station(serial)
         self._scope, self._model = self._station.scope, self._station.scope.model
         self.counts_cycles = not self._model.is_nano
         try:
-            self._check_options()
+            self._check_sampling()
+            self._tuning = Tuning(self._station, firmware.target.name, samples_per_cycle, gain, phase)
             notes.info(f"Using {self._scope.device} with {firmware.target.title}.")
             self._station.install(firmware)
             self._station.set_sampling(Sampling(samples_per_cycle, self._model.bits))
@@ -64,35 +67,21 @@ class HardwareRig(Rig):
     def retries(self) -> dict[str, int]:
         return dict(self._runner.retries)
 
-    @cached_property
-    def gain(self) -> float | None:
-        """The gain in dB. It is set when it is first needed, and never changes after that."""
-        if self._model.gains is None:
-            return None
-        gain = self._asked_gain
-        if gain is None:
-            memory = GainMemory(self._scope.device.serial, self.firmware.target.name, self._per_cycle)
-            known = memory.recall()
-            gain = find_gain(self._peak_at, self._model.gains, known)
-            memory.keep(gain)
-            notes.info(f"The gain is {gain:g} dB" + (" as before." if gain == known else ", set by itself."))
-            if known not in (None, gain):
-                warn(f"{known:g} dB no longer fits, so earlier captures do not compare with new ones")
-        with self._scope.talking():
-            self._scope.set_gain(gain)
-        return gain
-
     def settings(self) -> dict[str, Any]:
-        device, gain = self._scope.device, {} if self.gain is None else {"gain": self.gain}
+        # Where no window has been named yet, the gain has to suit a buffer and a stream alike.
+        plain = Layout(Sampling(self._per_cycle, self._model.bits), [])
+        stream = streaming(self._scope, self._per_cycle) if self._model.is_husky else None
+        self._tuning.settle(self._public_samples, [plain, stream] if stream else [plain])
+        device = self._scope.device
         return {
             "scope": device.model.name,
             "serial": device.serial,
             "samples_per_cycle": self._per_cycle,
-            **gain,
+            **self._tuning.settings(),
         }
 
     def settings_for(self, window: Window) -> dict[str, Any]:
-        layout = self._layout(window)
+        layout = self._ready(window)
         return (
             self.settings()
             | {"bits": layout.sampling.bits}
@@ -137,23 +126,17 @@ class HardwareRig(Rig):
         if self._clipping.clipped:
             warn(f"{self._clipping.clipped:,} of {self._clipping.traces:,} traces have clipped samples")
 
-    def _check_options(self) -> None:
-        model, gain = self._model, self._asked_gain
+    def _check_sampling(self) -> None:
+        model = self._model
         if self._per_cycle not in model.multiples:
             choices = " or ".join(map(str, model.multiples))
             raise InputError(
                 f"the {model.name} takes {option('samples_per_cycle')} {choices}, not {self._per_cycle}"
             )
-        if gain is not None and model.gains is None:
-            raise InputError(f"the {model.name} has a fixed gain: leave out {option('gain')}")
-        if gain is not None and model.gains is not None and not model.gains[0] <= gain <= model.gains[1]:
-            low, high = model.gains
-            raise InputError(
-                f"the {model.name} takes a {option('gain')} from {low:g} to {high:g} dB, not {gain:g}"
-            )
 
     def _ready(self, window: Window) -> Layout:
-        layout, _ = self._layout(window), self.gain
+        layout = self._layout(window)
+        self._tuning.settle(self._public_samples, [layout])
         self._station.set_sampling(layout.sampling)
         return layout
 
@@ -208,30 +191,28 @@ class HardwareRig(Rig):
 
         return self._runner.retrying(attempt)
 
-    def _peak_at(self, gain: float) -> float:
-        """The highest sample at this gain, as a share of the ADC's range.
+    def _public_samples(self, like: Layout) -> Iterator[NDArray[np.int16]]:
+        """Samples that are taken as in this layout, though into the buffer.
 
-        It is taken over the first step, whose values are nearly all zeros, and a later one, whose are not.
+        They are from a later step, and then from the first, whose values are nearly all zeros.
         """
-        steps = self.firmware.variant.steps
-        windows = [Window(0, 1), Window(8, 9)] if steps > 8 else [_ALL_CYCLES]
-        plain, peak = Sampling(self._per_cycle, self._model.bits), 0
-        self._station.set_sampling(plain)
-        with self._scope.talking():
-            self._scope.set_gain(gain)
+        windows = [Window(8, 9), Window(0, 1)] if self.firmware.variant.steps > 8 else [_ALL_CYCLES]
+        self._station.set_sampling(like.sampling._replace(streams=False))
         for window in windows:
-            layout, run = self._layout(window), self._public_runs(window)[0]
-            size = max(min(layout.samples, self._scope.buffer), FEWEST_SAMPLES)
-            for offset in {max(layout.samples - size, 0) * third // 2 for third in range(3)}:
-                if (samples := self._runner.shoot(run, (offset, size)).samples) is not None:
-                    peak = max(peak, int(np.abs(samples).max()))
-        return peak / (1 << plain.bits - 1)
+            if self._model.is_nano:
+                clocks = min(self._trigger_cycles(window) * self._per_cycle, self._scope.buffer)
+            else:
+                clocks = self._layout(window).samples * like.thinning
+            size, run = max(min(clocks, self._scope.buffer), FEWEST_SAMPLES), self._public_runs(window)[0]
+            for start in {max(clocks - size, 0) * third // 2 // like.thinning for third in range(3)}:
+                if (samples := self._runner.shoot(run, (start * like.thinning, size)).samples) is not None:
+                    yield samples[:: like.thinning]
 
     def _check_clipping(self, trace: NDArray[np.int16], sampling: Sampling) -> None:
         if self._clipping.is_too_much(trace, self._model.rails(sampling.bits)):
             remedy = "add an attenuator"
-            if self.gain is not None:
-                remedy = f"start again with {option('gain', round(self.gain - 6))}"
+            if self._tuning.gain is not None:
+                remedy = f"start again with {option('gain', round(self._tuning.gain - 6))}"
             raise RigError(f"the signal clips, which can hide a leak: {remedy}")
 
     def _replies(self, shots: Sequence[Shot]) -> Replies:

@@ -5,23 +5,30 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from types import ModuleType
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ladderlab.core.errors import LadderlabError, RigError
+from ladderlab.core.errors import InputError, LadderlabError, LadderlabWarning, RigError
 from ladderlab.core.wording import option
+from ladderlab.rigs.chipwhisperer import package
+from ladderlab.rigs.chipwhisperer.models import STREAM_BLOCK, SYNC_BYTE
 from ladderlab.rigs.chipwhisperer.usb import Device
 
-INSTALL = "With Python 3.11 or 3.12: pip install chipwhisperer==6.0.0"
 UDEV_RULE = 'SUBSYSTEMS=="usb", ATTRS{idVendor}=="2b3e", TAG+="uaccess", GROUP="plugdev", MODE="0660"'
 
 _DEFAULT_HZ = 7.37e6
 _NANO_HZ = 7.5e6
-_RESET_SECONDS = 0.1
+_LOCK_SECONDS = 0.1
+# NewAE's time for a SAM4S, which is the slowest to reset, and a time for the others.
+_SLOW_RESET_SECONDS, _RESET_SECONDS = 0.25, 0.1
+# A UART bears this much error in the target's clock.
+_CLOCK_ERROR = 0.02
+_PHASE_STEPS = 255
+# The package sizes a Pro's stream by a rounding that can leave out the last few samples.
+_STREAM_MARGIN = 48
 
 
 class Sampling(NamedTuple):
@@ -31,15 +38,6 @@ class Sampling(NamedTuple):
     """How many ADC clocks there are in each clock cycle of the target."""
     bits: int
     streams: bool = False
-
-
-def import_package() -> ModuleType:
-    """Import `chipwhisperer`, which is slow to load and may be absent."""
-    try:
-        import chipwhisperer
-    except (ImportError, OSError) as error:  # OSError: the system lacks libusb
-        raise RigError(f"the package chipwhisperer does not load ({error}). {INSTALL}") from error
-    return chipwhisperer
 
 
 def lacks_permission(device: Device) -> str | None:
@@ -61,29 +59,39 @@ class Scope:
         self.buffer = self.model.buffer
         self.sampling: Sampling | None = None
         self._span: tuple[int, int] | None = None
+        self._phase: float = 0
+        self._per_cycle = 1
         try:
-            package = import_package()
+            chipwhisperer = package.import_package()
+            if self.model.is_husky:
+                package.require_husky_support()
         except RigError as error:
             advice = f"For the simulator, add {option('scope', 'sim')}"
             raise RigError(f"{device} is attached, but {error}. {advice}") from None
-        try:
-            self.handle: Any = package.scope(name=self.model.name, sn=device.serial or None)
-        except Exception as error:  # the package raises OSError, USBError and even Warning
-            remedy = lacks_permission(device) or "close other programs and notebooks that hold it"
-            reason = " ".join(str(error).split()).rstrip(".")
-            raise RigError(f"cannot open {device} ({reason}): {remedy}") from error
+        with ExitStack() as stack:
+            stack.enter_context(package.logging_as_ours())
+            try:
+                self.handle: Any = chipwhisperer.scope(name=self.model.name, sn=device.serial or None)
+            except Exception as error:
+                if not (package.usb_failure(error) or isinstance(error, package.device_errors())):
+                    raise
+                remedy = lacks_permission(device) or "close other programs and notebooks that hold it"
+                raise RigError(f"cannot open {device} ({package.brief(error)}): {remedy}") from error
+            self._logging = stack.pop_all()
 
     @contextmanager
     def talking(self) -> Iterator[None]:
-        """Within this, any error of the package means a lost scope: its kind depends only on the moment."""
+        """Within this, a failure of USB or of the scope is a `RigError`. A bug stays what it is."""
         try:
             yield
-        except (LadderlabError, MemoryError):
+        except LadderlabError:
             raise
         except Exception as error:
-            raise RigError(
-                f"lost {self.device} ({type(error).__name__}: {error}): plug it in again"
-            ) from error
+            if failure := package.usb_failure(error):
+                raise RigError(f"lost {self.device} ({failure}): plug it in again") from error
+            if isinstance(error, package.device_errors()) and not isinstance(error, LadderlabWarning):
+                raise RigError(f"a job on {self.device} failed: {package.brief(error)}") from error
+            raise
 
     def set_up(self) -> None:
         if self.model.is_nano:
@@ -97,12 +105,28 @@ class Scope:
         self.buffer = min(self.model.buffer, int(adc.oa.hwMaxSamples))
 
     def set_clock(self, hertz: float) -> None:
-        """Set the target's clock. The default stays if it is within the 2 % of error that a UART bears."""
-        if abs(hertz / self.clock_hz - 1) < 0.02:
+        """Set the target's clock. The default stays if it is close enough for the UART."""
+        if abs(hertz / self.clock_hz - 1) < _CLOCK_ERROR:
             return
         if self.model.is_nano:
             raise RigError(f"the Nano clocks its target at 7.5 MHz, and this one needs {hertz / 1e6:g} MHz")
         self.handle.clock.clkgen_freq = self.clock_hz = hertz
+        self._check_clocks()
+
+    def ask_for_phase(self, phase: float | str, per_cycle: int) -> None:
+        """Give the ADC this phase from the next `set_sampling` on, in the unit of `clock.adc_phase`."""
+        if isinstance(phase, str):
+            raise InputError(f"the {self.model.name} takes a number as its {option('phase')}, not {phase!r}")
+        if not self.model.is_husky and (phase % 1 or abs(phase) > _PHASE_STEPS):
+            raise InputError(
+                f"the {self.model.name} takes a whole {option('phase')} from -{_PHASE_STEPS} to "
+                f"{_PHASE_STEPS}, not {phase:g}"
+            )
+        self._phase, self._per_cycle = phase, per_cycle
+
+    def redraw_phase(self) -> None:
+        """Give a Nano's ADC another phase. This interrupts the target's clock."""
+        self.handle.reset_clock_phase()
 
     def set_sampling(self, sampling: Sampling) -> None:
         """Set how the ADC runs. The target's clock may glitch, so reset the target afterwards."""
@@ -110,7 +134,6 @@ class Scope:
         self.sampling, self._span = sampling, None
         if self.model.is_nano:
             adc.clk_freq = self.clock_hz * sampling.multiple
-            self.handle.reset_clock_phase()
             return
         clock = self.handle.clock
         if self.model.is_husky:
@@ -121,11 +144,47 @@ class Scope:
         if self.model.stream_rate:
             self._set_streaming(sampling)
         for _ in range(5):
-            time.sleep(_RESET_SECONDS)
+            time.sleep(_LOCK_SECONDS)
             if clock.adc_locked:
-                return
+                break
             clock.reset_adc()
-        raise RigError(f"the ADC's clock of {self.device} does not lock: plug the scope in again")
+        else:
+            raise RigError(f"the ADC's clock of {self.device} does not lock: plug the scope in again")
+        self._check_clocks(sampling.multiple)
+        self._set_phase(sampling.multiple)
+
+    def _check_clocks(self, multiple: int | None = None) -> None:
+        """Read the clocks back, since a Husky only logs that it could not set one."""
+        clock = self.handle.clock
+        hertz = clock.clkgen_freq or 0
+        if abs(hertz / self.clock_hz - 1) >= _CLOCK_ERROR:
+            raise RigError(
+                f"{self.device} clocks the target at {hertz / 1e6:.3g} MHz, where "
+                f"{self.clock_hz / 1e6:.3g} MHz was asked for"
+            )
+        if (
+            self.model.is_husky
+            and multiple
+            and abs((found := (clock.adc_freq or 0) / hertz) - multiple) > 1e-6
+        ):
+            raise RigError(
+                f"{self.device} takes {found:.3g} samples in each clock cycle, where {multiple} were asked "
+                f"for: try another {option('samples_per_cycle')}"
+            )
+
+    def _set_phase(self, multiple: int) -> None:
+        clock = self.handle.clock
+        if not self.model.is_husky:
+            clock.adc_phase = int(self._phase)
+        elif self._phase:
+            # A Husky's phase is a share of its ADC's period, which is shorter when a stream is thinned.
+            thinning = multiple / self._per_cycle
+            if abs(self._phase) > (most := clock.pll.max_phase_percent / thinning):
+                raise InputError(
+                    f"at this sampling the {self.model.name} takes a {option('phase')} from "
+                    f"-{int(most)} to {int(most)} percent, not {self._phase:g}"
+                )
+            clock.adc_phase = self._phase * thinning
 
     @contextmanager
     def not_streaming(self) -> Iterator[None]:
@@ -147,14 +206,18 @@ class Scope:
 
     @contextmanager
     def in_reset(self, programmer: str | None) -> Iterator[None]:
-        """Hold the chip in reset: an XMEGA by PDIC, the others by nRST, and an unknown chip by both."""
+        """Hold the chip in reset: an XMEGA by PDIC, the others by nRST, and an unknown chip by both.
+
+        PDIC is only ever pulled low here. To drive it high would erase a SAM4S.
+        """
+        seconds = _SLOW_RESET_SECONDS if programmer in (None, "sam4s") else _RESET_SECONDS
         pins = {None: ["nrst", "pdic"], "xmega": ["pdic"]}.get(programmer, ["nrst"])
         for pin in pins:
             setattr(self.handle.io, pin, "low")
-        time.sleep(_RESET_SECONDS)
+        time.sleep(seconds)
         yield
         self.release_pins()
-        time.sleep(_RESET_SECONDS)
+        time.sleep(seconds)
 
     def release_pins(self) -> None:
         """Let go of the pins. nRST comes last, since an STM32 reads BOOT0, on PDIC, as it leaves reset."""
@@ -165,11 +228,14 @@ class Scope:
         """Arm the scope. `offset` and `samples` are in ADC clocks. The trigger has `seconds` to come."""
         adc = self.handle.adc
         if self._span != (offset, samples):
-            adc.samples = int(samples)
+            adc.samples = int(samples) + self._margin
             if not self.model.is_nano:
                 adc.offset = int(offset)
             self._span = offset, samples
-        if not self.model.is_nano:
+        if self.model.is_nano:
+            # The package offers no other way to change its 2 seconds.
+            self.handle._timeout = seconds
+        else:
             # When streaming, the time-out covers the transfer too.
             adc.timeout = seconds + samples / 1e6
         self.handle.arm()
@@ -179,14 +245,26 @@ class Scope:
         assert self.sampling is not None
         assert self._span is not None
         failed = self.handle.capture()
-        if self.model.is_husky and self.sampling.streams:
-            failed = failed or "overflow" in (self.handle.adc.errors or "")
-            self.handle.adc.clear_clip_errors()
+        if self.sampling.streams:
+            failed = self._is_stream_damaged() or failed
         codes = None if failed else self.handle.get_last_trace(as_int=True)
-        if codes is None or len(codes) != self._span[1]:
+        if codes is None or len(codes) != self._span[1] + self._margin:
             return None
-        centred = np.asarray(codes).astype(np.int16) - np.int16(1 << self.sampling.bits - 1)
+        centred = np.asarray(codes[: self._span[1]]).astype(np.int16) - np.int16(1 << self.sampling.bits - 1)
         return centred << (self.model.bits - self.sampling.bits)
+
+    @property
+    def _margin(self) -> int:
+        return _STREAM_MARGIN if self.sampling and self.sampling.streams and not self.model.is_husky else 0
+
+    def _is_stream_damaged(self) -> bool:
+        """The package reports success after an overflow, and fills a Pro's trace with zeros after a slip."""
+        adc = self.handle.adc
+        if not self.model.is_husky:
+            return bool(adc.fifoOverflow()) or set(adc.oa._sbuf[::STREAM_BLOCK]) != {SYNC_BYTE}
+        errors = adc.errors or ""
+        adc.clear_clip_errors()
+        return "overflow" in errors
 
     def trigger_cycles(self) -> int:
         """How long the trigger was high, once it has fallen. The Nano cannot tell, and gives 0."""
@@ -195,5 +273,5 @@ class Scope:
         return round(self.handle.adc.trig_count / self.sampling.multiple)
 
     def close(self) -> None:
-        with suppress(Exception):  # it may be gone
+        with self._logging, suppress(Exception):  # it may be gone
             self.handle.dis()

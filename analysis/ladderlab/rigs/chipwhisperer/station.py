@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Self
 
 from ladderlab.core.errors import RigError
-from ladderlab.firmware.catalog import Target
+from ladderlab.core.wording import option
+from ladderlab.firmware.catalog import Target, target_names
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.chipwhisperer import programmers, usb
 from ladderlab.rigs.chipwhisperer.link import Link
@@ -29,12 +30,17 @@ class Station:
         with self.scope.talking():
             return self.link.identity()
 
-    def target(self, expected: Target | None = None) -> Target:
-        """Find the attached target by its chip's ID: `expected` if that fits, or else a built-in one."""
-        identity = self.identity()
-        with self.scope.talking():
-            target = programmers.detect_target(self.scope, identity, expected)
-        self.link.programmer = programmers.programmer_of(target)
+    def target(self) -> Target:
+        """The built-in target that the board's firmware names.
+
+        No chip's ID is read: the programmers drive PDIC high, which erases a SAM4S.
+        """
+        if (target := programmers.target_named_in(self.identity())) is None:
+            raise RigError(
+                f"the board on {self.scope.device} runs no firmware for a built-in target, and to probe an "
+                f"unknown chip could erase it. Name the board with {option('target')}: "
+                f"{', '.join(target_names())}"
+            )
         return target
 
     def install(self, firmware: Firmware, *, force: bool = False) -> bool:
@@ -43,8 +49,10 @@ class Station:
         self.link.programmer = programmers.programmer_of(firmware.target)
         with self.scope.talking():
             self.scope.set_clock(firmware.target.chip["clock_hz"])
-            if not force and self.identity() == firmware.identity:
+            found = self.identity()
+            if not force and found == firmware.identity:
                 return False
+            programmers.refuse_other_family(firmware.target, found)
             programmers.program(self.scope, firmware)
         if (found := self.identity()) != firmware.identity:
             raise RigError(
@@ -58,6 +66,11 @@ class Station:
             with self.scope.talking():
                 self.scope.set_sampling(sampling)
                 self.link.resync()
+
+    def redraw_phase(self) -> None:
+        with self.scope.talking():
+            self.scope.redraw_phase()
+            self.link.resync()
 
     def close(self) -> None:
         self.scope.close()

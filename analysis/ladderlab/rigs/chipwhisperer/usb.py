@@ -91,7 +91,8 @@ def attached() -> list[Device]:
     models = {model.usb_product: model for model in MODELS.values()}
     try:
         return [
-            Device(models[product], serial, node)
+            # Windows gives capitals, which the package would not match with the scope's own small letters.
+            Device(models[product], serial.lower(), node)
             for vendor, product, serial, node in _listed()
             if vendor == USB_VENDOR and product in models
         ]
@@ -112,7 +113,7 @@ def choose(serial: str | None) -> Device:
     devices = attached()
     if not devices:
         raise RigError(f"no ChipWhisperer is attached. {WHAT_TO_CHECK}")
-    exact = [each for each in devices if each.serial == serial]
+    exact = [each for each in devices if serial and each.serial == serial.strip().lower()]
     fitting = exact or [each for each in devices if is_short_for(serial or "", each.serial)]
     if len(fitting) == 1:
         return fitting[0]

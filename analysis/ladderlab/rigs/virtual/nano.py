@@ -30,7 +30,7 @@ class Nano(Device):
         self.stored = {_TARGET_CLOCK: bytes(3), _ADC_CLOCK: bytes(5), _SAMPLES: bytes(4), _GLITCH: bytes(8)}
         """The settings that read back as they were written, by their request."""
         self.phases = [(0.0, 1.0)]
-        """The level and the gain of `Acquisition` at each phase between the clocks. The first is the best."""
+        """The level and the gain of `Acquisition` at each phase between the clocks."""
         self.phase = 0
         self._modes: dict[int, int] = {}
         self._data: bytes | None = None
@@ -73,6 +73,8 @@ class Nano(Device):
 
     def _store(self, request: int, value: int, data: bytes) -> None:
         self.stored[request] = data
+        if request in (_TARGET_CLOCK, _ADC_CLOCK):
+            self._draw_phase()
 
     def _recall(self, request: int, value: int, size: int) -> bytes:
         return self.stored[request]
@@ -88,5 +90,9 @@ class Nano(Device):
 
     def _system(self, value: int, data: bytes) -> None:
         super()._system(value, data)
-        if value == _RESET_CLOCKS and len(self.phases) > 1:
+        if value == _RESET_CLOCKS:
+            self._draw_phase()
+
+    def _draw_phase(self) -> None:
+        if len(self.phases) > 1:
             self.phase = int(self._random.integers(len(self.phases)))

@@ -10,6 +10,7 @@ import numpy as np
 from ladderlab.core.arguments import number, one_of, whole_number
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.chipwhisperer.models import MODELS
+from ladderlab.rigs.chipwhisperer.package import require_husky_support
 from ladderlab.rigs.sim.models import ModelChoice, load_model
 from ladderlab.rigs.virtual.board import Board
 from ladderlab.rigs.virtual.device import Device
@@ -44,6 +45,8 @@ def open_scope(device: Device, firmware: Firmware) -> Any:
     """Connect the package's class for this model to `device`, and set it up."""
     from chipwhisperer import scopes
 
+    if device.model.is_husky:
+        require_husky_support()
     real: Any = scopes.CWNano if device.model.is_nano else scopes.OpenADC
     with only_on_the_bus([device]):
         scope = real()

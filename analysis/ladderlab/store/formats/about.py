@@ -21,7 +21,7 @@ RENEWED = ("source", "exact", "max_error", "notes")
 """The settings that each import works out anew, from its own findings and those of an earlier import."""
 
 # An import has no rig, so the options that would open one are kept as `source_noise` and so on.
-_RIG_OPTIONS = ("timing", "model", "noise", "jitter", "scope", "serial", "gain")
+_RIG_OPTIONS = ("timing", "model", "noise", "jitter", "scope", "serial", "gain", "phase")
 # Files that differ in these settings cannot be one capture.
 _SHARED = ("samples_per_cycle", "scale", "offset", "source_origin")
 
