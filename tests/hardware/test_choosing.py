@@ -7,7 +7,6 @@ import sys
 
 import pytest
 
-import ladderlab
 from ladderlab.rigs.chipwhisperer import usb
 from ladderlab.rigs.chipwhisperer.models import MODELS
 from support.cli import cw
