@@ -103,7 +103,7 @@ def test_a_write_that_does_not_verify(attach):
 def test_a_board_that_stays_silent_after_flashing(attach):
     attach().board.exchange = lambda *_: (b"", 0)
     with pytest.raises(RigError, match=r"stays silent.*J3"):
-        ladderlab.flash()
+        ladderlab.flash(target="stm32f4")
 
 
 @pytest.fixture

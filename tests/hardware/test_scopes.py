@@ -64,7 +64,7 @@ def test_a_scope_that_is_unplugged_is_lost(attach, model):
 def test_a_scope_that_is_unplugged_while_flashing_is_lost(attach):
     scope = attach()
     scope.board.write_flash = lambda *_: scope.device.unplug()
-    assert cw("flash").json["error"].startswith("lost ChipWhisperer")
+    assert cw("flash", "--json").json["error"].startswith("lost ChipWhisperer")
 
 
 def test_windows_s_capitals_in_a_serial_number(attach):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import re
 import sys
 import textwrap
@@ -56,12 +57,15 @@ def logging_as_ours() -> Iterator[None]:
     """Within this, the package's warnings go to our logger. What the rig deals with is only for debugging."""
 
     def forward(record: logging.LogRecord) -> bool:
+        if not record.pathname.startswith(folder):
+            return True
         text = textwrap.shorten(record.getMessage(), _LONGEST_MESSAGE)
         is_news = record.levelno >= logging.WARNING and not _DEALT_WITH.search(text)
         notes.log(record.levelno if is_news else logging.DEBUG, "chipwhisperer: %s", text)
         return False
 
-    loggers = import_module("chipwhisperer.logging").chipwhisperer_loggers
+    module = import_module("chipwhisperer.logging")
+    folder, loggers = os.path.dirname(str(module.__file__)), [*module.chipwhisperer_loggers, logging.root]
     for logger in loggers:
         logger.addFilter(forward)
     try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -39,9 +40,9 @@ class Husky(FpgaScope):
         registers.on_read("CAPTURE_DONE", lambda: int(not self.is_armed))
         registers.on_read("FIFO_STAT", lambda: _SLOW_FIFO_OVERFLOW * self.has_overflowed)
         registers.on_write("FIFO_STAT", self._clear_errors)
-        # The glitch module's clock managers answer as if they had been set: no counter is zero.
-        for name in ("CG1_DRP_DATA", "CG2_DRP_DATA", "LA_DRP_DATA"):
-            registers[name] = 0x0041
+        self._managers: defaultdict[tuple[str, int], int] = defaultdict(int)
+        for name in ("CG1", "CG2", "LA"):
+            registers.on_write(f"{name}_DRP", partial(self._access_manager, name))
 
     def generator_hz(self) -> float:
         pll = self.pll
@@ -82,6 +83,13 @@ class Husky(FpgaScope):
 
     def _clear_errors(self) -> None:
         self.has_overflowed = False
+
+    def _access_manager(self, name: str) -> None:
+        """The clock managers of the glitch module and the logic analyser each have a port to their memory."""
+        is_write, address = divmod(self.registers[f"{name}_DRP"], 0x80)
+        if is_write:
+            self._managers[name, address] = self.registers[f"{name}_DRP_DATA"]
+        self.registers[f"{name}_DRP_DATA"] = self._managers[name, address]
 
     def _to_pll(self, value: int, data: bytes) -> None:
         is_write, self._pll_address, word = struct.unpack("<BBxH", data)
