@@ -190,6 +190,9 @@ PART blocks(word *in, word *out)
     *(struct block *)(out + 20) = *(struct block *)(in + 33);
 }
 
+/* Nothing has to be set up after a reset. */
+void harness_start(void) {}
+
 void harness_prepare(uint8_t out[32])
 {
     random_bytes((uint8_t *)pool, sizeof pool);
