@@ -137,7 +137,7 @@ def test_cycles_by_operands(core, line, cycles):
     assert found == cycles
 
 
-@pytest.mark.parametrize("line", ["umulleq r0, r3, r1, r2", "mlaeq r0, r1, r2, r3"])
+@pytest.mark.parametrize("line", ["umullne r0, r3, r1, r2", "mlane r0, r1, r2, r3"])
 def test_a_slow_multiplication_whose_condition_fails_takes_one_cycle(line):
     machine = started("m3", line, [0, WIDE, WIDE])
     machine.step()
