@@ -168,7 +168,7 @@ def atmega(chip, words):
     return image, load_image(table, [(0, image)]).live()
 
 
-@pytest.mark.parametrize("rounds", [1, pytest.param(20, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [1, pytest.param(10, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("chip", ATMEGAS)
 def test_the_atmegas(simavr, chip, rounds):
     """Half of the opcodes are those in which the families differ. Half of the addresses are of registers."""

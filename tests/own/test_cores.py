@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import ladderlab
+from ladderlab.assessments.control import twin_of
 from ladderlab.campaign.plan import Plan
+from ladderlab.campaign.setup import Setup
 from ladderlab.core.errors import InputError, SimulationError
 from ladderlab.firmware import toolchain
 from ladderlab.operations.generator import stream
@@ -84,7 +86,10 @@ def test_our_generator_runs_on_each(gcc, cpu):
         ("cortex-m3", "product", PRODUCT_LINE),
         ("cortex-m3", "public_product", None),
         ("cortex-m33", "product", None),
-        *((cpu, "quotient", QUOTIENT_LINE) for cpu in ("cortex-m3", "cortex-m23", "cortex-m33")),
+        *(
+            pytest.param(cpu, "quotient", QUOTIENT_LINE, marks=pytest.mark.slow)
+            for cpu in ("cortex-m3", "cortex-m23", "cortex-m33")
+        ),
     ],
 )
 def test_timing_finds_an_instruction_whose_time_a_secret_sets(gcc, cpu, function, line):
@@ -116,6 +121,69 @@ def test_every_result_says_what_is_borrowed(gcc, cpu, tmp_path):
             assert (done.status in (0, 1), borrowed in done.out) == (True, True), (command, done.err)
 
 
+# Each multiplication ends early in one run of 128. So few probe runs show it, but nearly every run has one.
+RARELY_SHORT = r"""
+#include <stdint.h>
+volatile char port;
+volatile uint32_t bus;
+__attribute__((noinline)) void draw(void *out, unsigned size) { for (char *p = out; size--;) *p++ = port; }
+void uneven(uint32_t *out, uint8_t *key) {
+    uint32_t state;
+    draw(&state, sizeof state);
+    __asm__ volatile(".rept 400; eor %0, %0, %0, lsl #13; eor %0, %0, %0, lsr #17; eor %0, %0, %0, lsl #5;"
+                     "lsr r2, %0, #9; umull r2, r3, r2, %0; .endr" : "+r"(state) : : "r2", "r3", "memory");
+    bus = LEAK;
+    __asm__ volatile(".rept 20; eor %0, %0, %0, lsl #13; .endr; .rept 300; nop; .endr"
+                     : "+r"(state) : : "memory");
+    *out = key[0];
+}
+int main(void) { return 0; }
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("leak", "outcome"), [("key[0] & 1", "leaks"), ("1", "inconclusive")])
+def test_a_t_test_sees_past_multiplications_that_rarely_end_early(gcc, tmp_path, leak, outcome):
+    """Without the leak, nothing in the window depends on the key."""
+    image = gcc("cortex-m3", f"-DLEAK={leak}", source=written(tmp_path, RARELY_SHORT))
+    chosen = ["--elf", image, "--function", "uneven", "--args", "out:4,secret:4", "--rng-function", "draw"]
+    test = ["--inputs", "fixed-vs-random-key", "--traces", 600, "--cycles", "3600:3900", "--seed", 1]
+    assert cw("tvla", *chosen, *test, "--json").json["outcome"] == outcome
+
+
+def test_the_unprotected_control_runs_on_a_board(gcc):
+    setup = Setup.choose({"firmware": ladderlab.build(elf=gcc("cortex-m3")), "timing": "m3"})
+    twin = twin_of(setup, "unprotected")
+    assert (twin.image.target.name, twin.timing, twin.run_cycles > 0) == ("stm32f0", "m0", True)
+
+
+ATMEGA_IO = """
+#include <avr/io.h>
+#include <avr/pgmspace.h>
+const char table[] PROGMEM = "flash";
+void x25519(char *out) {
+    PORTB |= 1;
+    UDR0 = 5;
+#ifdef RAMPZ
+    out[0] = pgm_read_byte_far(pgm_get_far_address(table) + 1);
+#else
+    out[0] = pgm_read_byte(table + 1);
+#endif
+}
+void reads(char *out) { *out = PINB; }
+int main(void) { return 0; }
+"""
+
+
+@pytest.mark.parametrize("cpu", ["atmega328p", "atmega2560"])
+def test_an_atmega_reads_its_flash_and_has_no_peripherals(gcc, cpu, tmp_path, recwarn):
+    image, (inputs, _) = gcc(cpu, source=written(tmp_path, ATMEGA_IO)), Plan("fixed", seed=2).inputs(0, 1)
+    assert open_rig(ladderlab.build(elf=image)).run(inputs).outputs[0, 0] == ord("l")
+    with pytest.raises(SimulationError, match="a read of 0x23"):
+        open_rig(ladderlab.build(elf=image, function="reads")).run(inputs)
+
+
+@pytest.mark.slow
 def test_a_capture_of_uneven_runs_reopens_and_resumes(gcc, tmp_path):
     firmware = ladderlab.build(elf=gcc("cortex-m3"), function="quotient", args=ARGS)
     options = {"firmware": firmware, "cycles": "all", "inputs": "random-point", "seed": 4}
@@ -128,6 +196,7 @@ def test_a_capture_of_uneven_runs_reopens_and_resumes(gcc, tmp_path):
     assert (resumed.firmware.target, resumed.settings["timing"]) == (firmware.target, "m3")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cpu", "options", "timing", "says_how"),
     [

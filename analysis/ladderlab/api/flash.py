@@ -3,6 +3,7 @@
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arguments import PathLike
 from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.recipe import Recipe
 from ladderlab.rigs.chipwhisperer.flash import FlashResult, flash_board
 from ladderlab.rigs.scopes import require_hardware
 
@@ -18,5 +19,7 @@ def flash(
     serial: str | None = None,
 ) -> FlashResult:
     """Write firmware to the attached board, whatever it runs now. Its chip's ID is checked first."""
+    if isinstance(firmware, Recipe) and firmware.elf:
+        firmware.build().require_flashable()
     require_hardware(scope, "there is nothing to flash on the simulator")
     return flash_board(Setup.choose({**locals(), "scope": "hardware"}).image, serial)

@@ -19,6 +19,7 @@ from ladderlab.core.schema import Schema
 from ladderlab.core.wording import as_flags, option
 from ladderlab.firmware.calling import PREFIX, External, ExternalDescription
 from ladderlab.firmware.catalog import built_in_target, variant_names
+from ladderlab.firmware.code import Code
 from ladderlab.firmware.elf import Program
 from ladderlab.firmware.external.identify import timing_of
 from ladderlab.firmware.foreign import ForeignProgram
@@ -205,6 +206,14 @@ class Firmware:
         if self.own and self.own.kind == "elf":
             return ForeignProgram(self.elf, self.target, self.function, self.own, self.operation)
         return Program(self.elf)
+
+    @cached_property
+    def uneven_instructions(self) -> list[int]:
+        """The addresses at which an instruction's operands may decide how long it takes."""
+        program = self.program
+        in_ram = program.ram_segments if isinstance(program, ForeignProgram) else []
+        stretches = (Code(*segment) for segment in (*program.segments, *in_ram))
+        return [address for code in stretches for address in self.target.core.uneven_instructions(code)]
 
     def describe(self) -> dict[str, Any]:
         """Everything about the firmware but its ELF, as JSON."""

@@ -1,5 +1,6 @@
 """What the Cortex-M cores share."""
 
+import re
 import struct
 from typing import Any
 
@@ -40,6 +41,8 @@ class CortexM(Core):
     stack_room = 64 << 10
     hook_source = "hook_arm.S"
     is_v8 = False
+    uneven = rb"[\x90-\x9f\xb0-\xbf]\xfb[\xf0-\xff][\xf0-\xff]"
+    """A pattern for the bytes of the instructions whose time depends on their operands: SDIV and UDIV."""
 
     def symbol_address(self, value: int, is_function: bool) -> int:
         """Bit 0 of a function's symbol only says that it is Thumb code."""
@@ -82,6 +85,9 @@ class CortexM(Core):
         loads_many = first & 0xFFD0 in (0xE890, 0xE910) and second >> 15 == 1
         loads_one = first & 0xFF70 == 0xF850 and second >> 12 == 15
         return "indirect" if loads_many or loads_one else "plain", 4
+
+    def uneven_instructions(self, code: Code) -> list[int]:
+        return [code.start + it.start() for it in re.finditer(b"(?=%s)" % self.uneven, code.data, re.DOTALL)]
 
     def disassemble(self, code: Code, address: int) -> str:
         """Capstone starts at the `it` before the instruction, if there is one, to learn its condition."""

@@ -172,6 +172,10 @@ class Core(ABC):
         """
         return "plain", 2
 
+    def uneven_instructions(self, code: Code) -> list[int]:
+        """Where `code` may have a 4-byte instruction whose operands decide how long it takes."""
+        return []
+
     def disassemble(self, code: Code, address: int) -> str:
         """The instruction at `address` as text. The default gives its words."""
         words = code.words(address)

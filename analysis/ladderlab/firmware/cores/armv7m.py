@@ -22,6 +22,8 @@ class Armv7m(CortexM):
     cycle_limit = 300_000_000
     tvla_traces = 50_000
     also_runs = ("armv6m",)
+    # The long multiplications share the divisions' table of encodings.
+    uneven = rb"[\x80-\xff]\xfb.."
 
     def claims(self, image: Image) -> bool:
         tags = attributes(image)

@@ -30,6 +30,11 @@ def counters_of(simulator: Simulator, run: Inputs, window: Window, most: int) ->
     return simulator.program_counters(simulator.job(run, window, finish=False), 0, most)
 
 
+def _marked(simulator: Simulator, run: Inputs, window: Window, most: int) -> Counters:
+    counters = counters_of(simulator, run, window, most)
+    return columns.mark_waits(counters, simulator.firmware.uneven_instructions)
+
+
 def _unlike_first(cycles: NDArray[np.int64]) -> Indices:
     """An order of runs: the first two, the longest, one of each other length, and then the rest."""
     one_of_each = np.unique(cycles, return_index=True)[1]
@@ -64,7 +69,7 @@ class Lineup:
 
         @lru_cache(maxsize=len(probes) if affordable >= _FEWEST_PROBES else 1)
         def counters(run: int) -> Counters:
-            return counters_of(simulator, probes[run : run + 1], window, columns.MOST_CYCLES)
+            return _marked(simulator, probes[run : run + 1], window, columns.MOST_CYCLES)
 
         found = columns.fit(
             counters,
@@ -104,7 +109,7 @@ class Lineup:
         """The traces of these runs, which begin at the cycle `start`, on the columns."""
 
         def row(run: int) -> NDArray[np.int16]:
-            counters = counters_of(simulator, inputs[run : run + 1], self.window, self.reach)
+            counters = _marked(simulator, inputs[run : run + 1], self.window, self.reach)
             trace = traces[run].reshape(-1, self.usual.shape[1])
             return self.columns.cut(counters, trace, self.usual, start).reshape(-1)
 

@@ -4,11 +4,14 @@ An instruction that every run executes equally often is an anchor, and each of i
 lies between two anchors is a gap. There, a column is the nth cycle of one instruction, and a run may lack it.
 Each gap also has a column that stands for the path through it, so that lining the runs up cannot hide that
 the path depends on what a test varies.
+
+An instruction whose operands decide its time can be an anchor by its last cycle, which has its result. The
+cycles before that are always a gap, even if no probe run showed them to vary: see `mark_waits`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -101,6 +104,13 @@ class Columns:
         return np.flatnonzero(self.order >= len(self) - len(self.gaps))
 
 
+def mark_waits(counters: Counters, uneven: Sequence[int]) -> Counters:
+    """Give the waiting cycles of the 4-byte instructions at `uneven` the odd address of their last byte."""
+    if uneven:
+        counters[:-1][(counters[:-1] == counters[1:]) & np.isin(counters[:-1], uneven)] += 3
+    return counters
+
+
 def _look_up(table: NDArray[np.int64], wanted: NDArray[np.int64]) -> tuple[Indices, Mask]:
     """Where each wanted value stands in a sorted table, and whether it is there at all."""
     slots = np.searchsorted(table, wanted)
@@ -135,6 +145,7 @@ def fit(
     counts = [np.bincount(_slots(counters_of(run), code, size), minlength=size) for run in range(runs)]
     is_anchor = (np.ptp(counts, axis=0) == 0) & (counts[0] > 0)
     reference = counters_of(0)
+    is_anchor[_slots(reference[reference % 2 == 1], code, size)] = False
     anchors = np.flatnonzero(is_anchor[_slots(reference, code, size)])
     first, stop = (
         (0, len(anchors)) if cycles is None else np.searchsorted(anchors, [cycles.start, cycles.stop])
