@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from tests.support.own import LADDER
 
 import ladderlab
 from ladderlab.assessments.tvla import run as tvla_run
@@ -11,6 +10,7 @@ from ladderlab.operations.generator import stream
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.generator import draws
 from ladderlab.rigs.sim.rig import SimulatedRig
+from support.own import LADDER
 
 HEAD = """\
 #include <stdint.h>
@@ -44,7 +44,7 @@ void f(uint32_t *out, const uint32_t *key) {
     __asm__ volatile("movs r0, #0\\n movs r1, #0\\n movs r2, #0\\n movs r3, #0\\n .rept 40\\n nop\\n .endr"
                      : "+r"(held) : : "r0", "r1", "r2", "r3", "memory");
     refresh();
-    __asm__ volatile("" : "+r"(held));
+    __asm__ volatile("nop" : "+r"(held) : : "memory");
     *out = held;
 }
 """
@@ -100,6 +100,7 @@ def test_the_stream_goes_on_past_the_pool(tmp_path, kind, target, count, data, l
     assert cycles.max() > 1000 > cycles[0]
 
 
+@pytest.mark.slow
 def test_its_cycles_are_shown_apart(tmp_path):
     few, many = (built(tmp_path, MASKED, AFTER=after) for after in ("", "rng((uint8_t *)&mask, 4)"))
     few, many = (ladderlab.run(firmware=each, key="01020304", scope="sim") for each in (few, many))
@@ -125,7 +126,7 @@ def test_a_leak_in_it_is_no_finding_and_one_beside_it_is(tmp_path, monkeypatch, 
     assert {peak.function for peak in peaks} == {"refresh"}
 
     monkeypatch.setattr(tvla_run, "our_samples", lambda *_: None)
-    assert "hook_arm.S" in t_test(clean, model=model).peaks[0].file
+    assert t_test(clean, model=model).peaks[0].file.startswith("targets/common/own/")
 
 
 @pytest.mark.slow

@@ -25,7 +25,9 @@ ENTRY:
     ldr r1, [sp, #20]
     mov lr, r1
     pop {r1-r5}
-    add sp, #4
+    /* The buses must not hand the caller's own registers on to its next load or store. */
+    str r0, [sp]
+    pop {r0}
     .rept 24
     nop
     .endr
