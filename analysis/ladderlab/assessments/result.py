@@ -78,7 +78,7 @@ NOTHING = Coverage("nothing")
 
 def moving_call(setup: Setup) -> str | None:
     """Why traces of a window that was chosen by a call cannot clear that call, if they cannot."""
-    if not (setup.during and setup.window and setup.window.moves):
+    if not (setup.during and setup.window and setup.window.moves) or setup.spans_run:
         return None
     return (
         f"{setup.during.words} is not at the same cycles in every run, so some runs may have it outside "

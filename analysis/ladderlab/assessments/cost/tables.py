@@ -89,18 +89,24 @@ def _overhead(figures: BenchRow | Published) -> tuple[str, ...]:
 
 def _less_generator(row: BenchRow) -> BenchRow:
     """The row as the papers would have it: they include no generator."""
-    assert row.overhead_cycles is not None
+    less = replace(
+        row,
+        variant=f"{row.variant}, less RNG" if not row.field else row.variant,
+        cycles=row.cycles - row.generator_cycles,
+        milliseconds=row.milliseconds * (1 - row.generator_cycles / row.cycles),
+        flash=row.flash and row.flash - (row.generator_size or 0) + (row.generator_ram or 0),
+        size=row.size and row.size - (row.generator_size or 0),
+    )
+    if row.overhead_cycles is None:
+        return less
     extra = row.overhead_cycles - row.generator_cycles
     return replace(
-        row,
-        cycles=row.cycles - row.generator_cycles,
-        size=row.size and row.size - (row.generator_size or 0),
-        overhead_cycles=extra,
-        overhead_percent=100 * extra / (row.cycles - row.overhead_cycles),
+        less, overhead_cycles=extra, overhead_percent=100 * extra / (row.cycles - row.overhead_cycles)
     )
 
 
 def _costs(rows: tuple[BenchRow, ...], origin: str) -> Table:
+    """Only outside code has no field arithmetic of ours. Its generator is ours, so a row leaves that out."""
     header = ("Target", "Variant", "Cycles", "ms", "Flash", "Stack", "Overhead", "Published")
     cells = [
         (
@@ -112,9 +118,9 @@ def _costs(rows: tuple[BenchRow, ...], origin: str) -> Table:
             "" if row.is_base or row.overhead_cycles is None else _overhead(row)[0],
             _count(theirs.cycles) if (theirs := row.published or row.record) else "",
         )
-        for row in rows
+        for whole in rows
+        for row in ([whole] if whole.field or not whole.generator_cycles else [whole, _less_generator(whole)])
     ]
-    # Only outside code has no field arithmetic of ours.
     toolchains = "".join(f"; {row.core}, {row.compiler}" for row in rows if not row.field)
     toolchains += "".join(f"; {row.borrowed}" for row in rows if row.borrowed)
     return Table(
