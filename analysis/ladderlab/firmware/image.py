@@ -21,9 +21,9 @@ from ladderlab.firmware.calling import PREFIX, External, ExternalDescription
 from ladderlab.firmware.catalog import built_in_target, variant_names
 from ladderlab.firmware.code import Code
 from ladderlab.firmware.elf import Program
-from ladderlab.firmware.external.identify import timing_of
 from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.names import Name
+from ladderlab.firmware.provenance import timing_of
 from ladderlab.firmware.signature import Signature
 from ladderlab.firmware.target import MAC, BoardDescription, Target
 from ladderlab.firmware.variant import KeyForm, Scalar, Variant, check_variant

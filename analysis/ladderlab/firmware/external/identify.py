@@ -8,7 +8,8 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.wording import option
 from ladderlab.firmware.catalog import Target, boardless_target, built_in_target, load_target
 from ladderlab.firmware.cores import Core, Image, all_cores
-from ladderlab.firmware.elf import MAX_FILE_BYTES, Program
+from ladderlab.firmware.elf import Program
+from ladderlab.firmware.provenance import producer_of, section_bytes
 
 
 def choose_target(program: Program, function: str, asked: PathLike | Target | None) -> Target:
@@ -33,20 +34,9 @@ def choose_target(program: Program, function: str, asked: PathLike | Target | No
     return target
 
 
-def timing_of(program: Program, function: str, target: Target) -> tuple[str | None, str | None]:
-    """The target's timing that suits the image if the default does not, and what to tell the user."""
-    options: list[bytes] = []
-    with suppress(Exception):
-        for name in (".debug_str", ".GCC.command.line"):
-            options += re.findall(rb"-mcpu=[\w.+-]+", _section(program, name))
-    image = Image(program.path, program.open(), _producer(program, function), b" ".join(options).decode())
-    timing, note = target.core.timing_of(image)
-    return (timing, note) if timing in (None, *target.chip["timings"]) else (None, None)
-
-
 def _core_of(program: Program, function: str) -> Core | None:
     """The core that the image was built for. It is None if the image does not say."""
-    image = Image(program.path, program.open(), _producer(program, function))
+    image = Image(program.path, program.open(), producer_of(program, function))
     try:
         for core in program.cores:
             if core.claims(image):
@@ -65,24 +55,6 @@ def _core_of(program: Program, function: str) -> Core | None:
     return None
 
 
-def _section(program: Program, name: str) -> bytes:
-    section = program.open().get_section_by_name(name)
-    return b"" if section is None or section.data_size > MAX_FILE_BYTES else bytes(section.data())
-
-
-def _producer(program: Program, function: str) -> str:
-    """The compiler and options of the function's own source file, if the debug information has them."""
-    with suppress(Exception):
-        elf = program.open()
-        if sum(section.data_size for section in elf.iter_sections()) <= 4 * MAX_FILE_BYTES:
-            dwarf = elf.get_dwarf_info(follow_links=False)
-            ranges = dwarf.get_aranges()
-            if ranges and (offset := ranges.cu_offset_at_addr(program.symbol(function))) is not None:
-                unit = dwarf.get_CU_at(offset).get_top_DIE()
-                return str(unit.attributes["DW_AT_producer"].value.decode("utf-8", "replace"))
-    return ""
-
-
 def _short(text: str) -> str | None:
     """A name such as "GCC 12.2.1", from any of the ways in which a compiler signs its work."""
     for name, pattern in (
@@ -96,12 +68,12 @@ def _short(text: str) -> str | None:
 
 def compiler_of(program: Program, function: str) -> str:
     """The function's compiler if the image tells; otherwise every compiler that had a part in the image."""
-    producer = _producer(program, function)
+    producer = producer_of(program, function)
     if name := _short(producer):
         return " ".join([name, *re.findall(r"(?<!\S)-O\w*", producer)[-1:]])
     comments = []
     with suppress(Exception):
-        comments = _section(program, ".comment").decode("utf-8", "replace").split("\0")
+        comments = section_bytes(program, ".comment").decode("utf-8", "replace").split("\0")
     names = dict.fromkeys(filter(None, map(_short, comments)))
     other = producer or next((text for text in comments if text and not text.startswith("Linker")), "")
     return " and ".join(list(names)[:3]) or re.sub(r"[^ -~]", "?", other)[:60] or "an unknown compiler"
