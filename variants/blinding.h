@@ -17,6 +17,9 @@
 
 _Static_assert(LADDER_STEPS == 255 + 8 * FACTOR_BYTES, "scalar_shared.c needs steps = 391");
 
+/* The length of each of `group_orders`. */
+#define ORDER_BYTES 32
+
 /* What ladder_scalar() is given a pointer to. */
 typedef fe given_key;
 

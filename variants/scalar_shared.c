@@ -72,7 +72,7 @@ struct {
 /* r n for a new r, and the order n of this group. */
 static void draw_blinding(long_scalar *blinding, uint8_t group)
 {
-    enum { ROWS = (FACTOR_BYTES + sizeof(limb) - 1) / sizeof(limb), COLUMNS = sizeof group_orders[0] / sizeof(limb) };
+    enum { ROWS = (FACTOR_BYTES - 1) / sizeof(limb) + 1, COLUMNS = (ORDER_BYTES - 1) / sizeof(limb) + 1 };
     enum { LIMBS = sizeof(long_scalar) / sizeof(limb), TOP_AT = (FACTOR_BYTES - 1) % sizeof(limb) * 8 };
     _Static_assert(ROWS + COLUMNS <= LIMBS + 1, "only the last carry, which is then 0, may lack a place");
     const limb *order = (const limb *)group_orders[group];

@@ -17,6 +17,7 @@
 _Static_assert(LADDER_STEPS == 8 * (FIELD_BYTES + FACTOR_BYTES) - 1,
                "this part needs scalar = \"blinded\", and the steps that a TOML gets if it gives none");
 
+#define ORDER_BYTES (FIELD_BYTES + 1)
 _Alignas(4) static const uint8_t group_orders[1][FIELD_BYTES + 4] = {{CURVE_ORDER_TIMES_4}};
 
 typedef uint8_t given_key;
