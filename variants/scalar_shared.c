@@ -28,6 +28,24 @@ static void subtract(long_scalar *r, const long_scalar *a)
     add(r, a, ~0u);
 }
 
+/* A word of a share. Where shares are kept apart, it is loaded and stored just as the code says. */
+#if SHARES_KEEP_APART
+#define WORD(share, i) (((volatile unsigned *)(share)->words)[i])
+#else
+#define WORD(share, i) ((share)->words[i])
+#endif
+
+/* `value`. Where shares are kept apart, zeros pass over the ALU's buses between its making and its use. */
+static inline unsigned spaced(unsigned value)
+{
+    if (SHARES_KEEP_APART) {
+        unsigned zero = 0, another = 0;
+        __asm__ volatile("" : "+r"(zero), "+r"(another) : "r"(value));
+        __asm__ volatile("" : "+r"(value) : "r"(zero ^ another));
+    }
+    return value;
+}
+
 /* Sets r to (a + b) ^ b, by Goubin's conversion (CHES 2001). r comes in holding random bits.
  *
  * The carries c into the bits of a word satisfy c = 2 (c (a ^ b) ^ a b) + the carry from the word below, and
@@ -35,19 +53,23 @@ static void subtract(long_scalar *r, const long_scalar *a)
  * the random number. */
 __attribute__((noinline)) static void to_xor_share(long_scalar *r, const long_scalar *a, const long_scalar *b)
 {
-    unsigned carry = 0, carry_mask = 0;
+    /* The lowest bit needs a mask too, unless it is public. The top random bit masks nothing else of use. */
+    unsigned carry = SHARES_KEEP_APART ? WORD(r, SCALAR_WORDS - 1) >> (WORD_BITS - 1) : 0, carry_mask = carry;
     for (uint8_t i = 0; i < SCALAR_WORDS; i++) {
-        unsigned left = a->words[i], right = b->words[i], noise = r->words[i];
-        unsigned mask = opaque(noise << 1 | carry_mask), masked_left = opaque(left ^ mask);
-        unsigned correction = opaque(opaque(noise ^ (masked_left & right)) ^ (mask & left));
+        unsigned left = WORD(a, i);
+        (void)WORD(r, i);
+        unsigned right = WORD(b, i), noise = WORD(r, i);
+        unsigned mask = opaque(noise << 1 | carry_mask), masked_left = spaced(opaque(left ^ mask));
+        unsigned half = spaced(opaque(noise ^ (masked_left & right)));
+        unsigned correction = opaque(half ^ (spaced(mask) & left));
         unsigned carried = noise;
         for (uint8_t round = 0; round < WORD_BITS; round++) {
             unsigned carries = opaque(carried << 1 | carry);
             carried = opaque(opaque(correction ^ (carries & left)) ^ (carries & right));
         }
-        r->words[i] = masked_left ^ opaque(carried << 1 | carry);
-        carry = carried >> (WORD_BITS - 1);
-        carry_mask = noise >> (WORD_BITS - 1);
+        WORD(r, i) = masked_left ^ opaque(carried << 1 | carry);
+        carry = spaced(carried >> (WORD_BITS - 1));
+        carry_mask = spaced(noise) >> (WORD_BITS - 1);
     }
 }
 

@@ -16,6 +16,10 @@ typedef union {
     unsigned words[SCALAR_WORDS];
 } long_scalar;
 
+/* Whether the code takes extra care that no bus or register goes from one share of a word to the other. That is
+ * so on the Weierstrass curves: no blinding hides the bits of their closing swaps, and `lean` does sums on its key. */
+#define SHARES_KEEP_APART (CLOSING_SWAPS > 0)
+
 /* What one load moves. Two loads of the key in a row would also show how its bytes differ. */
 #ifdef __AVR__
 typedef uint8_t key_piece;

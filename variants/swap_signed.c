@@ -24,6 +24,16 @@ __attribute__((noinline)) static unsigned sum_of(const long_scalar *share)
     return sum;
 }
 
+/* Overwrites the registers in which sum_of() has left the words of one share, before it loads the other. */
+static inline void forget_share(void)
+{
+    static const long_scalar blank;
+    if (SHARES_KEEP_APART) {
+        __asm__ volatile("" ::: "memory");
+        __asm__ volatile("" : : "r"(sum_of(&blank)) : "memory");
+    }
+}
+
 /* What that sum will be after the last swap. */
 __attribute__((noinline)) static unsigned final_sum_of(const long_scalar *share)
 {
@@ -44,6 +54,7 @@ void ladder_swap_take_shares(ladder *l)
     ladder_copy(second, &fresh);
     if (LADDER_VALIDATES) {
         final_sums[0] = final_sum_of(first);
+        forget_share();
         final_sums[1] = final_sum_of(second);
     }
     has_shares = 1;
@@ -75,5 +86,6 @@ void ladder_swap(ladder *l, uint8_t bits)
 unsigned ladder_swap_errors(void)
 {
     unsigned errors = opaque(sum_of(&ladder_shares[0]) ^ final_sums[0]);
+    forget_share();
     return errors | (sum_of(&ladder_shares[1]) ^ final_sums[1]);
 }

@@ -3,6 +3,7 @@
 #define ELEMENTS_H
 
 #include "ladder.h"
+#include "stages.h"
 
 /* The first byte of a point that gives both x and y. */
 #define UNCOMPRESSED 4
@@ -11,5 +12,14 @@
 uint8_t fe_decode(fe *r, const uint8_t bytes[FIELD_BYTES]);
 
 void fe_encode(uint8_t bytes[FIELD_BYTES], const fe *a);
+
+/* Where the result is in shares, the last steps must not compute on the public y either. This multiplies it by
+ * z as the part `start` has set it, and keeps that factor in Y_FACTOR until the result has been recovered. */
+void ladder_mask_y(ladder *l);
+#define Y_FACTOR (&ladder_result_masks[0])
+
+/* Leaves a share of x and one of y in scratch[0] and scratch[1]. It takes no pointer to them, since one that a
+ * fault had moved would lead the checks there too, and not the output. */
+void ladder_share_result(ladder *l);
 
 #endif

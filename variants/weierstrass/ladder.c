@@ -113,6 +113,8 @@ static void recover_y(ladder *l)
     fe_mul(T, zz, X0);
     fe_mul(Z, zz, Z);
     fe_add(X0, Y, t);
+    if (RESULT_IN_SHARES)
+        fe_mul(X0, X0, Y_FACTOR);
     fe_set(X1, 0);
     fe_sub(X1, X1, X0);
 }
@@ -153,6 +155,8 @@ uint8_t ecdh(uint8_t out[OPERATION_OUTPUT_BYTES], const uint8_t key[KEY_BYTES],
     ladder_start(&l);
     if (LADDER_VALIDATES)
         ladder_guard_start(&l, out);
+    if (RESULT_IN_SHARES)
+        ladder_mask_y(&l);
     double_first(&l);
     ladder_difference_prepare(&l);
     ladder_swap_prepare(&l);
@@ -173,7 +177,7 @@ uint8_t ecdh(uint8_t out[OPERATION_OUTPUT_BYTES], const uint8_t key[KEY_BYTES],
         closing_swap(&l);
 
     if (RESULT_IN_SHARES) {
-        ladder_result_shares(&l, result);
+        ladder_share_result(&l);
     } else {
         fe_invert(inverse, &l.z);
         fe_mul(&result[0], &l.difference, inverse);

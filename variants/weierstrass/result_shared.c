@@ -5,10 +5,16 @@
 
 fe ladder_result_masks[2];
 
-void ladder_result_shares(ladder *l, fe *result)
+void ladder_mask_y(ladder *l)
+{
+    *Y_FACTOR = l->z;
+    fe_mul(&l->y, &l->y, &l->z);
+}
+
+void ladder_share_result(ladder *l)
 {
     const fe *coordinates[2] = {&l->difference, &l->doubled.x};
-    fe *inverse = &l->scratch[2];
+    fe *result = l->scratch, *inverse = &l->scratch[2];
 
     fe_invert(inverse, &l->z);
     random_bytes(ladder_result_masks[0].bytes, sizeof ladder_result_masks);

@@ -95,23 +95,25 @@ __attribute__((noinline)) static void fold(long_scalar *share)
 
 void ladder_scalar(ladder *l, const uint8_t key[KEY_BYTES])
 {
-    long_scalar *masked = &ladder_shares[0], *mask = &ladder_shares[1], number;
+    long_scalar *masked = &ladder_shares[0], *mask = &ladder_shares[1], number = {{0}};
 
+    /* A call on `number` between those on the two shares only overwrites what the first has left behind. */
     load_key(masked, mask, key);
     to_number(masked);
-    set_multiple(&number, 2);
+    to_number(&number);
     to_number(mask);
+    set_multiple(&number, 2);
     /* This is 4 h, and a top bit, so that the top bit of the difference is set unless d is negative. */
     number.longs[TOP] |= (uint32_t)1 << 31;
     add_public(&number, ~0u);
 
     fold(masked);
+    fold(&number);
     set_multiple(&number, 14); /* 4 (3 n + h) */
     fold(mask);
     add_public(&number, 0);
 
-    /* The scalar's top bit is no step's. */
-    for (uint8_t i = 0; i < 2; i++)
-        ladder_shares[i].longs[TOP] &= ((uint32_t)1 << LADDER_SWAPS % 32) - 1;
+    /* The scalar's top bit is 1, and is no step's. The bits above it never become swap bits. */
+    masked->longs[TOP] ^= (uint32_t)1 << LADDER_SWAPS % 32;
     ladder_set_shares(l);
 }
