@@ -89,6 +89,8 @@ class Operation(ABC):
     """The point on which the output is the key's public key."""
     extreme_keys: tuple[bytes, ...]
     """Keys that make a run as slow and as quick as it gets. Windows are sized by them."""
+    key_order: Literal["little", "big"] = "little"
+    """Which end of a key is the least significant."""
     known_answer: KnownAnswer
     is_checked: bool = True
     """Whether it has a reference and a `known_answer` at all."""
@@ -148,6 +150,10 @@ class Operation(ABC):
     def any_keys(self, random: Rows) -> Rows:
         """Like `draw`, but it may give every key that is accepted, and not only those in their usual form."""
         return self.draw("secret", random)
+
+    def even_keys(self) -> Rows:
+        """For each usual way to make a scalar of a key, a key whose scalar has nearly all bits alike."""
+        return self.draw("secret", as_rows([b"\xff" * self.size("secret")]))
 
     @abstractmethod
     def edge_cases(self, role: Role) -> Mapping[str, bytes]:

@@ -6,6 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -23,6 +24,9 @@ from ladderlab.operations.x25519 import X25519
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.preflight import has_effect
 from ladderlab.rigs.sim.swaps import executed_swaps
+
+_SAMPLED_KEYS = 8192
+"""So many random keys show every value of a byte, but for a chance of one in 10^11."""
 
 
 class NamedValue(ABC):
@@ -108,7 +112,7 @@ class ScalarBit(Swap):
 
 @dataclass(frozen=True)
 class KeyByte(NamedValue):
-    """One byte of the key, in the order in which it is given. An X25519 key is clamped first."""
+    """One byte of the key, which X25519 clamps first. On a curve, byte 0 is the least significant."""
 
     index: int
     operation: Operation = X25519
@@ -126,33 +130,48 @@ class KeyByte(NamedValue):
         return f"key byte {self.index}"
 
     def of(self, firmware: Firmware, inputs: Inputs, window: Window) -> Rows:
-        return self._clamped(inputs.keys)[:, np.newaxis]
+        return self._of_keys(inputs.keys)[:, np.newaxis]
 
     def groups(self, values: Rows) -> Rows:
         """Group 1 has the bytes with more than the average of set bits and of neighbouring bits that differ.
 
         The first count is what a bus shows of the byte. The second is what a ladder's swaps show of it.
         """
-        every = np.arange(self.classes, dtype=np.uint8)[:, np.newaxis]
-        possible = self._clamped(every.repeat(self.operation.size("secret"), 1))
-        return (_weights(values) > _weights(possible).mean()).astype(np.uint8)
+        return (_weights(values) > _weights(self._possible).mean()).astype(np.uint8)
 
     def within(self, operation: Operation) -> KeyByte:
         if self.index >= (size := operation.size("secret")):
             raise InputError(
                 f"{option('partition')} must be key-byte:N with N from 0 to {size - 1}, not {self.name!r}"
             )
-        return KeyByte(self.index, operation)
+        value = KeyByte(self.index, operation)
+        if len(value._possible) == 1:
+            raise InputError(
+                f"{self.words} is the same in all random keys: give {option('partition')} a lower byte"
+            )
+        return value
 
     def why_no_effect(self, setup: Setup) -> str | None:
         window, model = setup.window, setup.model or CLASSIC
         with suppress(LadderlabError):  # a board can run code that the simulator cannot
-            if window and not has_effect(setup.image, "key", window, setup.timing, model, byte=self.index):
+            if window and not has_effect(setup.image, "key", window, setup.timing, model, byte=self._place):
                 return f"{self.words} has no effect in {window}: choose other {flag(window.keyword)}"
         return None
 
-    def _clamped(self, keys: Rows) -> Rows:
-        return (X25519.draw("secret", keys) if self.operation == X25519 else keys)[:, self.index]
+    @property
+    def _place(self) -> int:
+        """Where the byte lies in a key."""
+        is_reversed = self.operation.key_order == "big"
+        return self.operation.size("secret") - 1 - self.index if is_reversed else self.index
+
+    @cached_property
+    def _possible(self) -> Rows:
+        """The values that random keys have in this byte."""
+        shape = (_SAMPLED_KEYS, self.operation.size("secret"))
+        return np.unique(self._of_keys(np.random.default_rng(0).integers(0, 256, shape, np.uint8)))
+
+    def _of_keys(self, keys: Rows) -> Rows:
+        return self.operation.draw("secret", keys)[:, self._place]
 
 
 def _weights(values: Rows) -> Rows:

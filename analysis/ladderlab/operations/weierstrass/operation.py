@@ -27,6 +27,7 @@ class Ecdh(Operation):
     """A key times a point. Keys are big-endian, and points are 04, x and y."""
 
     ladder: CoZLadder
+    key_order = "big"
 
     def __init__(self, curve: Curve, output_bytes: int | None = None) -> None:
         """`output_bytes` is for outside code that gives one of the shorter `output_forms`."""
@@ -88,6 +89,12 @@ class Ecdh(Operation):
         numbers = ((int.from_bytes(row) - 1) % (self.curve.order - 1) + 1 for row in random)
         keys = bytearray().join(encode_key(self.curve, number) for number in numbers)
         return np.frombuffer(keys, np.uint8).reshape(random.shape)
+
+    def even_keys(self) -> Rows:
+        """They suit our scalar, the key as it is, and the key plus n or 2n."""
+        curve, n = self.curve, self.curve.order
+        keys = (_extreme_keys(curve)[1], curve.radix // 2 - 1, (5 << n.bit_length() - 2) % n)
+        return as_rows([encode_key(curve, key) for key in keys])
 
     def edge_cases(self, role: Role) -> Mapping[str, bytes]:
         curve, n = self.curve, self.curve.order
