@@ -16,7 +16,7 @@ _HEAD = """#include <string.h>
 static UNUSED uint32_t calls, state;
 static UNUSED fe kept;
 static UNUSED uint8_t masks[SCALAR_BYTES];
-static UNUSED void draw(fe *r) { random_bytes(r->bytes, 32); fe_make_nonzero(r); }
+static UNUSED void draw(fe *r) { random_bytes(r->bytes, sizeof *r); fe_make_nonzero(r); }
 static UNUSED uint32_t few(uint8_t n) { uint32_t s; random_bytes((uint8_t *)&s, 4); return s >> (32 - n); }
 static UNUSED uint8_t next(void) {
     uint32_t z = state += 0x9e3779b9u;

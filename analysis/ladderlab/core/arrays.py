@@ -27,3 +27,9 @@ def is_in_place(traces: object) -> bool:
         and traces.flags.aligned
         and traces.strides[1] == traces.itemsize
     )
+
+
+def places_of(wanted: bytes, row: Rows) -> list[int]:
+    """Every index at which a row of bytes has these."""
+    windows = np.lib.stride_tricks.sliding_window_view(row, len(wanted))
+    return [int(at) for at in np.flatnonzero((windows == np.frombuffer(wanted, np.uint8)).all(axis=1))]

@@ -104,6 +104,8 @@ class Ladder(ABC):
     """How many swaps follow the last step. Firmware keeps their bits after those of the steps."""
     starts_small: ClassVar[bool] = False
     """Whether the first steps of a run without randomization work on zeros and small numbers."""
+    doubles_first: ClassVar[bool] = False
+    """Whether a doubling before step 0 overwrites the coordinates that the part `start` has set."""
     values: ClassVar[tuple[str, ...]]
     """The names of a step's values, in the order in which it computes them."""
     doubling: ClassVar[tuple[str, ...]]
@@ -186,6 +188,17 @@ class Ladder(ABC):
 
         The number is the place of the key in that.
         """
+
+    @abstractmethod
+    def factors_in(self, ram: Rows, point: bytes) -> Iterator[dict[str, int]]:
+        """For each place where a variant's state may lie, the first column of each factor, by name.
+
+        `ram` has a row for each seed. It is that of step 0, or that of the moment before the first doubling.
+        """
+
+    def unscaled(self, stored: bytes) -> int:
+        """The number that these bytes of a field element stand for."""
+        return int.from_bytes(stored, "little")
 
     @abstractmethod
     def acts_as(self, scalar: int, key: bytes) -> bool:

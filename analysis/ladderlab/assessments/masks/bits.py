@@ -128,10 +128,10 @@ class Bits:
         if not len(self):
             return
         changes = varies(np.stack([table[0] for table in self._by_call])).any(axis=0)
-        even = self._survey.even_key.result_ones(
+        even = self._survey.even_keys.result_ones(
             self._slots, range(_EDGE_STEPS, self._survey.steps - _EDGE_STEPS)
         )
-        is_scrambled = np.count_nonzero(np.diff(even[0], axis=0), axis=0) >= FEWEST_BARE_STEPS
+        is_scrambled = np.count_nonzero(np.diff(even, axis=1), axis=1).min(axis=0) >= FEWEST_BARE_STEPS
         is_scrambled &= ~self._by_seed.any(axis=0)
         for call, table in enumerate(self._by_call, 1):
             if len(slots := np.flatnonzero((changes | is_scrambled) & ~varies(table).any(axis=0))):

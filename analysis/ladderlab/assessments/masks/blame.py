@@ -21,7 +21,7 @@ from ladderlab.core.arrays import Indices
 
 Kind = Literal["weak", "reused", "unseeded", "unmasked", "unused"]
 
-_FRAME_FILES = ("variants/ladder.c", "variants/helpers.c")
+_FRAME_FILES = ("variants/ladder.c", "variants/weierstrass/ladder.c", "variants/helpers.c")
 """These files call a variant's parts or serve them, and make no mask."""
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ladderlab.assessments.masks import blame
 from ladderlab.assessments.masks.blame import Flaw
 from ladderlab.assessments.masks.values import Values
-from ladderlab.assessments.masks.wide import varies, wide_values
+from ladderlab.assessments.masks.wide import WIDTH, varies, wide_values
 from ladderlab.core.arrays import Indices, Rows
 from ladderlab.operations.generator import stream
 
@@ -28,8 +28,10 @@ def unused(values: Values, struct_start: int | None) -> Iterator[Flaw]:
         if draw.after is None or (after := device.ram(draw.after)) is None:
             continue
         ram, before = bench.without_generator(after[0]), bench.ram_after(device.calls, draw.cycle)[0]
-        changed = wide_values(ram[np.newaxis], ram != before)
-        columns = np.unique([each for each in changed if ram[each[0] : each[-1] + 1].tobytes() in drawn])
+        changed = np.unique(wide_values(ram[np.newaxis], ram != before))
+        # Both ends of a mask may have been adjusted, and a short one then has few stretches that were not.
+        stretches = (changed[at : at + WIDTH] for at in range(len(changed) - WIDTH + 1))
+        columns = np.unique([each for each in stretches if ram[each[0] : each[-1] + 1].tobytes() in drawn])
         if not len(columns):
             continue
         reaches, kinds = bench.follow(device.calls, draw.after.address, columns)

@@ -60,6 +60,9 @@ class Examination:
         flaws += parts.unseeded_factors(values, factors)
         flaws += values.unseeded(first_step)
         flaws += draws.unused(values, min((int(each[0]) for each in factors.values()), default=None))
+        # What the ladder itself computes from a part's flawed mask has no flaw of its own.
+        placed = {flaw.kind for flaw in flaws if flaw.is_placed}
+        flaws = [flaw for flaw in flaws if flaw.is_placed or flaw.kind not in placed]
         return flaws + list(parts.unblinded_scalar(survey))
 
     def _in_the_steps(self) -> list[Flaw]:

@@ -11,6 +11,7 @@ from ladderlab.assessments.masks import blame
 from ladderlab.assessments.masks.batch import Batch
 from ladderlab.assessments.masks.bits import FEWEST_BARE_STEPS
 from ladderlab.assessments.masks.blame import Flaw
+from ladderlab.assessments.masks.stages import Stage
 from ladderlab.assessments.masks.survey import Survey
 from ladderlab.assessments.masks.values import Values, repeats_at, weak_text
 from ladderlab.assessments.masks.wide import varies
@@ -19,59 +20,57 @@ from ladderlab.core.arrays import Indices
 from ladderlab.core.errors import InputError
 from ladderlab.rigs.sim.swaps import executed_swaps
 
-# The field elements of the struct `ladder` in variants/ladder.h, counted from its `u`.
-_FACTORS = {"doubled.x": -6, "added.z": -3, "difference.z": 2}
-_ZERO = -5
 _SMALL_BYTES = 4
 """A constant factor of up to so many bytes, such as 1, is not meant as a mask."""
 
 
 def factors(values: Values) -> dict[str, Indices]:
-    """The columns of each projective factor at step 0. Outside code has none that we know of."""
-    survey, stage = values.survey, values.survey.seeds.step(0)
-    if survey.bench.firmware.own:
+    """The columns of each projective factor as the parts leave it. Outside code has none that we know of."""
+    survey, stage = values.survey, values.survey.started
+    firmware = survey.bench.firmware
+    if firmware.own or firmware.ladder is None:
         return {}
-    ram, point = survey.effects(stage).ram, survey.seeds.calls.inputs.points[0]
-    size, last = len(point), survey.effects(values.later[-1])
-    copies = np.lib.stride_tricks.sliding_window_view(ram[0], size - 1)
-    for start in np.flatnonzero((copies == point[:-1]).all(axis=1)).tolist():
-        zero = start + _ZERO * size + np.arange(size)
-        if zero[0] >= size and not ram[:, zero].any() and last.key[zero].all():
-            found = {name: start + element * size + np.arange(size) for name, element in _FACTORS.items()}
-            if np.array_equal(ram[:, found["difference.z"]], ram[:, found["added.z"]]):
-                del found["difference.z"]
+    point, last = survey.seeds.calls.inputs.points[0].tobytes(), survey.effects(values.later[-1])
+    for starts in firmware.ladder.factors_in(survey.effects(stage).ram, point):
+        found = {name: start + np.arange(firmware.ladder.value_bytes) for name, start in starts.items()}
+        # The first is a coordinate. Beside a mere copy of the point, the key would not change it.
+        if last.key[next(iter(found.values()))].all():
             return {name: at for name, at in found.items() if values.flows(survey.seeds, stage, at)}
     return {}
 
 
 def weak_factors(values: Values, named: dict[str, Indices], crowd: Batch) -> Iterator[Flaw]:
     """The birthday test of each factor that the seed changes."""
-    stage = crowd.step(0)
+    stage = values.survey.started
     ram = values.survey.chain[crowd.number - 1].ram(stage)
     for name, columns in named.items():
         if ram is not None and varies(ram)[columns].any():
             for found in repeats_at(crowd, stage, columns[np.newaxis]).values():
                 estimate = values.sharpened(found, crowd, stage, columns)
                 text = weak_text(estimate, f"the factor {name} of call {crowd.number}")
-                yield Flaw("weak", text, _making_of(crowd[found.witnesses], columns), estimate.bits)
+                yield Flaw("weak", text, _making_of(crowd[found.witnesses], stage, columns), estimate.bits)
 
 
 def unseeded_factors(values: Values, named: dict[str, Indices]) -> Iterator[Flaw]:
     """Factors that the seed does not change in some call, unless they are always the same small number."""
-    calls = values.ram_by_call(values.survey.seeds.step(0))
+    stage, ladder = values.survey.started, values.survey.bench.firmware.ladder
+    calls = values.ram_by_call(stage)
     for name, columns in named.items():
         factor = np.stack([ram[:, columns] for _, ram in calls])
-        if (factor == factor[0, 0]).all() and not factor[..., _SMALL_BYTES:].any():
+        assert ladder is not None
+        stored = factor[0, 0].tobytes()
+        is_small = min(int.from_bytes(stored, "little"), ladder.unscaled(stored)) < 256**_SMALL_BYTES
+        if is_small and (factor == factor[0, 0]).all():
             continue
         for batch in [
             batch for (batch, _), each in zip(calls, factor, strict=True) if not varies(each).any()
         ][:1]:
             text = f"the factor {name} does not depend on the seed in call {batch.number}"
-            yield Flaw("unseeded", text, _making_of(batch, columns))
+            yield Flaw("unseeded", text, _making_of(batch, stage, columns))
 
 
-def _making_of(device: Batch, columns: Indices) -> Cause:
-    return blame.making_of(device, device.step(0), columns, in_place=True)[1]
+def _making_of(device: Batch, stage: Stage, columns: Indices) -> Cause:
+    return blame.making_of(device, stage, columns, in_place=True)[1]
 
 
 def unblinded_scalar(survey: Survey) -> Iterator[Flaw]:

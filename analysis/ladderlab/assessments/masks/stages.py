@@ -40,7 +40,7 @@ class Stage(NamedTuple):
 
 
 class Draw(NamedTuple):
-    """A call of the generator before the ladder."""
+    """A call of the generator, or of a part, before the ladder."""
 
     cycle: int
     after: Stage | None
@@ -87,9 +87,9 @@ def generator_entry(bench: Bench) -> int | None:
     return bench.firmware.program.symbol(name) if name else None
 
 
-def draws_before(bench: Bench, calls: Calls, cycle: int) -> list[Draw]:
-    """The first device's draws before this cycle."""
-    counters, entry = bench.counters(calls, range(min(cycle, _MOST_SET_UP))), generator_entry(bench)
+def draws_before(bench: Bench, calls: Calls, cycle: int, entry: int | None) -> list[Draw]:
+    """The first device's calls, before this cycle, of the function at `entry`."""
+    counters = bench.counters(calls, range(min(cycle, _MOST_SET_UP)))
     entries = np.flatnonzero((counters[1:] == entry) & (counters[:-1] != entry)) + 1
     if not len(entries):
         return []

@@ -13,7 +13,7 @@ from ladderlab.assessments.masks.bench import Bench, Calls
 from ladderlab.assessments.masks.stages import Stage, draws_before, generator_entry
 from ladderlab.assessments.masks.wide import varies
 from ladderlab.campaign.plan import Plan
-from ladderlab.core.arrays import Mask, Rows, as_rows
+from ladderlab.core.arrays import Mask, Rows
 from ladderlab.core.errors import RigError
 from ladderlab.core.operation import Role
 from ladderlab.rigs.base import Inputs
@@ -49,7 +49,7 @@ class Effects(NamedTuple):
 class Survey:
     """All calls have the plan's point and key, but for those that vary one of them.
 
-    The key's leading bits are set, so that the first steps double the input point and leave the other alone.
+    The key's last byte is set, so that X25519's first steps double the input point and leave the other alone.
     """
 
     def __init__(self, bench: Bench, plan: Plan, marker: int, runs: int, calls: int) -> None:
@@ -64,11 +64,17 @@ class Survey:
         self.steps = len(starts) - 1
         """How many steps end in another start."""
         self.first_draw = None if entry is None else timetable.cycle(Stage(entry))
-        self.draws = draws_before(bench, first, starts[0])
+        self.draws = draws_before(bench, first, starts[0], entry)
         self.set_up = [draw.after for draw in self.draws if draw.after][:_MOST_SET_UP_STAGES]
         """The stages before the ladder, at which a value may lie in RAM that is gone at step 0."""
+        self.started = Stage(marker, is_step=True)
+        """The stage at which a variant's projective factors are as its parts have left them."""
         if not bench.firmware.own:
-            self.set_up.append(Stage(program.symbol("ladder_start")))
+            self.set_up.append(Stage(start := program.symbol("ladder_start")))
+            if bench.firmware.ladder and bench.firmware.ladder.doubles_first:
+                for call in draws_before(bench, first, starts[0], start)[:1]:
+                    self.started = call.after or self.started
+                    self.set_up += filter(None, [call.after])
         self._landmarks = (marker, *(stage.address for stage in self.set_up))
         self.seeds = Batch(bench, first, self._landmarks).timed()
         """The first call, on devices that differ in their seeds."""
@@ -98,11 +104,10 @@ class Survey:
         return self.first_call(points=self._drawn("public"))
 
     @cached_property
-    def even_key(self) -> Batch:
-        """The first call under a key whose bits are all set."""
-        operation = self.plan.operation
-        ones = as_rows([b"\xff" * operation.size("secret")] * DEVICES)
-        return self.first_call(keys=operation.draw("secret", ones))[:1]
+    def even_keys(self) -> Batch:
+        """The first call under the operation's `even_keys`. Under one of them a plain ladder hardly swaps."""
+        keys = self.plan.operation.even_keys()
+        return self.first_call(keys=keys[np.arange(DEVICES) % len(keys)])[: len(keys)]
 
     @cached_property
     def chain(self) -> list[Batch]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ladderlab.core.arrays import Mask, Rows
+from ladderlab.core.arrays import Mask, Rows, places_of
 from ladderlab.core.ladder import KeyFinder, KeyForm, Ladder, LadderState, Predictor, RunFinder
 from ladderlab.operations.weierstrass.curves import Curve
 from ladderlab.operations.weierstrass.encoding import decode_point
@@ -26,6 +26,8 @@ from ladderlab.operations.weierstrass.zero_points import GoubinPoints
 
 _STATE_ELEMENTS = 16
 """The struct `ladder` has room for no more field elements than this."""
+_Z_BEFORE_X = 5
+"""In that struct, z lies so many elements before the input point."""
 _LEADING_STEPS = 2
 """Keys span half of n, so they take every value in all steps after these."""
 
@@ -41,6 +43,7 @@ class CoZLadder(Ladder):
     values = Step._fields
     # The first undoes the swaps so far. The second picks the sign of y.
     closing_swaps = 2
+    doubles_first = True
     # Both guesses compute Z^2, bZ and U, and S - D up to its sign.
     doubling = ("dd_zz", "v", "e", "uv", "z", "d")
     squared = ("gap", "e", "ve")
@@ -79,6 +82,18 @@ class CoZLadder(Ladder):
     def scalar_part_input(self, keys: Rows, points: Rows) -> tuple[Rows, int]:
         key_at = _STATE_ELEMENTS * self.value_bytes
         return np.hstack([np.zeros((len(keys), key_at), np.uint8), keys]), key_at
+
+    def factors_in(self, ram: Rows, point: bytes) -> Iterator[dict[str, int]]:
+        curve, size = self.curve, self.value_bytes
+        stored = b"".join(
+            (each * curve.radix % curve.p).to_bytes(size, "little") for each in decode_point(point)
+        )
+        for x_at in places_of(stored, ram[0]):
+            if (z_at := x_at - _Z_BEFORE_X * size) >= 0:
+                yield {"z": z_at}
+
+    def unscaled(self, stored: bytes) -> int:
+        return super().unscaled(stored) * pow(self.curve.radix, -1, self.curve.p) % self.curve.p
 
     def acts_as(self, scalar: int, key: bytes) -> bool:
         number, order = int.from_bytes(key), self.curve.order

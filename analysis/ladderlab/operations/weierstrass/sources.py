@@ -10,7 +10,15 @@ def sources_of(curve: Curve) -> Sources:
 
     return Sources(
         family="weierstrass",
-        ladder=("ladder.c", "helpers.c", "elements.c", "keys.c", "shares.c", "result_shared.c", "signed_swap.c"),
+        ladder=(
+            "ladder.c",
+            "helpers.c",
+            "elements.c",
+            "keys.c",
+            "shares.c",
+            "result_shared.c",
+            "signed_swap.c",
+        ),
         portable=("weierstrass/field_portable.c", "weierstrass/invert.c.py"),
         routines={"fe_add": 3, "fe_sub": 3, "fe_mul": 3, "fe_sqr": 2, "fe_invert": 2, "point_cswap": 3},
         macros={

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ladderlab.core.arguments import parse_hex
-from ladderlab.core.arrays import Mask, Rows
+from ladderlab.core.arrays import Mask, Rows, places_of
 from ladderlab.core.ladder import KeyFinder, KeyForm, Ladder, LadderState, Predictor, RunFinder
 from ladderlab.core.operation import Buffer, KnownAnswer, Operation, Role, Sources, Value
 from ladderlab.operations.meet_in_the_middle import corrections
@@ -24,6 +24,7 @@ from ladderlab.operations.x25519.steering import Keys, Seeds
 _BYTE_ORDER = "least significant byte first: the base point is 09 and then 62 zeros"
 # These follow the struct `ladder` in variants/ladder_curve.h.
 _KEY_ELEMENT, _POINT_ELEMENT, _STATE_ELEMENTS = 4, 6, 9
+_START_ELEMENTS = {"doubled.x": 0, "doubled.z": 1, "added.z": 3, "difference.z": 8}
 _ALTERNATING, _ALL_ONES = b"\x55" * 32, b"\xff" * 32
 _EDGE_KEYS = {
     "zero": bytes(32),
@@ -90,6 +91,17 @@ class MontgomeryLadder(Ladder):
         elements[:, _KEY_ELEMENT], elements[:, _POINT_ELEMENT] = X25519.draw("secret", keys), points
         elements[:, _POINT_ELEMENT, 31] &= 0x7F
         return elements.reshape(len(keys), -1), 32 * _KEY_ELEMENT
+
+    def factors_in(self, ram: Rows, point: bytes) -> Iterator[dict[str, int]]:
+        # The top bit of u has been cleared.
+        for u_at in places_of(point[:-1], ram[0]):
+            at = {name: u_at + 32 * (element - _POINT_ELEMENT) for name, element in _START_ELEMENTS.items()}
+            held = {name: ram[:, start : start + 32] for name, start in at.items()}
+            if at["doubled.x"] >= 0 and not held["doubled.z"].any():
+                del at["doubled.z"]
+                if np.array_equal(held["difference.z"], held["added.z"]):
+                    del at["difference.z"]
+                yield at
 
     def acts_as(self, scalar: int, key: bytes) -> bool:
         number = int.from_bytes(clamp(key), "little")
