@@ -35,6 +35,8 @@ def unused(values: Values, struct_start: int | None) -> Iterator[Flaw]:
         if not len(columns):
             continue
         reaches, kinds = bench.follow(device.calls, draw.after.address, columns)
+        # A line that declares a value public is listed whatever the value came from.
+        kinds.discard("declassified")
         if not (reaches or kinds or _covers_secret(values, draw.cycle, ram, columns, struct_start)):
             text = "random bytes are drawn, and nothing is computed from them"
             yield Flaw("unused", text, blame.cause_in(device, draw.cycle - 1))
