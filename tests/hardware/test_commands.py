@@ -12,7 +12,7 @@ STITCHING = "Each trace is stitched from 2 runs with a replayed seed"
 
 def test_capture_sets_up_flashes_and_says_what_it_will_do(attach):
     attach(target="cwlitearm").blank()
-    done = cw("capture", "--variant", "rand", "--traces", 8, "--json")
+    done = cw("capture", "--target", "cwlitearm", "--variant", "rand", "--traces", 8, "--json")
     starts = [
         "Using ChipWhisperer Lite",
         "Flashing cwlitearm rand",

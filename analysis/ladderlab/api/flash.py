@@ -18,7 +18,7 @@ def flash(
     scope: str = "auto",
     serial: str | None = None,
 ) -> FlashResult:
-    """Write firmware to the attached board, whatever it runs now. Its chip's ID is checked first."""
+    """Write firmware to the attached board, whatever it runs now. A board without ours needs `target`."""
     if isinstance(firmware, Recipe) and firmware.elf:
         firmware.build().require_flashable()
     require_hardware(scope, "there is nothing to flash on the simulator")

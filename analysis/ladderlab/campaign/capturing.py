@@ -167,7 +167,7 @@ def _only_unfinished() -> Path:
 def _check_same_firmware(writer: Writer, setup: Setup, options: Mapping[str, Any]) -> None:
     asked = named_firmware(options)
     if isinstance(asked, Recipe):
-        # A board's target may have been picked by its chip's ID, and so be missing from the options.
+        # A board's target may have been named by its firmware, and so be missing from the options.
         if asked.target is None and not setup.repeatable:
             asked = replace(asked, target=setup.image.target)
         asked = built(asked)
