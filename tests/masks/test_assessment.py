@@ -73,6 +73,13 @@ def test_unusual_but_honest_masks_pass(name, tmp_path):
 
 
 @pytest.mark.slow
+def test_the_verdict_of_validation_is_no_use_of_a_mask(tmp_path):
+    kind, extends, part = FLAWED["mu not used"]
+    result = assess(variant=masks.variant(tmp_path, extends, part), validate=True, runs=96)
+    assert blamed(result) == [("planted.c", kind)]
+
+
+@pytest.mark.slow
 def test_a_variant_that_only_claims_randomness_leaks(tmp_path):
     result = assess(variant=masks.variant(tmp_path, "base", masks.swap("", "")), runs=96)
     assert blamed(result) == [("start_plain.c", "unseeded")]

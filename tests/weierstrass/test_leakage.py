@@ -60,3 +60,13 @@ def test_the_set_up_shows_the_key_only_where_lean_loads_it():
     assert {peak.file for peak in lean.peaks} == {"variants/weierstrass/scalar_masked.c"}
     assert "fold" not in {peak.function for peak in lean.peaks}
     assert ladderlab.tvla(variant="hardened", traces=50_000, **options).outcome == "nothing found"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("target", "curve"), [("stm32f4", "p256"), ("stm32f0", "p192"), ("xmega", "p160"), ("msp430", "p224")]
+)
+@pytest.mark.parametrize("variant", ["lean", "hardened"])
+def test_the_shares_take_constant_time(variant, target, curve):
+    result = ladderlab.timing(target=target, curve=curve, variant=variant, validate=True, runs=16, jobs=1)
+    assert result.outcome == "nothing found"

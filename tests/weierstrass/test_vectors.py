@@ -148,3 +148,13 @@ def test_the_firmware_refuses_bad_keys_and_encodings_by_itself():
     ]
     keys, points, statuses = zip(*cases, strict=True)
     assert run(rig("stm32f4", "base", True, None, "secp160r1"), keys, points).status.tolist() == [*statuses]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("target", "curve"), [("stm32f4", "p160"), ("stm32f4", "p256"), ("xmega", "p160"), ("msp430", "p192")]
+)
+def test_the_bytewise_blinding(target, curve, tmp_path):
+    variant = tmp_path / "bytewise.toml"
+    variant.write_text('extends = "rand"\nscalar = "blinded"\nparts.scalar = "scalar_blinded.c"\n')
+    check_products(target, variant, True, None, curve)
