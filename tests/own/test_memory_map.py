@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import ladderlab
+from ladderlab.assessments.masks.bench import Bench, Calls
 from ladderlab.campaign.plan import Plan
 from ladderlab.core.errors import LadderlabWarning, SimulationError
 from ladderlab.firmware import toolchain
@@ -117,6 +118,25 @@ def test_a_device_that_keeps_its_ram_keeps_every_one(tmp_path):
         assert rig.run(INPUTS[:3]).outputs[:, 0].tolist() == [5, 8, 11]
 
 
+@slow
+def test_the_search_for_reused_masks_carries_every_ram_from_call_to_call(tmp_path):
+    text = 'IN(".ccm") u8 calls = 5; ENTRY { calls++; *out = *key; }'
+    simulator = simulated(image(tmp_path, text), args="out:1,secret:1")
+    run = Plan("fixed", seed=1, operation=simulator.firmware.operation).inputs(0, 1)[0]
+    bench = Bench(simulator, run, lambda: None)
+    ram, _ = bench.finish(Calls(run, bench.finish(Calls(run))[0]))
+    assert ram[0, bench.addresses.index(np.array([0x1000_0000]))].tolist() == [7]
+
+
+@slow
+def test_what_a_set_up_leaves_in_another_ram_is_secret(tmp_path):
+    text = """u8 stored[4]; IN(".ccm") u8 schedule[4]; void prepare(void) { schedule[2] = ~stored[1]; }
+    ENTRY { for (int i = 0; i < schedule[2]; i++) ++*(volatile u8 *)out; }"""
+    options = ["--args", "out:1", "--secret", "stored", "--setup", "prepare", "--json"]
+    findings = cw("timing", "--elf", image(tmp_path, text), *options).json["findings"]
+    assert ("branch", 2) in {(each["kind"], each["line"]) for each in findings}
+
+
 @pytest.mark.parametrize(
     ("address", "symbols"),
     [
@@ -160,6 +180,7 @@ def test_code_in_ram_has_the_cycles_lines_and_findings_of_code_in_flash(section,
     assert len(texts) == 1
 
 
+@slow
 def test_a_generator_in_ram_is_replaced(tmp_path):
     text = """volatile u8 port = 3; IN(".ramfunc") void draw(u8 *out, u32 n) { while (n--) *out++ = port; }
     ENTRY { draw(out, 32); }"""
@@ -167,6 +188,7 @@ def test_a_generator_in_ram_is_replaced(tmp_path):
     assert [row.tobytes() for row in outputs] == [stream(seed.tobytes(), 32) for seed in INPUTS.seeds]
 
 
+@slow
 def test_code_in_ram_that_changes_is_an_error(tmp_path):
     text = """IN(".ramfunc") u8 one(void) { return 1; } u8 (*volatile call)(void) = one;
     ENTRY { *(volatile u8 *)((u32)call - 1) = 2; *out = call(); }"""

@@ -107,6 +107,7 @@ class Output:
         self._label = ""
         self._logged = time.monotonic()
         self._context = ExitStack()
+        self._warned: set[str] = set()
 
     def result(self, fields: Mapping[str, Any]) -> None:
         """The command's one JSON object."""
@@ -154,7 +155,10 @@ class Output:
         print(printable(text), file=sys.stderr, flush=True)
 
     def warn(self, text: str) -> None:
-        self.note(f"warning: {text}")
+        """A command that loads an image several times still gives each warning once."""
+        if text not in self._warned:
+            self._warned.add(text)
+            self.note(f"warning: {text}")
 
     def fail(self, message: str, status: int) -> None:
         self.note(f"cw: {message}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +61,7 @@ class Spans:
     def __len__(self) -> int:
         return self._size
 
-    def index(self, addresses: NDArray[np.integer]) -> NDArray[np.uint32]:
+    def index(self, addresses: NDArray[np.integer[Any]]) -> NDArray[np.uint32]:
         """The number of each address. One outside the spans gets a number that is not below their length."""
         addresses = addresses.astype(np.uint32, copy=False)
         if len(self.ranges) == 1:
@@ -71,7 +72,7 @@ class Spans:
             np.add(offsets, np.uint32(first), out=numbers, where=offsets < len(span))
         return numbers
 
-    def address(self, numbers: NDArray[np.integer]) -> NDArray[np.int64]:
+    def address(self, numbers: NDArray[np.integer[Any]]) -> NDArray[np.int64]:
         """The address of each number."""
         shifts = np.array([span.start for span in self.ranges], np.int64) - self._firsts
         return numbers.astype(np.int64) + shifts[np.searchsorted(self._firsts, numbers, "right") - 1]

@@ -147,7 +147,12 @@ class SimulatedRig(Rig):
     def _span(self, window: Window) -> tuple[Probe, int, int]:
         """The probe for a window, the cycles between the trigger and its start, and its length."""
         if window not in self._spans:
-            high = self._high(window)
+            if not (high := self._high(window)) and window.start == 0:
+                target = self.firmware.target
+                raise RigError(
+                    f"the trigger never rises on {target.name}: its HAL must make pin "
+                    f"{target.chip['trigger_pin']}, which its target.toml names, an output and drive it"
+                )
             if window.unit == "steps":
                 skip, cycles, period = 0, high, -(-high // (window.stop - window.start))
             else:
