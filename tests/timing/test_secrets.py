@@ -1,5 +1,6 @@
 """A finding says which secret decides it, and only the key and a right result let a check pass."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,7 @@ def test_a_random_delay_is_a_finding_of_the_seed(firmware):
 def test_the_seed_does_not_satisfy_the_control():
     done = timing(*GENERATOR, "--source", ZOO / "own/stored.c", "--runs", 16)
     assert done.status == 4
-    assert "mark reached no output" in " ".join(done.out.split())
+    assert re.search("never reads the key.*--secret", " ".join(done.out.split()))
 
 
 def test_firmware_that_is_never_right_is_inconclusive():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any, Literal, cast, get_args
@@ -26,6 +26,7 @@ from ladderlab.firmware.signature import (
     split_words,
 )
 from ladderlab.firmware.variant import Variant
+from ladderlab.operations.catalog import DEFAULT_OPERATION
 
 PREFIX = "ladderlab_"
 """This stands before the harness's symbols, which would otherwise clash with those of outside code."""
@@ -95,10 +96,14 @@ class External(Document):
             curve = None
         return signature_of(self.args, curve, self.secret.size if self.secret else None)
 
-    def variant(self, function: str, operation: Operation) -> Variant:
+    def variant(self, function: str, operation: Operation = DEFAULT_OPERATION) -> Variant:
         """A variant that stands for the outside code. It has no steps that we know of."""
         title = f"{function}, from {flag(self.kind)}"
         return Variant(function[:MAX_LENGTH], title, 0, bool(self.rng_function), "key", operation=operation)
+
+    def arguments(self, addresses: Mapping[str, int]) -> list[int]:
+        """The arguments of a call that `is_plain`, if its `BUFFERS` lie at these addresses."""
+        return [addresses[word] if word in BUFFERS else int(word) for word in self.args]
 
     @property
     def is_plain(self) -> bool:
