@@ -30,6 +30,7 @@ def test_a_nano_s_phase_is_chosen_recorded_and_found_again(nano):
     assert float(phase.split("/")[0]) == pytest.approx(128 * 1.1, abs=6)
 
 
+@pytest.mark.slow
 def test_a_resumed_capture_has_its_own_phase_or_stops(nano, tmp_path):
     options = SMALL | {"traces": 70, "out": "cut"}
     nano.device.phases = PHASES[2:]

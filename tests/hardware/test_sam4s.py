@@ -51,7 +51,7 @@ def test_its_firmware_protects_it_from_a_wrong_name(attach, named):
     assert scope.erasures == 0
 
 
-@pytest.mark.parametrize("model", ["Husky", "Lite"])
+@pytest.mark.parametrize("model", ["Husky", pytest.param("Lite", marks=pytest.mark.slow)])
 def test_it_is_flashed_when_named_and_then_known(attach, model):
     scope = attach(model, "sam4s").blank()
     assert cw(*RUN, "--target", "sam4s", "--variant", "rand").json["output"] == PUBLIC_KEY.hex()
@@ -61,6 +61,7 @@ def test_it_is_flashed_when_named_and_then_known(attach, model):
     assert (found["target"], found["variant"], found["output"]) == ("sam4s", "base", PUBLIC_KEY.hex())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("chip_id", "message"),
     [(0x289B07E1, None), (0x289C0CE0, "ID 0x289c0ce0.*erased the chip"), (0x1234560, "ID 0x1234560")],
@@ -75,6 +76,7 @@ def test_its_id_is_checked_without_the_version(attach, chip_id, message):
             ladderlab.flash()
 
 
+@pytest.mark.slow
 def test_a_page_that_does_not_verify(attach):
     board = attach("Husky", "sam4s").board
     write = board.write_flash

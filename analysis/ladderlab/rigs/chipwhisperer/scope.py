@@ -244,7 +244,9 @@ class Scope:
         """Fetch the samples, as signed codes of the model's full width. A failed capture gives None."""
         assert self.sampling is not None
         assert self._span is not None
-        failed = self.handle.capture()
+        # The package formats the samples for a debugging message, which takes longer than to unpack them.
+        with np.printoptions(threshold=0, edgeitems=1):
+            failed = self.handle.capture()
         if self.sampling.streams:
             failed = self._is_stream_damaged() or failed
         codes = None if failed else self.handle.get_last_trace(as_int=True)
