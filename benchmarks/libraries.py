@@ -80,7 +80,7 @@ def main() -> None:
     with chdir(FOLDER):
         for library, builds in BUILDS.items():
             for firmware in (ladderlab.build(**options) for options in builds):
-                core = firmware.target.core.title
+                core = "Cortex-M0+" if firmware.timing_name(None) == "m0+" else firmware.target.core.title
                 cells = [library, core, firmware.compiler, cycles(firmware), timing(firmware)]
                 timed.append(f"| {' | '.join(cells)} |")
                 print(timed[-1], flush=True)
