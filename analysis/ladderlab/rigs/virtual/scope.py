@@ -10,7 +10,7 @@ import numpy as np
 from ladderlab.core.arguments import number, one_of, whole_number
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.chipwhisperer.models import MODELS
-from ladderlab.rigs.chipwhisperer.package import require_husky_support
+from ladderlab.rigs.chipwhisperer.package import import_package, require_husky_support
 from ladderlab.rigs.sim.models import ModelChoice, load_model
 from ladderlab.rigs.virtual.board import Board
 from ladderlab.rigs.virtual.device import Device
@@ -43,8 +43,7 @@ def make_device(
 
 def open_scope(device: Device, firmware: Firmware) -> Any:
     """Connect the package's class for this model to `device`, and set it up."""
-    from chipwhisperer import scopes
-
+    scopes = import_package().scopes
     if device.model.is_husky:
         require_husky_support()
     real: Any = scopes.CWNano if device.model.is_nano else scopes.OpenADC
