@@ -103,11 +103,30 @@ def test_a_branch_or_an_address_in_place_of_the_swap(name, variant):
 
 
 @slow
-def test_validation_refuses_dfa():
-    result = attack("dfa", "rand", validate=True, quick=True)
+@pytest.mark.parametrize("variant", ["naive", "rand"])
+def test_validation_refuses_dfa(variant):
+    result = attack("dfa", variant, validate=True, quick=True)
     assert (result.outcome, result.wrong_outputs) == ("refused", 0)
 
 
 @slow
 def test_shares_and_validation_stop_safe_error():
     assert_stopped(attack("safe-error", "lean", validate=True, quick=True))
+
+
+@slow
+def test_profiled_takes_a_key_of_another_curve_and_target():
+    assert attack("profiled", "rand", "p192", target="msp430", quick=True).outcome == "key recovered"
+
+
+@slow
+def test_hardened_keeps_its_key_from_profiled():
+    result = attack("profiled", "hardened", quick=True)
+    assert result.key is None
+    assert result.log2_rank > 150
+
+
+@slow
+@pytest.mark.parametrize(("name", "options"), [("zero-value", {"validate": True}), ("twist", {})])
+def test_hardened_stops_the_attacks_on_chosen_points(name, options):
+    assert_stopped(attack(name, "hardened", "p256", **options))

@@ -26,6 +26,7 @@ from ladderlab.attacks.glitch.bench import QUICK_BITS, Bench, Bit, Haul, Victim
 from ladderlab.attacks.glitch.rehearsal import Aim, Effect, effect_of
 from ladderlab.campaign.plan import Plan
 from ladderlab.campaign.setup import Setup
+from ladderlab.core.arrays import Indices
 from ladderlab.core.wording import counted, listed, sentences
 from ladderlab.rigs.base import Inputs
 
@@ -178,22 +179,33 @@ def _finding(
     return None, sentences(f"{right}, which does not rule out guessing (p = {scored.p_value:.2g}).", skips)
 
 
+def _step_starts(scene: Scene, strikes: list[Strike]) -> Indices:
+    """When each step started in the run of each skip, and when the last one ended."""
+    table = scene.aim.timetable
+    starts = np.tile(table.starts, (len(strikes), 1))
+    if table.per_swap:
+        swaps = scene.glitcher.executed(_joined([strike.run for strike in strikes]))
+        starts[:, 1:] += table.per_swap * np.cumsum(swaps, axis=1)
+    return starts
+
+
 def _steps_at(scene: Scene, attempts: list[_Attempt], cycles: list[int]) -> list[int]:
     """The step in which each skip struck."""
-    table = scene.aim.timetable
-    starts = np.tile(table.starts, (len(cycles), 1))
-    if table.per_swap:
-        swaps = scene.glitcher.executed(_joined([strike.run for each in attempts for strike in each.strikes]))
-        starts[:, 1:] += table.per_swap * np.cumsum(swaps, axis=1)
+    starts = _step_starts(scene, [strike for each in attempts for strike in each.strikes])
     steps = (starts <= np.array(cycles)[:, np.newaxis]).sum(axis=1) - 1
     return [int(step) for step in np.clip(steps, 0, scene.bench.ladder.steps - 1)]
 
 
+def _on_time(scene: Scene, attempt: _Attempt) -> list[Strike]:
+    """The skips that fell where they were aimed. Where swaps take time, an attack must guess their number."""
+    pairs = zip(attempt.strikes, _step_starts(scene, attempt.strikes), strict=True)
+    return [strike for strike, starts in pairs if strike.cycle - attempt.haul.offset in starts]
+
+
 def _sighting(scene: Scene, attempt: _Attempt) -> Sighting:
     """The instruction that was skipped most often, in the runs that gave bits if there are any."""
-    strikes = [
-        attempt.strikes[run] for run in sorted({bit.run for bit in attempt.haul.bits})
-    ] or attempt.strikes
+    strikes = [attempt.strikes[run] for run in sorted({bit.run for bit in attempt.haul.bits})]
+    strikes = strikes or _on_time(scene, attempt) or attempt.strikes
     address, _ = Counter(strike.address for strike in strikes).most_common(1)[0]
     hits = [strike for strike in attempt.strikes if strike.address == address]
     cause = scene.glitcher.cause_of(min(hits, key=lambda strike: strike.cycle))

@@ -77,8 +77,9 @@ class _Striker:
     def gets_wrong_output(self, goal: int) -> bool:
         """Strike the steps that a key takes, up to the first wrong output, which is kept for `chain`."""
         stride = _REACHES[0]
-        for left in range(_LAST_SWAPS + stride, goal + stride, stride)[:_MOST_REFUSED]:
-            cycle = next(self._cycles(left, ""))
+        first, *later = range(_LAST_SWAPS + stride, goal + stride, stride)[:_MOST_REFUSED]
+        # Where swaps take time, the first step gets every guess at their number, so that one skip is on time.
+        for cycle in (*self._cycles(first, ""), *(next(self._cycles(left, "")) for left in later)):
             _, reply = self._unread[cycle] = self._strike(cycle)
             if effect_of(reply, self._public_key) == "wrong output":
                 return True
