@@ -61,8 +61,8 @@ def varying_steps(firmware: Firmware | None, ladder: Ladder) -> Mask:
     varies = ~np.isin(np.arange(ladder.steps), list(ladder.fixed_bits(key_bits=ladder.variant is None)))
     if ladder.for_rare_keys() is not None:
         # The first swap bits of a random key are those of all keys but the rare ones.
-        finder, swaps = ladder.key_finder(b""), ""
-        while len(bits := [bit for bit in "01" if finder.starting_with(swaps + bit)]) == 1:
-            swaps += bits[0]
-        varies[: len(swaps)] = False
+        finder, start = ladder.key_finder(b""), ""
+        while len(bits := [bit for bit in "01" if finder.starting_with(start + bit)]) == 1:
+            start += bits[0]
+        varies[: len(start)] = False
     return varies
