@@ -208,6 +208,7 @@ with lab.plot("How often a guess gives its zero", "step", "share of 16 runs") as
         mean_score = scorer(variant)
         shares = [mean_score(chosen_point(*guess), step, 16) for step, guess in enumerate(guesses[:10])]
         axes.plot(shares, "o-", label=variant)
+    axes.set_ylim(-0.1, 1.1)
 
 # %% [markdown]
 # A blinded scalar starts with 110 too. After that a guess fits half as many runs with each step, and what it
