@@ -113,7 +113,7 @@ def test_channels_must_be_chosen(read):
     assert same(read(content, column="ch2"), VOLTS[1:2])
     assert same(read(content, column="4"), VOLTS[2:])
     assert same(read(content, column="all"), VOLTS)
-    assert same(read(columns), VOLTS)
+    assert same(read(columns, column="all"), VOLTS)
     assert same(read(table(VOLTS.T), layout="columns"), VOLTS)
 
 
@@ -122,7 +122,7 @@ def test_a_file_of_many_chunks(read, monkeypatch):
     volts = np.tile(VOLTS[0], 60)
     content = "Time,Ampl\n" + table(zip(np.arange(2400) * 1e-9, volts, strict=True))
     assert same(read(content), volts[None])
-    with pytest.raises(InputError, match="line 2402 has 1 values"):
+    with pytest.raises(InputError, match="line 2402 has 1 value,"):
         read(content + "2.4e-6")
 
 
@@ -133,11 +133,11 @@ ROW = "5,3,8,1,9\n"
     ("content", "cause"),
     [
         (ROW * 3 + "5,3,8,1\n", "ragged rows: line 4 has 4 values"),
-        ("5,3,8,1\n" + ROW * 3, "ragged rows: line 2 has 5 values"),
+        ("5,3,8,1\n" + ROW * 3, "ragged rows: line 1 has 4 values"),
         (ROW + "5,3,NaN,1,9\n", "line 2, column 3: 'NaN' is NaN"),
         ("5,,8,1,9\n" + ROW * 3, "line 1, column 2: an empty cell"),
         ("#N/A,3,8,1,9\n" + ROW * 3, "line 1, column 1: '#N/A' is not a number"),
-        (ROW * 3 + "end\n", "line 4, column 1: 'end'"),
+        (ROW * 3 + "end\n", "line 4 has 1 value"),
         (ROW + "5,1_0,8,1,9\n", "line 2, column 2"),
         ("Time,CH1\nn/a,0.5\n" + ONE_CHANNEL, "line 2, column 1: 'n/a'"),
         ("Time,CH1\n" + table(TIMES[:, None], end=",\n"), "no column of samples"),

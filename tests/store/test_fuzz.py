@@ -1,6 +1,7 @@
 """Damaged files give a message or a capture: never another error, a hang or a flood of memory.
 
-The cases run in a process of their own, under caps. For a longer hunt: python test_fuzz.py KIND SEED COUNT
+The cases run in a process of their own, under caps. For a longer hunt, run this in tests/:
+python -m store.test_fuzz KIND SEED COUNT
 """
 
 import faulthandler
@@ -13,16 +14,20 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 import ladderlab
 from ladderlab.campaign.plan import plan_of
 from ladderlab.cli.output import Output
 from ladderlab.cli.summary import describe_capture, suggest_next
+from support.lecroy import trc_bytes
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 KINDS = ["json", "npy", "npz", "ets", "trs", "cwp", "csv"]
+MORE_KINDS = ["h5", "mat", "trc", "zip", "tsv"]
 MEMORY_CAP = 2 << 30
 SECONDS_CAP = 120
 
@@ -97,6 +102,22 @@ def make_sample(kind, folder):
         np.savetxt(
             path, np.column_stack([np.arange(20) / 1e6, floats[0]]), "%g", ",", header="Time,CH1", comments=""
         )
+    elif kind == "tsv":
+        rows = [f"{row // 20}\t{row % 20}e-9\t{value}\n" for row, value in enumerate(floats.ravel())]
+        path.write_text("Segments\t6\nsegment\ttime\tCH1\n" + "".join(rows))
+    elif kind == "mat":
+        savemat(path, {"traces": floats, "run": {"groups": [0, 1] * 3, "name": "first"}})
+    elif kind == "h5":
+        with h5py.File(path, "w") as file:
+            file["run/traces"], file["run/metadata"] = (
+                floats,
+                np.ones(6, [("point", "u1", 32), ("group", "u1")]),
+            )
+    elif kind == "trc":
+        path.write_bytes(trc_bytes(floats * 64))
+    elif kind == "zip":
+        ladderlab.export_traces(ladderlab.import_traces(floats, out=folder / "seed"), out=folder / "p/x.cwp")
+        shutil.make_archive(str(path.with_suffix("")), "zip", folder / "p")
     elif kind == "npy":
         np.save(path, floats)
     else:
@@ -142,13 +163,20 @@ def fuzz(kind, seed, count):
     return refused
 
 
-@pytest.mark.parametrize(("seed", "count"), [(0, 40), pytest.param(1000, 600, marks=pytest.mark.slow)])
-def test_damaged_files(seed, count):
-    command = [sys.executable, __file__, ",".join(KINDS), str(seed), str(count)]
-    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+@pytest.mark.parametrize(
+    ("kinds", "seed", "count"),
+    [
+        (KINDS, 0, 40),
+        pytest.param(KINDS, 1000, 600, marks=pytest.mark.slow),
+        pytest.param(MORE_KINDS, 0, 100, marks=pytest.mark.slow),
+    ],
+)
+def test_damaged_files(kinds, seed, count):
+    command = [sys.executable, "-m", "store.test_fuzz", ",".join(kinds), str(seed), str(count)]
+    finished = subprocess.run(command, capture_output=True, text=True, check=False, cwd=FORMAT_1.parents[1])
     assert finished.returncode == 0, finished.stderr[-3000:]
     refused = json.loads(finished.stdout)
-    assert all(0 < refused[kind] < count for kind in KINDS), refused
+    assert all(0 < refused[kind] < count for kind in kinds), refused
 
 
 if __name__ == "__main__":

@@ -34,14 +34,22 @@ def import_traces(
     column: str | None = None,
     layout: str | None = None,
     separator: str | None = None,
+    decimal: str | None = None,
+    header_lines: int | None = None,
+    segment_samples: int | None = None,
     progress: Progress | None = None,
 ) -> Capture:
-    """Make a capture in the new folder `out` from .npy, .npz, .ets, .trs, .cwp or .csv files, or an array.
+    """Make a capture in the new folder `out` from other tools' files, or from an array.
+
+    The files may be .npy, .npz, HDF5, .mat, .ets, .trs, LeCroy's .trc, a ChipWhisperer .cwp or .zip, or CSV.
 
     `points`, `outputs`, `groups`, `public_key` and `key` each take a field's name, a .npy or text file, an
     array, or hex digits; left out, they come from the file if it has them. See docs/import-export.md.
 
     `curve` is that of the traces. The default is what an export of ours says, or else X25519.
+
+    Where a file allows more than one reading, an `InputError` shows its first rows and names the keyword that
+    settles it: `array`, `column`, `layout`, `separator`, `decimal`, `header_lines` or `segment_samples`.
 
     It warns of traces that are flat, clipped, repeated or outlying. The capture's `flaws()` lists them.
     """
@@ -54,6 +62,9 @@ def import_traces(
         column=column,
         layout=layout,
         separator=separator,
+        decimal=decimal,
+        header_lines=header_lines,
+        segment_samples=segment_samples,
     )
     for flaw in capture.flaws(progress):
         warn(flaw.sentence)

@@ -12,7 +12,8 @@ def command(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", help=".npy, .npz, .ets, .trs, .cwp or .csv. Several are joined in order."
+            metavar="FILE...",
+            help=".npy, .npz, .h5, .mat, .ets, .trs, .trc, .cwp, .zip or .csv. Several are joined in order.",
         ),
     ],
     folder: Annotated[Path, option("--out", "DIR", "A new or empty folder for the capture.")],
@@ -41,15 +42,27 @@ def command(
     samples_per_cycle: Annotated[
         float | None, option("--samples-per-cycle", "X", "Samples in each clock cycle.")
     ] = None,
-    array: Annotated[str | None, option("--array", "NAME", "Which array of a .npz holds the traces.")] = None,
+    array: Annotated[
+        str | None, option("--array", "NAME", "The name or path of the array that holds the traces.")
+    ] = None,
     column: Annotated[
-        str | None, option("--column", "NAME|N|all", "Which channel of a CSV file is the trace.")
+        str | None, option("--column", "NAME|N|A:B|all", "Which columns of a CSV file hold the samples.")
     ] = None,
     layout: Annotated[
         str | None, option("--layout", "rows|columns", "Whether each row or each column is a trace.")
     ] = None,
     separator: Annotated[
         str | None, option("--separator", "NAME", "comma, semicolon, tab, space or bar. Default: detected.")
+    ] = None,
+    decimal: Annotated[
+        str | None,
+        option("--decimal", "point|comma", "A CSV file's decimal mark. The other groups thousands."),
+    ] = None,
+    header_lines: Annotated[
+        int | None, option("--header-lines", "N", "The lines of a CSV file before its data.")
+    ] = None,
+    segment_samples: Annotated[
+        int | None, option("--segment-samples", "N", "Cut a long record into traces of N samples.")
     ] = None,
 ) -> None:
     """Make a capture from another tool's trace file."""
@@ -71,6 +84,9 @@ def command(
         column=column,
         layout=layout,
         separator=separator,
+        decimal=decimal,
+        header_lines=header_lines,
+        segment_samples=segment_samples,
         progress=out.progress,
     )
     flaws = capture.flaws()

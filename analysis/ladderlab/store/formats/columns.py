@@ -22,18 +22,10 @@ from ladderlab.core.wording import option
 from ladderlab.operations.catalog import OPERATIONS
 from ladderlab.store.formats.csv_dialect import visible
 from ladderlab.store.formats.numpy_files import open_npy, pickled
-from ladderlab.store.formats.source import Array, reading
+from ladderlab.store.formats.source import NAMES, Array, reading
 
 Given = str | os.PathLike[str] | bytes | NDArray[Any] | Sequence[Any]
 """A field's name, a .npy or text file, the values themselves, or one value in hex for every trace."""
-
-NAMES = {
-    "points": ("points", "point", "u", "plaintext", "plaintexts", "textin", "textins", "input", "inputs"),
-    "outputs": ("outputs", "output", "ciphertext", "ciphertexts", "textout", "textouts"),
-    "groups": ("groups", "group", "tvla_set_index"),
-    "public_key": ("public_key", "publickey", "pubkey"),
-    "key": ("key", "keys", "keylist", "private_key", "scalar"),
-}
 
 _ROLES: dict[str, Role] = {"points": "public", "outputs": "output", "public_key": "output", "key": "secret"}
 _OWN = ("points", "point", "groups", "group", "public_key")
@@ -194,6 +186,9 @@ class Columns:
 
     def take(self, role: str, given: Given | None) -> Rows | None:
         wanted = _Column(role, self._operation, self._count)
+        if isinstance(given, str) and given not in self._fields:
+            places = {array.place: name for name, array in self._fields.items() if array.place}
+            given = places.get(given.strip("/"), given)
         if given is None:
             named = (name for alias in NAMES[role] for name in self._fields if name.lower() == alias)
             # Names that AES uses too count only if their rows fit. Our own names must be right.

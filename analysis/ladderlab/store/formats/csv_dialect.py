@@ -1,11 +1,12 @@
-"""Works out from a CSV file's first lines how its numbers are written and where they start."""
+"""How a CSV file writes its cells and numbers. The csv module splits the lines, and NumPy converts them."""
 
 from __future__ import annotations
 
 import csv
 import re
 import unicodedata
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,40 +16,79 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.wording import option
 
 SEPARATORS = {"semicolon": ";", "tab": "\t", "comma": ",", "space": " ", "bar": "|"}
+DECIMALS = {"point": ".", "comma": ","}
 
-TIME = re.compile(r"(time|zeit|temps|seconds?|sequence|x-axis|in s|[tx])\b|time_|\(.?s\)", re.IGNORECASE)
+HEX = re.compile(r"(0x)?[0-9a-f]{24,}|0x[0-9a-f]{8,}|([0-9a-f]{2}[ :]){11,}[0-9a-f]{2}", re.IGNORECASE)
+DATE = re.compile(
+    r"([0-9]{1,4}([-/. ])([0-9]{1,2}|[A-Za-z]{3})\2[0-9]{1,4}|[0-9]{1,2}:[0-9]{2})[ T:.,+0-9APMZ-]*"
+)
+MISSING = re.compile(r"|#[A-Z/0]+[!?]?|n/?a|null|none|[-+]?∞|[-*?#]+", re.IGNORECASE)
+"""What spreadsheets, scopes and R write in place of a number."""
 
-_NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE)
-_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+(,[0-9]+)?(e[-+]?[0-9]+)?", re.IGNORECASE)
+_NUMBER = re.compile(
+    r"[-+]?(([0-9]+([.,][0-9]*)?|[.,][0-9]+)(e[-+]?[0-9]+)?|nan|inf(inity)?"
+    r"|[0-9]{1,3}((,[0-9]{3})+\.[0-9]+|(\.[0-9]{3})+,[0-9]+))",
+    re.IGNORECASE,
+)
 _BLANKS = " \t\r\n\x1a"
-
-# Tektronix's TDS scopes write their settings in three columns to the left of the samples.
-_SETTINGS_COLUMNS = 3
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 50, 2000
 
 
 @dataclass(frozen=True)
 class Dialect:
     separator: str
-    skipped_columns: int = 0
+    decimal: str | None = None
+    """The decimal mark, if the user named it. The other mark then groups thousands."""
 
-    def cells(self, line: str) -> list[str]:
-        """The cells of a line, with decimal points, and without the empty ones at its end."""
-        if not line.isascii():
-            line = visible(unicodedata.normalize("NFKC", line).replace("−", "-"))
-        line = line.rstrip(_BLANKS + self.separator)
+    def rows(self, lines: Sequence[str]) -> list[list[str]]:
+        """The cells of each line, without the empty ones at its end."""
+        if not all(map(str.isascii, lines)):
+            lines = [visible(unicodedata.normalize("NFKC", line).replace("−", "-")) for line in lines]
         if self.separator == " ":
-            return line.replace('"', "").replace(",", ".").split()
-        if '"' in line:
-            try:
-                quoted = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
-            except csv.Error:
-                quoted = [line]
-            cells = [cell.replace(",", ".") for cell in quoted]
-            while cells and not cells[-1]:
-                cells.pop()
-        else:
-            cells = (line if self.separator == "," else line.replace(",", ".")).split(self.separator)
-        return cells[self.skipped_columns :] if line else []
+            lines = [" ".join(line.split()) for line in lines]
+        ends = _BLANKS + self.separator
+        lines = [line.rstrip(ends) for line in lines]
+        rows = list(csv.reader(lines, delimiter=self.separator, skipinitialspace=True))
+        if len(rows) != len(lines):  # a quotation mark that is never closed must not swallow other lines
+            return [self.rows([line])[0] for line in lines]
+        for row in rows:
+            while row and not row[-1]:
+                row.pop()
+        return rows
+
+    def numbers(self, cells: Sequence[str]) -> Doubles:
+        """The value of each cell, which is NaN where it holds no number."""
+        text = "\n".join(cells)
+        if self.decimal:
+            text = re.sub(rf"(?<=[0-9])[{',' if self.decimal == '.' else '.'}](?=[0-9]{{3}}\b)", "", text)
+        # Python alone reads 1_0 as a number.
+        words = (text if self.decimal == "." else text.replace(",", ".")).replace("_", "?").split("\n")
+        try:
+            return np.array(words[: len(cells)], np.float64)
+        except ValueError:
+            return np.array([_float(word) for word in words])
+
+    def doubtful_thousands(self, cells: Sequence[str]) -> str | None:
+        """A cell such as 1,024, if the others are either like it or whole numbers such as 987."""
+        if self.decimal:
+            return None
+        text = "\n".join(cells)
+        for mark in "," if self.separator in ", " else ",.":
+            grouped = rf"[-+]?[1-9][0-9]{{0,2}}([{mark}][0-9]{{3}})+ *$"
+            if (
+                mark in text
+                and not re.search(rf"^(?!{grouped}).*[{mark}]", text, re.MULTILINE)
+                and re.search(r"^[-+]?[0-9]{2,3} *$", text, re.MULTILINE)
+            ):
+                return next(cell for cell in cells if mark in cell)
+        return None
+
+
+def _float(word: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        return np.nan
 
 
 def visible(text: str) -> str:
@@ -57,7 +97,14 @@ def visible(text: str) -> str:
 
 
 def is_number(cell: str) -> bool:
-    return len(cell) < 400 and _NUMBER.fullmatch(cell.strip()) is not None
+    cell = cell.strip()
+    return len(cell) < 400 and bool(_NUMBER.fullmatch(cell)) and not HEX.fullmatch(cell)
+
+
+def is_comment(line: str) -> bool:
+    """Whether a line is a remark, as NumPy and MATLAB write them. A spreadsheet's #N/A is none."""
+    line = line.lstrip('" \ufeff')
+    return line.startswith(("#", "%", "//")) and not re.match(r"#(N/A|NV|[A-Z/0]+[!?]|#{3,}[,;\t])", line)
 
 
 def is_axis(values: Doubles) -> bool:
@@ -65,80 +112,45 @@ def is_axis(values: Doubles) -> bool:
     if len(values) < 3 or not (np.abs(values) < 1e100).all() or values[-1] <= values[0]:
         return False
     astray = np.abs(values - np.linspace(values[0], values[-1], len(values))).max()
-    return bool((np.diff(values) >= 0).all() and astray <= 0.05 * (values[-1] - values[0]))
+    allowed = 0.05 if len(values) >= 8 else 1e-3  # a few samples may come close by chance
+    return bool((np.diff(values) >= 0).all() and astray <= allowed * (values[-1] - values[0]))
 
 
-def _counts_up(cells: list[str]) -> bool:
-    numbers = [cell.strip() for cell in cells]
-    return any(numbers == [str(n) for n in range(first, first + len(cells))] for first in (0, 1))
+def counts_up(values: Doubles) -> bool:
+    """Whether these are 0, 1, 2 and so on, or 1, 2, 3."""
+    return len(values) > 0 and np.array_equal(values, np.arange(len(values)) + (values[0] == 1))
 
 
-def _is_one_column_of_decimal_commas(lines: list[str]) -> bool:
-    """Whether each line is one number, such as `0,25`. It is two if the first parts count the rows."""
-    numbers = [line.strip(_BLANKS) for line in lines if _DECIMAL_COMMA.fullmatch(line.strip(_BLANKS)[:400])]
-    if len(numbers) <= len(lines) / 2:
-        return False
-    steps = np.diff([float(re.split("[,eE]", number)[0][:30]) for number in numbers])
-    return not (len(steps) >= 2 and steps[0] > 0 and (steps == steps[0]).all())
+def _chosen(keyword: str, given: str | None, known: dict[str, str]) -> str | None:
+    mark = given and known.get(given.lower(), given.replace(r"\t", "\t"))
+    if given is not None and mark not in known.values():
+        raise InputError(f"{option(keyword)} must be one of {', '.join(known)}")
+    return mark
 
 
-def find_dialect(lines: list[str], separator: str | None) -> Dialect:
-    if separator is not None:
-        separator = SEPARATORS.get(separator, "\t" if separator == r"\t" else separator)
-        if separator not in SEPARATORS.values():
-            raise InputError(f"{option('separator')} must be one of {', '.join(SEPARATORS)}")
-    sample = [visible(line[:2000]) for line in lines if line.strip(_BLANKS)][-50:]
+def find_dialect(lines: list[str], separator: str | None, decimal: str | None) -> Dialect:
+    """The dialect that was named, or else the one that makes numbers of the most cells."""
+    separator, decimal = _chosen("separator", separator, SEPARATORS), _chosen("decimal", decimal, DECIMALS)
+    stated = re.match(r'"?sep=([;\t,|])', lines[0]) if lines else None
+    if separator := separator or (stated[1] if stated else None):
+        return Dialect(separator, decimal)
+    sample = [line[:_SAMPLE_CHARACTERS] for line in lines if line.strip(_BLANKS) and not is_comment(line)]
 
-    def score(dialect: Dialect) -> tuple[int, int]:
-        rows = [[is_number(cell) for cell in dialect.cells(line)] for line in sample]
-        return sum(sum(row) > len(row) / 2 for row in rows), sum(map(sum, rows))
+    def score(candidate: str) -> tuple[int, int]:
+        """The numbers in the rows of the usual length, and how many of those rows have any."""
+        counts = defaultdict(list)
+        for row in Dialect(candidate).rows(sample[-_SAMPLE_LINES:]):
+            # A cell that still holds a separator shows that the line was split at the wrong places.
+            if not any(re.search(r"[0-9]([;\t|]|,$)", cell) for cell in row[:3]):
+                plain = [cell for cell in row if candidate in ";\t," or not ("," in cell and "." in cell)]
+                counts[len(row)].append(sum(map(is_number, plain)))
+        return max(((sum(each), sum(map(bool, each))) for each in counts.values()), default=(0, 0))
 
-    if separator is None:
-        candidates = [";"] if _is_one_column_of_decimal_commas(sample) else list(SEPARATORS.values())
-        separator = max(candidates, key=lambda candidate: score(Dialect(candidate)))
-    first = Dialect(separator).cells(lines[0]) if lines else []
-    beside = len(first) > _SETTINGS_COLUMNS + 1 and first[0].strip() == "Record Length"
-    return Dialect(separator, _SETTINGS_COLUMNS if beside and is_number(first[-1]) else 0)
-
-
-def _is_data(cells: list[str]) -> bool:
-    """Whether a row holds samples. One with a bad cell does, so that it is refused and not skipped."""
-    numeric = [is_number(cell) for cell in cells[:100]]
-    if len(cells) > 3 and _counts_up(cells[1:]) and not numeric[0]:
-        return False
-    return (sum(numeric) > len(numeric) / 2 and (numeric[0] or sum(numeric) >= 0.75 * len(numeric))) or (
-        numeric[:1] == [True] and len(cells) == 2
-    )
-
-
-def find_data(rows: list[list[str]]) -> int | None:
-    """The index of the first row after the titles."""
-    data = [index for index, cells in enumerate(rows) if _is_data(cells)]
-    if not data:
-        return None
-    width = Counter(len(rows[index]) for index in data).most_common(1)[0][0]
-    full = next(index for index in data if len(rows[index]) == width)
-    # A number on its own among the titles, such as a record length, is no sample.
-    last_title = max((index for index in range(full) if rows[index] and index not in data), default=-1)
-    start = next(index for index in data if index > last_title)
-    first = rows[start]
-    if start != data[-1] and len(first) > 3 and first[0].strip() == "0" and _counts_up(first):
-        return data[data.index(start) + 1]  # pandas numbers its columns
-    # Between the names and the first good row, a row with a number in it is a damaged row of data.
-    before = [index for index in range(start) if rows[index]][-2:]
-    if len(before) == 2 and len(rows[before[1]]) == width and any(map(is_number, rows[before[1]])):
-        names = rows[before[0]]
-        if (
-            any(TIME.match(cell.strip()) for cell in names)
-            and not any(map(is_number, names))
-            and len(names) == width
-        ):
-            return before[1]
-    return start
-
-
-def find_names(titles: list[list[str]], width: int) -> list[str]:
-    """Each column's name, or nothing. Names are in one of the last two title rows; units may follow."""
-    headers = [[cell.strip() for cell in row] for row in titles[-2:] if len(row) >= width]
-    timed = [row for row in headers if any(map(TIME.match, row))]
-    return (timed or headers or [[""] * width])[0]
+    scores = {candidate: score(candidate) for candidate in SEPARATORS.values()}
+    best = max(scores, key=scores.__getitem__)
+    # Commas that may be decimal marks are so if the user says it, or if spaces part the numbers.
+    rival = max("; ", key=scores.__getitem__)
+    if best == "," and scores[rival][1] >= scores[","][1] > 0:
+        spaced = re.search(r"[0-9] +[-+0-9]", sample[-1]) and not re.search(r", |[.:]", sample[-1])
+        best = rival if decimal == "," or spaced else best
+    return Dialect(best, decimal)

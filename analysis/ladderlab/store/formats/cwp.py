@@ -8,6 +8,8 @@ from __future__ import annotations
 import dataclasses
 import os
 import re
+import zipfile
+from collections import Counter
 from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import Path, PurePosixPath
@@ -17,10 +19,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.core.errors import InputError
-from ladderlab.core.text import read_small_text
 from ladderlab.store.capture import Capture
 from ladderlab.store.formats.about import ABOUT, About, about_text
-from ladderlab.store.formats.numpy_files import open_npy, pickled, short_text, write_samples
+from ladderlab.store.formats.numpy_files import pickled, short_text, write_samples
+from ladderlab.store.formats.project_files import Archive, Folder
 from ladderlab.store.formats.source import Array, Reading, Source, joined, reading
 
 _SEGMENT_TRACES = 10_000
@@ -31,12 +33,12 @@ def data_folder(path: Path) -> Path:
     return path.with_name(f"{path.stem}_data")
 
 
-def _entries(path: Path) -> dict[str, str]:
-    pairs = (line.partition("=") for line in read_small_text(path).splitlines())
+def _entries(files: Folder, path: Path) -> dict[str, str]:
+    pairs = (line.partition("=") for line in files.text(path).splitlines())
     return {name.strip().lower(): value.strip().strip("\"'") for name, equals, value in pairs if equals}
 
 
-def _find_config(project: Path, listed: str) -> Path:
+def _find_config(files: Folder, project: Path, listed: str) -> Path:
     """The .cfg file that a project lists. One that was moved may still list the paths of its old home."""
     written = PurePosixPath(listed.replace("\\", "/"))
     home = project.parent
@@ -46,22 +48,22 @@ def _find_config(project: Path, listed: str) -> Path:
         data_folder(project) / "traces" / written.name,
     )
     for place in (Path(os.path.normpath(place)) for place in places):
-        if place.is_relative_to(home) and place.is_file():
+        if place.is_relative_to(home) and files.has(place):
             return place
     raise InputError(
         f"{project} lists {listed}, which is not in its folder: copy {data_folder(project).name} too"
     )
 
 
-def _segment(config: Path) -> tuple[dict[str, Array], str]:
-    entries = _entries(config)
+def _segment(files: Folder, config: Path) -> tuple[dict[str, Array], str]:
+    entries = _entries(files, config)
     prefix, count = entries.get("prefix", ""), entries.get("numtraces", "")
     if not re.fullmatch("[0-9]{1,12}", count) or re.search(r"[/\\]", prefix):
         raise InputError(f"{config} is damaged: it needs numTraces and a plain prefix")
     paths = {name: config.with_name(f"{prefix}{name}.npy") for name in ("traces", *_FIELDS, ABOUT)}
-    if not paths["traces"].is_file():
+    if not files.has(paths["traces"]):
         raise InputError(f"{paths['traces']} is missing")
-    arrays = {name: open_npy(path) for name, path in paths.items() if path.is_file()}
+    arrays = {name: files.array(path) for name, path in paths.items() if files.has(path)}
     text = short_text(arrays.pop(ABOUT, None))
     traces = arrays["traces"]
     if traces.dtype.hasobject:
@@ -76,24 +78,41 @@ def _segment(config: Path) -> tuple[dict[str, Array], str]:
 
 
 def read(path: Path, how: Reading) -> Source:
-    path = path.parent.resolve() / path.name
+    return _read(Folder(), path.parent.resolve() / path.name)
+
+
+def read_zip(path: Path, how: Reading) -> Source:
+    with reading(path, "a zip archive"), zipfile.ZipFile(path) as archive:
+        files = Archive(path.parent.resolve() / path.name, archive, how.scratch)
+        if len(projects := files.projects()) != 1:
+            raise InputError(
+                f"{path} holds {len(projects)} ChipWhisperer projects, not one: unzip it and import its files"
+            )
+        return dataclasses.replace(_read(files, projects[0]), name=str(path))
+
+
+def _read(files: Folder, path: Path) -> Source:
     with reading(path, "a ChipWhisperer project"):
-        entries = _entries(path)
+        entries = _entries(files, path)
         numbers = [
             name.removeprefix("tracefile") for name in entries if re.fullmatch("tracefile[0-9]+", name)
         ]
         enabled = [
             n for n in sorted(numbers, key=int) if entries.get(f"enabled{n}", "true").lower() == "true"
         ]
-        configs = [_find_config(path, entries[f"tracefile{number}"]) for number in enabled]
+        configs = [_find_config(files, path, entries[f"tracefile{number}"]) for number in enabled]
         if not configs:
             raise InputError(f"{path} lists no traces that are enabled")
-        segments, texts = zip(*map(_segment, configs), strict=True)
+        opened = {config: _segment(files, config) for config in dict.fromkeys(configs)}
+    segments, texts = zip(*(opened[config] for config in configs), strict=True)
     names = [config.name for config in configs]
     traces = joined([part["traces"] for part in segments], names, "traces")
     source = Source(str(path), traces, about=About.read(texts[0]))
     if len(enabled) < len(numbers):
         source.notes.append(f"Left out {len(numbers) - len(enabled)} disabled segments.")
+    for config, times in Counter(configs).items():
+        if times > 1:
+            source.notes.append(f"The project lists {config.name} {times} times, so its traces repeat.")
     for name in _FIELDS:
         parts = [segment[name] for segment in segments if name in segment]
         if any(part.dtype.hasobject for part in parts):

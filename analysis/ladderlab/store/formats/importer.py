@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib import import_module
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -32,21 +34,26 @@ from ladderlab.store.formats.columns import Columns, Given, groups_from_points
 from ladderlab.store.formats.joining import joined_source, listed_files
 from ladderlab.store.formats.numpy_files import pickled
 from ladderlab.store.formats.scaling import Scaling, find_scaling
-from ladderlab.store.formats.source import Array, Reading, Source
+from ladderlab.store.formats.source import Array, Reading, Source, cut
 from ladderlab.store.manifest import Manifest
 from ladderlab.store.secrets import Secrets
 from ladderlab.store.shards import run_dtype
 from ladderlab.store.writer import Writer, check_space, check_unused, discard_unfinished_import, stored_bytes
 
 # For each extension: the module, its function, and the options of `Reading` that it heeds.
-_CSV = ("csv_file", "read", ("column", "layout", "separator"))
-_ETS = ("ets", "read", ("array", "layout"))
+_CSV = ("csv_file", "read", ("column", "layout", "separator", "decimal", "header_lines"))
+_HDF5 = ("hdf5", "read", ("array", "layout"))
 READERS = {
-    ".npy": ("numpy_files", "read_npy", ("layout",)),
+    ".npy": ("numpy_files", "read_npy", ("array", "layout")),
     ".npz": ("numpy_files", "read_npz", ("array", "layout")),
-    ".ets": _ETS,
+    ".ets": _HDF5,
+    ".h5": _HDF5,
+    ".hdf5": _HDF5,
+    ".mat": ("matlab", "read", ("array", "layout")),
+    ".trc": ("lecroy", "read", ()),
     ".trs": ("trs", "read", ()),
     ".cwp": ("cwp", "read", ()),
+    ".zip": ("cwp", "read_zip", ()),
     ".csv": _CSV,
     ".tsv": _CSV,
     ".txt": _CSV,
@@ -75,6 +82,21 @@ class Known:
     def operation(self) -> Operation:
         return load_operation(self.curve)
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What was given as text, which may name a field."""
+        given = (self.points, self.outputs, self.groups, self.public_key, self.key)
+        return tuple(each for each in given if isinstance(each, str))
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether groups, outputs or points come from outside the file, with a value for each trace."""
+        given = (self.groups, self.outputs, self.points)
+        return any(
+            os.path.isfile(each) if isinstance(each, str) else not isinstance(each, bytes | None)
+            for each in given
+        )
+
     def beside(self, sources: Sequence[Source]) -> Known:
         """This, with the curve of any export of ours among the sources."""
         for source in (each for each in sources if each.about.origin):
@@ -102,7 +124,7 @@ class Known:
         return {"samples_per_cycle": int(rate) if rate % 1 == 0 else float(rate)}
 
 
-def _as_table(source: Source, transposed: bool) -> Source:
+def _as_table(source: Source, how: Reading) -> Source:
     """The source with its traces as a table of numbers, with a row for each trace."""
     array = source.traces
     if array.dtype.hasobject:
@@ -113,20 +135,13 @@ def _as_table(source: Source, transposed: bool) -> Source:
         raise InputError(f"traces need one or two dimensions, but {source.name} has the shape {array.shape}")
     if 0 in array.shape:
         raise InputError(f"{source.name} has no samples: its shape is {array.shape}")
-    if len(array.shape) == 1:
+    table = array
+    if len(array.shape) == 2 and how.layout == "columns" and not source.arranged:
+        table = array.transposed(_BATCH_SAMPLES)
+    if how.segment_samples is not None:
+        table = cut(table, how.segment_samples, source.name)
+    elif len(array.shape) == 1:
         table = Array((1, *array.shape), array.dtype, lambda *_: array.load()[None])
-    elif transposed:
-        length, step = array.shape[0], max(1, _BATCH_SAMPLES // array.shape[1])
-
-        def read(start: int, stop: int) -> NDArray[Any]:
-            parts = (
-                array.read(at, min(at + step, length))[:, start:stop].copy() for at in range(0, length, step)
-            )
-            return np.concatenate(list(parts)).T
-
-        table = Array(array.shape[::-1], array.dtype, read)
-    else:
-        table = array
     manifests.check_shape(*table.shape)
     return dataclasses.replace(source, traces=table)
 
@@ -134,18 +149,23 @@ def _as_table(source: Source, transposed: bool) -> Source:
 def _read(file: Path | NDArray[Any], how: Reading) -> Source:
     if how.layout not in (None, "rows", "columns"):
         raise InputError(f"{option('layout')} must be rows or columns, not {how.layout!r}")
+    for keyword, least in (("segment_samples", 1), ("header_lines", 0)):
+        if (count := getattr(how, keyword)) is not None and not (
+            isinstance(count, Integral) and int(count) >= least
+        ):
+            raise InputError(f"{option(keyword)} must be a whole number of at least {least}, not {count!r}")
     if isinstance(file, np.ndarray):
-        return _as_table(Source("the array", Array.of(file)), how.layout == "columns")
+        return _as_table(Source("the array", Array.of(file)), how)
     if not file.is_file():
         raise InputError(f"cannot import {file}: {'it is not a file' if file.exists() else 'no such file'}")
     if file.suffix.lower() not in READERS:
         raise InputError(f"cannot import {file}: its name must end in one of {', '.join(READERS)}")
-    reader = module, function, options = READERS[file.suffix.lower()]
-    for keyword in ("array", "column", "layout", "separator"):
+    module, function, options = READERS[file.suffix.lower()]
+    for keyword in ("array", "column", "layout", "separator", "decimal", "header_lines"):
         if getattr(how, keyword) is not None and keyword not in options:
             raise InputError(f"{option(keyword)} does not apply to a {file.suffix} file")
     source = getattr(import_module(f"{__package__}.{module}"), function)(file, how)
-    return _as_table(source, how.layout == "columns" and reader != _CSV)
+    return _as_table(source, how)
 
 
 def _describe(source: Source, known: Known) -> tuple[dict[str, Any], NDArray[np.void], Secrets | None]:
@@ -195,7 +215,7 @@ def _settings(source: Source, name: str, scaling: Scaling, given: dict[str, floa
     settings.update(
         source=Path(name).name,
         scale=scaling.scale * unit,
-        offset=scaling.offset * unit + before.get("offset", 0.0),
+        offset=scaling.offset * unit + before.get("offset", source.zero),
         exact=not (scaling.max_error or earlier_error),
         max_error=scaling.max_error * abs(unit) + earlier_error,
         notes=[note[:2000] for note in notes[:20]],
@@ -229,7 +249,7 @@ def import_files(
     out: Path,
     known: Known,
     progress: Progress,
-    **how: str | None,
+    **how: Any,
 ) -> Capture:
     """Make the capture `out`. A failed import leaves nothing there. `how` holds the options of `Reading`."""
     given = known.settings()
@@ -239,7 +259,7 @@ def import_files(
         sources: list[Source] = []
         for file in inputs:
             progress("Opening", len(sources), len(inputs))
-            sources.append(_read(file, Reading(scratch, **how)))
+            sources.append(_read(file, Reading(scratch, fields=known.names, counted=known.is_counted, **how)))
         known = known.beside(sources)
         source = joined_source(sources, known.operation)
         count, samples = source.traces.shape

@@ -21,11 +21,11 @@ from ladderlab.core.files import JSON_LIMIT
 from ladderlab.core.wording import option
 from ladderlab.store.capture import Capture, public_fields
 from ladderlab.store.formats.about import ABOUT, About, about_text
+from ladderlab.store.formats.named_arrays import choose_traces, members
 from ladderlab.store.formats.source import Array, Reading, Source, reading
 from ladderlab.store.shards import SAMPLE, as_bytes, npy_header
 from ladderlab.store.writer import check_space
 
-_TRACE_NAMES = ("traces", "trace", "samples", "waves", "wave", "leakages", "trace_array")
 _MAX_MEMBERS = 1000
 _KIND = "a NumPy array"
 
@@ -78,7 +78,7 @@ def open_npy(path: Path) -> Array:
         return _stored_array(lambda: path.open("rb"), path.stat().st_size, str(path), lambda: path)
 
 
-def _open_member(path: Path, member: zipfile.ZipInfo, scratch: Path) -> Array:
+def open_member(path: Path, member: zipfile.ZipInfo, scratch: Path) -> Array:
     unpacked: list[Path] = []
 
     @contextmanager
@@ -107,29 +107,27 @@ def short_text(array: Array | None) -> str:
 
 
 def read_npy(path: Path, how: Reading) -> Source:
-    return Source(str(path), open_npy(path))
+    array = open_npy(path)
+    if array.dtype.names and not array.dtype.hasobject:
+        return Source(str(path), *choose_traces(members("", array), how.array, path))
+    if how.array is not None:
+        raise InputError(f"{option('array')} does not apply to {path}, which holds one plain array")
+    return Source(str(path), array)
 
 
 def read_npz(path: Path, how: Reading) -> Source:
     with reading(path, "a .npz file"), zipfile.ZipFile(path) as archive:
-        members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
-    if len(members) > _MAX_MEMBERS:
-        raise InputError(f"{path} has {len(members):,} arrays, past the limit of {_MAX_MEMBERS:,}")
+        stored = [member for member in archive.infolist() if member.filename.endswith(".npy")]
+    if len(stored) > _MAX_MEMBERS:
+        raise InputError(f"{path} has {len(stored):,} arrays, past the limit of {_MAX_MEMBERS:,}")
     arrays = {
-        member.filename.removesuffix(".npy"): _open_member(path, member, how.scratch) for member in members
+        member.filename.removesuffix(".npy"): open_member(path, member, how.scratch) for member in stored
     }
     text = short_text(arrays.pop(ABOUT, None))
-    if how.array is not None:
-        found = [name for name in arrays if name == how.array]
-    else:
-        found = [name for name in arrays if name.lower() in _TRACE_NAMES or len(arrays) == 1]
-        found = ["traces"] if "traces" in found else found
-    if len(found) != 1:
-        listed = ", ".join(f"{name} {array.shape}" for name, array in arrays.items()) or "no arrays"
-        raise InputError(
-            f"say with {option('array', 'NAME')} which array holds the traces: {path} has {listed}"
-        )
-    return Source(str(path), arrays.pop(found[0]), arrays, About.read(text))
+    if len(arrays) == 1 and (only := next(iter(arrays.values()))).dtype.names:
+        arrays = {"": only}
+    named = {place: inner for name, array in arrays.items() for place, inner in members(name, array).items()}
+    return Source(str(path), *choose_traces(named, how.array, path), About.read(text))
 
 
 def write_samples(file: IO[bytes], shape: tuple[int, int], batches: Iterable[NDArray[np.int16]]) -> None:
