@@ -18,8 +18,9 @@ void fe_encode(uint8_t bytes[FIELD_BYTES], const fe *a);
 void ladder_mask_y(ladder *l);
 #define Y_FACTOR (&ladder_result_masks[0])
 
-/* Leaves a share of x and one of y in scratch[0] and scratch[1]. It takes no pointer to them, since one that a
- * fault had moved would lead the checks there too, and not the output. */
+/* The first leaves a share of x and one of y in scratch[0] and scratch[1], and the second encodes both. Neither
+ * takes a pointer to them: a fault that moved it could lead the checks and the output to different places. */
 void ladder_share_result(ladder *l);
+void ladder_encode_shares(uint8_t bytes[2 * FIELD_BYTES], const ladder *l);
 
 #endif

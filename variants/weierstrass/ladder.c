@@ -189,8 +189,12 @@ uint8_t ecdh(uint8_t out[OPERATION_OUTPUT_BYTES], const uint8_t key[KEY_BYTES],
     LABEL(fault_span_end);
     if (status == STATUS_OK) {
         out[0] = UNCOMPRESSED;
-        fe_encode(out + 1, &result[0]);
-        fe_encode(out + 1 + FIELD_BYTES, &result[1]);
+        if (RESULT_IN_SHARES) {
+            ladder_encode_shares(out + 1, &l);
+        } else {
+            fe_encode(out + 1, &result[0]);
+            fe_encode(out + 1 + FIELD_BYTES, &result[1]);
+        }
         if (LADDER_KEY == LADDER_KEY_IN_PLACE)
             ladder_result_join(out);
     }

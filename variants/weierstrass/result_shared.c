@@ -28,6 +28,12 @@ void ladder_share_result(ladder *l)
     }
 }
 
+void ladder_encode_shares(uint8_t bytes[2 * FIELD_BYTES], const ladder *l)
+{
+    fe_encode(bytes, &l->scratch[0]);
+    fe_encode(bytes + FIELD_BYTES, &l->scratch[1]);
+}
+
 /* Each share leaves Montgomery form alone, so that no product is made of the result itself. */
 void ladder_result_join(uint8_t out[OPERATION_OUTPUT_BYTES])
 {
