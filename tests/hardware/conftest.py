@@ -87,6 +87,7 @@ def scopes(chipwhisperer, monkeypatch, tmp_path):
     monkeypatch.setattr(usb, "_listed", listed)
     monkeypatch.setattr(tuning, "cache_folder", lambda: tmp_path / "cache")
     monkeypatch.delenv("LADDERLAB_SCOPE")
+    monkeypatch.delenv("LADDERLAB_MSPDEBUG_DRIVER", raising=False)
     monkeypatch.chdir(tmp_path)
     with only_on_the_bus(Devices()):
         yield attached

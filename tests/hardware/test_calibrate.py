@@ -8,7 +8,6 @@ import pytest
 
 import ladderlab
 from ladderlab import InputError, LadderlabWarning
-from ladderlab.firmware.calibration import build_calibration
 from support.boards import FaultyScope
 from support.cli import cw
 from support.hidden import random_model
@@ -34,8 +33,7 @@ def test_a_hidden_model_is_found_behind_waits_and_a_delay(
     scopes, tmp_path, target, scope, per_cycle, waits, delay, seed, traces
 ):
     hidden, out = random_model(tmp_path / "hidden.toml", seed), tmp_path / "board.toml"
-    # No scope can program an MSP430, so that board comes with the firmware.
-    firmware = build_calibration(target) if target == "msp430" else built(target, "base")
+    firmware = built(target, "base")
     scopes.append(FaultyScope(firmware, scope, power_model=hidden, waits=waits, delay=delay))
     result = ladderlab.calibrate(out=out, target=target, traces=traces, samples_per_cycle=per_cycle, seed=1)
     assert (result.origin, result.delay) == ("measured", delay)

@@ -70,8 +70,11 @@ def test_doctor_on_a_cache_that_cannot_be_written(monkeypatch, tmp_path):
     assert "LADDERLAB_CACHE" in checks()["toolchain"]["fix"]
 
 
-def test_doctor_without_mspdebug(attach):
+def test_doctor_without_mspdebug(attach, monkeypatch):
     scope = attach(target="msp430")
+    assert "mspdebug" not in checks(status=0)
+    assert True not in scope.pdic_levels
+    monkeypatch.setenv("LADDERLAB_MSPDEBUG_DRIVER", "tilib")
     assert checks()["mspdebug"]["status"] == "failed"
     scope.blank()
     assert checks("--target", "msp430")["firmware"]["fix"].startswith("cw flash --target msp430")

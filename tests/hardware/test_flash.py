@@ -124,6 +124,7 @@ def mspdebug(attach, monkeypatch):
             return subprocess.CompletedProcess(words, self.status, f"Device: {self.device}\n")
 
     tool, run = StandIn(), subprocess.run
+    monkeypatch.setenv("LADDERLAB_MSPDEBUG_DRIVER", "tilib")
     monkeypatch.setattr(shutil, "which", lambda name: f"stand-in/{name}")
     monkeypatch.setattr(
         subprocess,
@@ -151,7 +152,7 @@ def test_mspdebug_on_another_chip_or_without_a_probe(mspdebug):
     with pytest.raises(RigError, match="finds an MSP430G2553"):
         ladderlab.flash(target="msp430")
     mspdebug.status = 255
-    with pytest.raises(RigError, match="check the probe"):
+    with pytest.raises(RigError, match=r"check the probe.*libmsp430"):
         ladderlab.flash(target="msp430")
     assert [words[-1] for words in mspdebug] == ["exit", "exit"]
 
@@ -164,6 +165,17 @@ def test_an_image_that_could_lock_the_msp430_is_refused(mspdebug, monkeypatch):
     assert not mspdebug
 
 
-def test_without_mspdebug(attach):
+def test_a_target_s_file_can_choose_mspdebug(mspdebug, monkeypatch):
+    monkeypatch.delenv("LADDERLAB_MSPDEBUG_DRIVER")
+    ladderlab.flash(target="msp430")
+    assert not mspdebug
+    own = replace(built("msp430", "base").target, name="probed", chipwhisperer={"programmer": "mspdebug"})
+    ladderlab.flash(firmware=build_firmware(own, "base"))
+    assert mspdebug[-1] == ["-n", "tilib", "verify firmware.hex"]
+
+
+def test_without_mspdebug(attach, monkeypatch):
     attach(target="msp430")
-    assert "install mspdebug" in cw("flash").err
+    monkeypatch.setenv("LADDERLAB_MSPDEBUG_DRIVER", "ezfet")
+    said = cw("flash").err
+    assert all(each in said for each in ("install mspdebug", "0.23", "unset LADDERLAB_MSPDEBUG_DRIVER"))

@@ -9,8 +9,9 @@ from ladderlab.core.errors import InputError, RigError
 from ladderlab.core.wording import command, flag
 from ladderlab.firmware.catalog import load_target
 from ladderlab.firmware.image import operation_in
+from ladderlab.rigs.chipwhisperer import mspdebug
 from ladderlab.rigs.chipwhisperer.layout import FEWEST_SAMPLES
-from ladderlab.rigs.chipwhisperer.programmers import INSTALL_MSPDEBUG, programmer_of, target_named_in
+from ladderlab.rigs.chipwhisperer.programmers import programmer_of, target_named_in
 from ladderlab.rigs.chipwhisperer.runner import Runner, prepare
 from ladderlab.rigs.chipwhisperer.scope import Sampling
 from ladderlab.rigs.chipwhisperer.station import Station
@@ -34,7 +35,7 @@ def check_board(station: Station, wanted: str | None) -> Iterator[Check]:
         return
     else:
         yield Check("chip", "ok", f"{name}, by its firmware")
-    if (target := expected or claimed) and programmer_of(target) == "mspdebug":
+    if (target := expected or claimed) and mspdebug.is_chosen(target):
         yield _check_mspdebug()
 
     if identity is None or name is None:
@@ -47,8 +48,9 @@ def check_board(station: Station, wanted: str | None) -> Iterator[Check]:
 
 def _check_mspdebug() -> Check:
     if tool := shutil.which("mspdebug"):
-        return Check("mspdebug", "ok", tool)
-    return Check("mspdebug", "failed", "not on the PATH", INSTALL_MSPDEBUG.capitalize())
+        return Check("mspdebug", "ok", tool, mspdebug.needs())
+    fix = f"Install mspdebug. {mspdebug.needs()}. {mspdebug.without()}"
+    return Check("mspdebug", "failed", "not on the PATH", fix)
 
 
 def _check_known_answer(station: Station, identity: str, flash: str) -> Check:

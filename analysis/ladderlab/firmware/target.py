@@ -86,7 +86,7 @@ class Chip(Schema):
 
 
 class Programming(Schema):
-    programmer: Literal["stm32", "xmega", "mspdebug", "sam4s"] | None = None
+    programmer: Literal["stm32", "xmega", "msp430", "mspdebug", "sam4s"] | None = None
     chip_id: Annotated[int, Field(ge=0, lt=1 << 32)] | None = None
     other_chip_ids: list[Annotated[int, Field(ge=0, lt=1 << 32)]] | None = None
 

@@ -1,12 +1,8 @@
-"""This module reads a chip's ID and writes its flash: by ChipWhisperer's programmers, or by mspdebug."""
+"""This module reads a chip's ID and writes its flash, by the programmer that its target names."""
 
 from __future__ import annotations
 
 import io
-import os
-import re
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -19,10 +15,9 @@ from ladderlab.core.wording import option
 from ladderlab.firmware.build import intel_hex
 from ladderlab.firmware.catalog import Target, load_target, target_names
 from ladderlab.firmware.image import Firmware
+from ladderlab.rigs.chipwhisperer import msp430, mspdebug
 from ladderlab.rigs.chipwhisperer.package import brief, device_errors, import_package, usb_failure
 from ladderlab.rigs.chipwhisperer.scope import Scope
-
-INSTALL_MSPDEBUG = "install mspdebug and TI's MSP debug library, and wire up a Spy-Bi-Wire probe"
 
 _HINTS = {
     "stm32": "Check the board's power, that J3 routes HS2 to its clock, and that BOOT0 is on PDIC",
@@ -33,8 +28,6 @@ _BRIDGE = "On a CW308, bridge the shunt (J16) and try again"
 _SAM_ID_WITHOUT_VERSION = 0x7FFFFFE0
 # The second rate is NewAE's advice for a bootloader that times out.
 _STM32_BAUDS = (115_200, 38_400)
-# Anything but 0xFF here can lock an FR5969's JTAG and bootloader for good.
-_MSP430_SIGNATURES = range(0xFF80, 0xFF8C)
 
 
 class _NoChip(RigError):
@@ -42,11 +35,13 @@ class _NoChip(RigError):
 
 
 def programmer_of(target: Target) -> str:
-    """The kind of programmer that flashes this target."""
+    """The kind of programmer that flashes this target, which also names its chip's family."""
     name = target.chipwhisperer.get("programmer")
-    if name not in (*_HINTS, "mspdebug"):
-        raise RigError(f"the target {target.name} names no programmer: {', '.join(_HINTS)} or mspdebug")
-    return name
+    if name not in (*_HINTS, "msp430", "mspdebug"):
+        raise RigError(
+            f"the target {target.name} names no programmer: {', '.join(_HINTS)}, msp430 or mspdebug"
+        )
+    return "msp430" if name == "mspdebug" else name
 
 
 def _connect_stm32(programmer: Any) -> int:
@@ -133,30 +128,32 @@ def refuse_other_family(target: Target, identity: str | None) -> None:
 
 
 def program(scope: Scope, firmware: Firmware) -> None:
-    """Check the chip's ID, and only then erase, write and verify."""
+    """Check what the chip is, and only then erase, write and verify."""
     kind = programmer_of(firmware.target)
     # The image is made from the ELF, since that is all that a capture keeps.
     segments = firmware.program.segments
+    if kind == "msp430":
+        msp430.refuse_locking(segments)
     with tempfile.TemporaryDirectory(prefix="ladderlab-") as folder:
         path = Path(folder, "firmware.hex")
         path.write_bytes(intel_hex(segments))
-        if kind == "mspdebug":
-            written = (each for start, data in segments for each in enumerate(data, start))
-            if any(byte != 0xFF and address in _MSP430_SIGNATURES for address, byte in written):
-                raise RigError("this image writes to 0xff80-0xff8b, which could lock the chip for good")
-            _program_msp430(scope, firmware, path)
+        if mspdebug.is_chosen(firmware.target):
+            mspdebug.program(scope, firmware, path)
+            return
+        if kind != "xmega":
+            # The other programmers hold PDIC high, so first make sure that the chip is no XMEGA.
+            with suppress(_NoChip), _opened(scope, "xmega") as (_, chip_id):
+                if _targets_with(chip_id):
+                    _check_chip(firmware.target, chip_id)
+        if kind == "msp430":
+            msp430.program(scope, firmware)
         else:
-            _program_through_scope(scope, kind, firmware, path)
+            _program_by_package(scope, kind, firmware, path)
 
 
-def _program_through_scope(scope: Scope, kind: str, firmware: Firmware, path: Path) -> None:
+def _program_by_package(scope: Scope, kind: str, firmware: Firmware, path: Path) -> None:
     target = firmware.target
     bauds = _STM32_BAUDS if kind == "stm32" else _STM32_BAUDS[:1]
-    if kind != "xmega":
-        # These programmers hold PDIC high, so first make sure that the chip is no XMEGA.
-        with suppress(_NoChip), _opened(scope, "xmega") as (_, chip_id):
-            if _targets_with(chip_id):
-                _check_chip(target, chip_id)
     for baud in bauds:
         try:
             with _opened(scope, kind, baud) as (programmer, chip_id):
@@ -174,46 +171,9 @@ def _program_through_scope(scope: Scope, kind: str, firmware: Firmware, path: Pa
 def _check_chip(target: Target, chip_id: int, *, is_erased: bool = False) -> None:
     if chip_id not in target.chip_ids:
         fitting = _targets_with(chip_id)
-        expected = " or ".join(f"{each:#x}" for each in target.chip_ids or [0])
+        expected = " or ".join(f"{each:#x}" for each in target.chip_ids) or "that board's"
         harm = "To read that ID erased the chip" if is_erased else "Nothing was erased"
         advice = f". Use {option('target', fitting[0].name)}" if fitting else ""
         raise RigError(
             f"the board is no {target.name}: its chip has the ID {chip_id:#x}, not {expected}. {harm}{advice}"
         )
-
-
-def _program_msp430(scope: Scope, firmware: Firmware, path: Path) -> None:
-    # The probe drives RST and TEST, which are on these pins too.
-    scope.release_pins()
-    greeting = _mspdebug("exit", path.parent)
-    if not re.search("FR5[89]69", greeting, re.IGNORECASE):
-        device = re.search(r"^Device: *(.*)$", greeting, re.MULTILINE)
-        found = f"an {device[1].strip()}" if device else "an unknown chip"
-        raise RigError(f"mspdebug finds {found}, not an MSP430FR5969. Nothing was erased")
-    notes.info(f"Flashing {firmware.identity}")
-    _mspdebug(f"prog {path.name}", path.parent)
-    _mspdebug(f"verify {path.name}", path.parent)
-
-
-def _mspdebug(command: str, folder: Path) -> str:
-    tool = shutil.which("mspdebug")
-    if tool is None:
-        raise RigError(f"ChipWhisperer cannot program an MSP430: {INSTALL_MSPDEBUG}")
-    driver = os.environ.get("LADDERLAB_MSPDEBUG_DRIVER") or "tilib"
-    try:
-        done = subprocess.run(
-            [tool, "-n", driver, command],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            timeout=120,
-        )
-    except subprocess.TimeoutExpired:
-        raise RigError(f"mspdebug hangs in {command!r}: plug its probe in again") from None
-    if done.returncode:
-        said = " ".join(done.stdout.strip().splitlines()[-3:])
-        raise RigError(f"mspdebug {driver} failed in {command!r} ({said}): check the probe and its wires")
-    return done.stdout
