@@ -13,7 +13,12 @@ _C = (".c", ".h")
 _ASSEMBLY = (".s", ".asm", ".inc")
 _LIBRARY = ("targets/", "generated/", "ziglang/")
 """How debug information names the folders of the field arithmetic, the generator and the C runtime."""
-_INLINE_HELPERS = ("variants/ladder.h", "/rustc/")
+_INLINE_HELPERS = (
+    "variants/ladder.h",
+    "variants/ladder_curve.h",
+    "variants/weierstrass/ladder_curve.h",
+    "/rustc/",
+)
 """Every variant, or every Rust program, inlines these. What such a helper is given is its caller's doing."""
 
 
