@@ -67,9 +67,11 @@ def _connect_sam4s(programmer: Any) -> int:
 @contextmanager
 def _as_no_chip(message: Callable[[str], str]) -> Iterator[None]:
     """Tell a chip that does not answer from a lost scope, and from a bug."""
+    # The programmers index a read that has timed out.
+    silences: tuple[type[Exception], ...] = (*device_errors(), IndexError)
     try:
         yield
-    except (*device_errors(), IndexError) as error:  # IndexError: the programmers index a read that timed out
+    except silences as error:
         if usb_failure(error):
             raise
         raise _NoChip(message(brief(error))) from error
