@@ -36,7 +36,8 @@ lab
 
 # %%
 STEPS = 48 if lab.short else 255
-steps = split_steps(lab.capture("rand", inputs="fixed", traces=1, steps=(0, STEPS)))[0]
+# A Husky records only the swap of each step, and so has room for all 255 of one run.
+steps = split_steps(lab.swaps("rand", STEPS))[0]
 # The swap opens the step. It takes about 200 cycles on Arm and 1,000 on an AVR.
 start = steps[:, : 1200 if lab.word_bytes == 1 else 300]
 

@@ -26,6 +26,7 @@ def capture(
     steps: Span | None = None,
     cycles: Span | None = None,
     during: str | None = None,
+    slice: Span | None = None,
     key: Value | None = None,
     point: Value | None = None,
     seed: int | None = None,
@@ -49,6 +50,8 @@ def capture(
     The default is 2,000 traces (fewer where they would pass 200 MB) of steps 0:8, fixed-vs-random-point.
     `cycles` is a window counted from the start of the run, in place of `steps`. So is `during`: "NAME:N" is
     the Nth call of a function, and "NAME" its first.
+    `slice` keeps only the same cycles of each of the `steps`: "A:B" from a step's start, or "swap". A Husky
+    takes them all in one run, and other scopes refuse.
     `model` is the simulator's power model: "fitted", "classic" or a TOML file. The capture keeps a copy.
     With `keep_ram`, the simulator keeps its RAM from run to run, as a board does. Such a capture is made on
     one thread, and cannot be resumed.
@@ -75,6 +78,7 @@ def challenge(
     steps: Span | None = None,
     cycles: Span | None = None,
     during: str | None = None,
+    slice: Span | None = None,
     point: Value | None = None,
     frozen_rng: bool = False,
     scope: str = "auto",

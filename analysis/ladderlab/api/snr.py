@@ -25,6 +25,7 @@ def snr(
     steps: Span | None = None,
     cycles: Span | None = None,
     during: str | None = None,
+    slice: Span | None = None,
     key: Value | None = None,
     point: Value | None = None,
     seed: int | None = None,

@@ -34,6 +34,7 @@ def tvla(
     steps: Span | None = None,
     cycles: Span | None = None,
     during: str | None = None,
+    slice: Span | None = None,
     key: Value | None = None,
     point: Value | None = None,
     seed: int | None = None,

@@ -4,6 +4,7 @@ from ladderlab.assessments.faults.rounds import step_starts
 from ladderlab.campaign.during import window_during
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.errors import InputError, warn
+from ladderlab.core.slices import refuse_slices
 from ladderlab.core.window import During
 from ladderlab.core.wording import option
 from ladderlab.rigs.base import Inputs
@@ -15,6 +16,7 @@ def samples_during(setup: Setup, call: During) -> range:
     firmware, window, length = setup.firmware, setup.window, setup.samples
     if firmware is None or window is None or length is None:
         raise InputError(f"imported traces do not say where their calls are: give {option('samples')}")
+    refuse_slices(window, option("during"))
     wanted = window_during(firmware, call, setup.timing, setup.plan)
     rig = RigSettings(timing=setup.timing).simulator(firmware, 1)
     held = rig.cycles(window)

@@ -10,7 +10,9 @@ import numpy as np
 from ladderlab.campaign.during import window_during
 from ladderlab.campaign.plan import Plan
 from ladderlab.campaign.setup import Setup, condition_name
+from ladderlab.campaign.slicing import sliced_alike
 from ladderlab.core.errors import BuildError, InputError
+from ladderlab.core.slices import STEP_CYCLES, SliceWindow
 from ladderlab.core.window import Window
 from ladderlab.core.wording import flag, option
 from ladderlab.firmware.build import build_firmware
@@ -38,7 +40,7 @@ TWIN_WORDS: dict[Twin, str] = {
 NO_PLAIN_BUILD = "the firmware does not build with the plain swap in place of its own"
 
 _PLAIN_SWAP = VARIANTS / "swap_mask.c"
-_BY_LENGTH = ("bits", "streamed", "stitched")
+_BY_LENGTH = ("bits", "streamed", "stitched", STEP_CYCLES)
 """A scope chooses these settings by the length of a trace, which differs between two builds."""
 
 _ALIKE = 0.5
@@ -74,6 +76,8 @@ def twin_of(setup: Setup, twin: Twin) -> Setup:
 def _on_other_build(setup: Setup, firmware: Firmware | None) -> Setup:
     """The same conditions for another build. A window of the whole run stays one, as does a call."""
     other = replace(setup, firmware=firmware, samples=None)
+    if firmware and isinstance(setup.window, SliceWindow):
+        return replace(other, window=sliced_alike(firmware, setup.window, setup.timing) or setup.window)
     if firmware and setup.during:
         with suppress(InputError):  # the other build may lack the function
             return replace(other, window=window_during(firmware, setup.during, setup.timing, setup.plan))
@@ -120,9 +124,11 @@ def why_no_twin(setup: Setup, twin: Twin) -> str | None:
     if variant.parts["swap"] == _PLAIN_SWAP:
         return "the firmware has the plain swap itself, so it should have leaked"
     try:
-        _with_plain_swap(setup.firmware)
+        plain = _with_plain_swap(setup.firmware)
     except BuildError:
         return NO_PLAIN_BUILD
+    if isinstance(setup.window, SliceWindow) and not sliced_alike(plain, setup.window, setup.timing):
+        return "with the plain swap, its steps do not have this slice"
     return None
 
 

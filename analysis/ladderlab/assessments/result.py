@@ -50,6 +50,8 @@ class Coverage(Document):
         if firmware is not None and firmware.variant.randomized and not inputs.frozen_rng:
             varied.append("seed")
         window = WHOLE_RUN if setup.spans_run else str(setup.window or "the imported samples")
+        if setup.window and setup.window.slice:
+            window = f"only {window}"
         return cls(window, tuple(varied), setup.models, smallest_effect, unit)
 
     @property

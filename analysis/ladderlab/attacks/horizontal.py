@@ -116,4 +116,5 @@ ATTACK = Attack(
     reads_values=False,
     rank=40,
     on_outside_code=True,
+    takes_slices=True,
 )

@@ -191,7 +191,7 @@ def _check_same_options(path: Path, setup: Setup, rig: RigSettings, options: Map
         return of.options() | {
             "key": of.plan.key,
             "point": of.plan.point,
-            **dict.fromkeys(WINDOW_KEYWORDS, of.window),
+            **dict.fromkeys([*WINDOW_KEYWORDS, "slice"], of.window),
         }
 
     scope = scope_for(options.get("cluster"), options.get("scope", "auto"))

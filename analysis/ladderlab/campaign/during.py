@@ -73,7 +73,7 @@ def _window(
     starts, stops = [span.start for span in spans], [span.stop for span in spans]
     # Other inputs move the call somewhat further than these few did.
     spare = max(max(starts) - min(starts), max(stops) - min(stops)) // 2
-    run = replace(_probes(firmware)[:1], keys=as_rows([key]), points=as_rows([point]))
+    run = replace(probe_runs(firmware)[:1], keys=as_rows([key]), points=as_rows([point]))
     try:
         own = call_in(simulator, run, call)
     except _TooFewCallsError as error:
@@ -96,7 +96,7 @@ def _window(
 @lru_cache(maxsize=64)
 def _in_probes(firmware: Firmware, call: During, timing: str) -> list[range]:
     """The call's cycles in some runs on public inputs."""
-    simulator, probes = Simulator(firmware, timing), _probes(firmware)
+    simulator, probes = Simulator(firmware, timing), probe_runs(firmware)
     cycles = simulator.run(simulator.job(probes)).cycles
     order = dict.fromkeys([0, 1, int(cycles.argmin()), int(cycles.argmax()), *range(len(probes))])
     spans: list[range] = []
@@ -118,7 +118,7 @@ def _in_probes(firmware: Firmware, call: During, timing: str) -> list[range]:
     return spans
 
 
-def _probes(firmware: Firmware) -> Inputs:
+def probe_runs(firmware: Firmware) -> Inputs:
     """The inputs by which windows are sized, and then random ones that are always the same."""
     operation, random = firmware.operation, np.random.default_rng(0)
     extreme = Inputs.extreme(operation)

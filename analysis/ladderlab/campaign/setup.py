@@ -12,8 +12,10 @@ from ladderlab.campaign.cluster import scope_for
 from ladderlab.campaign.during import window_during
 from ladderlab.campaign.plan import Plan
 from ladderlab.campaign.public_inputs import PublicInputs, inputs_of
+from ladderlab.campaign.slicing import sliced
 from ladderlab.core.arguments import given, refuse, whole_number
 from ladderlab.core.errors import InputError, LadderlabError
+from ladderlab.core.slices import SliceWindow
 from ladderlab.core.window import WINDOW_KEYWORDS, During, Window
 from ladderlab.core.wording import command, option
 from ladderlab.firmware.image import Firmware
@@ -87,6 +89,12 @@ class Setup:
             window = window_during(firmware, During.parse(during), rig.timing, plan, keeps_ram=keeps_ram)
         elif options.keys() & {"steps", "cycles"}:
             window = choose_window(firmware, options.get("steps"), options.get("cycles"), rig.timing)
+        if (choice := options.get("slice")) is not None:
+            refuse(
+                {"jitter": bool(rig.jitter)},
+                f"moves the steps, and {option('slice')} cuts them at a fixed distance: leave one out",
+            )
+            window = sliced(firmware, window or choose_window(firmware, None, None, None), choice, rig.timing)
         return cls(firmware, rig, plan, window, traces)
 
     @classmethod
@@ -102,6 +110,8 @@ class Setup:
         mine = self.options()
         if options.keys() & {"steps", "cycles"} or options.get("during"):
             mine |= dict.fromkeys(WINDOW_KEYWORDS)
+        if options.get("cycles") or options.get("during"):
+            mine["slice"] = None
         return Setup.choose(mine | options | {"firmware": self.image})
 
     def under(self, model: ModelChoice | None) -> Setup:
@@ -215,7 +225,9 @@ class Setup:
     def options(self) -> dict[str, Any]:
         """The keywords that choose this setup again, but for its firmware."""
         window: dict[str, str] = {}
-        if self.window:
+        if isinstance(self.window, SliceWindow):
+            window = {"steps": self.window.span, "slice": self.window.choice}
+        elif self.window:
             span = "all" if self.spans_ladder else self.window.span
             window = {self.window.keyword: str(self.window.during or span)}
         rig = self.rig.options() if self.rig else {}
@@ -236,13 +248,16 @@ class Setup:
         None is what is not known.
         """
         inputs, window = self.inputs, self.window
+        span = window and window.span
+        if window and window.slice:
+            span = f"{span} (only cycles {window.slice.start}:{window.slice.stop} of each)"
         # An import's settings tell of its file, not of a rig.
         settings = self.rig and (self.reported or self.rig.options())
         return {
             "origin": self.origin,
             "firmware": self.firmware and self.firmware.identity,
             "inputs": inputs.kind,
-            window.unit if window else "steps": window and window.span,
+            window.unit if window else "steps": window and span,
             "model": self.model and self.model.hash,
             "rig settings": settings and {name: value for name, value in settings.items() if name != "model"},
             "trace length": self.samples,

@@ -280,6 +280,10 @@ class CaptureOptions(RigOptions):
         str | None, option("--cycles", "A:B|all", "In place of --steps: cycles from the start of the run.")
     ] = None
     during: During = None
+    slice: Annotated[
+        str | None,
+        option("--slice", "A:B|swap", "Only these cycles of each step, from one run. A board needs a Husky."),
+    ] = None
     key: Annotated[str | None, option("--key", "HEX", "The fixed key. Default: drawn from the seed.")] = None
     point: Annotated[
         str | None, option("--point", "HEX", "The fixed point. Default: drawn from the seed.")

@@ -94,9 +94,10 @@ def describe_capture(out: Output, capture: Capture, **more: str) -> None:
 
 def suggest_next(out: Output, capture: Capture) -> None:
     groups, ladder, steps = capture.groups, capture.operation.ladder, capture.window and capture.window.steps
+    is_sliced = capture.window and capture.window.slice
     if groups is not None and len(groups) >= 4 and 0 < groups.sum() < len(groups):
         job = "tvla"
-    elif capture.inputs_kind == "random-point" and len(capture) > 1:
+    elif capture.inputs_kind == "random-point" and len(capture) > 1 and not is_sliced:
         job = "attack cpa"
     elif steps and ladder and len(steps) >= ladder.steps:
         job = "attack horizontal"

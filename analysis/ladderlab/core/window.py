@@ -14,7 +14,7 @@ Span = str | range | tuple[int, int]
 """A range as a user gives it: `"A:B"` without B, `"A:"`, `":B"`, `"all"`, a range or a pair."""
 
 WINDOW_KEYWORDS = frozenset({"steps", "cycles", "during"})
-"""The options that choose a window. One of them may be given."""
+"""The options that choose a window. One of them may be given, and `slice` may go with `steps`."""
 
 
 class During(NamedTuple):
@@ -72,6 +72,11 @@ class Window(NamedTuple):
         return range(self.start, self.stop) if self.unit == "steps" else None
 
     @property
+    def slice(self) -> range | None:
+        """The cycles of each step that are recorded, if those are not all."""
+        return None
+
+    @property
     def during(self) -> During | None:
         """The call by which the window was chosen, if it was."""
         return None
@@ -85,6 +90,10 @@ class Window(NamedTuple):
     def keyword(self) -> str:
         """The option that chooses such a window."""
         return "during" if self.during else self.unit
+
+    def until(self, stop: int) -> Window:
+        """This window with another end."""
+        return Window(self.start, stop, self.unit)
 
     def to_json(self) -> dict[str, Any]:
         call = {"during": str(self.during), "moves": self.moves} if self.during else {}

@@ -14,6 +14,7 @@ from ladderlab.api.build import build
 from ladderlab.api.capture import capture
 from ladderlab.api.run import run
 from ladderlab.campaign.run import RunResult
+from ladderlab.campaign.slicing import sliced
 from ladderlab.core.arguments import PathLike, refuse, whole_number
 from ladderlab.core.arrays import Doubles, as_rows
 from ladderlab.core.errors import InputError
@@ -29,13 +30,16 @@ from ladderlab.labs.steps import split_steps
 from ladderlab.operations import x25519
 from ladderlab.operations.catalog import load_operation
 from ladderlab.operations.weierstrass.encoding import encode_point
-from ladderlab.rigs.scopes import attached_target
+from ladderlab.rigs.scopes import attached_target, slice_room
 from ladderlab.rigs.sim.models import PowerModel, load_model
 from ladderlab.rigs.sim.rig import SimulatedRig
 from ladderlab.store import Capture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_SWAP_SLICES = ("swap", "0:360")
+"""The whole swap or, where a core's is too long for a Husky's memory, its start."""
 
 
 class Lab:
@@ -115,6 +119,24 @@ class Lab:
         """Traces of the victim. `options` are those of `ladderlab.capture`. A repeat is read from disk."""
         return self._capture(variant, {"key": self._key} | options, aloud=self.scope == "hardware")
 
+    def swaps(self, variant: str, steps: int) -> Capture:
+        """One trace of the victim that holds as many swaps as one run can give.
+
+        A Husky takes the start of every step. Any other rig takes the first `steps` steps, whole.
+        """
+        one: dict[str, Any] = {"inputs": "fixed", "traces": 1}
+        count = self._build(variant).variant.steps
+        room = slice_room(self.scope, None, count)
+        for choice in _SWAP_SLICES if room or self._stored else ():
+            options = one | {"steps": (0, count), "slice": choice}
+            if self._stored:
+                is_there = shelf.find(self._path(variant, {"key": self._key} | options)) is not None
+            else:
+                is_there = len(sliced(self._build(variant), Window(0, count), choice, None).slice) <= room
+            if is_there:
+                return self.capture(variant, **options)
+        return self.capture(variant, **one, steps=(0, steps))
+
     def clone(self, swaps: str, point: bytes) -> Doubles:
         """Runs `base` on `point` with a key that starts with these swap bits. Returns the last one's step."""
         if not (isinstance(swaps, str) and swaps[:1] == "1" and set(swaps) <= {"0", "1"}):
@@ -145,12 +167,14 @@ class Lab:
     def _build(self, variant: str, validate: bool = False) -> Firmware:
         return build(target=self.target, curve=self._operation.name, variant=variant, validate=validate)
 
+    def _path(self, variant: str, options: dict[str, Any]) -> Path:
+        return self.folder / shelf.capture_name(Path(variant).stem, options | {"lab seed": self._seed})
+
     def _capture(self, variant: str, options: dict[str, Any], aloud: bool = False, hint: str = "") -> Capture:
         model = self._load_model(options.pop("model", None)) or self.model
-        folder = self.folder
+        path = self._path(variant, options)
         if model and self.model and model.hash != self.model.hash:
-            folder /= f"model-{model.hash}"
-        path = folder / shelf.capture_name(Path(variant).stem, options | {"lab seed": self._seed})
+            path = self.folder / f"model-{model.hash}" / path.name
         # Each request has a seed of its own, so that a clone never shares its noise with the victim.
         options = {"seed": int.from_bytes(hashlib.sha256(path.name.encode()).digest(), "big")} | options
         options["model"] = model

@@ -50,6 +50,20 @@ def attached_target(scope: str = "auto", serial: str | None = None) -> str | Non
         return station.target().name
 
 
+def slice_room(scope: str, serial: str | None, steps: int, per_cycle: int = 1) -> int:
+    """How many cycles of each of so many steps the attached scope holds of one run, as slices.
+
+    It is 0 for a scope without segments, and for the simulator, which holds whole steps.
+    """
+    if resolve_scope(scope, serial) == "sim" or not any(it.model.is_husky for it in usb.attached()):
+        return 0
+    from ladderlab.rigs.chipwhisperer.segments import longest_slice
+    from ladderlab.rigs.chipwhisperer.station import Station
+
+    with Station(serial) as station:
+        return longest_slice(station.scope.segment_room, steps, per_cycle)
+
+
 def require_hardware(scope: str, why: str) -> None:
     """Refuse the simulator for a job that only a board can do. LADDERLAB_SCOPE=sim is refused too."""
     if chosen_scope(scope) == "sim":

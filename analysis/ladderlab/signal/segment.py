@@ -83,8 +83,7 @@ def locate_steps(
         raise InputError(
             f"{option('step_samples')} must be from {SHORTEST_STEP} to the trace's {len(trace):,} samples"
         )
-    if np.ptp(trace) == 0:
-        raise InputError("the trace is flat: check the probe, the gain and the trigger")
+    _require_signal(trace)
     period = step_samples or (len(trace) // count if count else None)
     if period is None:
         period = estimate_period(trace, expected_steps, beyond_chance=beyond_chance)
@@ -125,6 +124,18 @@ def locate_steps(
         )
     is_counted = bool(count or (expected_steps and is_about(len(steps), expected_steps)))
     return replace(steps, confidence=confidence(steps, share, is_counted=is_counted))
+
+
+def side_by_side(trace: Samples, count: int) -> Steps:
+    """The steps of a trace that is known to be `count` equally long pieces, which nothing has moved."""
+    _require_signal(trace)
+    blank = np.zeros(len(trace) // count, np.float32)
+    return Steps(blank, blank, len(blank) * np.arange(count)).averaged(trace)
+
+
+def _require_signal(trace: Samples) -> None:
+    if np.ptp(trace) == 0:
+        raise InputError("the trace is flat: check the probe, the gain and the trigger")
 
 
 def step_length(trace: Samples, expected_steps: int | None) -> int | None:

@@ -19,6 +19,7 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.files import read_json
 from ladderlab.core.operation import Operation
 from ladderlab.core.schema import Schema
+from ladderlab.core.slices import STEP_CYCLES, SliceWindow
 from ladderlab.core.window import CallWindow, During, Window
 from ladderlab.operations.stored import Curve, StoredSizes, named_operation
 
@@ -45,18 +46,31 @@ class Stored(Schema):
     model_config = ConfigDict(extra="ignore")
 
 
+class _SliceFields(Stored):
+    start: int = Field(ge=0)
+    stop: int = Field(le=2**48)
+    swap: bool = False
+
+
 class _WindowFields(Stored):
     start: int = Field(ge=0)
     stop: int = Field(le=2**48)
     unit: Literal["steps", "cycles"]
     during: str | None = None
     moves: bool = False
+    slice: _SliceFields | None = None
 
 
 def _window(value: object) -> Window:
     fields = _WindowFields.model_validate(value.to_json() if isinstance(value, Window) else value)
     if fields.stop <= fields.start:
         raise ValueError("must stop after it starts")
+    if (part := fields.slice) is not None:
+        if fields.unit != "steps" or part.stop <= part.start:
+            raise ValueError("must have steps for its unit, and a slice that stops after it starts")
+        return SliceWindow.of(
+            range(fields.start, fields.stop), range(part.start, part.stop), is_swap=part.swap
+        )
     if fields.during is not None:
         try:
             return CallWindow.of(fields.start, fields.stop, During.parse(fields.during), fields.moves)
@@ -85,7 +99,7 @@ def _public_key(value: Any, earlier: ValidationInfo) -> bytes:
         raise ValueError(str(error).strip()) from None
 
 
-StoredWindow = Annotated[Window, PlainValidator(_window), PlainSerializer(Window.to_json)]
+StoredWindow = Annotated[Window, PlainValidator(_window), PlainSerializer(lambda window: window.to_json())]
 Settings = Annotated[dict[str, Any], AfterValidator(check_settings)]
 PublicKey = Annotated[bytes, PlainValidator(_public_key), PlainSerializer(bytes.hex)]
 """The fields `curve` and `sizes` must come before one of this type."""
@@ -130,6 +144,16 @@ class Manifest(Stored):
         }
         if theirs not in (None, self.operation.naming):
             raise ValueError("names another operation than its firmware does")
+        return self
+
+    @model_validator(mode="after")
+    def _check_slices(self) -> Self:
+        if isinstance(window := self.window, SliceWindow):
+            if self.samples % window.samples(1):
+                raise ValueError(f"has {self.samples:,} samples, which cannot be {window}")
+            step = self.settings.get(STEP_CYCLES)
+            if self.origin != "imported" and not (type(step) is int and window.slice.stop <= step < 2**32):
+                raise ValueError(f"must have the length of a step for {STEP_CYCLES} in its settings")
         return self
 
     @property

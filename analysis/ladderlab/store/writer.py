@@ -118,8 +118,9 @@ class Writer:
                 if model is not None:
                     manifest = manifest.model_copy(update=write_model(path, model))
                 is_blinded = (manifest.firmware or {}).get("scalar") == "blinded"
-                if manifest.operation.naming or (is_blinded and secrets is not None):
-                    # A reader of format 1 knows only X25519, and the blinding of its own release.
+                is_sliced = manifest.window and manifest.window.slice
+                if manifest.operation.naming or is_sliced or (is_blinded and secrets is not None):
+                    # A reader of format 1 knows only X25519, whole steps, and its own release's blinding.
                     manifest = manifest.model_copy(update={"format": NEWEST_FORMAT})
                 if secrets is not None:
                     secret_files.write_secrets(path, secrets)

@@ -13,6 +13,7 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.arrays import Indices
 from ladderlab.core.errors import InputError
+from ladderlab.core.slices import refuse_slices
 from ladderlab.core.window import Window
 from ladderlab.core.wording import counted, option
 from ladderlab.rigs.base import Inputs
@@ -81,6 +82,7 @@ def stored_runs(capture: Capture, count: int) -> Runs:
     A run that repeats an earlier one is left out, or the fit would be scored on data that it has seen.
     """
     setup = Setup.of(capture)
+    refuse_slices(setup.window, "a calibration")
     if setup.firmware is None or setup.rig is None or setup.window is None:
         raise InputError(
             f"{capture.path} was imported, so what its buses carried cannot be simulated. "

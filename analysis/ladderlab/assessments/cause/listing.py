@@ -16,6 +16,7 @@ from ladderlab.assessments.place import Cause, Place
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arrays import Indices
 from ladderlab.core.errors import InputError
+from ladderlab.core.slices import STEP_CYCLES, SliceWindow
 from ladderlab.core.window import Window
 from ladderlab.firmware.leakage import MAX_OFFSET
 from ladderlab.rigs.base import Inputs
@@ -34,6 +35,18 @@ class Reached(NamedTuple):
     """The nearest call from outside ladderlab's library."""
 
 
+class _Slices(NamedTuple):
+    """How the rig that recorded a window of slices cut them out of the whole steps."""
+
+    window: SliceWindow
+    step_cycles: int
+    per_cycle: int
+
+    @property
+    def whole_samples(self) -> int:
+        return self.window.slices * self.step_cycles * self.per_cycle
+
+
 class Listing:
     """What ran at each sample of a window, learnt from one simulated run.
 
@@ -50,6 +63,7 @@ class Listing:
     ) -> None:
         """`cycles` are those to list, from the trigger's rise, if they are not the window's usual ones."""
         self.rig, self.placement, self._run = rig, placement, inputs[:1]
+        self._slices: _Slices | None = None
         self.window = placement.window if placement else window
         cycles = cycles or rig.cycles(self.window)
         # An instruction just outside the window may leak into it.
@@ -63,8 +77,15 @@ class Listing:
             raise InputError("only traces of a known firmware and window can be placed in its code")
         timing = alignment.cycles.timing if alignment else None
         rig = setup.rig if setup.sees_inside else RigSettings(timing=timing)
-        placement = place(setup, run, alignment) if alignment else None
-        return cls(rig.simulator(setup.image, 1), run, setup.window, placement)
+        simulator, window, slices = rig.simulator(setup.image, 1), setup.window, None
+        if isinstance(window, SliceWindow):
+            step = setup.reported.get(STEP_CYCLES) or simulator.step_cycles(window)
+            slices = _Slices(window, step, setup.rig.samples_per_cycle or 1)
+            window = window.whole
+            setup = replace(setup, window=window, samples=slices.whole_samples)
+        listing = cls(simulator, run, window, place(setup, run, alignment) if alignment else None)
+        listing._slices = slices
+        return listing
 
     @cached_property
     def same_for_all_keys(self) -> bool:
@@ -78,6 +99,9 @@ class Listing:
     def cycles(self, samples: Samples, length: int | None = None) -> Indices:
         """The cycle behind each sample, from the trigger's rise. `length` is that of a board's trace."""
         samples = np.asarray(samples, np.intp)
+        if slices := self._slices:
+            samples = slices.window.in_whole(samples, slices.step_cycles, slices.per_cycle)
+            length = slices.whole_samples
         if self.placement:
             return self.rig.cycles(self.window).start + self.placement.cycles(samples)
         if length is not None:

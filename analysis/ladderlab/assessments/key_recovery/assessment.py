@@ -87,6 +87,8 @@ class KeyRecovery(TraceAssessment):
             steps and (len(steps) < PATIENCE or (attack.from_first_step and steps.start))
         ):
             return None
+        if capture.window and capture.window.slice and not attack.takes_slices:
+            return None
         if attack.place_steps and capture.window and capture.window.start:
             return None
         if points is None:

@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def draw(title: str, origin: str, models: tuple[str, ...], picture: Attempt | str) -> Figure:
-    """An attack that never ran has only a sentence to show."""
+def draw(
+    title: str, origin: str, models: tuple[str, ...], picture: Attempt | str, cycles: range | None = None
+) -> Figure:
+    """An attack that never ran has only a sentence to show. `cycles` are those of a slice."""
     if isinstance(picture, str):
         figure, (axes,) = new_figure(title, origin, size=(10, 1.5))
         axes.axis("off")
@@ -35,7 +37,11 @@ def draw(title: str, origin: str, models: tuple[str, ...], picture: Attempt | st
             steps[1].plot(np.flatnonzero(known), guess.evidence[known], ".", markersize=2, color=GREEN)
             steps[1].set_xlim(-0.01 * len(known), 1.01 * len(known))
         steps[1].set_ylabel(literal(guess.evidence_label))
-    steps[-1].set_xlabel("sample in the step")
+    steps[-1].set_xlabel(
+        f"sample in the slice, which is cycles {cycles.start}:{cycles.stop} of a step"
+        if cycles
+        else "sample in the step"
+    )
     for axes in steps:
         axes.margins(x=0.01)
         if guess.left_out is not None:

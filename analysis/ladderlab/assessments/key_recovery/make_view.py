@@ -13,11 +13,13 @@ from ladderlab.attacks.common.clone import Clone
 from ladderlab.attacks.common.view import Lessons, Reader, View
 from ladderlab.campaign.checks import require_accepted
 from ladderlab.campaign.plan import FROZEN_SEED
+from ladderlab.core.arguments import refuse
 from ladderlab.core.arrays import Indices, Rows
 from ladderlab.core.errors import InputError
 from ladderlab.core.ladder import Ladder
 from ladderlab.core.operation import SEED_BYTES
 from ladderlab.core.progress import Progress
+from ladderlab.core.slices import refuse_slices
 from ladderlab.core.window import Window
 from ladderlab.core.wording import command, option
 from ladderlab.firmware.image import Firmware
@@ -53,6 +55,11 @@ def wanted_options(attack: Attack, ladder: Ladder | None) -> dict[str, Any]:
     point = {} if attack.special_point is None else {"point": ladder.special_points[attack.special_point]}
     window = "cycles" if attack.ranks else "steps"
     return {"inputs": attack.inputs, **point, "traces": attack.traces, window: "all"}
+
+
+def require_fit(attack: Attack, window: Window | None) -> None:
+    if not attack.takes_slices:
+        refuse_slices(window, attack.name)
 
 
 def usable_traces(capture: Capture, attack: Attack, ladder: Ladder, limit: int | None) -> Indices:
@@ -101,6 +108,9 @@ def blind_view(
     """The view of the traces `chosen`. It has no clone yet. `most_steps` shortens a window of steps."""
     count, samples = len(chosen), capture.traces.shape[1]
     window, ladder = capture.window, ladder_of(capture, firmware)
+    require_fit(attack, window)
+    if window and window.slice:
+        refuse({"step_samples": step_samples}, "has no use, since these traces say where each slice starts")
     one_step_each = step_samples == samples and window is None and count > 1
     if samples * (len(capture) if one_step_each else 1) > MOST_SAMPLES:
         raise InputError(f"an attack takes traces of up to {MOST_SAMPLES:,} samples: record fewer steps")
@@ -118,6 +128,7 @@ def blind_view(
         public_key=capture.public_key,
         window=steps,
         cycles=range(window.start, window.stop) if window and not steps else None,
+        is_sliced=bool(window and window.slice),
         step_samples=step_samples,
         samples_per_cycle=max(1, round(capture.settings.get("samples_per_cycle") or 1)),
         public_seed=FROZEN_SEED if capture.frozen_rng else None,

@@ -161,7 +161,8 @@ class AttackResult(Assessed):
         """The average step, where in it the attack found its evidence, and each bit's log odds."""
         title = f"{self.attack}{self.subject and ' on ' + self.subject}: {self.verdict}"
         title += f" (stitched from {self.stitched:,} runs)" if self.stitched else ""
-        return draw(title, self.origin, self._setup.models, self._attempt or self.reason)
+        cycles = self._setup.window.slice if self._setup.window else None
+        return draw(title, self.origin, self._setup.models, self._attempt or self.reason, cycles)
 
     def __repr__(self) -> str:
         return f"<{self.attack} on {self.subject or 'imported traces'}: {self.verdict}. {self.reason}>"

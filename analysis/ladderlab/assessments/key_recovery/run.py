@@ -8,7 +8,8 @@ from typing import Any
 from ladderlab.assessments.assessment import recorded
 from ladderlab.assessments.control import check_control
 from ladderlab.assessments.key_recovery.judge import Judge
-from ladderlab.assessments.key_recovery.make_view import wanted_options
+from ladderlab.assessments.key_recovery.make_view import require_fit, wanted_options
+from ladderlab.assessments.key_recovery.one_run import in_one_run
 from ladderlab.assessments.key_recovery.outside_window import whole_key_of
 from ladderlab.assessments.key_recovery.result import AttackResult
 from ladderlab.assessments.key_recovery.twins import twin_given, wanted_twin
@@ -30,9 +31,14 @@ def setup_for(attack: Attack, options: Mapping[str, Any]) -> Setup:
     firmware = choose_firmware({**options, "scope": scope})
     asked = {name: value for name, value in given(options).items() if name not in SHORTCUTS}
     wanted = wanted_options(attack, firmware.ladder)
+    if "slice" in asked and attack.ranks:
+        wanted |= {"steps": "all", "cycles": None}
     if asked.keys() & WINDOW_KEYWORDS:
         wanted |= {"steps": None, "cycles": None}
     setup = Setup.choose(wanted | asked | {"firmware": firmware, "scope": scope})
+    require_fit(attack, setup.window)
+    if attack.takes_slices and not asked.keys() & {*WINDOW_KEYWORDS, "slice"}:
+        setup = in_one_run(setup)
     if attack.place_steps and firmware.own and not asked.keys() & {"cycles", "during"}:
         return setup.changed(cycles=whole_key_of(setup))
     return setup
@@ -62,6 +68,7 @@ def assess(
                 wanted_twin(judge.attack, setup),
             )
             return judge.refusal(setup) or judge.with_control(*recorded(setup, workers, stack, twin))
+    require_fit(judge.attack, capture.window)
     # A serial number names the clone's scope. A clone can be given a model where the capture has none.
     of_clone = ["serial"]
     if judge.attack.needs_clone and capture.model is None:

@@ -65,11 +65,15 @@ class Evidence(Document):
 def sightings_of(attack: Attack, capture: Capture, firmware: Firmware, attempt: Attempt) -> list[Sighting]:
     """Where the evidence of an attack that succeeded lies, strongest first. There is at least one place."""
     causes = None if capture.firmware is None else partial(_causes, attack, capture, attempt)
-    return sightings_from(attempt.guess, firmware, causes)
+    part = "a step's slice" if capture.window and capture.window.slice else "a step"
+    return sightings_from(attempt.guess, firmware, causes, part)
 
 
 def sightings_from(
-    guess: Guess, firmware: Firmware, causes: Callable[[Indices], list[tuple[int, Cause]]] | None
+    guess: Guess,
+    firmware: Firmware,
+    causes: Callable[[Indices], list[tuple[int, Cause]]] | None,
+    part: str = "a step",
 ) -> list[Sighting]:
     """The same for any guess. `causes` gives the first of some columns at each source line, and its cause."""
     found = dict[object, Sighting]()
@@ -79,7 +83,7 @@ def sightings_from(
         columns = columns[strength[columns] >= _LEAST_SHARE * strength.max()]
         with suppress(LadderlabError):  # a board can run code that the simulator cannot
             for column, cause in causes(columns):
-                text = f"{guess.evidence_label}: {strength[column]:.3g} at sample {column:,} of a step"
+                text = f"{guess.evidence_label}: {strength[column]:.3g} at sample {column:,} of {part}"
                 found.setdefault(own_place(cause), Sighting(place_of(cause), text, cause))
     return list(found.values()) or [somewhere_in(firmware, "the samples cannot be placed")]
 
@@ -109,9 +113,7 @@ def _causes(attack: Attack, capture: Capture, attempt: Attempt, columns: Indices
         # The simulator need not go on past the samples.
         share = (int(samples.max()) + 1) / setup.samples
         needed = step + 2 if window.steps else int(share * (window.stop - window.start)) + 2 * MAX_OFFSET + 1
-        setup = replace(
-            setup, window=window._replace(stop=min(window.stop, window.start + needed)), samples=None
-        )
+        setup = replace(setup, window=window.until(min(window.stop, window.start + needed)), samples=None)
     listing = Listing.of(setup, run)
     kept = first_at_each_line(listing.causes(samples, setup.samples))
     inputs, groups, order = _contrast(

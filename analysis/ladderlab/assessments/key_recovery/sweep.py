@@ -161,6 +161,7 @@ def _conditions_of(capture: Capture | None, options: Mapping[str, Any]) -> dict[
     found = setup.rig.moved_to("sim").options() | {"frozen_rng": capture.frozen_rng}
     if setup.window and setup.window.steps and not options.keys() & {"cycles", "during"}:
         found["steps"] = setup.window.span
+        found["slice"] = setup.options().get("slice")
     if setup.during and not options.keys() & WINDOW_KEYWORDS:
         found["during"] = str(setup.during)
     if not named_firmware(options):

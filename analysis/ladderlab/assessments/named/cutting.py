@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from ladderlab.assessments.tvla import in_step
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arrays import Indices
-from ladderlab.core.errors import LadderlabError, RigError
+from ladderlab.core.errors import LadderlabError
 from ladderlab.core.window import Window
 from ladderlab.core.wording import flag
 from ladderlab.rigs.base import Inputs, Replies, Rig
 from ladderlab.rigs.settings import RigSettings
 from ladderlab.rigs.sim import columns
-from ladderlab.rigs.sim.aligned import Lineup, counters_of
+from ladderlab.rigs.sim.aligned import Lineup, counters_of, step_bounds
 from ladderlab.rigs.sim.columns import Astray, Counters
 from ladderlab.rigs.sim.preflight import keeps_in_step
 from ladderlab.rigs.sim.rig import SimulatedRig
@@ -100,7 +100,7 @@ class ByCounter(Even):
         rows = np.empty((len(traces), _count(window), *usual.shape), np.int16)
         for run in range(1 if self.runs_agree else len(traces)):
             counters = counters_of(simulator, inputs[run : run + 1], window, columns.MOST_CYCLES)
-            for step, (start, stop) in enumerate(pairwise(_bounds(counters, window))):
+            for step, (start, stop) in enumerate(pairwise(step_bounds(counters, window))):
                 if not self.runs_agree:
                     # A stored trace may end before a slow run's last steps, which then hold usual samples.
                     rows[run, step] = found.cut(counters[start:stop], cycles[run], usual, -start)
@@ -145,19 +145,6 @@ def _count(window: Window) -> int:
     return window.stop - window.start
 
 
-def _bounds(counters: Counters, window: Window) -> Indices:
-    """The first cycle of each step of one run, and the end of the last.
-
-    The window opens with the instructions that set the trigger, which run once in each step.
-    """
-    lead = int(np.argmax(counters != counters[0]))
-    is_mark = counters == counters[lead]
-    starts = np.flatnonzero(is_mark[1:] & ~is_mark[:-1]) + 1 - lead
-    if len(starts) != _count(window):
-        raise RigError(f"the firmware sets its trigger {len(starts):,} times in {window}, not once a step")
-    return np.append(starts, len(counters))
-
-
 def step_cutter(setup: Setup, probes: Inputs) -> Cutter:
     """How to cut the steps of `setup`, whose `samples` are known. `probes` are some of its runs."""
     window = setup.window
@@ -180,7 +167,7 @@ def _simulated(setup: Setup, rig: SimulatedRig, probes: Inputs, window: Window) 
 
     def steps_of(run: int) -> list[Counters]:
         counters = counters_of(simulator, probes[run : run + 1], window, columns.MOST_CYCLES)
-        return np.split(counters, _bounds(counters, window)[1:-1])
+        return np.split(counters, step_bounds(counters, window)[1:-1])
 
     steps = steps_of(0)
     cycles = len(steps[0])

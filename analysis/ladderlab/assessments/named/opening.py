@@ -16,6 +16,7 @@ from ladderlab.campaign.recording import DEFAULT_TRACES
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arguments import refuse, whole_number
 from ladderlab.core.errors import InputError
+from ladderlab.core.slices import refuse_slices
 from ladderlab.core.wording import option
 
 
@@ -25,6 +26,7 @@ def chosen_setup(value: NamedValue | None, options: Mapping[str, Any]) -> tuple[
     It comes with `value` as a value of its operation, or with the default one.
     """
     setup = Setup.choose({**options, "inputs": options["inputs"] or RANDOM_KEYS})
+    refuse_slices(setup.window, "sorting by a named value")
     value = value_in(setup, value)
     value.require_fit(setup)
     if setup.plan.kind == RANDOM_KEYS:

@@ -33,6 +33,7 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.core.arrays import Mask, Rows
 from ladderlab.core.errors import InputError, warn
 from ladderlab.core.progress import Progress, no_progress
+from ladderlab.core.slices import refuse_slices
 from ladderlab.core.window import Window
 from ladderlab.core.wording import option
 from ladderlab.rigs.base import Inputs, Rig
@@ -229,6 +230,7 @@ class CaptureRows(RowSource):
                 "With labels of your own, use ladderlab.ttest or ladderlab.signal.snr"
             )
         setup = Setup.of(capture)
+        refuse_slices(setup.window, "sorting by a named value")
         value.require_fit(setup)
         if (plan := plan_of(capture)) is None:
             raise InputError(f"{capture.path} has no secret/ folder, which alone tells {value.words}")

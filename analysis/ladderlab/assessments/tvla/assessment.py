@@ -69,7 +69,8 @@ class FixedVersusRandom(SumsAssessment):
     def merit(self, capture: Capture) -> tuple[int, ...] | None:
         # An import does not say what its groups differ in, and is taken for the usual test.
         kind = capture.inputs_kind or "fixed-vs-random-point"
-        return (len(capture),) if kind == self._inputs and capture.groups is not None else None
+        is_whole = not (capture.window and capture.window.slice)
+        return (is_whole, len(capture)) if kind == self._inputs and capture.groups is not None else None
 
     def command(self, setup: Setup) -> str:
         if not ((setup.spans_run or setup.during) and setup.repeatable):

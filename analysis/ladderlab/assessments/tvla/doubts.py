@@ -55,8 +55,9 @@ def with_dirt(doubt: str | None, test: TTest, control: TTest | None) -> str | No
 
 def misses_key(setup: Setup) -> str | None:
     """A control may fire on the public point, in a window of cycles where the key is not even used."""
-    if setup.window and setup.window.unit == "cycles" and not _has_effect(setup, "key"):
-        return f"nothing in {setup.window} depends on the key: choose other {flag(setup.window.keyword)}"
+    window = setup.window
+    if window and (window.unit == "cycles" or window.slice) and not _has_effect(setup, "key"):
+        return f"nothing in {window} depends on the key: choose other {flag(window.keyword)}"
     return None
 
 

@@ -74,6 +74,8 @@ class Evidence:
         leak = "leak" if self.test.order == 1 else "second-order (univariate) leak"
         window = self.setup.window
         where = f" of {window}" if window and window.unit == "cycles" and not self.setup.spans_run else ""
+        if window and window.slice:
+            where = " of a slice of each step"
         if self.test.order == 2 and not leaks:
             where += ", nor one of first order"
         return f"{'A' if leaks else 'No'} {leak} found in {traces}{where} {covered}."
@@ -90,6 +92,8 @@ class Evidence:
             limits.append("leaves the key fixed")
         if setup.window.steps is not None:
             steps = f"{len(setup.window.steps)} of {setup.firmware.variant.steps} steps"
+            if setup.window.slice:
+                steps = f"only {counted(len(setup.window.slice), 'cycle')} each of {steps}"
             limits.append(f"covers {steps}, without the set-up and the inversion")
         else:
             limits.append("covers a part of the run")

@@ -73,6 +73,8 @@ def steadiness(setup: Setup, rig: Rig | None, plan: Plan | None) -> Steadiness:
     """`rig` and `plan` must give the very runs of `setup`, if they are to be lined up."""
     if not is_out_of_step(setup):
         return Steadiness()
+    if setup.window and setup.window.slice:
+        return Steadiness(doubt=f"{OUT_OF_STEP}, and slices cannot be aligned: drop {option('slice')}")
     if (
         not isinstance(rig, SimulatedRig)
         or plan is None

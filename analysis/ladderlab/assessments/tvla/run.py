@@ -46,7 +46,7 @@ from ladderlab.rigs.sim.aligned import Lineup
 from ladderlab.store import Capture
 from ladderlab.store.alignment import Alignment
 
-_RECORDING = (*SHORTCUTS, "traces", "inputs", "steps", "cycles", "during", "key", "point", "seed")
+_RECORDING = (*SHORTCUTS, "traces", "inputs", "steps", "cycles", "during", "slice", "key", "point", "seed")
 
 _Source = CaptureSource | RigSource
 _OpenControl = Callable[[tuple[int, int]], tuple[Setup, _Source, int] | str]

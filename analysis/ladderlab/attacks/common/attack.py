@@ -91,6 +91,8 @@ class Attack:
     """Whether a report runs it on code that is not one of our variants."""
     place_steps: Callable[[View], View] | None = None
     """Gives the view with its steps, for an attack that finds them in a way of its own."""
+    takes_slices: bool = False
+    """Whether the same slice of each step is enough for it."""
     ranks: bool = False
     """Whether it reads the whole run, and gives every key a likelihood, by which the judge ranks them."""
 

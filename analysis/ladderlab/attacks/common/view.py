@@ -21,7 +21,7 @@ from ladderlab.core.errors import InputError
 from ladderlab.core.ladder import Ladder, Predictor
 from ladderlab.core.operation import Operation
 from ladderlab.core.progress import Progress, no_progress
-from ladderlab.signal.segment import locate_steps
+from ladderlab.signal.segment import locate_steps, side_by_side
 from ladderlab.signal.steps import Steps
 
 Reader = Callable[[int, slice], NDArray[np.int16]]
@@ -77,6 +77,8 @@ class View:
     """The steps that the trigger was asked to span, if it was."""
     cycles: range | None = None
     """The cycles that were recorded, counted from the call, if the window was one of cycles."""
+    is_sliced: bool = False
+    """Whether a trace holds only the same slice of each step of `window`, one after another."""
     placed: Steps | None = None
     """The steps of the first trace, if they were found with the help of the clone."""
     predictor: Predictor | None = None
@@ -124,6 +126,8 @@ class View:
         if self.placed is not None:
             return self.placed
         count = None if self.window is None else len(self.window)
+        if self.is_sliced and count:
+            return side_by_side(self.trace(), count)
         if self.lessons.steps is not None:
             return self.lessons.steps.follow(self.trace(), count)
         # An attacker knows the length of the plain ladder, whatever a countermeasure adds to it.
@@ -140,6 +144,8 @@ class View:
         return cast(T, self.lessons.found[learn])
 
     def steps_of(self, index: int) -> Steps:
+        if self.is_sliced:
+            return self.steps
         if index and index not in self._found:
             # Equally long steps are found again from a few of them, so the trace need not be read whole.
             ahead = self.samples if self.steps.reach else 0

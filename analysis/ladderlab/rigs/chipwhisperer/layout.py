@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ladderlab.core.errors import InputError
 from ladderlab.core.window import Window
-from ladderlab.rigs.chipwhisperer.scope import Sampling, Scope
+from ladderlab.rigs.chipwhisperer.scope import Sampling, Scope, Segments
 
 # A Husky misbehaves with fewer than 7 samples, and packs them in threes.
 FEWEST_SAMPLES = 24
@@ -31,13 +34,22 @@ class Layout(NamedTuple):
     parts: list[Part]
     thinning: int = 1
     """How many ADC clocks pass for each sample that is kept."""
+    segments: Segments | None = None
+    """How its one part is cut up, for a window of slices."""
 
     @property
     def samples(self) -> int:
         return sum(part.samples for part in self.parts)
 
+    def kept(self, samples: NDArray[np.int16], part: Part) -> NDArray[np.int16]:
+        """The part's samples, out of those that the ADC took."""
+        count = self.segments.number if self.segments else 1
+        return samples.reshape(count, -1)[:, :: self.thinning][:, : part.samples // count].ravel()
+
     def span(self, part: Part) -> tuple[int, int]:
         """The offset and the count of samples to ask the ADC for."""
+        if self.segments:
+            return part.offset, self.segments.length
         return part.offset * self.thinning, max(part.samples * self.thinning, FEWEST_SAMPLES)
 
 

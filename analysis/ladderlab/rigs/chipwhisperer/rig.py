@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ladderlab.core.errors import InputError, RigError, warn
 from ladderlab.core.progress import notes
+from ladderlab.core.slices import STEP_CYCLES, SliceWindow
 from ladderlab.core.window import Window
 from ladderlab.core.wording import counted, option
 from ladderlab.firmware.image import Firmware
@@ -22,6 +23,7 @@ from ladderlab.rigs.chipwhisperer.layout import FEWEST_SAMPLES, Layout, lay_out,
 from ladderlab.rigs.chipwhisperer.link import RetryCause, RetryRun
 from ladderlab.rigs.chipwhisperer.runner import PreparedRun, Runner, Shot, prepare
 from ladderlab.rigs.chipwhisperer.scope import Sampling
+from ladderlab.rigs.chipwhisperer.segments import COUNT_ERROR, lay_out_slices
 from ladderlab.rigs.chipwhisperer.station import Station
 from ladderlab.rigs.chipwhisperer.tuning import Tuning
 from ladderlab.rigs.sim.rig import SimulatedRig
@@ -87,6 +89,7 @@ class HardwareRig(Rig):
             | {"bits": layout.sampling.bits}
             | ({"streamed": True} if layout.sampling.streams else {})
             | ({"stitched": len(layout.parts)} if len(layout.parts) > 1 else {})
+            | ({STEP_CYCLES: layout.segments.spacing // self._per_cycle} if layout.segments else {})
         )
 
     def samples(self, window: Window) -> int:
@@ -95,7 +98,8 @@ class HardwareRig(Rig):
     def announce(self, window: Window, traces: int, *, finish: bool = False) -> None:
         layout = self._ready(window)
         middle = layout.parts[len(layout.parts) // 2]
-        self._runner.shoot(self._public_runs(middle.window, finish)[0], layout.span(middle))
+        with self._scope.segmenting(layout.segments):
+            self._runner.shoot(self._public_runs(middle.window, finish)[0], layout.span(middle))
         each = self._runner.last_seconds * len(layout.parts)
         seconds = traces * (each + self._runner.whole_seconds / _TRACES_FOR_EACH_WHOLE_RUN)
         how = f", each stitched from {len(layout.parts):,} runs," if len(layout.parts) > 1 else ""
@@ -113,9 +117,10 @@ class HardwareRig(Rig):
         traces, shots = np.zeros((len(inputs), layout.samples), np.int16), []
         windows = {part.window for part in layout.parts}
         runs = {each: prepare(self._operation, inputs, each, finish=finish) for each in windows}
-        for row, trace in enumerate(traces):
-            shots.append(self._take(layout, [runs[part.window][row] for part in layout.parts], trace))
-            self._check_clipping(trace, layout.sampling)
+        with self._scope.segmenting(layout.segments):
+            for row, trace in enumerate(traces):
+                shots.append(self._take(layout, [runs[part.window][row] for part in layout.parts], trace))
+                self._check_clipping(trace, layout.sampling)
         return traces, self._replies(shots)
 
     def close(self) -> None:
@@ -141,6 +146,8 @@ class HardwareRig(Rig):
         return layout
 
     def _layout(self, window: Window) -> Layout:
+        if window not in self._layouts and isinstance(window, SliceWindow):
+            self._layouts[window] = lay_out_slices(self._scope, self._per_cycle, window, self._trigger_cycles)
         if window not in self._layouts:
             self._layouts[window] = lay_out(
                 self._scope, self._per_cycle, window, self._trigger_cycles, self._operation.title
@@ -185,7 +192,10 @@ class HardwareRig(Rig):
                     break
                 if abs(cycles.setdefault(part.window, shot.cycles) - shot.cycles) > 1:
                     raise RetryRun(RetryCause.UNEVEN_PARTS)
-                trace[filled : filled + part.samples] = shot.samples[:: layout.thinning][: part.samples]
+                if layout.segments and isinstance(part.window, SliceWindow):
+                    step = layout.segments.spacing // self._per_cycle
+                    part.window.require_even(shot.cycles, step, COUNT_ERROR)
+                trace[filled : filled + part.samples] = layout.kept(shot.samples, part)
                 filled += part.samples
             return shot._replace(samples=None)
 

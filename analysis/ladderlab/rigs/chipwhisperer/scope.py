@@ -29,6 +29,7 @@ _CLOCK_ERROR = 0.02
 _PHASE_STEPS = 255
 # The package sizes a Pro's stream by a rounding that can leave out the last few samples.
 _STREAM_MARGIN = 48
+_OF_THE_GAIN = ("ADC clipped", "gain too low error")
 
 
 class Sampling(NamedTuple):
@@ -38,6 +39,14 @@ class Sampling(NamedTuple):
     """How many ADC clocks there are in each clock cycle of the target."""
     bits: int
     streams: bool = False
+
+
+class Segments(NamedTuple):
+    """What a Husky takes after one trigger. `spacing` and `length` are in ADC clocks."""
+
+    number: int
+    spacing: int
+    length: int
 
 
 def lacks_permission(device: Device) -> str | None:
@@ -57,6 +66,9 @@ class Scope:
         self.device, self.model = device, device.model
         self.clock_hz = _NANO_HZ if self.model.is_nano else _DEFAULT_HZ
         self.buffer = self.model.buffer
+        self.segment_room = 0
+        """How many samples it holds in segments. Only a Husky has any."""
+        self._segments, self._segment_errors = 1, ""
         self.sampling: Sampling | None = None
         self._span: tuple[int, int] | None = None
         self._phase: float = 0
@@ -103,6 +115,9 @@ class Scope:
         adc.decimate = 1
         adc.presamples = 0
         self.buffer = min(self.model.buffer, int(adc.oa.hwMaxSamples))
+        if self.model.is_husky:
+            self.segment_room = min(self.buffer, int(adc.oa.hwMaxSegmentSamples))
+            self._set_segments(1, 0)
 
     def set_clock(self, hertz: float) -> None:
         """Set the target's clock. The default stays if it is close enough for the UART."""
@@ -201,6 +216,41 @@ class Scope:
         self.sampling, self._span = sampling, None
         self.handle.adc.stream_mode = sampling.streams
 
+    @contextmanager
+    def segmenting(self, segments: Segments | None) -> Iterator[None]:
+        """Within this, each trigger starts these segments, and `collect` gives them one after another."""
+        if segments is None or segments.number == 1:
+            yield
+            return
+        try:
+            with self.talking():
+                self._set_segments(segments.number, segments.spacing)
+            yield
+        except RigError as error:
+            if self._segment_errors:
+                raise RigError(
+                    f"{self.device} could not take its segments: {self._segment_errors}"
+                ) from error
+            raise
+        finally:
+            with suppress(RigError), self.talking():  # it may be gone
+                self._set_segments(1, 0)
+
+    def _set_segments(self, number: int, spacing: int) -> None:
+        """The package times even a plain capture by the spacing, so that must then be 0."""
+        adc = self.handle.adc
+        adc.segments, adc.segment_cycles, adc.segment_cycle_counter_en = number, spacing, number > 1
+        adc.errors = False
+        self._segments, self._segment_errors = number, ""
+
+    def _are_segments_damaged(self) -> bool:
+        """The package reports success whatever the flags say. Clipping is judged from the samples."""
+        adc = self.handle.adc
+        flags = [flag.strip() for flag in (adc.errors or "").split(",")]
+        self._segment_errors = ", ".join(flag for flag in flags if flag and flag not in _OF_THE_GAIN)
+        adc.errors = False
+        return bool(self._segment_errors)
+
     def set_gain(self, decibels: float) -> None:
         self.handle.gain.db = decibels
 
@@ -246,13 +296,17 @@ class Scope:
         assert self._span is not None
         # The package formats the samples for a debugging message, which takes longer than to unpack them.
         with np.printoptions(threshold=0, edgeitems=1):
-            failed = self.handle.capture()
+            if self._segments > 1:
+                failed = self.handle.capture(poll_done=True) or self._are_segments_damaged()
+            else:
+                failed = self.handle.capture()
         if self.sampling.streams:
             failed = self._is_stream_damaged() or failed
         codes = None if failed else self.handle.get_last_trace(as_int=True)
-        if codes is None or len(codes) != self._span[1] + self._margin:
+        count = self._span[1] * self._segments
+        if codes is None or len(codes) != count + self._margin:
             return None
-        centred = np.asarray(codes[: self._span[1]]).astype(np.int16) - np.int16(1 << self.sampling.bits - 1)
+        centred = np.asarray(codes[:count]).astype(np.int16) - np.int16(1 << self.sampling.bits - 1)
         return centred << (self.model.bits - self.sampling.bits)
 
     @property

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.core.arrays import Indices
+from ladderlab.core.errors import RigError
 from ladderlab.core.window import Window
 from ladderlab.rigs.base import SIMULATOR, Inputs, Replies, Rig
 from ladderlab.rigs.sim import columns
@@ -28,6 +29,19 @@ _FEWEST_PROBES = 8
 def counters_of(simulator: Simulator, run: Inputs, window: Window, most: int) -> Counters:
     """The instruction behind each cycle of one run, from the rise of the window's trigger until its fall."""
     return simulator.program_counters(simulator.job(run, window, finish=False), 0, most)
+
+
+def step_bounds(counters: Counters, window: Window) -> Indices:
+    """The first cycle of each step of one run, and the end of the last.
+
+    The window opens with the instructions that set the trigger, which run once in each step.
+    """
+    lead = int(np.argmax(counters != counters[0]))
+    is_mark = counters == counters[lead]
+    starts = np.flatnonzero(is_mark[1:] & ~is_mark[:-1]) + 1 - lead
+    if len(starts) != window.stop - window.start:
+        raise RigError(f"the firmware sets its trigger {len(starts):,} times in {window}, not once a step")
+    return np.append(starts, len(counters))
 
 
 def _marked(simulator: Simulator, run: Inputs, window: Window, most: int) -> Counters:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ladderlab import _engine
 from ladderlab.core.arrays import Indices
 from ladderlab.core.errors import InputError, RigError
+from ladderlab.core.slices import STEP_CYCLES, SliceWindow
 from ladderlab.core.window import Window
 from ladderlab.firmware.calling import refusal_advice
 from ladderlab.firmware.image import Firmware
@@ -21,6 +22,7 @@ from ladderlab.rigs.sim.models import ModelChoice, PowerModel, load_model
 from ladderlab.rigs.sim.probe import Probe, probe_for
 from ladderlab.rigs.sim.recycle import Recycler
 from ladderlab.rigs.sim.simulator import Simulator, extreme_runs
+from ladderlab.rigs.sim.slices import record_slices
 
 JITTER_PERIOD = 2000
 """The cycles between pauses in a window of cycles, which has no steps."""
@@ -52,7 +54,16 @@ class SimulatedRig(Rig):
     def settings(self) -> dict[str, Any]:
         return {"timing": self._simulator.timing, "model": self.model.reference, **self._settings}
 
+    def settings_for(self, window: Window) -> dict[str, Any]:
+        spacing = {STEP_CYCLES: self.step_cycles(window)} if isinstance(window, SliceWindow) else {}
+        return self.settings() | spacing
+
+    def step_cycles(self, window: SliceWindow) -> int:
+        return window.step_cycles(len(self.cycles(window.whole)))
+
     def samples(self, window: Window) -> int:
+        if isinstance(window, SliceWindow):
+            return window.samples(int(self._settings["samples_per_cycle"]))
         probe, _, cycles = self._span(window)
         return _engine.trace_samples(probe, cycles)
 
@@ -62,12 +73,16 @@ class SimulatedRig(Rig):
     def record(
         self, inputs: Inputs, window: Window, *, finish: bool = False
     ) -> tuple[NDArray[np.int16], Replies]:
+        if isinstance(window, SliceWindow):
+            return record_slices(self, inputs, window, self.step_cycles(window), finish=finish)
         traces = self._memory.empty(len(inputs), self.samples(window))
         return traces, self._record(inputs, window, finish, traces)
 
     def accumulate(
         self, inputs: Inputs, window: Window, sets: NDArray[np.uint8], moments: _engine.Moments
     ) -> Replies:
+        if window.slice:
+            return super().accumulate(inputs, window, sets, moments)
         return self._record(inputs, window, False, (moments, np.ascontiguousarray(sets)))
 
     def program_counters(self, inputs: Inputs, window: Window) -> NDArray[np.uint32]:
@@ -102,6 +117,8 @@ class SimulatedRig(Rig):
         """The one of `cycles` in which each of these samples is taken; with jitter, on average."""
         probe, skip, cycles = self._span(window)
         width = self._settings["samples_per_cycle"]
+        if isinstance(window, SliceWindow):
+            samples = window.in_whole(samples, self.step_cycles(window), int(width))
         if probe.jitter:
             period = probe.jitter_period
             cycle = (samples - probe.jitter / 2) * period / (period * width + probe.jitter / 2)

@@ -30,6 +30,10 @@ class Acquisition(NamedTuple):
     """At 1, the codes span the supply's swing."""
     level: float = 0
     """Where the mean power lies, from -1 at the lowest code to 1 at the highest."""
+    segments: int = 1
+    """How many times it takes `samples`."""
+    spacing: int = 0
+    """The ADC clocks from one segment's start to the next."""
 
 
 class Run(NamedTuple):
@@ -50,13 +54,14 @@ class Adc:
     def watch(self, board: Board, data: bytes, wanted: Acquisition) -> Run:
         """Send `data` to the board, and sample what follows its trigger."""
         skip, first = divmod(wanted.offset, wanted.multiple)
-        cycles = -(-(first + wanted.samples * wanted.step) // wanted.multiple)
+        starts = first + wanted.spacing * np.arange(wanted.segments)
+        cycles = -(-(int(starts[-1]) + wanted.samples * wanted.step) // wanted.multiple)
         if cycles * wanted.multiple > _MAX_CLOCKS:
             raise InputError(f"the virtual scope takes at most {_MAX_CLOCKS:,} ADC clocks at once")
         seed = self._random.integers(0, 256, (1, SEED_BYTES), np.uint8)
         window = range(skip, skip + cycles)
         reply, high, power = self._supply.watch(board, data, window, wanted.multiple, seed)
-        taken = power[first :: wanted.step][: wanted.samples if high else 0]
+        taken = np.concatenate([power[at :: wanted.step][: wanted.samples if high else 0] for at in starts])
         return Run(reply, high * wanted.multiple, self.digitize(taken, wanted))
 
     def digitize(self, power: NDArray[np.int16], wanted: Acquisition) -> Codes:

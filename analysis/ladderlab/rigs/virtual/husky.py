@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from ladderlab.rigs.chipwhisperer.models import ScopeModel
-from ladderlab.rigs.virtual.adc import Codes
+from ladderlab.rigs.virtual.adc import Acquisition, Codes, Run
 from ladderlab.rigs.virtual.board import Board
 from ladderlab.rigs.virtual.device import ignored
 from ladderlab.rigs.virtual.fpga import FpgaScope
@@ -21,7 +21,9 @@ _CRYSTAL_HZ = 12e6
 # The registers of the PLL, a CDCI6214.
 _STATE, _INPUT_DIVIDER, _FEEDBACK, _PRESCALERS, _TARGET_DIVIDER, _ADC_DIVIDER = 7, 27, 29, 30, 37, 49
 _LOCKED, _DIVIDER_BITS = 1 << 11, 0x3FFF
-_SLOW_FIFO_OVERFLOW = 0x02
+_SLOW_FIFO_OVERFLOW, _SEGMENTING_ERROR = 0x02, 0x80
+# So many ADC clocks must pass between one segment's end and the next one's start.
+_SEGMENT_GAP = 10
 
 
 class Husky(FpgaScope):
@@ -30,7 +32,7 @@ class Husky(FpgaScope):
     def __init__(self, model: ScopeModel, board: Board, supply: Supply, random: np.random.Generator) -> None:
         super().__init__(model, board, supply, random)
         self.pll: defaultdict[int, int] = defaultdict(int)
-        self._pll_address = 0
+        self._pll_address, self.has_segmenting_error = 0, False
         self.writes |= {_PLL: self._to_pll, _BUS_SPEED: ignored}
         self.reads |= {_PLL: self._from_pll}
         registers = self.registers
@@ -38,7 +40,7 @@ class Husky(FpgaScope):
         registers.on_read("MAX_SAMPLES", lambda: self.buffer)
         registers.on_read("MAX_SEGMENT_SAMPLES", lambda: self.buffer)
         registers.on_read("CAPTURE_DONE", lambda: int(not self.is_armed))
-        registers.on_read("FIFO_STAT", lambda: _SLOW_FIFO_OVERFLOW * self.has_overflowed)
+        registers.on_read("FIFO_STAT", self._errors)
         registers.on_write("FIFO_STAT", self._clear_errors)
         self._managers: defaultdict[tuple[str, int], int] = defaultdict(int)
         for name in ("CG1", "CG2", "LA"):
@@ -67,13 +69,24 @@ class Husky(FpgaScope):
 
     def not_simulated(self) -> Iterator[str]:
         yield from super().not_simulated()
-        if self.registers["NUM_SEGMENTS"] > 1:
-            yield "segments"
+        if self.registers["NUM_SEGMENTS"] > 1 and not self.registers["SEGMENT_CYCLE_COUNTER_EN"]:
+            yield "segments that each wait for a trigger"
+        if self.registers["NUM_SEGMENTS"] > 1 and self.streams:
+            yield "segments in a stream"
+
+    def acquisition(self) -> Acquisition:
+        segments, spacing = self.registers["NUM_SEGMENTS"], self.registers["SEGMENT_CYCLES"]
+        return super().acquisition()._replace(segments=max(segments, 1), spacing=spacing)
+
+    def keep(self, run: Run) -> None:
+        wanted = self.acquisition()
+        self.has_segmenting_error |= wanted.segments > 1 and wanted.spacing < wanted.samples + _SEGMENT_GAP
+        super().keep(run)
 
     def pack(self, codes: Codes) -> bytes:
         """Three bytes hold three samples of 8 bits, or two of 12 with the high bits first."""
         if self.bits() == 8:
-            is_whole = len(codes) == self.registers["SAMPLES"]
+            is_whole = len(codes) == self.registers["SAMPLES"] * self.acquisition().segments
             return codes.astype(np.uint8).tobytes() + bytes(-len(codes) % 3 * is_whole)
         first, second = np.append(codes, np.zeros(len(codes) % 2, np.uint16)).reshape(-1, 2).T
         return np.stack([first >> 4, first << 4 | second >> 8, second], 1).astype(np.uint8).tobytes()
@@ -81,8 +94,11 @@ class Husky(FpgaScope):
     def _start_stream(self, value: int, data: bytes) -> None:
         self.stream.start(*struct.unpack("<8xI", data))
 
+    def _errors(self) -> int:
+        return _SLOW_FIFO_OVERFLOW * self.has_overflowed | _SEGMENTING_ERROR * self.has_segmenting_error
+
     def _clear_errors(self) -> None:
-        self.has_overflowed = False
+        self.has_overflowed = self.has_segmenting_error = False
 
     def _access_manager(self, name: str) -> None:
         """The clock managers of the glitch module and the logic analyser each have a port to their memory."""

@@ -9,6 +9,9 @@ from pydantic_core import PydanticUseDefault
 
 from ladderlab.core.errors import InputError
 from ladderlab.core.files import parse_json
+from ladderlab.core.slices import SliceWindow
+from ladderlab.core.window import Window
+from ladderlab.core.wording import option
 from ladderlab.firmware.power_model import ModelDescription, PowerModel
 from ladderlab.operations.stored import Curve, StoredSizes
 from ladderlab.store.capture import Capture
@@ -101,12 +104,25 @@ class About(Stored):
         return [str(note) for note in notes] if isinstance(notes, list) else []
 
 
+def window_of_import(given: Window | None, kept: Window | None, samples: int) -> Window | None:
+    """The steps that the user gave, or else the window that the file kept. Slices stay slices."""
+    if not isinstance(kept, SliceWindow):
+        return given or kept
+    if given not in (None, kept.whole):
+        raise InputError(f"the file says that it holds {kept}: leave {option('steps')} out")
+    if samples % kept.samples(1):
+        raise InputError(f"the file says that it holds {kept}, which traces of {samples:,} samples cannot")
+    return kept
+
+
 def joined_about(abouts: Sequence[About], units: Sequence[float]) -> About:
     """What holds for several files together: all that they agree on, and the caveats of each."""
     if len({(unit, *map(one.settings.get, _SHARED)) for one, unit in zip(abouts, units, strict=True)}) > 1:
         raise InputError("these files have different scales or settings: import them one by one")
     if len({(one.curve, one.sizes) for one in abouts if one.origin}) > 1:
         raise InputError("these files are of different operations: import them one by one")
+    if len({one.window for one in abouts}) > 1 and any(one.window and one.window.slice for one in abouts):
+        raise InputError("these files do not hold the same slices of the same steps: import them one by one")
     agreed = {name: value for name, value in abouts[0] if all(getattr(one, name) == value for one in abouts)}
     notes = [note for one in abouts for note in one.notes]
     settings: dict[str, Any] = {"max_error": max(one.settings.get("max_error", 0) for one in abouts)}

@@ -29,7 +29,7 @@ from ladderlab.operations.catalog import load_operation
 from ladderlab.operations.stored import named_operation
 from ladderlab.store import manifest as manifests
 from ladderlab.store.capture import Capture, open_capture
-from ladderlab.store.formats.about import RENEWED
+from ladderlab.store.formats.about import RENEWED, window_of_import
 from ladderlab.store.formats.columns import Columns, Given, groups_from_points
 from ladderlab.store.formats.joining import joined_source, listed_files
 from ladderlab.store.formats.numpy_files import pickled
@@ -272,7 +272,7 @@ def import_files(
             shard_traces=manifests.shard_traces_for(samples),
             inputs=source.about.inputs,
             frozen_rng=source.about.frozen_rng,
-            window=known.window() or source.about.window,
+            window=window_of_import(known.window(), source.about.window, samples),
         )
         check_space(out, stored_bytes(manifest, count))
         found, runs, secrets = _describe(source, known)
