@@ -27,6 +27,7 @@ class RetryCause(StrEnum):
     STALE_REPLY = "stale reply"
     WRONG_OUTPUT = "wrong output"
     MISSED_TRIGGER = "missed trigger"
+    UNEVEN_STEPS = "uneven steps"
     UNEVEN_PARTS = "uneven trigger count"
 
 

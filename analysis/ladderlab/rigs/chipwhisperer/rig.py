@@ -23,7 +23,7 @@ from ladderlab.rigs.chipwhisperer.layout import FEWEST_SAMPLES, Layout, lay_out,
 from ladderlab.rigs.chipwhisperer.link import RetryCause, RetryRun
 from ladderlab.rigs.chipwhisperer.runner import PreparedRun, Runner, Shot, prepare
 from ladderlab.rigs.chipwhisperer.scope import Sampling
-from ladderlab.rigs.chipwhisperer.segments import COUNT_ERROR, lay_out_slices
+from ladderlab.rigs.chipwhisperer.segments import are_in_step, lay_out_slices
 from ladderlab.rigs.chipwhisperer.station import Station
 from ladderlab.rigs.chipwhisperer.tuning import Tuning
 from ladderlab.rigs.sim.rig import SimulatedRig
@@ -192,9 +192,8 @@ class HardwareRig(Rig):
                     break
                 if abs(cycles.setdefault(part.window, shot.cycles) - shot.cycles) > 1:
                     raise RetryRun(RetryCause.UNEVEN_PARTS)
-                if layout.segments and isinstance(part.window, SliceWindow):
-                    step = layout.segments.spacing // self._per_cycle
-                    part.window.require_even(shot.cycles, step, COUNT_ERROR)
+                if layout.segments and not are_in_step(layout.segments, shot.cycles, self._per_cycle):
+                    raise RetryRun(RetryCause.UNEVEN_STEPS)
                 trace[filled : filled + part.samples] = layout.kept(shot.samples, part)
                 filled += part.samples
             return shot._replace(samples=None)

@@ -33,6 +33,7 @@ _REMEDIES = {
     RetryCause.WRONG_OUTPUT: "Check the board's supply voltage and clock, and that no glitch output is on",
     RetryCause.MISSED_TRIGGER: "Check that the trigger pin reaches TIO4. If streaming, use a direct USB port",
     RetryCause.UNEVEN_PARTS: "Runs with one seed must take equally long: pick a window that fits the buffer",
+    RetryCause.UNEVEN_STEPS: "Slices need steps that are all equally long: record whole steps",
 }
 
 

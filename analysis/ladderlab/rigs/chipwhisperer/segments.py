@@ -11,7 +11,7 @@ from ladderlab.core.wording import option
 from ladderlab.rigs.chipwhisperer.layout import FEWEST_SAMPLES, Layout, Part
 from ladderlab.rigs.chipwhisperer.scope import Sampling, Scope, Segments
 
-COUNT_ERROR = 1
+_COUNT_ERROR = 1
 """A scope's count of the trigger may be so many cycles off."""
 # The limits of `adc.segment_cycles`, in ADC clocks.
 _LEAST_GAP, _MOST_SPACING = 10, (1 << 20) - 1
@@ -65,10 +65,15 @@ def lay_out_slices(
     return Layout(Sampling(per_cycle, scope.model.bits), [part], segments=segments)
 
 
+def are_in_step(segments: Segments, high: int, per_cycle: int) -> bool:
+    """Whether a run that held the trigger high for so many cycles had a step for each segment."""
+    return abs(high - segments.number * segments.spacing // per_cycle) <= _COUNT_ERROR
+
+
 def _step_cycles(window: SliceWindow, trigger_cycles: Callable[[Window], int]) -> int:
     """A step's length on the board, which may have wait cycles that the simulator lacks."""
-    step = window.step_cycles(trigger_cycles(window.whole), COUNT_ERROR)
+    step = window.step_cycles(trigger_cycles(window.whole), _COUNT_ERROR)
     for number in sorted({window.start, window.stop - 1}):
-        if abs((alone := trigger_cycles(Window(number, number + 1))) - step) > COUNT_ERROR:
+        if abs((alone := trigger_cycles(Window(number, number + 1))) - step) > _COUNT_ERROR:
             raise uneven(f"on the board, step {number} takes {alone:,} cycles and the average step {step:,}")
     return step
