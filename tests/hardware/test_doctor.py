@@ -80,14 +80,18 @@ def test_doctor_without_mspdebug(attach, monkeypatch):
     assert checks("--target", "msp430")["firmware"]["fix"].startswith("cw flash --target msp430")
 
 
-def test_doctor_on_an_engine_that_does_not_load():
+@pytest.mark.parametrize(
+    "flags", [[], pytest.param(["--report", "kit.json", "--yes"], marks=pytest.mark.slow)]
+)
+def test_doctor_on_an_engine_that_does_not_load(flags):
     script = (
         "import sys; sys.modules['ladderlab._engine'] = None;"
-        "from ladderlab.cli.main import run; sys.exit(run(['doctor', '--json']))"
+        f"from ladderlab.cli.main import run; sys.exit(run(['doctor', '--json', *{flags}]))"
     )
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment)
-    (check,) = json.loads(done.stdout)["checks"]
+    check, *others = json.loads(done.stdout)["checks"]
+    assert len(others) == os.path.exists("kit.json") == bool(flags)
     assert (done.returncode, check["name"], check["status"]) == (3, "packages", "failed")
     assert "the engine does not load" in check["found"]
 

@@ -1,7 +1,8 @@
 """What `cw doctor` found."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 from pydantic import computed_field
 
@@ -29,3 +30,42 @@ class DoctorResult(Document):
     def ok(self) -> bool:
         """Whether no check failed. What is only optional is skipped, or a warning."""
         return all(check.status != "failed" for check in self.checks)
+
+
+@dataclass
+class Figures:
+    """What the acceptance test measured. A figure is None if its step did not get so far."""
+
+    scope: str | None = None
+    scope_firmware: str | None = None
+    right_answers: int | None = None
+    cycles_measured: list[int] | None = None
+    cycles_simulated: list[int] | None = None
+    gain: float | None = None
+    signal: float | None = None
+    noise: float | None = None
+    max_t: float | None = None
+    threshold: float | None = None
+    traces: int | None = None
+
+
+@dataclass(frozen=True)
+class KitResult(DoctorResult):
+    """What `cw doctor --report` found. `ok` tells whether the kit passed."""
+
+    figures: Figures
+
+
+class _Tested(Protocol):
+    @property
+    def leaks(self) -> bool | None: ...
+    @property
+    def max_t(self) -> float: ...
+    @property
+    def threshold(self) -> float: ...
+    @property
+    def traces(self) -> int: ...
+
+
+TTest = Callable[..., _Tested]
+"""`ladderlab.tvla`. It is handed in, since the checks and the assessments do not import each other."""

@@ -20,7 +20,7 @@ from ladderlab.rigs.chipwhisperer.station import Station
 _TESTED_CHIPWHISPERER = "6.0.0"
 
 
-def check_scope(target: str | None, scope: str, serial: str | None) -> Iterator[Check]:
+def check_scope(target: str | None, scope: str, serial: str | None, with_board: bool) -> Iterator[Check]:
     """Check the scope, and then its board. To have no scope is a failure only if one was asked for."""
     if scope == "sim":
         fix = f"To check a scope: {flag('scope')} hardware"
@@ -46,7 +46,8 @@ def check_scope(target: str | None, scope: str, serial: str | None) -> Iterator[
         if package.status != "failed":
             with Station(device.serial) as station:
                 yield Check("scope", "ok", f"{device}, {station.scope.buffer:,} samples")
-                yield from check_board(station, target)
+                if with_board:
+                    yield from check_board(station, target)
     except RigError as error:
         yield Check("scope", "failed", str(error))
 

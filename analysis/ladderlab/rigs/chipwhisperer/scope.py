@@ -105,6 +105,10 @@ class Scope:
                 raise RigError(f"a job on {self.device} failed: {package.brief(error)}") from error
             raise
 
+    @property
+    def firmware_version(self) -> str:
+        return str(self.handle.fw_version_str)
+
     def set_up(self) -> None:
         if self.model.is_nano:
             self.handle.default_setup()
