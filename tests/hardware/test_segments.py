@@ -4,11 +4,16 @@ import numpy as np
 import pytest
 
 import ladderlab
+from ladderlab.assessments.cause import Listing
+from ladderlab.assessments.key_recovery.run import setup_for
+from ladderlab.attacks import load_attack
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.errors import InputError, RigError
+from ladderlab.firmware.leakage import Cycles
 from ladderlab.labs import Lab, split_steps
 from ladderlab.rigs.chipwhisperer.layout import FEWEST_SAMPLES
 from ladderlab.rigs.sim.rig import SimulatedRig
+from ladderlab.store.alignment import Alignment
 from support.boards import POINT_HEADER, agreement
 from support.labs import run_here
 
@@ -106,10 +111,37 @@ def test_flagged_segments_are_never_kept(attach):
 def test_the_spacing_is_that_of_the_board(attach, tmp_path):
     attach("Husky", variant="rand", noise=0, waits={"load": 1})
     options = {**RAND, "steps": "4:8", "traces": 1, "inputs": "fixed", "gain": 25}
-    whole = ladderlab.capture(**options, out=tmp_path / "whole").traces[0].reshape(4, -1)
+    uncut = ladderlab.capture(**options, out=tmp_path / "whole")
+    whole = uncut.traces[0].reshape(4, -1)
     sliced = ladderlab.capture(**options, slice="30:330", out=tmp_path / "sliced")
     assert sliced.settings["step_cycles"] == whole.shape[1] > STEP
     assert np.array_equal(sliced.traces[0], whole[:, 30:330].ravel())
+    columns = np.arange(whole.size).reshape(4, -1)[:, 30:330].ravel()
+    rule = Cycles.model_validate(
+        {"core": "m4", "timing": uncut.firmware.timing_name(None), "waits": {"load": 1}}
+    )
+    run = Setup.of(uncut).plan.inputs(0, 1)[0]
+    for alignment in (None, Alignment(cycles=rule)):
+        ours, theirs = (Listing.of(Setup.of(each), run, alignment) for each in (sliced, uncut))
+        assert np.array_equal(ours.cycles(np.arange(1200), 1200), theirs.cycles(columns, whole.size))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "variant", "options", "cycles"),
+    [
+        ("Husky", "rand", {}, range(214)),
+        ("Husky", "rand", {"samples_per_cycle": 4}, range(128)),
+        ("Husky", "rand", {"steps": "all"}, None),
+        ("Husky", "naive", {}, None),
+        ("Husky", "hardened", {}, None),
+        ("Pro", "rand", {}, None),
+    ],
+)
+def test_the_default_window_of_horizontal(attach, model, variant, options, cycles):
+    attach(model, variant=variant)
+    window = setup_for(load_attack("horizontal"), RAND | options | {"variant": variant}).window
+    assert (window.start, window.slice) == (0, cycles)
 
 
 @pytest.mark.slow
