@@ -99,7 +99,7 @@ def test_a_clone_has_the_victim_s_gain(attach):
     ladderlab.capture(traces=1, inputs="random-point", steps="0:12", gain=20, seed=1, out="victim")
     clone = attach("Husky", serial="2")
     result = cw("attack", "template", "victim", "--serial", "2", "--json").json
-    assert (result["origin"], result["bits_right"], clone.gain.db) == ("measured", 1, 20)
+    assert (result["origin"], result["bits_right"], round(clone.device.decibels())) == ("measured", 1, 20)
 
 
 @pytest.mark.slow
