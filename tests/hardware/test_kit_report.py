@@ -110,6 +110,7 @@ def test_wrong_answers_are_reported_without_their_bytes(attach, few_traces):
     assert (checks["cycles"]["status"], "bad CRC: 1" in checks["rig"]["found"]) == ("skipped", True)
 
 
+@slow
 def test_a_scope_that_is_unplugged(attach):
     attach(serial=SERIAL.upper()).faults += ["unplug"]
     report = reported("--serial", SERIAL[-4:], failed=("known answers", "noise", "t-test"))

@@ -168,6 +168,13 @@ def test_another_chip_is_not_erased(attach, target, is_blank):
     assert (cw("flash", "--target", "msp430").status, scope.erasures) == (3, 0)
 
 
+@slow
+@pytest.mark.parametrize("named", ["stm32f4", "xmega", "sam4s"])
+def test_another_family_s_programmer_does_not_erase_it(attach, named):
+    scope = attach(target="msp430").blank()
+    assert (cw("flash", "--target", named).status, scope.erasures) == (3, 0)
+
+
 @pytest.mark.parametrize("segment", [(0xFF7F, b"\0\0"), (0xFF84, b"\x55" * 4), (0xFF8B, b"\xfe")])
 def test_an_image_that_could_lock_the_chip_is_refused(attach, monkeypatch, segment):
     scope, firmware = attach(target="msp430"), built("msp430", "base")
