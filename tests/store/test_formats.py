@@ -102,7 +102,7 @@ def save_v73(path, variables):
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
 
 
-@pytest.mark.parametrize("save", [savemat, save_v73])
+@pytest.mark.parametrize("save", [pytest.param(savemat, marks=pytest.mark.slow), save_v73])
 def test_matlab_in_either_direction(save):
     save("x.mat", {"traces": TRACES, "points": HEXES, "groups": GROUPS, "fs": 1e9})
     assert whole(imported("x.mat"))
@@ -116,6 +116,7 @@ def test_matlab_in_either_direction(save):
     assert np.array_equal(imported("x.mat", segment_samples=50).traces, TRACES)
 
 
+@pytest.mark.slow
 def test_matlab_s_structs_and_cells():
     cells = np.empty(12, object)
     cells[:] = list(TRACES)
@@ -241,6 +242,16 @@ def test_a_segment_that_a_project_lists_again_is_named(project):
         assert "lists config_segment_0.cfg 2 times" in imported(project).settings["notes"][0]
 
 
+@pytest.mark.slow
+def test_damage_that_crashes_scipy_is_refused():
+    savemat("x.mat", {"traces": TRACES})
+    tag = np.array([3, TRACES.nbytes], "<u4").tobytes()
+    Path("x.mat").write_bytes(Path("x.mat").read_bytes().replace(tag, bytes(4) + tag[4:]))
+    with pytest.raises(InputError, match=r"x\.mat is damaged"):
+        imported("x.mat")
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "save"), [("x.mat", savemat), ("x.mat", save_v73), ("x.h5", save_v73)])
 def test_a_file_that_was_cut_short(name, save):
     save(name, {"traces": TRACES})

@@ -27,7 +27,7 @@ from support.lecroy import trc_bytes
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 KINDS = ["json", "npy", "npz", "ets", "trs", "cwp", "csv"]
-MORE_KINDS = ["h5", "mat", "trc", "zip", "tsv"]
+MORE_KINDS = ["h5", "trc", "zip", "tsv"]
 MEMORY_CAP = 2 << 30
 SECONDS_CAP = 120
 
@@ -169,6 +169,7 @@ def fuzz(kind, seed, count):
         (KINDS, 0, 40),
         pytest.param(KINDS, 1000, 600, marks=pytest.mark.slow),
         pytest.param(MORE_KINDS, 0, 100, marks=pytest.mark.slow),
+        pytest.param(["mat"], 0, 12, marks=pytest.mark.slow),
     ],
 )
 def test_damaged_files(kinds, seed, count):

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-import math
-import warnings
+import json
+import os
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
-from scipy.io import loadmat, whosmat
 
 from ladderlab.core.errors import InputError
+from ladderlab.core.files import writing
 from ladderlab.store.formats.hdf5 import as_array, own_datasets
 from ladderlab.store.formats.named_arrays import choose_traces
+from ladderlab.store.formats.numpy_files import open_npy
 from ladderlab.store.formats.orientation import doubt_layout
 from ladderlab.store.formats.source import NAMES, Array, Reading, Source, ask_layout, preview, reading
 
@@ -24,35 +28,22 @@ _MAX_CHARACTERS = 1 << 26
 _PER_TRACE = {*NAMES["points"], *NAMES["outputs"], *NAMES["groups"], "label", "labels"}
 
 
-def _unpacked(place: str, value: Any) -> dict[str, Array]:
-    """The arrays in a variable. A struct gives its fields, and cells of one size give the rows of a table."""
-    if not isinstance(value, np.ndarray) or not value.size:
-        return {}
-    if value.dtype.names:
-        found = {}
-        for name in value.dtype.names:
-            found |= _unpacked(f"{place}/{name}", value[name].item() if value.size == 1 else value[name])
-        return found
-    if value.dtype.hasobject:
-        cells = [np.squeeze(cell) for cell in value.ravel(order="F")]
-        if len({(cell.shape, cell.dtype.kind) for cell in cells}) > 1 or cells[0].dtype.kind in "OV":
-            return {}
-        value = np.stack(cells)
-    return {place: Array.of(value)}
-
-
-def _loaded(path: Path) -> dict[str, Array]:
-    with path.open("rb") as file, warnings.catch_warnings(action="error"):
-        if sum(math.prod(shape) for _, shape, _ in whosmat(file)) > _MAX_LOADED_VALUES:
-            raise InputError(
-                f"{path} has more than the {_MAX_LOADED_VALUES:,} values that are loaded at once: "
-                "save it with -v7.3"
-            )
-        variables = loadmat(file)
-    found = {}
-    for name, value in variables.items():
-        found |= {} if name.startswith("__") else _unpacked(name, value)
-    return found
+def _loaded(path: Path, scratch: Path) -> dict[str, Array]:
+    loader = Path(__file__).with_name("matlab_loader.py")
+    with writing(scratch):
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        command = [sys.executable, "-P", str(loader), str(path), str(folder), str(_MAX_LOADED_VALUES)]
+        finished = subprocess.run(command, capture_output=True, check=False)
+        answer = {"damage": "SciPy's reader crashed"} if finished.returncode else json.loads(finished.stdout)
+        if isinstance(answer, list):
+            return {name: open_npy(folder / f"{number}.npy") for number, name in enumerate(answer)}
+        if "errno" in answer:
+            raise OSError(answer["errno"], os.strerror(answer["errno"]))
+    if "damage" in answer:
+        raise InputError(f"{path} is damaged, or is not {_KIND} ({answer['damage'][:200]})")
+    raise InputError(
+        f"{path} has more than the {_MAX_LOADED_VALUES:,} values that are loaded at once: save it with -v7.3"
+    )
 
 
 def _as_text(codes: NDArray[Any]) -> NDArray[np.str_]:
@@ -99,7 +90,7 @@ def _find_layout(path: Path, traces: Array, fields: dict[str, Array], how: Readi
 
 def read(path: Path, how: Reading) -> Source:
     with reading(path, _KIND):
-        arrays = _streamed(path) if h5py.is_hdf5(path) else _loaded(path)
+        arrays = _streamed(path) if h5py.is_hdf5(path) else _loaded(path, how.scratch)
     arrays = {place: _as_vector(array) for place, array in arrays.items()}
     traces, fields = choose_traces(arrays, how.array, path)
     source = Source(str(path), traces, fields, arranged=True)

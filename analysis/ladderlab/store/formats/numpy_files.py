@@ -63,7 +63,13 @@ def _stored_array(opener: Opener, size: int, name: str, on_disk: Callable[[], Pa
                     held.push(closing.pop_all())
             return rows.reshape(stop - start, *shape[1:])
 
-    return Array(shape, dtype, read)
+    def read_columns(start: int, stop: int) -> NDArray[Any]:
+        with reading(name, _KIND):
+            return np.array(
+                np.memmap(on_disk(), dtype, "r", offset, shape, "F" if fortran else "C")[:, start:stop]
+            )
+
+    return Array(shape, dtype, read, read_columns if len(shape) == 2 and not dtype.hasobject else None)
 
 
 def pickled(name: str) -> str:
