@@ -23,6 +23,7 @@ POINTS, OUTPUTS = RNG.integers(0, 256, (2, 12, 32), np.uint8)
 HEXES = [[row.tobytes().hex() for row in rows] for rows in (POINTS, OUTPUTS)]
 FOUR = VOLTS[:4]
 IDS, STEPS = np.repeat(range(4), 24), np.tile(range(24), 4)
+AS_TEXT = sorted(range(24), key=str)
 DATES = [f"2026-03-01 12:00:{second:02}.25" for second in range(24)]
 
 
@@ -181,6 +182,16 @@ CLEAR = {
     "an epoch for each trace": (lines(1.7e9 + 2 * np.arange(12), CODES), CODES),
     "another measure beside samples": (f"{named('s{}', 24)},temp\n" + lines(VOLTS, CODES[:, 0]), VOLTS),
     "one name for all samples": ("label,trace\n" + lines(GROUPS, VOLTS), VOLTS),
+    "names sorted as text": (",".join(f"s{n}" for n in AS_TEXT) + "\n" + lines(VOLTS[:, AS_TEXT]), VOLTS),
+    "a separator after two whole numbers": (
+        "micros,adc,\n" + lines(1000 + 112 * np.arange(24), CODES[0], [""] * 24),
+        CODES[:1],
+    ),
+    "long, by id": ("id,value\n" + lines(IDS, FOUR.ravel()), FOUR),
+    "a running count beside times": (
+        "sample,time,CH1\n" + lines(range(96), np.tile(TIMES, 4), FOUR.ravel()),
+        FOUR,
+    ),
     "named rows": (lines([f"shot {n}.bin" for n in range(12)], VOLTS), VOLTS),
     "a tall table of one waveform": (lines(np.tile(WAVES, (30, 1))), np.tile(WAVES, (30, 1))),
     "Excel's empty margins": (
@@ -228,7 +239,7 @@ OPEN = {
     "a narrow pandas table": (",0,1,2\n" + lines(range(24), FOUR[:3].T), {"layout": "columns"}, FOUR[:3]),
     "a waveform down the columns": (lines(WAVES.T), {"layout": "columns"}, WAVES),
     "a tall table": (lines(np.tile(VOLTS, 6).T), {"layout": "columns"}, np.tile(VOLTS, 6)),
-    "a waveform beside even times": (lines(np.arange(12) / 2, WAVES), {"layout": "rows"}, WAVES),
+    "a waveform beside even times": (lines(np.arange(12) / 2e3, WAVES), {"layout": "rows"}, WAVES),
     "a label without a name": (lines(GROUPS, CODES), {"column": "2:"}, CODES),
     "a byte without a name": (lines(VOLTS, CODES[:, 0]), {"column": ":24"}, VOLTS),
     "two series": (
@@ -252,6 +263,18 @@ OPEN = {
     "blocks": ("\n".join(map(lines, FOUR)), {"segment_samples": 24}, FOUR),
     "several records": ("Record Length,24\nCH1\n" + lines(FOUR.ravel()), {"segment_samples": 24}, FOUR),
     "unequal segments": (ONE + ONE.partition("\n")[2], {"segment_samples": 47}, [[*VOLTS[0], *VOLTS[0, 1:]]]),
+    "a timestamp for each segment": (
+        "timestamp,adc\n" + lines(1.7e9 + IDS, FOUR.ravel()),
+        {"segment_samples": 24},
+        FOUR,
+    ),
+    "a label among pandas' numbers": (named("{}", 25) + "\n" + lines(GROUPS, VOLTS), {"column": "1:"}, VOLTS),
+    "many named channels": (
+        "time,a,b,e,f,g,h,j,l,m,o,p,q\n" + lines(TIMES, VOLTS.T),
+        {"column": "b"},
+        VOLTS[1:2],
+    ),
+    "slow times": (f"time,{named('x{}', 24)}\n" + lines(np.arange(12) * 2, VOLTS), {"layout": "rows"}, VOLTS),
     "a missing segment": (LECROY.format(5, "") + SEQUENCE, {"segment_samples": 24}, FOUR),
 }
 
@@ -285,8 +308,12 @@ def test_groups_for_each_row_settle_a_tall_table():
         ("Time,CH1\n" + ONE + "1e-7,∞\n", "line 26, column 2: '∞' is not a number"),
         (lines(np.abs(VOLTS) + 1e-3).replace(".", ","), "commas both between its numbers and inside them"),
         ("Time,CH1\n" + ONE + "Time,CH2\n" + ONE, "line 26, column 2: 'CH2'"),
+        ("trace,sample,value\n" + lines(IDS, STEPS, ["12 mV"] * 96), "line 2, column 3: '12 mV'"),
+        ("trace,sample\n" + lines(IDS, STEPS), "no column of samples"),
+        (f"index,{named('s{}', 24)}\n" + lines([*range(11), "Total"], VOLTS), "line 13: the row 'Total'"),
+        (f"{named('s{}', 25)}\n" + lines(VOLTS, [""] * 12), "line 2 has 24 values"),
     ],
-    ids=range(5),
+    ids=range(9),
 )
 def test_gaps_and_damage_are_refused(content, cause):
     with pytest.raises(InputError, match=cause):

@@ -136,7 +136,7 @@ def _numbers_its_columns(rows: list[list[str]], dialect: Dialect) -> bool:
     if plain and counts_up(first) and not rows[0][0] and rows[1][0]:
         return True
     if len(first) >= 4:
-        return is_axis(first) and not is_axis(second)
+        return any(is_axis(way * first) and not is_axis(way * second) for way in (1, -1))
     # Two or three numbers may as well be the first index, time and sample.
     rising = (np.diff(dialect.numbers([row[0] for row in rows[:3]])) > 0).all()
     return rows[0] in (["0", "1"], ["0", "1", "2"]) and not rising
@@ -147,7 +147,7 @@ def _find_names(titles: list[list[str]], width: int, dialect: Dialect) -> tuple[
     if dialect.separator == " ":
         titles = [re.split(r" (?![(\[])", " ".join(row)) for row in titles[-2:]]
         titles = [row if len(row) <= width else [] for row in titles]
-    *_, above, last = [], [], *titles
+    above, last = [[], [], *titles][-2:]
     if any(DATE.fullmatch(cell) for cell in last[:100]):
         return [], []
     if len(above) >= max(width, 2) and all(map(_UNIT.fullmatch, last[:width])):
@@ -223,9 +223,7 @@ def _settle_commas(head: Head, lines: list[str], how: Reading) -> Head:
     """A line such as 1004,112 is two whole numbers, or one with a decimal comma."""
     split = _has_split_decimals(head)
     body = [line.strip() for line in lines[head.start :] if line.strip() and not is_comment(line)]
-    if not all(
-        is_number(line.rstrip(",;")) and line.rstrip(",").count(",") < 2 and "." not in line for line in body
-    ):
+    if not all(is_number(line.rstrip(";")) and "." not in line for line in body):
         if split and not head.names[-1]:
             raise head.unsure(
                 "seems to have commas both between its numbers and inside them: "

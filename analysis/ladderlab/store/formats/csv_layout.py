@@ -9,11 +9,12 @@ import numpy as np
 
 from ladderlab.core.errors import InputError
 from ladderlab.core.wording import listed, option
-from ladderlab.store.formats.csv_dialect import HEX, counts_up, is_axis, is_number
+from ladderlab.store.formats.csv_dialect import HEX, counts_up, is_axis
 from ladderlab.store.formats.csv_head import Head
 from ladderlab.store.formats.csv_roles import (
     CHANNEL,
     MAX_CHANNELS,
+    SYNONYMS,
     Role,
     find_roles,
     first_run,
@@ -26,6 +27,7 @@ from ladderlab.store.formats.source import NAMES, Reading, ask_layout
 
 SMALLEST_POINT = 20
 """The bytes of the shortest value that may be a point or an output."""
+_LONGEST_INTERVAL = 1e-3
 SEGMENT_COUNTS = ("segments", "fastframecount", "framecount", "numberofsegments", "segmentcount", "frames")
 
 
@@ -51,7 +53,8 @@ def labels(head: Head, columns: list[int]) -> str:
 def _find(head: Head, wanted: str, values: list[int]) -> int | None:
     """The one column of this name, with or without its unit, or else of this number."""
     wanted = wanted.strip().lower()
-    for spelt in (str.lower, lambda name: words(name).replace(" ", "")):
+    loose = [] if re.search("[:,]", wanted) else [lambda name: words(name).replace(" ", "")]
+    for spelt in (str.lower, *loose):
         found = [column for column, name in enumerate(head.names) if name and spelt(name) == spelt(wanted)]
         if len(found) == 1:
             return found[0]
@@ -91,12 +94,14 @@ def _main_series(head: Head, values: list[int]) -> tuple[str | None, list[int]]:
     """The stem of the names that most columns share but for a number, and those columns."""
     stems = sorted(series(head, values).items(), key=lambda item: -len(item[1]))
     for stem, columns in stems[:1]:
-        telling = names_samples(stem) or names_traces(stem)
+        telling = (names_samples(stem) and len(columns) > 2) or names_traces(stem)
         rivals = [other for other, more in stems[1:] if len(more) > 2]
         if not all(head.names[column] for column in values) and not telling:
             return "", values
         most = len(columns) > (1 if telling else len(values) / 2)
-        if most and not rivals and not (CHANNEL.fullmatch(stem) and len(columns) <= 2 * MAX_CHANNELS):
+        # Many columns named c0 or d0 and so on are more likely columns or data.
+        channels = CHANNEL.fullmatch(stem) and (len(stem) > 1 or len(columns) <= 2 * MAX_CHANNELS)
+        if most and not rivals and not channels:
             return stem, columns if telling or len(columns) > MAX_CHANNELS else values
     return None, values
 
@@ -123,20 +128,20 @@ def _layout(head: Head, values: list[int], stem: str | None, roles: list[Role]) 
         return (None if per_row and not times and len(table) > 1 else "columns"), False
     if stem and names_traces(stem) and not per_row:
         return "columns", False
-    if stem and names_samples(stem) and not (times and narrow):
+    if stem and names_samples(stem) and len(values) > 2 and not (times and narrow):
         return "rows", False
     if head.stated(*SEGMENT_COUNTS) == len(values):
         return "columns", False
     if stem is None and any(CHANNEL.match(head.names[column]) for column in values):
         return "columns", False
     header = head.dialect.numbers([head.names[column] for column in values])
-    timed_header = is_axis(header) and not counts_up(header)
+    timed_header = (is_axis(header) or is_axis(-header)) and not counts_up(header)
     if times:
         run = first_run(table[:, times[0]])
-        named = bool(head.names[times[0]]) and not is_number(head.names[times[0]])
-        # Whole numbers without a name may as well count the traces.
-        even = is_axis(run) and (named or bool((run % 1).any()))
-        return ("columns" if narrow or (even and not per_row and not timed_header) else None), not narrow
+        # Times that are further apart may as well be those at which the traces were taken.
+        fine = is_axis(run) and np.ptp(run) < _LONGEST_INTERVAL * len(run)
+        are_traces = fine and not per_row and not timed_header
+        return ("columns" if narrow or are_traces else None), not narrow
     if stem is None:
         return None, False
     if per_row or timed_header or len(table) == 1:
@@ -145,37 +150,39 @@ def _layout(head: Head, values: list[int], stem: str | None, roles: list[Role]) 
 
 
 def _check_rows(head: Head, plan: Plan, how: Reading) -> None:
-    """Asks about a column without a name that stands out at either end of the samples."""
+    """Asks about a column that stands out at either end of the samples."""
     if how.column is not None or len(head.rows) < 3 or len(plan.samples) < 3:
         return
     block = head.table[:, plan.samples]
     for end, rest, others in (
-        (0, block[:, 1:], f"{plan.samples[1] + 1}:"),
-        (-1, block[:, :-1], f":{plan.samples[-2] + 1}"),
+        (0, block[:, 1:], f"{head.label(plan.samples[1])}:"),
+        (-1, block[:, :-1], f":{head.label(plan.samples[-2])}"),
     ):
         own, column = block[:, end], plan.samples[end]
         two_valued = set(own) == {0, 1} and np.median([len(set(each)) for each in rest.T[:50]]) > 3
         counted = not (own % 1).any() and np.ptp(own) > 0 and (rest % 1 != 0).mean() > 0.9
         timed = end == 0 and is_axis(own) and bool((own % 1).any()) and np.ptp(own) < 1e-3 * np.ptp(rest)
-        if not head.names[column] and (timed or (len(own) >= 6 and (two_valued or counted))):
-            groups = f"{option('groups', str(column + 1))} if it gives the groups, " if two_valued else ""
+        if timed or (len(own) >= 6 and (two_valued or counted)):
+            groups = f"{option('groups', head.label(column))} if it gives the groups, " if two_valued else ""
             raise head.unsure(
-                f"has a column {column + 1} that looks more like a label or a time than a sample: say "
-                f"{groups}{option('column', others)} to leave it out, or {option('column', 'all')} to keep it"
+                f"has a column {head.label(column)} that looks more like a label or a time than a sample: "
+                f"say {groups}{option('column', others)} to leave it out, "
+                f"or {option('column', 'all')} to keep it"
             )
 
 
 def _check_meanings(head: Head, plan: Plan, how: Reading) -> None:
     """Asks about hex that may be points, but has no name that says so."""
-    known = {name for names in NAMES.values() for name in names}
+    known = {name for names in NAMES.values() for name in names} | {"seed", "nonce", "mask"}
     hexes = [
         column
         for column in plan.having(Role.FACT)
         if HEX.fullmatch(cell := head.rows[0][column]) and len(cell) >= 2 * SMALLEST_POINT
     ]
-    strange = [column for column in hexes if field_name(head, column) not in known]
-    has_points = any(field_name(head, column) in NAMES["points"] for column in hexes)
-    if strange and not (has_points or how.fields or how.column):
+    strange = [column for column in hexes if field_name(head, column).lower() not in known]
+    names = {field_name(head, column) for column in hexes}
+    complete = all(names & set(NAMES[role]) for role in ("points", "outputs"))
+    if strange and not (complete or how.fields or how.column):
         first = head.label(strange[0])
         places = listed(f"column {head.label(each)}" for each in strange[:5])
         raise head.unsure(
@@ -188,6 +195,7 @@ def _check_meanings(head: Head, plan: Plan, how: Reading) -> None:
 def field_name(head: Head, column: int) -> str:
     """The name of a column as a field, which is one of ours if it differs only in spelling."""
     plain = words(head.names[column]).removesuffix(" hex").replace(" ", "_")
+    plain = SYNONYMS.get(plain, plain)
     is_ours = any(plain in names for names in NAMES.values())
     return plain if is_ours else head.label(column)
 
@@ -229,16 +237,17 @@ def find_plan(head: Head, how: Reading) -> Plan:
         are_traces = (stem and names_traces(stem)) or head.stated(*SEGMENT_COUNTS) == len(samples)
         channels = stem is None and any(CHANNEL.match(head.names[column]) for column in samples)
         unnamed = how.layout and not any(head.names[column] for column in samples)
-        if not (are_traces or unnamed) and (channels or (len(samples) <= MAX_CHANNELS and not how.layout)):
+        few = len(samples) <= MAX_CHANNELS or stem is None
+        if not (are_traces or unnamed) and (channels or (few and not how.layout)):
             raise _ask_channel(head, values)
     if layout == "rows" and how.column is None:
-        # A gap in the middle of a trace is refused, not closed.
-        holes = (Role.EMPTY, Role.TEXT)
-        kept = set(samples)
-        inner = range(samples[0], samples[-1] + 1)
-        samples = [column for column in inner if column in kept or roles[column] in holes]
+        # A gap in a trace is refused, not closed.
+        holes = [column for column, role in enumerate(roles) if role in (Role.EMPTY, Role.TEXT)]
+        alike = set(series(head, holes).get(stem, ())) if stem else set()
+        first, last = min(samples), max(samples)
+        samples = samples + [column for column in holes if first < column < last or column in alike]
     plan = Plan(layout, samples, roles, presumed)
-    if layout == "rows":
+    if layout == "rows" and not (stem and names_samples(stem)):
         _check_rows(head, plan, how)
     _check_meanings(head, plan, how)
     return plan

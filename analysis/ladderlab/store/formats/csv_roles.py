@@ -36,6 +36,7 @@ CHANNEL = re.compile(
 CHANNEL_COLUMNS = ("channel", "ch", "chan")
 """The names of a column that says which channel each row belongs to."""
 MAX_CHANNELS = 8
+SYNONYMS = {"pt": "plaintext", "ct": "ciphertext", "result": "output", "shared_secret": "output"}
 
 _SECONDS = r"[pnuμm]?s|(nano|micro|milli)?sec(ond)?s?|micros|millis|nanos"
 _NUMBERED = "( ?(id|idx|index|no|nr|num|number))"
@@ -60,6 +61,8 @@ _WEAK_ROLES = {
     "[nik]|count": Role.ROW,
 }
 _BYTE_COLUMN = re.compile(rf"({_FACTS}|pt|ct|k|in|out|mask|masks)( byte)?")
+# A column of cells such as (0.5) or 12 mV is no remark, to be passed over: it is refused.
+_SPOILT_NUMBER = re.compile(r"\(?[-+]?[0-9][-+0-9.,eE ]*(\)|[nuμm]?[VAW])?")
 # Whole numbers this large are dates, in seconds or less since 1970.
 _EPOCH = 1e9
 _SURE_ROWS = 8
@@ -72,15 +75,15 @@ def words(name: str) -> str:
 
 
 def series(head: Head, columns: list[int]) -> dict[str, list[int]]:
-    """The columns by what their names share but for a number, such as "s" for s0, s1 and s2."""
+    """The columns by what their names share but for a number, such as "s" for s0 and s1, in its order."""
     found = defaultdict(list)
     for column in columns:
         name = head.names[column]
         if not name or re.fullmatch(rf"[-+]?[0-9.,]+(e[-+]?[0-9]+)? ?({_SECONDS})?", name, re.IGNORECASE):
-            found[""].append(column)
-        elif match := re.fullmatch(r"(\D*?)[ _.#\[(-]*[0-9]+[\])]?( ?[(\[].*|\.\w+)?", name):
-            found[words(match[1])].append(column)
-    return found
+            found[""].append((0, column))
+        elif match := re.fullmatch(r"(\D*?)[ _.#\[(-]*([0-9]{1,12})[\])]?( ?[(\[].*|\.\w+)?", name):
+            found[words(match[1])].append((int(match[2]), column))
+    return {stem: [column for _, column in sorted(members)] for stem, members in found.items()}
 
 
 def names_traces(stem: str) -> bool:
@@ -105,7 +108,8 @@ def byte_columns(head: Head) -> dict[str, list[int]]:
             and not alone
             and np.isin(values, range(256)).all()
         ):
-            found[stem.removesuffix(" byte").replace(" ", "_")] = columns
+            name = stem.removesuffix(" byte").replace(" ", "_")
+            found[SYNONYMS.get(name, name)] = columns
     return found
 
 
@@ -146,7 +150,8 @@ def _by_cells(cells: list[str], values: Doubles) -> Role:
             return role
     if filled and {cell.lower() for cell in filled} <= {"fixed", "random", "true", "false"}:
         return Role.FACT
-    return Role.TEXT if (~np.isnan(values)).sum() < len(filled) / 2 else Role.VALUES
+    numbers = sum(bool(_SPOILT_NUMBER.fullmatch(cell)) for cell in filled)
+    return Role.TEXT if max(numbers, (~np.isnan(values)).sum()) < len(filled) / 2 else Role.VALUES
 
 
 def _by_values(values: Doubles, narrow: bool) -> Role:
@@ -188,10 +193,20 @@ def find_roles(head: Head) -> list[Role]:
             weak.append(column)
         elif roles[column] == Role.TEXT:
             roles[column] = role if role in (Role.TRACE, Role.FACT) else Role.TEXT
+        elif (
+            role == Role.ROW and words(head.names[column]) == "id" and (np.diff(table[:, column]) == 0).any()
+        ):
+            roles[column] = Role.TRACE
         elif role and (not doubtful or (role != Role.FACT and _is_orderly(table[:, column]))):
             roles[column] = Role.ROW if role == Role.TIME and table[0, column] > _EPOCH else role
             weak += [column] if doubtful else []
-    if weak and Role.VALUES not in roles and not worded[weak[-1]]:
+    # Where no other column can be the samples, one of those names means them, unless it plainly counts.
+    if (
+        weak
+        and Role.VALUES not in roles
+        and not worded[weak[-1]]
+        and not is_axis(first_run(table[:, weak[-1]]))
+    ):
         roles[weak[-1]] = Role.VALUES
     _find_unnamed_axes(head, roles)
     return roles

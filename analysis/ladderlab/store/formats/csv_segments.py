@@ -16,6 +16,8 @@ from ladderlab.store.formats.csv_layout import SEGMENT_COUNTS
 _BLOCK = 1 << 20
 # A step of the time this many times the usual one is a pause between two recordings.
 _LEAP = 10
+# A time that is the same for this many samples may be that of a whole trace.
+_STANDING = 8
 _SEGMENT_SIZES = ("segmentsize", "recordlength", "framelength")
 
 
@@ -76,14 +78,14 @@ def find_segments(
     rows: int,
     times: Doubles | None,
     names: Doubles | None,
-    gaps: list[int],
+    hints: list[list[int]],
     given: int | None,
     columns: int,
 ) -> Segments:
     """The segments that the traces' names, the times and the titles agree on, or those of `given` samples.
 
-    `gaps` are the rows that follow an empty line or a repeated title. `columns` is the number of columns
-    of samples, since the segments that the titles promise may stand side by side.
+    Each of `hints` lists rows at which a trace may start, such as those after empty lines. `columns` is the
+    number of columns of samples, since the segments that the titles promise may stand side by side.
     """
     if names is not None and (traces := _interleaved(names, times)):
         if given not in (None, rows // traces):
@@ -121,7 +123,10 @@ def find_segments(
         each = f" of {size:,} samples" if size else ""
         raise head.unsure(f"promises {count:,} segments{each}, but has {rows:,} rows: {ask}")
     if not len(cuts):
-        spaced = times is None and gaps and _length(np.array(gaps), rows)
-        if part := spaced or (size and 1 < size < rows and not rows % size and size):
+        starts = [np.array(hint) for hint in hints if hint]
+        if times is not None and not np.diff(times[:_STANDING]).any():
+            starts.append(_changes(times))
+        parts = [_length(each, rows) for each in starts] + [size if size and not rows % size else None]
+        if part := next((part for part in parts if part and 2 < part < rows), None):
             raise head.unsure(f"may hold {rows // part:,} traces of {part:,} samples: {ask}")
     return Segments(length)

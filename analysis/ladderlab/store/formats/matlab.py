@@ -25,7 +25,8 @@ from ladderlab.store.formats.source import NAMES, Array, Reading, Source, ask_la
 _KIND = "a MATLAB file"
 _MAX_LOADED_VALUES = 1 << 29
 _MAX_CHARACTERS = 1 << 26
-_PER_TRACE = {*NAMES["points"], *NAMES["outputs"], *NAMES["groups"], "label", "labels"}
+_BYTES = {*NAMES["points"], *NAMES["outputs"]}
+_MARKS = {*NAMES["groups"], "label", "labels"}
 
 
 def _loaded(path: Path, scratch: Path) -> dict[str, Array]:
@@ -34,7 +35,9 @@ def _loaded(path: Path, scratch: Path) -> dict[str, Array]:
         folder = Path(tempfile.mkdtemp(dir=scratch))
         command = [sys.executable, "-P", str(loader), str(path), str(folder), str(_MAX_LOADED_VALUES)]
         finished = subprocess.run(command, capture_output=True, check=False)
-        answer = {"damage": "SciPy's reader crashed"} if finished.returncode else json.loads(finished.stdout)
+        answer: Any = (
+            {"damage": "SciPy's reader crashed"} if finished.returncode else json.loads(finished.stdout)
+        )
         if isinstance(answer, list):
             return {name: open_npy(folder / f"{number}.npy") for number, name in enumerate(answer)}
         if "errno" in answer:
@@ -76,7 +79,12 @@ def _as_vector(array: Array) -> Array:
 
 def _find_layout(path: Path, traces: Array, fields: dict[str, Array], how: Reading) -> str:
     """The layout that suits the number of points or groups, or else rows if nothing speaks against it."""
-    sizes = {size for name, array in fields.items() if name.lower() in _PER_TRACE for size in array.shape}
+    sizes = set()
+    for name, array in fields.items():
+        # A vector of numbers under the name of points is the bytes of one point.
+        is_one_value = len(array.shape) == 1 and array.dtype.kind != "U" and name.lower() in _BYTES
+        if name.lower() in _BYTES | _MARKS and not is_one_value:
+            sizes |= set(array.shape)
     rows, columns = (size in sizes for size in traces.shape)
     if rows != columns:
         return "rows" if rows else "columns"

@@ -21,7 +21,7 @@ def _unpacked(place: str, value: Any) -> dict[str, NDArray[Any]]:
     if not isinstance(value, np.ndarray) or not value.size:
         return {}
     if value.dtype.names:
-        found = {}
+        found: dict[str, NDArray[Any]] = {}
         for name in value.dtype.names:
             found |= _unpacked(f"{place}/{name}", value[name].item() if value.size == 1 else value[name])
         return found
@@ -39,7 +39,7 @@ def main(path: Path, folder: Path, most_values: int) -> object:
             if sum(math.prod(shape) for _, shape, _ in whosmat(file)) > most_values:
                 return {"too_large": True}
             variables = loadmat(file)
-        arrays = {}
+        arrays: dict[str, NDArray[Any]] = {}
         for name, value in variables.items():
             arrays |= {} if name.startswith("__") else _unpacked(name, value)
     except Exception as error:

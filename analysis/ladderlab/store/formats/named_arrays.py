@@ -25,7 +25,7 @@ def members(name: str, array: Array) -> dict[str, Array]:
     """An array under its name or, if it is structured, each of its members under `name/member`."""
     if not array.dtype.names or array.dtype.hasobject:
         return {name: array}
-    found = {}
+    found: dict[str, Array] = {}
     for member in array.dtype.names:
         found |= members(f"{name}/{member}".lstrip("/"), _member(array, member))
     return found

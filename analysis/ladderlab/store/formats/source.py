@@ -25,6 +25,7 @@ NAMES = {
 }
 """For each thing that is known of a trace, the names of the fields that give it."""
 
+_BATCH_VALUES = 1 << 21
 _PREVIEW_COLUMNS, _PREVIEW_CHARACTERS = 6, 14
 
 
@@ -54,9 +55,9 @@ class Array:
     def load(self) -> NDArray[Any]:
         return self.read(0, self.shape[0])
 
-    def transposed(self, batch: int = 1 << 21) -> Array:
-        """This table with its columns as rows. It holds about `batch` values beyond those asked for."""
-        length, step = self.shape[0], max(1, batch // max(1, self.shape[1]))
+    def transposed(self) -> Array:
+        """This table with its columns as rows."""
+        length, step = self.shape[0], max(1, _BATCH_VALUES // max(1, self.shape[1]))
 
         def read(start: int, stop: int) -> NDArray[Any]:
             if self.read_columns:
