@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lanes::{One, Word};
 
-use crate::run::{Code, NO_BREAKPOINT, Progress};
+use crate::run::{Code, NO_BREAKPOINT, Pause, Progress};
 use crate::{Core, Failure, Machine, Outcome, Recording};
 
 pub trait Live: Send + Sync {
@@ -18,7 +18,16 @@ pub trait Live: Send + Sync {
     fn write(&mut self, address: u32, bytes: &[u8]) -> Option<()>;
     fn step(&mut self) -> Result<(), Failure>;
     /// Sends bytes, and runs until the firmware waits for more, recording if asked to.
-    fn exchange(&mut self, bytes: &[u8], limit: u64, recording: Option<&Recording>) -> Outcome;
+    ///
+    /// `skip` drops the first instruction to start so many cycles after the trigger's rise, or later.
+    /// The recording is then that of the run without the skip.
+    fn exchange(
+        &mut self,
+        bytes: &[u8],
+        limit: u64,
+        recording: Option<&Recording>,
+        skip: Option<u64>,
+    ) -> Outcome;
     fn snapshot(&self) -> Box<dyn Live>;
 }
 
@@ -28,12 +37,27 @@ pub(crate) struct Single<C: Core> {
 }
 
 impl<C: Core> Single<C> {
-    fn serve(&mut self, limit: u64, recording: Option<&Recording>) -> Progress<One, ()> {
+    fn serve(&mut self, limit: u64, recording: Option<&Recording>, skip: Option<u64>) -> Progress<One, ()> {
         let limit = self.m.cycles.saturating_add(limit);
         if let Some(recording) = recording {
-            self.m = recording.record::<C, One>(self.m.snapshot(), &self.code, limit, &[0], &mut 0)?;
+            let after = recording.record::<C, One>(self.m.snapshot(), &self.code, limit, &[0], &mut 0)?;
+            if skip.is_none() {
+                self.m = after;
+            }
+        }
+        if let Some(delay) = skip {
+            self.skip_after_trigger(delay, limit)?;
         }
         self.m.finish(&self.code, limit)
+    }
+
+    fn skip_after_trigger(&mut self, delay: u64, limit: u64) -> Progress<One, ()> {
+        let Some(rise) = self.m.await_trigger(&self.code, limit)? else { return Ok(()) };
+        let pause = self.m.run_until(&self.code, rise.saturating_add(delay), NO_BREAKPOINT, limit)?;
+        if let (Pause::Deadline, Some(op)) = (pause, self.code.at(self.m.pc)) {
+            C::skip(&mut self.m, op);
+        }
+        Ok(())
     }
 }
 
@@ -76,10 +100,16 @@ impl<C: Core> Live for Single<C> {
             .map_err(|reason| reason.alone())
     }
 
-    fn exchange(&mut self, bytes: &[u8], limit: u64, recording: Option<&Recording>) -> Outcome {
+    fn exchange(
+        &mut self,
+        bytes: &[u8],
+        limit: u64,
+        recording: Option<&Recording>,
+        skip: Option<u64>,
+    ) -> Outcome {
         self.m.trigger.cycles = 0;
         self.m.serial.feed(bytes.iter().map(|&byte| One::splat(byte.into())));
-        let failure = self.serve(limit, recording).err().map(|reason| reason.alone());
+        let failure = self.serve(limit, recording, skip).err().map(|reason| reason.alone());
         Outcome {
             reply: self.m.serial.sent.drain(..).map(|byte| byte.0 as u8).collect(),
             returned: 0,

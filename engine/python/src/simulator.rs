@@ -214,16 +214,18 @@ impl PyLive {
         self.0.step().map_err(raise)
     }
 
-    #[pyo3(signature = (data, limit, recording=None))]
+    #[pyo3(signature = (data, limit, recording=None, skip=None))]
     fn exchange<'py>(
         &mut self,
         py: Python<'py>,
         data: &[u8],
         limit: u64,
         recording: Option<PyRecording>,
+        skip: Option<u64>,
     ) -> PyResult<Bound<'py, PyTuple>> {
-        let outcome =
-            with_recording(recording, 1, |recording| py.detach(|| self.0.exchange(data, limit, recording)))?;
+        let outcome = with_recording(recording, 1, |recording| {
+            py.detach(|| self.0.exchange(data, limit, recording, skip))
+        })?;
         columns(py, vec![outcome])
     }
 
