@@ -63,7 +63,7 @@ def test_a_check_lists_the_skipped_line_and_spares_a_key_that_is_used_once():
         (("dfa", "--clone", "sim"), "--clone does not go"),
         (("dfa", "--engine", "scared"), "--engine does not go"),
         (("dfa", "--point", "09" + "00" * 31), "runs on the base point"),
-        (("dfa", "--scope", "hardware"), "only the simulator"),
+        (("dfa", "--glitch", "clock"), "add --scope hardware"),
         (("Safe_Error", "--sweep"), "reads no traces"),
         (("horizontal", "--quick"), "--quick is for dfa, safe-error, profiled and zero-value"),
         (("dfb",), "dfa, safe-error"),

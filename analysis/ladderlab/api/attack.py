@@ -15,6 +15,7 @@ from ladderlab.core.arguments import PathLike, given, refuse
 from ladderlab.core.progress import Progress, no_progress
 from ladderlab.core.wording import listed
 from ladderlab.firmware.image import Firmware
+from ladderlab.rigs.glitch import KEYWORDS
 from ladderlab.store import Capture, open_capture
 
 
@@ -53,6 +54,7 @@ def attack(
 
     "dfa" and "safe-error" skip instructions on the simulator, and take no capture. Their keywords are the
     firmware's, `key`, `seed`, `frozen_rng`, `timing`, `jobs`, and `quick`, which goes for a few dozen bits.
+    Only with `scope="hardware"`, they glitch a board, and take `serial` and the glitch's keywords of `fault`.
 
     "zero-value" and "twist" send points of their own to firmware on a Weierstrass curve, on any rig, and take
     no capture. For "zero-value", `traces` is for each query, `steps` says how many bits to go for, and
@@ -60,6 +62,7 @@ def attack(
     """
     if spelt(name) in FAULT_ATTACKS:
         return run_fault_attack(spelt(name), locals())
+    refuse({keyword: recording.get(keyword) for keyword in KEYWORDS}, f"is for {listed(FAULT_ATTACKS)}")
     if spelt(name) in CHOSEN_POINT_ATTACKS:
         return run_chosen_point_attack(spelt(name), locals())
     chosen = load_attack(name, engine)

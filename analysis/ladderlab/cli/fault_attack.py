@@ -19,6 +19,11 @@ def print_fault_attack(out: Output, found: "AttackResult", plot: Path | None) ->
             "faults": f"{result.faults:,}, after {result.clone_faults:,} on the clone"
             if result.faults
             else None,
+            "glitch": result.glitch and str(result.glitch),
+            "to repeat it": result.glitch and result.glitch.flags,
+            "delay": None
+            if result.delay is None
+            else f"{result.delay} cycles, from {result.calibration_faults:,} glitches on our own keys",
             "bits right": None
             if result.bits_right is None
             else f"{result.bits_right:.1%} of {result.bits_scored}",

@@ -58,7 +58,7 @@ def option(keyword: str, value: object = None) -> str:
 
 def counted(number: int, noun: str) -> str:
     """A number with its noun, such as "1 trace" or "2,000 traces"."""
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}{'es' if noun.endswith('ch') else 's'}"
 
 
 def listed(words: Iterable[str]) -> str:

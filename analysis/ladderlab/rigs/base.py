@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -15,6 +17,7 @@ from ladderlab.core.operation import SEED_BYTES, Operation
 from ladderlab.core.window import Window
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.power_model import PowerModel
+from ladderlab.rigs.glitch import Dial, Glitch, GlitchRequest, Reply
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,8 @@ class Abilities:
     """The whole runs of a capture. Their outputs are stored, so this belongs to the capture format."""
     summed_whole_runs: WholeRuns
     """The whole runs of a test that keeps no trace."""
+    glitches: bool = False
+    """Whether it can disturb a run by its clock or its supply. Such a fault may miss, or crash the chip."""
 
 
 SIMULATOR = Abilities(
@@ -114,7 +119,30 @@ BOARD = Abilities(
     shard_traces=64,
     stored_whole_runs=WholeRuns(2, 256),
     summed_whole_runs=WholeRuns(1, 256),
+    glitches=True,
 )
+
+
+class Glitcher(ABC):
+    """Fires one glitch in a run. Get it from `Rig.glitching`, which switches the glitch off afterwards."""
+
+    widths: Dial
+    offsets: Dial
+    """A width or an offset that was asked for is the only coarse value of its dial."""
+    serial: str
+    """Which scope this is."""
+
+    @abstractmethod
+    def shaped(self, width: float, offset: float) -> Glitch:
+        """The glitch that was asked for, with this width and offset."""
+
+    @abstractmethod
+    def strike(self, run: Inputs, glitch: Glitch, cycle: int) -> Reply:
+        """Make one run, with a glitch so many cycles after the trigger. It is never made twice."""
+
+    @abstractmethod
+    def pace(self) -> Fraction:
+        """How many cycles the board's ladder takes for each simulated one. It is 1 where that is unknown."""
 
 
 class Rig(ABC):
@@ -168,6 +196,10 @@ class Rig(ABC):
         traces, replies = self.record(inputs, window)
         moments.update(traces, sets)
         return replies
+
+    def glitching(self, asked: GlitchRequest) -> AbstractContextManager[Glitcher]:
+        """A glitcher, if `abilities.glitches`. Make no other runs within this. Leaving it ends the glitch."""
+        raise NotImplementedError
 
     def close(self) -> None:  # noqa: B027 (a rig may hold nothing)
         """Release the hardware, if any."""

@@ -19,7 +19,10 @@ class FaultAttack(Assessment):
 
     def why_not(self, base: Setup) -> Excuse | None:
         if not base.sees_inside:
-            return Excuse("needs the simulator", "instructions are skipped on the simulator only")
+            return Excuse(
+                "needs the simulator",
+                f"a report glitches no board: see `cw attack {self.name} --scope hardware`",
+            )
         if base.image.ladder is None:
             return Excuse("no ladder", f"it does not apply, since {base.image.function} is no key agreement")
         if base.image.own:

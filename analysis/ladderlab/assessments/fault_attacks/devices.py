@@ -96,17 +96,19 @@ class Glitcher:
     def run(self, key: bytes, point: bytes, seed: bytes, cycles: Sequence[int]) -> list[Reply]:
         self.progress("Trying skips on the clone", self.faults, self.faults + len(cycles))
         self.faults += len(cycles)
-        return [each.reply for each in self.strike(_inputs(as_rows([key]), point, as_rows([seed])), cycles)]
+        return [
+            each.reply for each in self.strike(own_inputs(as_rows([key]), point, as_rows([seed])), cycles)
+        ]
 
     def durations(self, keys: Rows, point: bytes, seeds: Rows) -> Indices:
-        return self.healthy(_inputs(keys, point, seeds))
+        return self.healthy(own_inputs(keys, point, seeds))
 
     def step_starts(self, key: bytes, point: bytes, seed: bytes) -> Indices:
-        run = _inputs(as_rows([key]), point, as_rows([seed]))
+        run = own_inputs(as_rows([key]), point, as_rows([seed]))
         return self._starts_in_trace(run) if self._firmware.own else step_starts(self._simulator, run)
 
     def swaps(self, keys: Rows, point: bytes, seeds: Rows) -> Mask:
-        return self.executed(_inputs(keys, point, seeds))
+        return self.executed(own_inputs(keys, point, seeds))
 
     def _starts_in_trace(self, run: Inputs) -> Indices:
         """Outside code marks no steps, so they are found in a trace of the clone that has no noise."""
@@ -125,7 +127,7 @@ class Glitcher:
         return np.append(steps.starts, steps.starts[-1] + steps.length)
 
 
-class SimulatedVictim:
+class PlannedVictim:
     """The fixed key of a plan, with the plan's next seed in each run. It keeps a record for the judge."""
 
     def __init__(self, glitcher: Glitcher, plan: Plan, expected: int) -> None:
@@ -147,5 +149,5 @@ class SimulatedVictim:
         )
 
 
-def _inputs(keys: Rows, point: bytes, seeds: Rows) -> Inputs:
+def own_inputs(keys: Rows, point: bytes, seeds: Rows) -> Inputs:
     return Inputs(keys, as_rows([point] * len(keys)), seeds, seeds)

@@ -8,25 +8,19 @@ from ladderlab.assessments.fault_attacks.result import FaultAttackResult
 from ladderlab.assessments.key_recovery.live import taken_options
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import open_workers
-from ladderlab.core.arguments import one_of
-from ladderlab.core.errors import InputError
-from ladderlab.core.wording import option
-from ladderlab.rigs.scopes import SCOPES
+from ladderlab.rigs.glitch import KEYWORDS, GlitchRequest
 
 _BECAUSE = {
     "point": "runs on the base point",
     "cluster": "strikes one run after another",
-    "": "skips instructions on the simulator and reads no traces",
+    "": "skips instructions and reads no traces",
 }
 
 
 def run_fault_attack(name: str, arguments: Mapping[str, Any]) -> FaultAttackResult:
     """The `arguments` are those of `ladderlab.attack`."""
-    options = taken_options(name, arguments, ("scope", "quick"), _BECAUSE)
-    if one_of("scope", options.pop("scope", None) or "auto", SCOPES) == "hardware":
-        raise InputError(
-            f"{name} skips instructions, which only the simulator can do: drop {option('scope')}"
-        )
-    setup = Setup.choose(options | {"inputs": "fixed"})
+    options = taken_options(name, arguments, ("scope", "serial", "quick", *KEYWORDS), _BECAUSE)
+    asked = GlitchRequest.among(options)
+    setup = Setup.choose(options | {"inputs": "fixed", "scope": "hardware" if asked else "sim"})
     with open_workers(options.get("jobs"), None, arguments["progress"]) as workers:
-        return assess(name, setup, workers, quick=bool(options["quick"]))
+        return assess(name, setup, workers, quick=bool(options["quick"]), asked=asked)

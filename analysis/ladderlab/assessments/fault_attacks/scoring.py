@@ -11,9 +11,9 @@ import numpy as np
 from scipy import special
 
 from ladderlab.assessments.cause import place_of
-from ladderlab.assessments.fault_attacks.devices import Glitcher, SimulatedVictim, Strike
+from ladderlab.assessments.fault_attacks.devices import Glitcher, PlannedVictim, Strike
 from ladderlab.assessments.fault_attacks.drawing import Picture
-from ladderlab.assessments.fault_attacks.result import FaultAttackResult
+from ladderlab.assessments.fault_attacks.result import FaultAttackResult, noun_for
 from ladderlab.assessments.key_recovery.blinding import varying_steps
 from ladderlab.assessments.key_recovery.pool import Pool
 from ladderlab.assessments.key_recovery.score import LEAK_LEVEL, Score, Tally, score
@@ -69,7 +69,7 @@ def judged(scene: Scene) -> FaultAttackResult:
     bits, scored = _scored(scene, attempts)
     effects = [effect_of(strike.reply, each.public_key) for each in attempts for strike in each.strikes]
     counts = Counter(effects)
-    finding, grounds = _finding(found, scored, first.haul, counts)
+    finding, grounds = _finding(found, scored, first.haul, counts, "aimed " + noun_for(setup))
     pool = Pool().plus(Tally(scored.scored - len(scored.wrong), scored.scored) if scored else None)
     cycles = [strike.cycle for each in attempts for strike in each.strikes]
     steps = _steps_at(scene, attempts, cycles)
@@ -112,7 +112,7 @@ def _attempts(scene: Scene) -> list[_Attempt]:
     like, attempts = scene.setup.plan, list[_Attempt]()
     seeds = [int.from_bytes(row.tobytes(), "big") for row in like.random("further victims", 1, _MOST_VICTIMS)]
     for plan in (like, *(Plan("fixed", seed, None, None, like.frozen_rng, like.operation) for seed in seeds)):
-        victim = SimulatedVictim(
+        victim = PlannedVictim(
             scene.glitcher, plan, QUICK_BITS if scene.bench.quick else scene.bench.ladder.steps
         )
         haul = scene.attack(victim, plan.public_key)
@@ -154,14 +154,14 @@ def _scored(scene: Scene, attempts: list[_Attempt]) -> tuple[list[Bit], Score | 
 
 
 def _finding(
-    found: Found | None, scored: Score | None, haul: Haul, counts: Counter[Effect]
+    found: Found | None, scored: Score | None, haul: Haul, counts: Counter[Effect], noun: str
 ) -> tuple[Finding | None, str]:
     parts = [
         f"{counts[effect]:,} {'' if ' ' in words else 'was ' if counts[effect] == 1 else 'were '}{words}"
         for effect, words in _WORDS.items()
         if counts[effect]
     ]
-    skips = f"Of {counted(counts.total(), 'aimed skip')}, {listed(parts)}."
+    skips = f"Of {counted(counts.total(), noun)}, {listed(parts)}."
     if found:
         return "key recovered", f"The key matches the public key. {skips}"
     changes = (
@@ -213,13 +213,19 @@ def _sighting(scene: Scene, attempt: _Attempt) -> Sighting:
     when = (
         f"{counted(abs(offset), 'cycle')} {'before the end' if offset < 0 else 'after the start'} of a step"
     )
-    return Sighting(place_of(cause, "skip"), f"skipped in {counted(len(hits), 'run')}, {when}", cause)
+    return Sighting(
+        place_of(cause, "skip"),
+        f"{'skipped' if scene.setup.sees_inside else 'aimed at'} in {counted(len(hits), 'run')}, {when}",
+        cause,
+    )
 
 
 def _coverage(scene: Scene, steps: list[int], pool: Pool, victims: int) -> Coverage:
     aim, length = scene.aim, scene.aim.timetable.length(scene.aim.step)
     tried = f"all {length:,}" if aim.tried >= length else f"{aim.tried:,} of the {length:,}"
-    extent = f"{tried} cycles of step {aim.step} tried on a clone"
+    extent = (
+        f"{tried} cycles of step {aim.step} tried on a {'' if scene.setup.sees_inside else 'simulated '}clone"
+    )
     covered = Coverage.of_traces(scene.setup, pool.smallest_share, "share of swap bits right")
     return replace(
         covered,

@@ -43,7 +43,7 @@ class Faults(Assessment):
         return (
             None
             if base.sees_inside
-            else Excuse("needs the simulator", "faults are injected on the simulator only")
+            else Excuse("needs the simulator", "a report glitches no board: see `cw fault --scope hardware`")
         )
 
     def setup_at(self, base: Setup, effort: Effort) -> Setup:

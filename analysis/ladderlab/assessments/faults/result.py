@@ -21,13 +21,14 @@ from ladderlab.core.wording import counted, sentences
 from ladderlab.firmware.image import Firmware
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
 KINDS = ("skip", "register", "memory")
 CONFIDENCE = 0.95
 
-_COLOURS = {"wrong_output": RED, "detected": BLUE, "crashed": ORANGE, "harmless": GREY}
+COLOURS = {"wrong_output": RED, "detected": BLUE, "crashed": ORANGE, "harmless": GREY}
 
 
 def interval(count: int, total: int) -> tuple[float, float]:
@@ -188,6 +189,8 @@ class FaultResult(Assessed):
         return f"No wrong output in {faults}: their share is below {high:.2%}, with 95% confidence {covered}."
 
     def _source(self, trial: Trial) -> tuple[str | None, str | None, int | None]:
+        if trial.address is None:
+            return None, None, None
         return Place.at(self.firmware.program.locate(trial.address))[:3]
 
     @computed_field
@@ -215,6 +218,19 @@ class FaultResult(Assessed):
             "core": self.firmware.target.core.name,
         }
 
+    def _draw_shares(self, axes: Axes, of_what: str) -> None:
+        edges = np.linspace(0, self.cycles, min(max(self.faults // 25, 4), 80) + 1)
+        totals = np.histogram([trial.cycle for trial in self.trials], edges)[0]
+        below = np.zeros(len(totals))
+        for outcome, colour in COLOURS.items():
+            times = [trial.cycle for trial in self.trials if trial.outcome == outcome]
+            share = 100 * np.histogram(times, edges)[0] / totals.clip(1)
+            label = f"{outcome.replace('_', ' ')} ({len(times):,})"
+            axes.stairs(below + share, edges, baseline=below, fill=True, color=colour, label=label)
+            below = below + share
+        axes.set(ylabel=f"share of the {of_what} (%)", ylim=(0, 100))
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, reverse=True, fontsize=9)
+
     def figure(self) -> Figure:
         """The outcomes over the time of the fault, and under them each wrong output by its kind of fault."""
         title = f"Faults in {self.subject}: a wrong output in {self.wrong_output:,} of {self.faults:,} runs"
@@ -223,17 +239,7 @@ class FaultResult(Assessed):
         figure, (top, bottom) = new_figure(
             title, self.origin, rows=2, size=(10, 5), share_x=True, heights=(3, 1)
         )
-        edges = np.linspace(0, self.cycles, min(max(self.faults // 25, 4), 80) + 1)
-        totals = np.histogram([trial.cycle for trial in self.trials], edges)[0]
-        below = np.zeros(len(totals))
-        for outcome, colour in _COLOURS.items():
-            times = [trial.cycle for trial in self.trials if trial.outcome == outcome]
-            share = 100 * np.histogram(times, edges)[0] / totals.clip(1)
-            label = f"{outcome.replace('_', ' ')} ({len(times):,})"
-            top.stairs(below + share, edges, baseline=below, fill=True, color=colour, label=label)
-            below = below + share
-        top.set(ylabel="share of the random faults (%)", ylim=(0, 100))
-        top.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, reverse=True, fontsize=9)
+        self._draw_shares(top, "random faults")
 
         rows = {kind: [trial for trial in self.trials if trial.kind == kind] for kind in self.kinds}
         if self.aimed:

@@ -16,8 +16,8 @@ class Trial(NamedTuple):
     place: str | None
     """The register's name or the byte's address."""
     bit: int | None
-    address: int
-    """The address of the instruction that was skipped, or that came next."""
+    address: int | None
+    """The address of the instruction that was skipped, or that came next. On a board it may be unknown."""
     outcome: str
     crash: str | None
     output: bytes | None

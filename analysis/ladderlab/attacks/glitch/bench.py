@@ -49,6 +49,17 @@ class Clone(Protocol):
         """The swap bits of these runs, which follow from the firmware, the key and the seed."""
 
 
+class Board(Clone, Protocol):
+    """A clone whose skips are glitches. Each may miss, crash the chip, or take a neighbouring instruction."""
+
+    shift: int
+    """The cycles that are added to the time of each glitch."""
+    reach: int
+    """How far from 0 the right shift may lie."""
+    stretch: float
+    """By what share its steps are longer or shorter than the simulator's."""
+
+
 @dataclass(frozen=True)
 class Bench:
     """What is public about the firmware, and a clone that runs it."""
@@ -58,6 +69,8 @@ class Bench:
     clone: Clone
     quick: bool = False
     """Whether to try fewer times on the clone, and to go for `QUICK_BITS` only."""
+    tries: int = 1
+    """How often a skip of the victim may have to be tried before it works."""
 
 
 class Bit(NamedTuple):

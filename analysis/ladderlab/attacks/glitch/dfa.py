@@ -70,7 +70,7 @@ class _Striker:
         table = self._aim.timetable
         self._all_swaps = table.per_swap and (victim.duration(self._point) - table.duration) // table.per_swap
         self._swaps = self._ladder.steps + self._ladder.closing_swaps
-        self._runs = 0
+        self._runs, self._tries = 0, bench.tries
         self._unread: dict[int, tuple[int, Reply]] = {}
         self.has_explained = False
 
@@ -80,9 +80,13 @@ class _Striker:
         first, *later = range(_LAST_SWAPS + stride, goal + stride, stride)[:_MOST_REFUSED]
         # Where swaps take time, the first step gets every guess at their number, so that one skip is on time.
         for cycle in (*self._cycles(first, ""), *(next(self._cycles(left, "")) for left in later)):
-            _, reply = self._unread[cycle] = self._strike(cycle)
-            if effect_of(reply, self._public_key) == "wrong output":
-                return True
+            for _ in range(self._tries):
+                self._unread.pop(cycle, None)
+                _, reply = self._unread[cycle] = self._strike(cycle)
+                if effect_of(reply, self._public_key) == "wrong output":
+                    return True
+                if reply == "refused":
+                    break
         return False
 
     def chain(self, goal: int) -> tuple[list[Bit], bool]:
@@ -104,18 +108,33 @@ class _Striker:
             guesses = ["".join(new) + ending for ending in endings for new in product("01", repeat=more)]
             outputs: dict[bytes, list[str]] = {}
             for cycle in self._cycles(len(guesses[0]), endings[0]):
-                run, reply = self._strike(cycle)
-                is_wrong = effect_of(reply, self._public_key) == "wrong output"
+                is_unexplained = False
                 # A right output tells of one step at most: that it had no swap to drop.
-                if not isinstance(reply, bytes) or not (is_wrong or more == 1):
-                    continue
-                outputs = outputs or self._ladder.slipped_outputs(self._slip, guesses, self._public_key)
-                if fitting := outputs.get(reply):
-                    self.has_explained |= is_wrong
-                    return run, fitting
-                if self._ladder.blinded and endings[0]:
+                for run, output in self._outputs(cycle, or_right=more == 1):
+                    outputs = outputs or self._ladder.slipped_outputs(self._slip, guesses, self._public_key)
+                    if fitting := outputs.get(output):
+                        self.has_explained |= output != self._public_key
+                        return run, fitting
+                    is_unexplained = True
+                if is_unexplained and self._ladder.blinded and endings[0]:
                     return None
         return None
+
+    def _outputs(self, cycle: int, *, or_right: bool) -> Iterator[tuple[int, bytes]]:
+        """The wrong outputs of the tries at one time, with their runs.
+
+        A glitch that misses gives the right output too, so that counts only if no try gave a wrong one.
+        """
+        right, is_disturbed = None, False
+        for _ in range(self._tries):
+            run, reply = self._strike(cycle)
+            if reply == self._public_key:
+                right = run
+            elif isinstance(reply, bytes):
+                is_disturbed = True
+                yield run, reply
+        if or_right and right is not None and not is_disturbed:
+            yield right, self._public_key
 
     def _cycles(self, left: int, known: str) -> Iterator[int]:
         """When to strike. Where swaps take time, their number is guessed, the likeliest first."""

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ladderlab.attacks.common.search import as_text
-from ladderlab.attacks.glitch.bench import Bench, CannotAimError, Reply
+from ladderlab.attacks.glitch.bench import Bench, CannotAimError, Clone, Reply
 from ladderlab.core.arrays import Indices, Mask
 from ladderlab.core.operation import SEED_BYTES
 
@@ -102,6 +103,16 @@ class Rehearsal:
             for run in self._runs
             if run.swaps[step] == swap and ladder.blind_spot(as_text(run.swaps)) != step
         )
+
+    def pairs(self, step: int) -> Iterator[tuple[OwnRun, ...]]:
+        """A run that does not swap in `step` and one that does, again and again."""
+        return zip(*(self.runs(step, swap=swap) for swap in (False, True)), strict=False)
+
+    def on(self, clone: Clone) -> Rehearsal:
+        """The same runs and timetable on another clone."""
+        other = copy(self)
+        other.bench = replace(self.bench, clone=clone)
+        return other
 
     def replies(self, run: OwnRun, step: int, offsets: Sequence[int]) -> list[Reply]:
         table = self.timetable

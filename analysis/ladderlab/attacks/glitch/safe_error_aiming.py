@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import cycle, islice
+from typing import get_args
 
 import numpy as np
 
-from ladderlab.attacks.glitch.rehearsal import Aim, OwnRun, Rehearsal
-from ladderlab.attacks.glitch.safe_error import SMALL_STEPS, Lesson, Skip
+from ladderlab.attacks.glitch.rehearsal import Aim, Effect, OwnRun, Rehearsal
+from ladderlab.attacks.glitch.safe_error import MOST_SKIPS, SMALL_STEPS, Lesson, Skip
 from ladderlab.core.arrays import Mask
 
 _PERIODS = (1, 8, 16, 32)
@@ -25,6 +27,8 @@ _OTHER_STEPS = 8
 """A find is checked in so many other steps, which covers every place in a byte."""
 _AS_GOOD = 0.7
 """It works there if it is harmless at least this share as often."""
+_WEIGHED_PAIRS = 48
+"""So many pairs of runs on a board tell how often a glitch has each effect."""
 
 
 def learn(rehearsal: Rehearsal) -> Lesson:
@@ -53,16 +57,26 @@ def learn(rehearsal: Rehearsal) -> Lesson:
     return min(lessons, key=lambda lesson: (lesson.period, -lesson.skips[0].share), default=failed)
 
 
+def weighed(lesson: Lesson, board: Rehearsal) -> Lesson:
+    """`lesson`, with what each effect of a glitch says about the bit. The most telling skip comes first."""
+    step, effects, rated = lesson.aim.step, get_args(Effect), list[tuple[float, Skip]]()
+    for skip in lesson.skips[:MOST_SKIPS]:
+        # Half a run of each kind keeps an effect that was never seen from counting as a proof.
+        counts = np.full((2, len(effects)), 0.5)
+        for pair in islice(cycle(board.pairs(step)), _WEIGHED_PAIRS):
+            for swap, run in enumerate(pair):
+                counts[swap, effects.index(board.effects(run, step, [skip.offset])[0])] += 1
+        odds = np.log(counts[1] / counts[0])
+        weights = dict(zip(effects, odds.tolist(), strict=True))
+        rated.append((float((counts[1] - counts[0]) @ odds), skip._replace(weights=weights)))
+    return replace(lesson, skips=tuple(skip for _, skip in sorted(rated, key=lambda each: -each[0])))
+
+
 def _spread(length: int) -> list[int]:
     """Every offset of a step. After the head, any start of this order spans the step, ever more thinly."""
     head = min(_HEAD[-1], length)
     # The bits of a number in reverse order spread evenly, however few numbers are taken.
     return [*range(head), *sorted(range(head, length), key=lambda at: at * int(f"{at:032b}"[::-1], 2))]
-
-
-def _pairs(rehearsal: Rehearsal, step: int) -> Iterator[tuple[OwnRun, ...]]:
-    """A run that does not swap in `step` and one that does, again and again."""
-    return zip(*(rehearsal.runs(step, swap=swap) for swap in (False, True)), strict=False)
 
 
 def _harmless(rehearsal: Rehearsal, pair: Iterable[OwnRun], step: int, offsets: Sequence[int]) -> Mask:
@@ -75,7 +89,7 @@ def _sifted(rehearsal: Rehearsal, step: int, offsets: Sequence[int]) -> tuple[li
     left, counts = np.array(offsets, np.intp), np.zeros((len(offsets), 2), np.intp)
     skips: list[Skip] = []
     pairs = 0
-    for pair in islice(_pairs(rehearsal, step), _MOST_PAIRS if len(offsets) else 0):
+    for pair in islice(rehearsal.pairs(step), _MOST_PAIRS if len(offsets) else 0):
         counts += _harmless(rehearsal, pair, step, left.tolist())
         kept = (counts.min(axis=1) == 0) & (counts.max(axis=1) >= _LEAST_SHARE * (pairs + 1))
         if not kept.any():
@@ -99,7 +113,7 @@ def _widest(rehearsal: Rehearsal, searched: int, skips: list[Skip]) -> tuple[int
         counts = np.zeros((len(offsets), 2), np.intp)
         for turn in range(_OTHER_STEPS):
             step = searched - period * (1 + turn % max(_OTHER_STEPS // period, 1))
-            counts += _harmless(rehearsal, next(islice(_pairs(rehearsal, step), turn, None)), step, offsets)
+            counts += _harmless(rehearsal, next(islice(rehearsal.pairs(step), turn, None)), step, offsets)
         working = [
             each._replace(share=min(each.share, share))
             for each, row in zip(skips, counts / _OTHER_STEPS, strict=True)

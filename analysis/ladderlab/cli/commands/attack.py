@@ -11,6 +11,7 @@ from ladderlab.attacks import FAULT_ATTACKS, all_attack_names
 from ladderlab.cli.causes import show_cause
 from ladderlab.cli.chosen_point import query_fields
 from ladderlab.cli.fault_attack import print_fault_attack
+from ladderlab.cli.glitches import GlitchOptions
 from ladderlab.cli.options import CaptureOptions, FailOnLeak, FirmwareOptions, OptionGroup, PlotFile, option
 from ladderlab.cli.output import Output
 from ladderlab.cli.profiled import profile_fields
@@ -80,6 +81,7 @@ def command(
     firmware: FirmwareOptions,
     recording: CaptureOptions,
     sweeping: SweepOptions,
+    glitching: GlitchOptions,
     out: Output,
     folder: Annotated[
         Path | None,
@@ -102,14 +104,14 @@ def command(
     if not sweep:
         if sweeping.flags():
             raise InputError(f"{sweeping.flags()[0]} goes with --sweep")
-        options = attacking.keywords() | firmware.keywords() | recording.keywords()
+        options = attacking.keywords() | glitching.keywords() | firmware.keywords() | recording.keywords()
         result = attack(name, folder, progress=out.progress, **options)
         _print_result(out, result, plot and result.save_plot(plot))
         if fail_on_leak:
             out.exit_on_leak(result.leaks)
         return
 
-    if unused := attacking.flags() or (["--fail-on-leak"] if fail_on_leak else []):
+    if unused := attacking.flags() or glitching.flags() or (["--fail-on-leak"] if fail_on_leak else []):
         raise InputError(f"{unused[0]} does not go with --sweep")
     options = sweeping.keywords() | firmware.keywords() | recording.keywords()
     swept = attack_sweep(name, folder, progress=out.progress, **options)

@@ -2,7 +2,17 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from ladderlab.cli.options import ClusterAddress, During, FirmwareOptions, Jobs, PlotFile, Seed, option
+from ladderlab.cli.glitches import GlitchOptions, show_glitches
+from ladderlab.cli.options import (
+    ClusterAddress,
+    During,
+    FirmwareOptions,
+    Jobs,
+    PlotFile,
+    Seed,
+    Serial,
+    option,
+)
 from ladderlab.cli.output import Output
 from ladderlab.cli.summary import firmware_text
 
@@ -15,6 +25,7 @@ _ROWS = 10
 
 def command(
     firmware: FirmwareOptions,
+    glitching: GlitchOptions,
     out: Output,
     faults: Annotated[
         int, option("--faults", "N", "How many runs, each with one random fault. Default: 1000.")
@@ -24,14 +35,19 @@ def command(
     ] = None,
     key: Annotated[str | None, option("--key", "HEX", "The key. Default: drawn from the seed.")] = None,
     point: Annotated[str | None, option("--point", "HEX", "The point. Default: drawn from the seed.")] = None,
+    scope: Annotated[
+        str, option("--scope", "WHICH", "sim (the default), or hardware, which glitches the attached board.")
+    ] = "sim",
+    serial: Serial = None,
     plot: PlotFile = None,
     seed: Seed = None,
     jobs: Jobs = None,
     during: During = None,
     cluster: ClusterAddress = None,
 ) -> None:
-    """Inject skips and bit flips on the simulator, and count the wrong outputs that escape."""
+    """Inject skips and bit flips on the simulator, or glitch a board, and count the wrong outputs."""
     from ladderlab.api.fault import fault
+    from ladderlab.assessments.glitches.result import GlitchResult
     from ladderlab.core.plotting import check_plot_path
 
     plot = plot and check_plot_path(plot)
@@ -42,12 +58,21 @@ def command(
         key=key,
         point=point,
         seed=seed,
+        scope=scope,
+        serial=serial,
         jobs=jobs,
         cluster=cluster,
         progress=out.progress,
         **firmware.keywords(),
+        **glitching.keywords(),
     )
-    _show(result, out)
+    if isinstance(result, GlitchResult):
+        show_glitches(result, out)
+        _show_counts(result, out)
+        out.say()
+        out.say("Not tried: aimed glitches, other settings, two in one run, and any after the last check.")
+    else:
+        _show(result, out)
     if plot is not None:
         out.fields({"plot": result.save_plot(plot)})
     out.result({**result.to_json(), "plot": plot})
@@ -70,6 +95,19 @@ def _show(result: "FaultResult", out: Output) -> None:
             "seed": result.seed,
         }
     )
+    _show_counts(result, out)
+    if result.aimed and result.aimed.skips:
+        _show_aimed(result.aimed, out)
+    out.say()
+    out.say("Not tried: two faults in one run, aimed bit flips, and faults after the last check.")
+    out.say("A harmless run can also give a key bit away, by being harmless: see `cw attack safe-error`.")
+    if result.escaped and not firmware.validate and firmware.variant.parts:
+        out.say("Add --validate to see what checks would catch.")
+
+
+def _show_counts(result: "FaultResult", out: Output) -> None:
+    if not result.faults:
+        return
     by_kind = [result.counts(kind) for kind in result.kinds]
     rows = [
         [
@@ -93,13 +131,6 @@ def _show(result: "FaultResult", out: Output) -> None:
         out.table(["wrong", "of", "function", "line"], lines, right=(0, 1))
         if len(result.escapes) > _ROWS:
             out.say(f"  and {len(result.escapes) - _ROWS:,} more lines: see --json")
-    if result.aimed and result.aimed.skips:
-        _show_aimed(result.aimed, out)
-    out.say()
-    out.say("Not tried: two faults in one run, aimed bit flips, and faults after the last check.")
-    out.say("A harmless run can also give a key bit away, by being harmless: see `cw attack safe-error`.")
-    if result.escaped and not firmware.validate and firmware.variant.parts:
-        out.say("Add --validate to see what checks would catch.")
 
 
 def _show_aimed(aimed: "AimedSkips", out: Output) -> None:

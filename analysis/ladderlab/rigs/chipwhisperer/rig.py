@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,8 +19,10 @@ from ladderlab.core.window import Window
 from ladderlab.core.wording import counted, option
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status
-from ladderlab.rigs.base import BOARD, Inputs, Replies, Rig
+from ladderlab.rigs.base import BOARD, Glitcher, Inputs, Replies, Rig
 from ladderlab.rigs.chipwhisperer.gain import ClipWatch
+from ladderlab.rigs.chipwhisperer.glitch_output import GlitchOutput
+from ladderlab.rigs.chipwhisperer.glitcher import ScopeGlitcher
 from ladderlab.rigs.chipwhisperer.layout import FEWEST_SAMPLES, Layout, lay_out, streaming
 from ladderlab.rigs.chipwhisperer.link import RetryCause, RetryRun
 from ladderlab.rigs.chipwhisperer.runner import PreparedRun, Runner, Shot, prepare
@@ -26,6 +30,7 @@ from ladderlab.rigs.chipwhisperer.scope import Sampling
 from ladderlab.rigs.chipwhisperer.segments import are_in_step, lay_out_slices
 from ladderlab.rigs.chipwhisperer.station import Station
 from ladderlab.rigs.chipwhisperer.tuning import Tuning
+from ladderlab.rigs.glitch import GlitchRequest
 from ladderlab.rigs.sim.rig import SimulatedRig
 
 _RAN = (Status.OK, Status.STOPPED)
@@ -123,6 +128,14 @@ class HardwareRig(Rig):
                 self._check_clipping(trace, layout.sampling)
         return traces, self._replies(shots)
 
+    @contextmanager
+    def glitching(self, asked: GlitchRequest) -> Iterator[Glitcher]:
+        output = GlitchOutput(self._scope, asked)
+        try:
+            yield ScopeGlitcher(self._station, self._runner, self._operation, output, self._pace)
+        finally:
+            output.switch_off()
+
     def close(self) -> None:
         self._station.close()
         if self.retries:
@@ -179,6 +192,15 @@ class HardwareRig(Rig):
         runs = self._public_runs(window)
         with self._scope.talking(), self._scope.not_streaming():
             return max(self._runner.retrying(partial(count, run)) for run in runs)
+
+    def _pace(self) -> Fraction:
+        """Each step is longer or shorter than in the simulator by the same whole number of cycles."""
+        if not (steps := self.firmware.variant.steps) or self.firmware.own:
+            return Fraction(1)
+        simulated = self._twin.samples(Window(0, steps))
+        return 1 + Fraction(
+            round((self._trigger_cycles(Window(0, steps)) - simulated) / steps) * steps, simulated
+        )
 
     def _take(self, layout: Layout, runs: Sequence[PreparedRun], trace: NDArray[np.int16]) -> Shot:
         """Fill one trace. All its runs have the same seed, so they must take equally long."""

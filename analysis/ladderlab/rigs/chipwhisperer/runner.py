@@ -121,6 +121,17 @@ class Runner:
         usual = Counter(causes).most_common(1)[0][0]
         raise RigError(f"a run failed {TRIES} times in a row ({usual}). {_REMEDIES[usual]}")
 
+    def answer(self) -> Answer:
+        """Wait for the answer to a run, and fetch the rest of a long output."""
+        answer = self._link.receive(self._patience)
+        if answer.status == Status.OK and self._reading:
+            parts = [answer, *map(self._link.ask, self._reading)]
+            answer = Answer(answer.status, b"".join(part.payload or b"" for part in parts))
+        size = None if answer.payload is None else len(answer.payload)
+        if size != (self._output_bytes if answer.status == Status.OK else None):
+            raise RetryRun(RetryCause.STALE_REPLY)
+        return answer
+
     def _once(self, run: PreparedRun, span: tuple[int, int] | None) -> Shot:
         started = time.perf_counter()
         shot = self._exchange(run, span)
@@ -139,13 +150,7 @@ class Runner:
             self._scope.arm(*span, self._patience)
         self._link.send(point)
         samples = None if span is None else self._scope.collect()
-        answer = self._link.receive(self._patience)
-        if answer.status == Status.OK and self._reading:
-            parts = [answer, *map(self._link.ask, self._reading)]
-            answer = Answer(answer.status, b"".join(part.payload or b"" for part in parts))
-        size = None if answer.payload is None else len(answer.payload)
-        if size != (self._output_bytes if answer.status == Status.OK else None):
-            raise RetryRun(RetryCause.STALE_REPLY)
+        answer = self.answer()
         if span is None:
             return Shot(_known(answer))
         cycles = self._scope.trigger_cycles()

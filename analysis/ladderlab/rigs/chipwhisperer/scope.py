@@ -1,4 +1,4 @@
-"""This module holds every use of a `chipwhisperer` scope object, but for flashing."""
+"""This module holds every use of a `chipwhisperer` scope object, but for flashing and glitching."""
 
 from __future__ import annotations
 
@@ -110,6 +110,8 @@ class Scope:
         return str(self.handle.fw_version_str)
 
     def set_up(self) -> None:
+        # A program that was killed may have left a glitch on, which each capture would then fire.
+        self.handle.glitch_disable()
         if self.model.is_nano:
             self.handle.default_setup()
             return

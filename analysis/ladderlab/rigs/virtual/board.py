@@ -10,6 +10,9 @@ from ladderlab.firmware.catalog import Target
 from ladderlab.rigs.sim.engine import Outcomes, Recording, Segments, load_image
 from ladderlab.rigs.sim.simulator import BOOT_CYCLES
 
+_HANG_FACTOR, _REPLY_CYCLES = 3, 1_000_000
+"""A glitched run has hung after so many times the longest healthy one, and so many cycles more."""
+
 
 class Board:
     """A simulated chip that keeps its state between requests. It starts with `segments` in its flash."""
@@ -19,10 +22,13 @@ class Board:
         self._flash = list(segments)
         self._booted: _engine.Simulator | None = None
         self._live: _engine.Live | None = None
+        self.glitch: tuple[str, int] | None = None
+        """What the next run suffers, "skip" or "crash", and how many cycles after its trigger."""
+        self._longest, self._is_hurt = 0, False
         self.start()
 
     def erase(self) -> None:
-        self._flash, self._booted = [], None
+        self._flash, self._booted, self._longest = [], None, 0
 
     def write_flash(self, address: int, data: bytes) -> None:
         self._flash.append((address, data))
@@ -41,7 +47,7 @@ class Board:
 
     def start(self) -> None:
         """Leave reset. A blank chip stays silent, and so does one whose firmware crashes."""
-        self._live = None
+        self._live, self._is_hurt = None, False
         if self._flash and self._booted is None:
             try:
                 engine = load_image(self.target.chip, self._flash)
@@ -56,19 +62,33 @@ class Board:
     def copy(self) -> Board:
         """A board in the same state, which runs without changing this one."""
         twin = copy.copy(self)
-        twin._live = self._live and self._live.snapshot()
+        twin._live, twin.glitch = self._live and self._live.snapshot(), None
         return twin
 
     def exchange(self, data: bytes, recording: Recording | None) -> tuple[bytes, int]:
         """What the firmware answers to `data`, and for how many cycles it held the trigger high."""
         if self._live is None:
             return b"", 0
-        limit = self.target.core.cycle_limit
-        outcome = Outcomes(*self._live.exchange(data, limit, recording))
+        limit, (effect, cycle) = self.target.core.cycle_limit, self.glitch or (None, 0)
+        if effect and self._longest:
+            limit = _HANG_FACTOR * self._longest + _REPLY_CYCLES
+        before = self.copy() if effect else None
+        outcome = Outcomes(*self._live.exchange(data, limit, recording, cycle if effect == "skip" else None))
+        high = int(outcome.cycles[0])
+        if before and not high and before.exchange(data, None)[1]:
+            high = cycle + 1  # the skip has left the trigger high
+        if effect and (outcome.failures or cycle < high):
+            self._is_hurt = True
+            if effect == "crash" or outcome.failures:
+                self.stop()
+                return b"", cycle + 1
+        if not self._is_hurt:
+            self._longest = max(self._longest, high)
         for _, address, message in outcome.failures.values():
-            _warn_of_crash(f"at {address:#x}, {message}")
+            if not self._is_hurt:
+                _warn_of_crash(f"at {address:#x}, {message}")
             self.stop()
-        return outcome.replies[0, : outcome.lengths[0]].tobytes(), int(outcome.cycles[0])
+        return outcome.replies[0, : outcome.lengths[0]].tobytes(), high
 
 
 def _warn_of_crash(reason: str) -> None:

@@ -16,6 +16,7 @@ from ladderlab.rigs.virtual.adc import Acquisition, Adc, Run
 from ladderlab.rigs.virtual.board import Board
 from ladderlab.rigs.virtual.bootloaders.base import Line
 from ladderlab.rigs.virtual.connector import Connector
+from ladderlab.rigs.virtual.glitch import Pulse, Weakness
 from ladderlab.rigs.virtual.stream import Stream
 from ladderlab.rigs.virtual.supply import Supply
 
@@ -44,6 +45,7 @@ class Device(ABC):
         self.connector, self.adc = Connector(board), Adc(supply, random)
         self.stream = Stream(lambda: self.is_open)
         self.received = bytearray()
+        self.weakness = Weakness()
         self._random = random
         self._address, self._asked = 0, 0
         version = bytes(map(int, fwver(self.kind).split(".")))
@@ -91,6 +93,10 @@ class Device(ABC):
         """The features that are switched on, and would be without effect."""
 
     @abstractmethod
+    def pulse(self) -> Pulse | None:
+        """The glitch that a trigger would fire now."""
+
+    @abstractmethod
     def keep(self, run: Run) -> None:
         """Take in a run whose trigger came."""
 
@@ -115,7 +121,11 @@ class Device(ABC):
             return b""
         if not self.is_armed:
             return self.board.exchange(data, None)[0]
+        pulse = self.pulse()
+        if pulse and (effect := self.weakness.effect(pulse, self._random)):
+            self.board.glitch = effect, pulse.cycle + self.weakness.latency
         run = self.adc.watch(self.board, data, self.acquisition())
+        self.board.glitch = None
         if run.high:
             self.keep(run)
         return run.reply

@@ -11,6 +11,7 @@ from ladderlab.rigs.chipwhisperer.models import ScopeModel
 from ladderlab.rigs.virtual.adc import Acquisition, Codes, Run
 from ladderlab.rigs.virtual.board import Board
 from ladderlab.rigs.virtual.device import Device
+from ladderlab.rigs.virtual.glitch import GlitchModule, Pulse
 from ladderlab.rigs.virtual.pdi import Pdi
 from ladderlab.rigs.virtual.registers import Registers
 from ladderlab.rigs.virtual.supply import Supply
@@ -44,6 +45,7 @@ class FpgaScope(Device):
         self.writes |= {_PDI: pdi.write, STREAM: self._start_stream}
         self.reads |= {_PDI: pdi.read, _FPGA_STATE: lambda value, size: b"\1\0\0\0"}
         registers = self.registers = Registers(self.kind)
+        self.glitch = GlitchModule(registers, model.is_husky)
         registers["VERSION"] = _HARDWARE_TYPES[model.name] << 11
         registers["SYSTEMCLK"] = SYSTEM_HZ
         registers.on_read("ADVCLOCK", lambda: registers["ADVCLOCK"] | _CLOCKS_READY)
@@ -104,12 +106,19 @@ class FpgaScope(Device):
         is_edge = registers["SETTINGS"] & _RISING_EDGE == _RISING_EDGE
         if not is_edge or registers["CW_TRIGSRC"] != _TIO4 or registers["CW_TRIGMOD"] & 7:
             yield "any trigger but a rising edge on TIO4"
-        if self._hs2() == _HS2_GLITCH or registers.byte("CW_IOROUTE", 4) & 3:
-            yield "glitches"
+        yield from self.glitch.not_simulated()
+
+    def phase_steps(self) -> int:
+        """Into how many steps the glitch module divides a cycle."""
+        return 256
+
+    def pulse(self) -> Pulse | None:
+        return self.glitch.pulse(self.phase_steps())
 
     def keep(self, run: Run) -> None:
         self.is_armed, codes = False, run.codes
         self.registers["TRIGGER_DUR"] = run.high
+        self.glitch.is_armed = False
         if self.streams:
             rate = self.generator_hz() * self.multiple() / self.acquisition().step
             self.has_overflowed |= rate > self.stream_rate()

@@ -24,6 +24,7 @@ _LOCKED, _DIVIDER_BITS = 1 << 11, 0x3FFF
 _SLOW_FIFO_OVERFLOW, _SEGMENTING_ERROR = 0x02, 0x80
 # So many ADC clocks must pass between one segment's end and the next one's start.
 _SEGMENT_GAP = 10
+_MANAGER_FEEDBACK = 0x14
 
 
 class Husky(FpgaScope):
@@ -63,6 +64,11 @@ class Husky(FpgaScope):
 
     def bits(self) -> int:
         return 8 if self.registers["ADC_LOW_RES"] & 1 else 12
+
+    def phase_steps(self) -> int:
+        """The glitch's clock manager has 56 steps in each period of its oscillator."""
+        feedback = self._managers["CG1", _MANAGER_FEEDBACK]
+        return 56 * max((feedback & 0x3F) + (feedback >> 6 & 0x3F), 1)
 
     def stream_rate(self) -> float:
         return self.model.stream_rate * 8 / self.bits()

@@ -85,6 +85,9 @@ class Handle:
             raise usb1.USBErrorNoDevice
         return self._device
 
+    def close(self) -> None:
+        self._device.holder = None
+
     def claimInterface(self, number: int) -> None:
         """To open a virtual device is to claim it."""
 

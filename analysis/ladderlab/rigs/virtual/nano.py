@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterator
 from functools import partial
 
@@ -11,10 +12,13 @@ from ladderlab.rigs.chipwhisperer.models import ScopeModel
 from ladderlab.rigs.virtual.adc import Acquisition, Run
 from ladderlab.rigs.virtual.board import Board
 from ladderlab.rigs.virtual.device import Device
+from ladderlab.rigs.virtual.glitch import Pulse
 from ladderlab.rigs.virtual.supply import Supply
 
 _PINS, _TARGET_CLOCK, _ADC_CLOCK, _ARM, _SAMPLES, _GLITCH = 0x25, 0x27, 0x28, 0x29, 0x2A, 0x2C
 _SOURCE_HZ = 240e6
+# A glitch is timed in steps of 8.3 ns, and comes up to 200 ns late.
+_GLITCH_HZ, _GLITCH_JITTER = 120e6, 24
 _RESET_CLOCKS = 0xF0
 _INPUT, _LOW, _HIGH, _PERIPHERAL = 2, 3, 4, 5
 _LEVELS = {_INPUT: None, _LOW: False, _HIGH: True}
@@ -59,8 +63,13 @@ class Nano(Device):
     def not_simulated(self) -> Iterator[str]:
         if not 0 < self.stored[_ADC_CLOCK][0] <= self.stored[_TARGET_CLOCK][0]:
             yield "an ADC that is slower than the target"
-        if any(self.stored[_GLITCH][4:]):
-            yield "glitches"
+
+    def pulse(self) -> Pulse | None:
+        start, width = struct.unpack("<II", self.stored[_GLITCH])
+        if not width:
+            return None
+        steps, jitter = _GLITCH_HZ / self.clock_hz(), int(self._random.integers(_GLITCH_JITTER))
+        return Pulse("voltage", int((start + jitter) / steps), width / steps, None)
 
     def keep(self, run: Run) -> None:
         self.is_armed, self._data = False, run.codes.astype(np.uint8).tobytes()

@@ -73,6 +73,11 @@ class Supply:
         if not (self._delay or self._waits.any()):
             return _record(board, data, probe, cycles, seed)
         before = board.copy()
+        if board.glitch and self._waits.any():
+            # The scope counts the wait cycles too, and the engine does not.
+            effect, cycle = board.glitch
+            passed = _record(before.copy(), data, CLASS_PROBE, range(cycle + 1), seed).power
+            board.glitch = effect, int(np.searchsorted(np.cumsum(1 + self._waits[passed]), cycle + 1))
         reply, high = board.exchange(data, None)
         if not high:
             return Watched(reply, 0, np.zeros(0, np.int16))
