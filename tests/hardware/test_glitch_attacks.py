@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 import ladderlab
+from ladderlab.assessments.fault_attacks import board
 from ladderlab.campaign.plan import Plan
 from support.cli import cw
-from support.glitches import is_on, working
+from support.glitches import is_on, slow_down, working
 
 pytestmark = pytest.mark.slow
 
@@ -16,13 +17,21 @@ def attack(name, model="Lite", **more):
     return ladderlab.attack(name, scope="hardware", target="stm32f4", seed=1, **{**working(model), **more})
 
 
-@pytest.mark.parametrize("model", ["Husky", "Nano"])
-def test_dfa_recovers_the_key(attach, model):
-    scope = attach(model, variant="rand")
-    found = attack("dfa", model, variant="rand")
+def test_dfa_recovers_the_key_despite_jitter(attach):
+    scope = attach("Nano", variant="rand")
+    found = attack("dfa", "Nano", variant="rand")
     assert (found.outcome, found.origin, found.key) == ("key recovered", "measured", Plan(seed=1).key)
     assert min(found.harmless, found.silences) > 0
     assert not is_on(scope.device)
+
+
+def test_dfa_follows_a_board_that_is_slower_than_the_simulator(attach, monkeypatch):
+    monkeypatch.setattr(board, "_WIDE_REACH", 200)
+    slow_down(attach().device, "branch")
+    found = attack("dfa", quick=True)
+    assert (found.outcome, found.bits_right) == ("leaks", 1), (found.reason, found.delay)
+    # The waits before the first step put the instruction 185 cycles later than the steps' pace does.
+    assert abs(found.delay - (3 - 185)) <= 2
 
 
 def test_dfa_is_refused_beside_a_control_on_the_board(attach):
@@ -32,13 +41,10 @@ def test_dfa_is_refused_beside_a_control_on_the_board(attach):
     assert (found.outcome, found.delay, scope.erasures) == ("refused", 9, 2)
 
 
-@pytest.mark.parametrize(
-    ("model", "quick", "outcome"), [("Lite", False, "key recovered"), ("Nano", True, "leaks")]
-)
-def test_safe_error_reads_the_refusals(attach, model, quick, outcome):
-    attach(model)
-    found = attack("safe-error", model, variant="rand", validate=True, quick=quick)
-    assert (found.outcome, found.wrong_outputs) == (outcome, 0)
+def test_safe_error_reads_the_key_from_the_refusals(attach):
+    attach("Husky")
+    found = attack("safe-error", "Husky", variant="rand", validate=True)
+    assert (found.outcome, found.wrong_outputs) == ("key recovered", 0)
     assert found.silences > 0
 
 

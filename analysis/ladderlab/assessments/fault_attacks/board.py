@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from fractions import Fraction
 
 from ladderlab.assessments.fault_attacks.devices import Glitcher, Strike, own_inputs
-from ladderlab.assessments.glitches.campaign import repeating
+from ladderlab.assessments.glitches.campaign import MISCOUNT, repeating
 from ladderlab.assessments.glitches.sweep import choose_glitch, why_no_fault
 from ladderlab.attacks.glitch.bench import CannotAimError, Reply
 from ladderlab.attacks.glitch.calibration import find_shift
@@ -22,8 +22,8 @@ from ladderlab.rigs.glitch import Glitch, GlitchRequest
 
 TRIES = 12
 """An attack may fire so many glitches for one skip. If one in two works, all fail once in 4,096 times."""
-_REACH, _MOST_REACH = 16, 400
-"""The delay is sought within so many cycles, and within more where the board's steps differ in length."""
+_REACH, _WIDE_REACH = 16, 400
+"""The delay is sought within so many cycles, or within more on a board that differs from the simulator."""
 
 
 class NoGlitchError(Exception):
@@ -38,7 +38,7 @@ class BoardGlitcher(Glitcher):
     ) -> None:
         super().__init__(setup, workers)
         self._rig, self.glitch, self._pace = rig, glitch, pace
-        self.shift, self.reach, self.stretch = 0, _REACH, abs(float(pace) - 1)
+        self.shift, self.reach, self.is_uneven = 0, _REACH, False
 
     def run(self, key: bytes, point: bytes, seed: bytes, cycles: Sequence[int]) -> list[Reply]:
         self.progress("Calibrating the glitch", self.faults, self.faults + len(cycles))
@@ -64,7 +64,7 @@ class Bay:
         table, own = rehearsal.timetable, next(rehearsal.runs(aim.step, swap=True))
         run = own_inputs(as_rows([own.key]), setup.image.operation.base_point, as_rows([own.seed]))
         with setup.open_rig() as rig:
-            checks.check_whole_runs(rig, run)
+            measured = checks.check_whole_runs(rig, run).cycles[0]
             with rig.glitching(self._asked) as glitcher:
                 pace = glitcher.pace()
                 if table.per_swap and (pace != 1 or not rig.counts_cycles):
@@ -75,7 +75,8 @@ class Bay:
                     raise NoGlitchError(why_no_fault(sweep, glitcher.shaped(0, 0).kind))
                 self._asked = repeating(glitch)
                 board = BoardGlitcher(setup, self._workers, glitcher, glitch, pace)
-                board.reach = min(_REACH + round(board.stretch * table.length(aim.step) / 2), _MOST_REACH)
+                if rig.counts_cycles and abs(measured - board.healthy(run)[0]) > MISCOUNT:
+                    board.reach, board.is_uneven = _WIDE_REACH, True
                 if not find_shift(rehearsal, board, aim):
                     raise NoGlitchError(
                         f"with `{glitch.flags}`, no delay within {board.reach} cycles makes the board answer "

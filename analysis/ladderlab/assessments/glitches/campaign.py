@@ -19,7 +19,7 @@ from ladderlab.core.arguments import whole_number
 from ladderlab.rigs.glitch import Glitch, GlitchRequest
 
 _SWEEP_TIMES = 500
-_MISCOUNT = 2
+MISCOUNT = 2
 """A scope's count of a trigger may be off by so many cycles."""
 
 
@@ -53,7 +53,7 @@ def _campaign(setup: Setup, count: int, asked: GlitchRequest, workers: Workers) 
     with setup.open_rig() as rig:
         healthy = checks.check_whole_runs(rig, run)
         right, measured = healthy.outputs[0].tobytes(), int(healthy.cycles[0])
-        keeps_time = abs(measured - injector.cycles) <= _MISCOUNT
+        keeps_time = abs(measured - injector.cycles) <= MISCOUNT
         pace = measured / injector.cycles if rig.counts_cycles and not keeps_time else 1
 
         def on_board(cycle: int) -> int:

@@ -56,8 +56,8 @@ class Board(Clone, Protocol):
     """The cycles that are added to the time of each glitch."""
     reach: int
     """How far from 0 the right shift may lie."""
-    stretch: float
-    """By what share its steps are longer or shorter than the simulator's."""
+    is_uneven: bool
+    """Whether some of its instructions take other times than the simulator's."""
 
 
 @dataclass(frozen=True)
