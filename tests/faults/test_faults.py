@@ -11,7 +11,8 @@ from ladderlab.assessments.faults.injecting import classify
 from ladderlab.assessments.faults.result import KINDS, OUTCOMES, interval
 from ladderlab.campaign.plan import Plan
 from ladderlab.operations import x25519 as curve
-from ladderlab.rigs.sim.simulator import Fault, Simulator
+from ladderlab.rigs.sim.records import Fault
+from ladderlab.rigs.sim.simulator import Simulator
 from support.cli import cw
 from support.planted import plant
 

@@ -7,8 +7,9 @@ from ladderlab.firmware.build import build_firmware
 from ladderlab.firmware.protocol import Status
 from ladderlab.operations import x25519 as curve
 from ladderlab.operations.x25519.ladder import swap_bits
+from ladderlab.rigs.sim.records import Fault
 from ladderlab.rigs.sim.rig import SimulatedRig
-from ladderlab.rigs.sim.simulator import Fault, Simulator
+from ladderlab.rigs.sim.simulator import Simulator
 from support.runs import BOARDS, as_rows, built, random_inputs
 
 # A swap that misbehaves in the way that the seed's first byte picks.

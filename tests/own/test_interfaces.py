@@ -126,3 +126,4 @@ def test_a_check_of_masked_code_with_a_set_up_and_no_public_input(tmp_path, kind
     assert report["outcome"] == "leaks"
     assert ("tvla-key", "join") in {(it["check"], it["function"]) for it in report["findings"]}
     assert "timing" not in {it["check"] for it in report["findings"]}
+    assert "masks" in report["not_covered"]

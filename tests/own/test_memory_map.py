@@ -14,7 +14,8 @@ from ladderlab.core.errors import LadderlabWarning, SimulationError
 from ladderlab.firmware import toolchain
 from ladderlab.operations.generator import stream
 from ladderlab.rigs.sim.kept import KeptRamRig
-from ladderlab.rigs.sim.simulator import Fault, Simulator
+from ladderlab.rigs.sim.records import Fault
+from ladderlab.rigs.sim.simulator import Simulator
 from support.cli import cw
 from support.own import KEY, LADDER, OUTPUT, output_of, written
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from ladderlab.firmware.build import build_firmware
 from ladderlab.rigs.sim.engine import Call, Job, Outcomes, Recording
-from ladderlab.rigs.sim.simulator import Fault, Simulator
+from ladderlab.rigs.sim.records import Fault
+from ladderlab.rigs.sim.simulator import Simulator
 
 P = 2**255 - 19
 ROUTINE = "point_swap_signed"

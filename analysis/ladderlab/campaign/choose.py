@@ -14,8 +14,7 @@ from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.recipe import Recipe
 from ladderlab.rigs.scopes import attached_target
-from ladderlab.rigs.sim.preflight import run_cycles
-from ladderlab.rigs.sim.simulator import Simulator
+from ladderlab.rigs.sim.preflight import require_setup, run_cycles
 
 SHORTCUTS = ("target", "curve", "variant", "validate")
 """The keywords that name one of our firmwares, in place of `firmware`."""
@@ -33,7 +32,7 @@ def built(recipe: Recipe) -> Firmware:
     firmware = recipe.build() if recipe.rng_function is None else with_pool(recipe.build)
     if firmware.own and firmware.own.setup:
         with suppress(SimulationError):  # the job that runs this code reports its crash
-            Simulator(firmware, jobs=1).require_setup()
+            require_setup(firmware)
     return firmware
 
 

@@ -22,8 +22,9 @@ from ladderlab.core.arrays import Indices, Mask, Rows, as_rows
 from ladderlab.core.errors import InputError
 from ladderlab.core.window import Window
 from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.sim.records import Fault
 from ladderlab.rigs.sim.rig import SimulatedRig
-from ladderlab.rigs.sim.simulator import Fault, Simulator
+from ladderlab.rigs.sim.simulator import Simulator
 from ladderlab.signal.segment import MOST_SAMPLES, locate_steps
 
 _LATE = 1.25

@@ -15,7 +15,7 @@ from ladderlab.assessments.faults.rounds import Rounds
 from ladderlab.assessments.faults.trial import Trial
 from ladderlab.core.arrays import Indices
 from ladderlab.rigs.sim.calls import within
-from ladderlab.rigs.sim.simulator import Fault
+from ladderlab.rigs.sim.records import Fault
 
 _LABEL = "Skipping instructions"
 _AFFORDABLE = 800_000_000

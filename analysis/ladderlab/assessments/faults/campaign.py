@@ -17,7 +17,7 @@ from ladderlab.campaign.workers import Workers
 from ladderlab.core.arrays import Indices
 from ladderlab.core.errors import RigError
 from ladderlab.rigs.sim.generator import has_stand_in
-from ladderlab.rigs.sim.simulator import Audit, Fault
+from ladderlab.rigs.sim.records import Audit, Fault
 
 
 def draw_faults(

@@ -19,7 +19,8 @@ from ladderlab.firmware.external.pool import Pool
 from ladderlab.firmware.protocol import Status
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.generator import draws, has_stand_in
-from ladderlab.rigs.sim.simulator import Fault, Faulted, Simulator
+from ladderlab.rigs.sim.records import Fault, Faulted
+from ladderlab.rigs.sim.simulator import Simulator
 
 PIECE = 80_000_000
 """Faults whose runs take about so many cycles share one healthy run, and one step of the progress bar."""

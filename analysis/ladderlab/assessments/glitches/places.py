@@ -13,7 +13,7 @@ from ladderlab.assessments.faults.injecting import Injector
 from ladderlab.assessments.faults.trial import Trial
 from ladderlab.assessments.place import Cause
 from ladderlab.core.schema import Document
-from ladderlab.rigs.sim.simulator import Fault
+from ladderlab.rigs.sim.records import Fault
 
 _DELAYS = range(-8, 25)
 """The cycles by which the lost instruction may follow the scope's count. A pipeline makes it come early."""

@@ -136,7 +136,8 @@ class AttackResult(Assessed):
         elif control is not None and self.outcome != "refused":
             parts.append(f"The control does not count, since {self._result.doubt}.")
         if self.no_control:
-            parts.append(f"This firmware is not covered: {self.no_control}.")
+            why = "" if self.no_control in self._grounds else f": {self.no_control}"
+            parts.append(f"This firmware is not covered{why}.")
         return re.sub(r"\.(?= |$)", lambda _: f" {self.covered.phrase}.", sentences(*parts), count=1)
 
     @computed_field

@@ -1,5 +1,6 @@
 """The test of the masks as an assessment."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
@@ -28,6 +29,12 @@ _NO_LOOP = "no loop of 48 to 1,100 rounds was found that could be its ladder"
 _MORE = "values in the steps are flawed too, which may have another cause"
 
 
+def _bench_and_marker(setup: Setup, threads: int, tick: Callable[[], None]) -> tuple[Bench, int | None]:
+    first = setup.plan.fixed_only().inputs(0, 1)[0]
+    bench = Bench(Simulator(setup.image, setup.timing, threads), first, tick)
+    return bench, step_marker(bench, Calls(first))
+
+
 class Masks(Assessment):
     name, title, rank = "masks", "Masks", 15
     wants_whole_run = True
@@ -38,6 +45,8 @@ class Masks(Assessment):
         if not base.image.variant.randomized:
             hint = f", as far as is known without {flag('rng_function')}" if base.image.own else ""
             return Excuse("no randomness", f"the firmware has no randomness{hint}")
+        if not base.image.operation.is_checked and _bench_and_marker(base, 1, lambda: None)[1] is None:
+            return Excuse("no ladder", f"{base.image.function} is no key agreement, and in it {_NO_LOOP}")
         return None
 
     def setup_at(self, base: Setup, effort: Effort) -> Setup:
@@ -55,9 +64,8 @@ class Masks(Assessment):
             done = next(jobs)
             workers.progress("Comparing masks", done, max(_USUAL_JOBS, done + _USUAL_JOBS // 10))
 
-        first = plan.inputs(0, 1)[0]
-        bench = Bench(Simulator(setup.image, setup.timing, workers.threads), first, tick)
-        if (marker := step_marker(bench, Calls(first))) is None:
+        bench, marker = _bench_and_marker(setup, workers.threads, tick)
+        if marker is None:
             covered = Coverage("nothing", _VARIED)
             reason = f"The masks could not be tested {covered.phrase}. In this firmware, {_NO_LOOP}."
             return Result(

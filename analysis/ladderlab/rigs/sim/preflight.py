@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from ladderlab.core.errors import InputError
 from ladderlab.core.operation import Role
 from ladderlab.core.window import Window
+from ladderlab.core.wording import option
 from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.buses import Buses
@@ -76,3 +78,16 @@ def executed_functions(simulator: Simulator) -> set[str]:
     reached = set(code.address(np.flatnonzero(seen)).tolist())
     symbols = simulator.firmware.program.symbols
     return {symbol.name for symbol in symbols if symbol.is_code and symbol.address in reached}
+
+
+def require_setup(firmware: Firmware) -> None:
+    """Raise if the set-up of outside code returns an error, or crashes."""
+    assert firmware.own is not None
+    simulator, inputs = Simulator(firmware, jobs=1), Inputs.extreme(firmware.operation)
+    returned = simulator.run_call(simulator.caller.setup_alone(inputs), len(inputs)).replies
+    for row in returned[~simulator.caller.is_set_up(returned)]:
+        value = int.from_bytes(row.tobytes(), "little", signed=True)
+        raise InputError(
+            f"{firmware.own.setup}, the function of {option('setup')}, failed: it returned {value}. "
+            "If that means success, call it from a function that returns void"
+        )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,23 +10,20 @@ from numpy.typing import NDArray
 from ladderlab import _engine
 from ladderlab.core.arguments import thread_count
 from ladderlab.core.arrays import Rows
-from ladderlab.core.errors import InputError, SimulationError, warn
-from ladderlab.core.operation import SEED_BYTES
+from ladderlab.core.errors import SimulationError, warn
 from ladderlab.core.window import Window
-from ladderlab.core.wording import option
 from ladderlab.firmware.calling import PREFIX
 from ladderlab.firmware.constructors import constructors
-from ladderlab.firmware.external.pool import Pool
 from ladderlab.firmware.foreign import ForeignProgram
 from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.protocol import Status, decode_replies, encode_requests, request_count
-from ladderlab.firmware.variant import KEY_SHARES
 from ladderlab.rigs.base import Inputs, Replies
 from ladderlab.rigs.sim import strays
-from ladderlab.rigs.sim.caller import Caller
-from ladderlab.rigs.sim.derived import derived_by_setup
+from ladderlab.rigs.sim.caller import Caller, Spans
 from ladderlab.rigs.sim.engine import Call, Job, More, Outcomes, Recording, load_image
 from ladderlab.rigs.sim.other_rams import OtherRams
+from ladderlab.rigs.sim.records import Audit, Dependence, Fault, Faulted
+from ladderlab.rigs.sim.secret_places import derived_by_setup, given_secrets
 from ladderlab.rigs.trigger import trigger_for
 
 BUFFERS = PREFIX + "buffers"
@@ -42,49 +38,6 @@ _SLOW_INSTRUCTION = 8
 """No stretch of code takes more cycles than this for each instruction, on average."""
 OWN_CODE_FACTOR = 4
 """Outside code may be built without optimization."""
-
-
-class Dependence(NamedTuple):
-    address: int
-    kind: str
-    """branch, skip, address, cache, variable-time or peripheral; or declassified, for a passed mark."""
-    times: int
-
-
-class Audit(NamedTuple):
-    """One run, with its key and seed followed from the entry of the function to its return."""
-
-    dependences: list[Dependence]
-    complete: bool
-    """False if the run failed, or was refused before the end of its span."""
-    span: tuple[int, int]
-    """From the copying of the arguments to the last check, in the cycles that `inject` counts."""
-    ram: list[int]
-    """The addresses that were read or written in the span."""
-    registers: list[int]
-    """The registers that changed in the span, as indices into `Simulator.registers`."""
-    replies: Replies
-    error: SimulationError | None
-    secret_output: bool
-    """Whether the output was still marked secret. If not, the marks were lost, or never reached the code."""
-
-
-class Fault(NamedTuple):
-    cycle: int
-    kind: Literal["skip", "register", "memory"]
-    place: int = 0
-    """A register's index, or an address."""
-    bit: int = 0
-
-
-class Faulted(NamedTuple):
-    """How faulted runs ended, with a row for each fault."""
-
-    addresses: list[int]
-    """The instruction that each fault struck."""
-    replies: Replies
-    crashes: dict[int, str]
-    """The kind of error, such as cycle-limit, of each run that did not end."""
 
 
 class Simulator:
@@ -125,7 +78,6 @@ class Simulator:
             stack_limit=stack.start,
             declassified=program.symbol("declassified") if program.has("declassified") else None,
         )
-        self._by_setup: dict[str, list[tuple[int, int]]] | None = None
         self.caller = Caller(firmware, self.registers, buffers, self.stack_top)
         if self._is_called:
             self._construct()
@@ -270,46 +222,18 @@ class Simulator:
         """Whether a whole run has its buffers where `caller` has them, not in the main loop's variables."""
         return self._is_called or self.firmware.program.has(BUFFERS)
 
-    @property
-    def secrets(self) -> dict[str, list[tuple[int, int]]]:
+    @cached_property
+    def secrets(self) -> dict[str, Spans]:
         """The address and the size of each copy of the "key", and of the "seed" if the code can get at it."""
-        program, size = self.firmware.program, self.firmware.operation.size("secret")
-        key, seed = map(self.firmware.harness_symbol, ("harness_key", "random_seed"))
-        secrets = {"key": [(program.symbol(key), size)] if program.has(key) else []}
-        if self.firmware.variant.key == "shares":
-            secrets["key"] = [(program.symbol(KEY_SHARES), program.size(KEY_SHARES))]
-        if self.has_placed_buffers:
-            secrets["key"] += self.caller.spans("secret")
-        if program.has(seed) and (self.firmware.own is None or self.firmware.own.rng_function):
-            secrets["seed"] = [(program.symbol(seed), SEED_BYTES)]
-            if pool := Pool.of(self.firmware):
-                secrets["seed"].append((pool.content.start, len(pool.content)))
-        return {name: [*spans, *self._derived(name)] for name, spans in secrets.items()}
-
-    def _derived(self, secret: str) -> list[tuple[int, int]]:
-        """What a set-up leaves in RAM that changes with the "key", or with the "seed" and not the key."""
+        given = given_secrets(self.firmware, self.caller if self.has_placed_buffers else None)
         if not (self.firmware.own and self.firmware.own.setup):
-            return []
-        if self._by_setup is None:
-            self._by_setup = derived_by_setup(
-                self.caller, self.firmware.operation, self._called, self.ram.start, self.other_rams
-            )
-        return self._by_setup[secret]
+            return given
+        operation, ram = self.firmware.operation, self.ram.start
+        derived = derived_by_setup(self.caller, operation, self.run_call, ram, self.other_rams)
+        return {name: [*spans, *derived[name]] for name, spans in given.items()}
 
-    def _called(self, call: Call, runs: int, read_first: Sequence[tuple[int, int]] = ()) -> Outcomes:
+    def run_call(self, call: Call, runs: int, read_first: Sequence[tuple[int, int]] = ()) -> Outcomes:
         return self.run(Job(call, runs, self.limit, self.jobs, read_first))
-
-    def require_setup(self) -> None:
-        """Raise if the set-up of outside code returns an error, or crashes."""
-        own, inputs = self.firmware.own, Inputs.extreme(self.firmware.operation)
-        assert own is not None
-        returned = self._called(self.caller.setup_alone(inputs), len(inputs)).replies
-        for row in returned[~self.caller.is_set_up(returned)]:
-            value = int.from_bytes(row.tobytes(), "little", signed=True)
-            raise InputError(
-                f"{own.setup}, the function of {option('setup')}, failed: it returned {value}. "
-                "If that means success, call it from a function that returns void"
-            )
 
     def chart(self, functions: Sequence[tuple[int, int]], tables: set[int]) -> _engine.Chart:
         """The flow of the code, given where its functions start and stop, and where data starts in it."""

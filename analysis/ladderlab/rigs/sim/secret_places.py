@@ -1,4 +1,4 @@
-"""What the set-up of outside code makes of the secrets, such as a key schedule, is secret too."""
+"""Where the secrets lie in RAM. What a set-up makes of them, such as a key schedule, is secret too."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,6 +7,9 @@ import numpy as np
 
 from ladderlab.core.arrays import Mask
 from ladderlab.core.operation import SEED_BYTES, Operation
+from ladderlab.firmware.external.pool import Pool
+from ladderlab.firmware.image import Firmware
+from ladderlab.firmware.variant import KEY_SHARES
 from ladderlab.rigs.base import Inputs
 from ladderlab.rigs.sim.caller import Caller, Spans
 from ladderlab.rigs.sim.engine import Call, Outcomes
@@ -14,6 +17,21 @@ from ladderlab.rigs.sim.other_rams import OtherRams
 
 _RUNS = 32
 """A byte that holds one bit of a secret is the same in so many runs once in 2^31 times."""
+
+
+def given_secrets(firmware: Firmware, caller: Caller | None) -> dict[str, Spans]:
+    """The copies of the "key" and the "seed" that a run is given. `caller` is None if it places no buffer."""
+    program, size = firmware.program, firmware.operation.size("secret")
+    key, seed = map(firmware.harness_symbol, ("harness_key", "random_seed"))
+    keys = [(program.symbol(key), size)] if program.has(key) else []
+    if firmware.variant.key == "shares":
+        keys = [(program.symbol(KEY_SHARES), program.size(KEY_SHARES))]
+    secrets: dict[str, Spans] = {"key": [*keys, *(caller.spans("secret") if caller else ())]}
+    if program.has(seed) and (firmware.own is None or firmware.own.rng_function):
+        pool = Pool.of(firmware)
+        waiting = [(pool.content.start, len(pool.content))] if pool else []
+        secrets["seed"] = [(program.symbol(seed), SEED_BYTES), *waiting]
+    return secrets
 
 
 def derived_by_setup(
