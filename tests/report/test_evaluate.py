@@ -92,6 +92,11 @@ def test_the_matrix_shows_what_randomization_and_validation_stop(tmp_path):
         "refused",
     ]
     assert report.warnings == []
+    (conclusion,) = report.conclusion.targets
+    assert (conclusion.ephemeral, conclusion.static) == (None, None)
+    # Of the attacks on 40 steps, none may count as stopped for good.
+    assert "On the steps that were tried, it stops CPA, online template" in conclusion.variants[1]
+    assert "The key still falls to horizontal, collision and profiled with 1 trace" in conclusion.variants[1]
 
 
 @pytest.mark.slow
@@ -130,7 +135,8 @@ def test_the_page_stands_alone_and_each_cell_links_to_its_evidence(report):
     page = Page(report.report)
     assert all(source.startswith("data:image/png") for source in page.values("src"))
     assert {link.removeprefix("#") for link in page.values("href")} <= set(page.values("id"))
-    assert len([link for link in page.values("href") if link != "#matrix"]) == len(report.cells)
+    evidence = [link for link in page.values("href") if link[1].isdigit()]
+    assert len(set(evidence)) == len([cell for cell in report.cells if cell.assessment != "overhead"])
     assert all(cell.text in page.text and cell.command in page.text for cell in report.cells)
     assert "1,563,582" in page.text
     saved = json.loads(report.report.with_suffix(".json").read_text())
@@ -304,5 +310,6 @@ def test_nothing_found_holds_under_each_model_and_its_cell_says_what_it_covered(
     result = ladderlab.evaluate(variant="rand", only="correlation", seed=1, out=tmp_path)
     cell = result.cells[-1]
     assert (cell.verdict, cell.covered.models) == ("nothing found", ("fitted", "classic"))
+    assert cell.complete
     assert "steps 0:33; seed varied; models fitted and classic; smallest effect" in Page(result.report).text
     assert result.unwaived_leaks is False

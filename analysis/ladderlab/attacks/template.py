@@ -131,6 +131,7 @@ ATTACK = Attack(
     needs_points=True,
     needs_clone=True,
     from_first_step=True,
+    title="Online template",
     rank=20,
     on_outside_code=True,
     place_steps=with_steps_placed,

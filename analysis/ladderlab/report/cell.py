@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import base64
 import io
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import computed_field
 
 from ladderlab.assessments.control import TWIN_WORDS
-from ladderlab.assessments.result import Coverage, Outcome, Result
+from ladderlab.assessments.result import NOTHING, WHOLE_RUN, Coverage, Outcome, Result
 from ladderlab.assessments.review import Reviewed, SourceFinding, Standing
+from ladderlab.assessments.tvla.result import TvlaResult
+from ladderlab.assessments.tvla.zoom import Zoom
 from ladderlab.core.plotting import Drawable
 from ladderlab.core.schema import Document
 from ladderlab.core.wording import sentences
@@ -55,6 +58,12 @@ class Cell(Document):
     """For a cost, the row of `cw bench`."""
     standing: Standing | None = None
     """What it means for the exit status. A cell that release 0.1.0 left in an unfinished report has none."""
+    effort: str = ""
+    """How much was looked at, such as "2,000 traces". For a key, it is what the attack used."""
+    complete: bool = False
+    """Whether the assessment had all of the run or of the ladder. An attack may have given up sooner."""
+    zooms: tuple[Zoom | None, ...] = field(default=(), repr=False)
+    """For each of `plots` that is a t-trace, the form of it that can be zoomed."""
 
     @computed_field
     @property
@@ -68,6 +77,18 @@ class Cell(Document):
         return "" if shows_scope and self.covered and self.detail == self.covered.window else self.detail
 
     @property
+    def notes(self) -> list[str]:
+        """What a matrix says under the outcome. A "no" gives its effort and the part that it covered."""
+        notes = [self.text.removeprefix("nothing found ")] if self.verdict == "nothing found" else []
+        notes.append(self.short_detail)
+        is_no = self.verdict in ("nothing found", "inconclusive", "refused")
+        if is_no and self.covered and self.covered != NOTHING:
+            notes.append(re.split(r", pooled,|: ", self.covered.window)[0])
+        if self.standing in ("waived", "listed"):
+            notes.append(self.standing)
+        return list(dict.fromkeys(filter(None, notes)))
+
+    @property
     def scope(self) -> str:
         """What a matrix says, under the outcome, of all that the cell covered."""
         is_judged = self.covered and self.verdict not in ("counted", "refused", "not run")
@@ -78,7 +99,8 @@ class Cell(Document):
         return Row(self.target, self.variant, self.validate)
 
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in super().to_json().items() if name != "plots"}
+        bare = Document.to_json(replace(self, plots=(), zooms=()))
+        return {name: value for name, value in bare.items() if name not in ("plots", "zooms")}
 
 
 def cell_of(row: Row, reviewed: Reviewed, seconds: float) -> Cell:
@@ -105,7 +127,25 @@ def cell_of(row: Row, reviewed: Reviewed, seconds: float) -> Cell:
         result.covered,
         dict(result.figures),
         reviewed.standing,
+        result.effort,
+        _is_complete(reviewed),
+        tuple(plot._zoom() if isinstance(plot, TvlaResult) else None for _, plot in result.plots),
     )
+
+
+def _is_complete(reviewed: Reviewed) -> bool:
+    result, setup = reviewed.result, reviewed.result.setup
+    if result.covered.window == WHOLE_RUN or (result.outcome == "refused" and result.covered == NOTHING):
+        return True
+    if reviewed.assessment.wants_whole_run or result.outcome in ("not run", "counted"):
+        return False
+    if reviewed.assessment.group == "Faults":
+        # A quick fault attack has a limit on its runs, and a campaign may keep to one call.
+        return setup.traces is None and not setup.during
+    # An attack's window ends where it gave up. A test's goes on to say what it left out of each step.
+    limit = result.covered.window.removeprefix(str(setup.window))
+    has_all = reviewed.assessment.group == "Attacks" or not limit or limit.startswith(", pooled,")
+    return (setup.spans_ladder or setup.spans_run) and has_all
 
 
 def _found_there(finding: SourceFinding) -> str:

@@ -1,7 +1,8 @@
 """Lays the cells out as a matrix, and finds the rows that were not tested alike."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from ladderlab.assessments.assessment import all_assessments
 from ladderlab.firmware.leakage import CLASSIC
@@ -10,6 +11,8 @@ from ladderlab.report.cell import Cell
 from ladderlab.report.rows import Row
 from ladderlab.store.kept_model import unnamed_model
 
+_T = TypeVar("_T")
+
 
 def by_target(cells: Iterable[Cell]) -> dict[str, dict[Row, dict[str, Cell]]]:
     """The cells by their target, their row and their assessment."""
@@ -17,6 +20,12 @@ def by_target(cells: Iterable[Cell]) -> dict[str, dict[Row, dict[str, Cell]]]:
     for cell in cells:
         table.setdefault(cell.target, {}).setdefault(cell.row, {})[cell.assessment] = cell
     return table
+
+
+def side_by_side(rows: Sequence[_T], most: int) -> list[Sequence[_T]]:
+    """The rows in as few groups of at most `most` as there can be, of about equal size."""
+    size = -(-len(rows) // -(-len(rows) // most))
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
 def models_of(cells: Iterable[Cell]) -> list[str]:

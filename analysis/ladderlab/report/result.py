@@ -12,21 +12,23 @@ from pydantic import Field, computed_field
 from ladderlab import __version__
 from ladderlab.assessments.assessment import Assessment, all_assessments, judging_assessments
 from ladderlab.assessments.review import Standing, unwaived_leaks
-from ladderlab.core.plotting import COLOURS, Drawable, literal, new_figure
+from ladderlab.core.plotting import Drawable
 from ladderlab.core.schema import Document, Hidden
 from ladderlab.report.cell import Cell
-from ladderlab.report.matrix import by_target, differences, models_of
-from ladderlab.report.rows import Row
+from ladderlab.report.chart import CostChart
+from ladderlab.report.choice import concerning
+from ladderlab.report.conclusion import Conclusion, conclude
+from ladderlab.report.matrix import differences, models_of
+from ladderlab.report.rows import Row, operations_of
+from ladderlab.report.scorecard import Scorecard, scorecards
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MARKERS = "osD^vP<>"
-
 
 @dataclass(frozen=True)
 class Evaluation(Document, Drawable):
-    """What `ladderlab.evaluate` found. It draws the cost of each row against what the row withstood."""
+    """What `ladderlab.evaluate` found. It draws each row's cost against the effort of taking its key."""
 
     report: Path
     """The page. report.json is beside it."""
@@ -67,6 +69,12 @@ class Evaluation(Document, Drawable):
                 standings[cell.row].append(cell.standing or ("fails" if found_something else "inconclusive"))
         return min(map(unwaived_leaks, standings.values()), key=(True, None, False).index, default=None)
 
+    @computed_field
+    @property
+    def conclusion(self) -> Conclusion:
+        """What each row costs and stops, what breaks it, and the cheapest row that held, in sentences."""
+        return conclude(self._scorecards, quick=bool(self.settings.get("quick")))
+
     @property
     def subject(self) -> str:
         """The curve of the firmware, for a title. Imports alone name none."""
@@ -80,6 +88,16 @@ class Evaluation(Document, Drawable):
         names = {cell.assessment for cell in self.cells}
         return [each for each in all_assessments() if each.name in names]
 
+    @property
+    def _scorecards(self) -> dict[str, list[Scorecard]]:
+        named = [cell.assessment for cell in self.cells]
+        expected = concerning(judging_assessments(), operations_of(self._rows), named)
+        return scorecards(self.cells, self._rows, expected)
+
+    @property
+    def _chart(self) -> CostChart:
+        return CostChart(self._scorecards, self.origin, self.models)
+
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
             "version": __version__,
@@ -88,49 +106,4 @@ class Evaluation(Document, Drawable):
         }
 
     def figure(self) -> Figure:
-        from matplotlib.ticker import MaxNLocator
-
-        table = by_target(self.cells)
-        across = min(len(table), 2)
-        down = -(-len(table) // across)
-        figure, panels = new_figure(
-            "Cost against protection",
-            self.origin,
-            models=self.models,
-            rows=down,
-            columns=across,
-            size=(10, 1 + 3.2 * down),
-        )
-        variants = list(dict.fromkeys(row.variant for row in self._rows))
-        marks = {}
-        for axes, (target, rows) in zip(panels, table.items(), strict=False):
-            reach = 10.0
-            for row, found in rows.items():
-                if (overhead := found["overhead"].value) is None:
-                    continue
-                withstood = sum(cell.verdict in ("nothing found", "refused") for cell in found.values())
-                index = variants.index(row.variant)
-                colour, marker = COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)]
-                face = "none" if row.validate else colour
-                (marks[row.label],) = axes.plot(
-                    overhead, withstood, marker, color=colour, mfc=face, ms=9, mew=2
-                )
-                reach = max(reach, overhead)
-            judged = sum(column.group != "Cost" for column in self._columns)
-            axes.set_xscale("symlog", linthresh=10)
-            axes.set_xticks([0, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000])
-            axes.set_xlim(min(-1, axes.get_xlim()[0]), 1.5 * reach)
-            axes.set(
-                ylim=(-0.6, judged + 0.4),
-                xlabel="cycles above base",
-                ylabel=f"withstood, of {judged} assessments",
-            )
-            axes.set_title(literal(target), loc="left", fontsize=10)
-            axes.xaxis.set_major_formatter("{x:+,.0f}%")
-            axes.minorticks_off()
-            axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-        for axes in panels[len(table) :]:
-            axes.set_visible(False)
-        labels = [literal(label) for label in marks]
-        figure.legend(list(marks.values()), labels, loc="outside right center", frameon=False, fontsize=9)
-        return figure
+        return self._chart.figure()

@@ -19,7 +19,7 @@ from ladderlab.core.files import writing
 from ladderlab.core.wording import option
 from ladderlab.report import kept_sums
 from ladderlab.report.assessor import Assessor
-from ladderlab.report.rows import Row, distinct, row_of
+from ladderlab.report.rows import IMPORTED, Row, distinct, row_of
 from ladderlab.store import Capture, manifest, open_capture
 
 MOST_FOLDERS = 10_000
@@ -86,7 +86,7 @@ def find_stock(folder: Path) -> dict[Row, Stock]:
             if _is_kept_control(Path(name)):
                 continue
         key = setup.firmware.identity if setup.firmware else name
-        imported = Row("imported", os.path.relpath(name, folder.parent))
+        imported = Row(IMPORTED, os.path.relpath(name, folder.parent))
         rows.setdefault(key, row_of(setup.firmware) if setup.firmware else imported)
         if isinstance(found, Capture):
             stocks[key].captures[found] = setup

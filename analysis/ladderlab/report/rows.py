@@ -17,6 +17,10 @@ from ladderlab.firmware.cores import main_targets
 from ladderlab.firmware.documents import Described
 from ladderlab.firmware.image import Firmware, label_text
 from ladderlab.firmware.recipe import Recipe
+from ladderlab.operations.catalog import load_operation
+
+IMPORTED = "imported"
+"""The target of a row that has only imported traces."""
 
 _QUICK = (("base", False), ("rand", False), ("rand", True))
 _QUICK_VARIANTS = ("base", "rand")
@@ -46,6 +50,11 @@ class Row(Document):
 
 def row_of(firmware: Firmware) -> Row:
     return Row(firmware.target.name, firmware.variant.name, firmware.validate, firmware)
+
+
+def operations_of(rows: Iterable[Row]) -> list[Operation]:
+    """What the rows compute. Imports alone are taken to be of the default curve."""
+    return [row.firmware.operation for row in rows if row.firmware] or [load_operation(None)]
 
 
 def row_names(rows: Iterable[Row]) -> dict[Row, str]:

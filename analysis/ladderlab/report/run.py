@@ -38,7 +38,7 @@ from ladderlab.report.page import render
 from ladderlab.report.record import Recorder
 from ladderlab.report.result import Evaluation
 from ladderlab.report.reuse import Reuser, find_stock
-from ladderlab.report.rows import Row, choose_rows, distinct, own_first, row_names, row_of
+from ladderlab.report.rows import Row, choose_rows, distinct, operations_of, own_first, row_names, row_of
 from ladderlab.report.schedule import assess
 from ladderlab.rigs.scopes import attached_target, resolve_scope
 from ladderlab.rigs.settings import RigSettings
@@ -63,8 +63,7 @@ def run_evaluation(options: Mapping[str, Any], workers: Workers) -> Evaluation:
     else:
         stocks = find_stock(source)
         rows, rig = list(stocks), RigSettings()
-    operations = [row.firmware.operation for row in rows if row.firmware] or [load_operation(None)]
-    chosen = concerning(chosen, operations, options["only"])
+    chosen = concerning(chosen, operations_of(rows), options["only"])
     columns = [each for each in all_assessments() if each.group == "Cost" or each in chosen]
     # Each target has a model of its own, so the models are kept apart from the one rig.
     is_simulated = source is None and rig.abilities.repeatable
@@ -97,7 +96,11 @@ def run_evaluation(options: Mapping[str, Any], workers: Workers) -> Evaluation:
         assessor = Recorder(*common) if source is None else Reuser(*common, stocks)
         cells, reused = _fill(assessor, columns, review, folder)
         conditions = folder.drawn["rig"] if source is None else {"from": str(options["from_folder"])}
-        conditions = {**conditions, "key_use": review.key_use}
+        conditions = {
+            **conditions,
+            "key_use": review.key_use,
+            **({"quick": True} if options["quick"] else {}),
+        }
         result = Evaluation(
             folder.path / PAGE, tuple(rows), cells, {"seed": str(shared["seed"]), **conditions}, reused
         )

@@ -16,15 +16,17 @@ from ladderlab.assessments.named.rows import RowSource
 from ladderlab.assessments.named.stepwise import StepTest
 from ladderlab.assessments.place import Place
 from ladderlab.assessments.tvla.explaining import Explainer
-from ladderlab.assessments.tvla.peaks import Peak, find_peaks
+from ladderlab.assessments.tvla.peaks import FindListing, Peak, find_peaks, listing_or_warning
 from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arrays import Rows
-from ladderlab.core.errors import LadderlabError, warn
 from ladderlab.core.progress import Progress
 from ladderlab.core.schema import Document
 from ladderlab.core.window import Window
+from ladderlab.firmware.image import Firmware
 from ladderlab.rigs.base import Inputs
+from ladderlab.rigs.settings import RigSettings
+from ladderlab.rigs.sim.aligned import Lineup
 from ladderlab.store.alignment import Alignment
 
 _SMALL_STEPS = 4
@@ -55,6 +57,10 @@ class PairPeak(Peak):
     partner: Partner | None = None
 
 
+def _aligned_listing(rig: RigSettings, firmware: Firmware, lineup: Lineup) -> AlignedListing:
+    return AlignedListing(rig.simulator(firmware), lineup)
+
+
 class Placer:
     """Places the columns of one source. Where rows are steps, a peak's `sample` counts within its step."""
 
@@ -75,15 +81,17 @@ class Placer:
 
     @cached_property
     def listing(self) -> Listing | AlignedListing | None:
-        """What ran at each column. A leak is still one if the simulator cannot place it."""
+        """What ran at each column."""
+        return listing_or_warning(self.find_listing)
+
+    @cached_property
+    def find_listing(self) -> FindListing:
         setup, lineup = self._setup, self._source.cutter.lineup
         if lineup is not None and setup.rig is not None:
-            return AlignedListing(setup.rig.simulator(setup.image), lineup)
-        try:
-            return Listing.of(self._row(self._step), self._source.labels.of(0, 1).inputs, self._alignment)
-        except LadderlabError as error:
-            warn(f"the peaks have no source lines: {error}")
-            return None
+            return partial(_aligned_listing, setup.rig, setup.image, lineup)
+        return partial(
+            Listing.of, self._row(self._step), self._source.labels.of(0, 1).inputs, self._alignment
+        )
 
     def peaks(self, test: TTest, *, with_terms: bool) -> list[Peak]:
         """Every place that leaks, strongest first."""

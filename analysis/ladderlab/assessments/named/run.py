@@ -152,6 +152,7 @@ class NamedTest:
                 tuple(peaks[kind]) if kind.by_step else pooled[kind.order],
                 doubts[kind],
                 controls.get(kind),
+                listing=placer.find_listing,
                 value=value,
                 runs=measured.runs,
                 limit=measured.limit if kind.order == 2 else None,

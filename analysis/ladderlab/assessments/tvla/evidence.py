@@ -6,7 +6,7 @@ from math import sqrt
 
 from ladderlab.assessments.result import T_TEST_UNIT, Coverage, Result
 from ladderlab.assessments.tvla.doubts import QUIET_CONTROL
-from ladderlab.assessments.tvla.peaks import Peak
+from ladderlab.assessments.tvla.peaks import FindListing, Peak
 from ladderlab.assessments.tvla.sums import Snapshot, TTest
 from ladderlab.campaign.setup import Setup
 from ladderlab.core.arrays import Doubles
@@ -46,6 +46,7 @@ class Evidence:
     control: "Evidence | None" = None
     public: tuple[Peak, ...] = ()
     """The places that leak nothing but the public point, where those are set aside."""
+    listing: FindListing | None = field(default=None, compare=False)
 
     @cached_property
     def result(self) -> Result:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from ladderlab.assessments.cause.aligned import AlignedListing
 from ladderlab.assessments.cause.listing import Reached
 from ladderlab.assessments.place import Cause, Frame, Place
 from ladderlab.assessments.tvla.sums import TTest
+from ladderlab.core.errors import LadderlabError, warn
 from ladderlab.core.schema import Document, Named
 from ladderlab.core.window import Window
 
@@ -58,6 +60,19 @@ class Peak(Document):
 
     def place(self, order: int) -> Place:
         return Place(self.function, self.file, self.line, f"order-{order}", self.caller)
+
+
+FindListing = Callable[[], Listing | AlignedListing | None]
+"""Gives what ran at each sample, which takes a simulation. It holds no rig, so a result may keep it."""
+
+
+def listing_or_warning(find: FindListing) -> Listing | AlignedListing | None:
+    """A leak is still one if the simulator cannot place it."""
+    try:
+        return find()
+    except LadderlabError as error:
+        warn(f"the peaks have no source lines: {error}")
+        return None
 
 
 def find_peaks(test: TTest, listing: Listing | AlignedListing | None, window: Window | None) -> list[Peak]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from ladderlab.assessments.tvla.evidence import Control, Evidence
 from ladderlab.assessments.tvla.peaks import Peak
 from ladderlab.assessments.tvla.sums import Snapshot
 from ladderlab.assessments.tvla.threshold import ALPHA
+from ladderlab.assessments.tvla.zoom import Zoom, zoom_of
 from ladderlab.core.arrays import Doubles
 from ladderlab.core.errors import InputError
 from ladderlab.core.schema import Hidden, Named
@@ -24,11 +26,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _JSON_PEAKS = 200
+_TITLE_LETTERS = 120
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class TvlaResult(Assessed):
-    """What `ladderlab.tvla` found. It draws itself in Jupyter.
+    """What `ladderlab.tvla` found. It draws itself in Jupyter, where its t-trace can be zoomed.
 
     `leaks`, `verdict` and `outcome` also count a leak at a lower order. The figures are of this order alone.
     """
@@ -205,6 +208,15 @@ class TvlaResult(Assessed):
     def figure(self) -> Figure:
         """t over time, the control's where there is one, and the largest |t| against the trace count."""
         return draw(self._evidence, self.wording)
+
+    def _zoom(self) -> Zoom:
+        return zoom_of(self._evidence, self.wording, exact_lines=self.exact_lines)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        """Plotly's extension of Jupyter draws this. A front end without it shows the PNG."""
+        verdict = textwrap.fill(self.finding, _TITLE_LETTERS)
+        figure = self._zoom().for_notebook(f"{self.wording.title} ({self.origin})\n{verdict}")
+        return {"application/vnd.plotly.v1+json": figure | {"config": {"displaylogo": False}}}
 
     def __repr__(self) -> str:
         return f"<TVLA of {self.subject}. {self.verdict} Largest |t| {self.max_t:.4g}>"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from ladderlab.assessments.tvla.evidence import Evidence
 from ladderlab.assessments.tvla.explaining import Explainer
 from ladderlab.assessments.tvla.libraries import library_t
 from ladderlab.assessments.tvla.ours import may_hide, our_samples
-from ladderlab.assessments.tvla.peaks import Peak, find_peaks
+from ladderlab.assessments.tvla.peaks import Peak, find_peaks, listing_or_warning
 from ladderlab.assessments.tvla.public import public_samples
 from ladderlab.assessments.tvla.result import TvlaResult
 from ladderlab.assessments.tvla.screening import StoredTraces, screened
@@ -35,7 +36,7 @@ from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.arguments import given, one_of, refuse, whole_number
 from ladderlab.core.arrays import Mask
-from ladderlab.core.errors import InputError, LadderlabError, advising, warn
+from ladderlab.core.errors import InputError, advising, warn
 from ladderlab.core.libraries import ENGINES, import_library
 from ladderlab.core.wording import option
 from ladderlab.firmware.leakage import Cycles
@@ -242,7 +243,8 @@ class Tvla:
             doubt[test.order] = doubts.with_dirt(doubt[test.order], test, vouching)
         tested = replace(setup, plan=plan or setup.plan)
         aside = [test.public for test in tests if test.public and test.public.fires]
-        listing = _listing(tested, alignment, steady.lineup) if leaking or aside else None
+        find_listing = partial(_listing, tested, alignment, steady.lineup)
+        listing = listing_or_warning(find_listing) if leaking or aside else None
         exact = is_placed and not setup.keeps_ram and (listing is None or listing.same_for_all_keys)
         explained = Explainer(tested, listing if plan else None, workers.progress).with_terms
         peaks = self.waived({it.order: explained(find_peaks(it, listing, setup.window), it) for it in tests})
@@ -256,6 +258,7 @@ class Tvla:
                 doubt[test.order],
                 controls.get(test.order),
                 tuple(find_peaks(test.public, listing, setup.window) if test.public else ()),
+                find_listing,
             )
             for test in tests
         }
@@ -334,16 +337,9 @@ def _first_fixed(plan: Plan) -> Inputs:
 def _listing(
     setup: Setup, alignment: Alignment | None, lineup: Lineup | None
 ) -> Listing | AlignedListing | None:
-    """What ran at each sample, if the firmware is known.
-
-    A leak is still one if the simulator cannot place it.
-    """
+    """What ran at each sample, if the firmware is known."""
     if setup.firmware is None or setup.rig is None or setup.window is None:
         return None
     if lineup is not None:
         return AlignedListing(setup.rig.simulator(setup.firmware), lineup)
-    try:
-        return Listing.of(setup, _first_fixed(setup.plan), alignment)
-    except LadderlabError as error:
-        warn(f"the peaks have no source lines: {error}")
-        return None
+    return Listing.of(setup, _first_fixed(setup.plan), alignment)

@@ -1,3 +1,4 @@
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,10 +18,16 @@ from ladderlab.cli.output import Output, printable
 from ladderlab.cli.summary import OUTCOME_STYLES
 
 if TYPE_CHECKING:
+    from rich.text import Text
+
+    from ladderlab.report.cell import Cell
+    from ladderlab.report.conclusion import Conclusion
     from ladderlab.report.result import Evaluation
 
-# All the columns do not fit a terminal.
-_PARTS = (("Cost", "Faults"), ("Tests",), ("Attacks",))
+_WIDTH = 80
+_TITLE_WIDTH = 15
+_MOST_ACROSS = 4
+"""So many variants fit side by side with "nothing found" on one line."""
 
 
 def command(
@@ -87,49 +94,62 @@ def command(
         **rig.keywords(),
     )
     out.result(result.to_json())
-    _show(out, result)
+    _show_matrix(out, result)
     for warning in result.warnings:
         out.warn(warning)
-    out.say(f"The evidence for each cell is in {result.report}", "bold")
+    _show_conclusion(out, result.conclusion)
+    out.say(f"The report, with each cell's evidence: {result.report}", "bold")
     if fail_on_leak:
         out.exit_on_leak(result.unwaived_leaks)
 
 
-def _show(out: Output, result: "Evaluation") -> None:
+def _wrapped(text: str, bullet: str = "") -> str:
+    indent = " " * len(bullet)
+    return textwrap.fill(
+        printable(text), _WIDTH, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False
+    )
+
+
+def _show_matrix(out: Output, result: "Evaluation") -> None:
     from rich import box
     from rich.table import Table
     from rich.text import Text
 
-    from ladderlab.report.matrix import by_target, models_of
+    from ladderlab.report.matrix import by_target, models_of, side_by_side
 
     for target, rows in by_target(result.cells).items():
-        out.say(f"{target}, {result.subject}, {result.origin}", "bold")
         models = models_of(cell for cell in result.cells if cell.target == target)
-        out.fields({"power model": ", ".join(models) or None})
-        for groups in _PARTS:
-            shown = [column for column in result._columns if column.group in groups]
-            if not shown:
-                continue
-            table = Table(
-                "Variant", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
-            )
-            for column in shown:
-                table.add_column(
-                    column.title, justify="right" if column.group == "Cost" else "left", overflow="fold"
-                )
-            for row, cells in rows.items():
-                found = [cells[column.name] for column in shown]
-                texts = [
-                    Text.assemble(
-                        (cell.text, OUTCOME_STYLES.get(cell.verdict, "")),
-                        (f"\n{cell.short_detail}" if cell.short_detail else "", "dim"),
-                        (
-                            f"\n{cell.scope}" if cell.verdict in ("nothing found", "inconclusive") else "",
-                            "dim",
-                        ),
-                    )
-                    for cell in found
-                ]
-                table.add_row(Text(printable(row.label)), *texts)
+        out.say(_wrapped(f"{target}, {result.subject}, {result.origin}"), "bold")
+        if models:
+            out.say(_wrapped(f"power model  {', '.join(models)}", "  "))
+        for some in side_by_side(list(rows), _MOST_ACROSS):
+            table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+            table.add_column(width=_TITLE_WIDTH)
+            for row in some:
+                width = (_WIDTH - _TITLE_WIDTH) // len(some) - 2
+                table.add_column(Text(printable(row.label)), max_width=width, overflow="fold")
+            for column in result._columns:
+                table.add_row(column.title, *(_cell_text(rows[row][column.name]) for row in some))
             out.show(table)
             out.say()
+
+
+def _cell_text(cell: "Cell") -> "Text":
+    from rich.text import Text
+
+    word = "nothing found" if cell.verdict == "nothing found" else cell.text
+    notes = (printable(f"\n{note}") for note in cell.notes)
+    return Text.assemble((word, OUTCOME_STYLES.get(cell.verdict, "")), *((note, "dim") for note in notes))
+
+
+def _show_conclusion(out: Output, conclusion: "Conclusion") -> None:
+    for each in conclusion.targets:
+        out.say(_wrapped(f"Conclusion for {each.target}"), "bold")
+        for text in each.variants:
+            out.say(_wrapped(text, "- "))
+        out.say()
+        for text in each.verdicts:
+            out.say(_wrapped(text), "bold")
+        out.say()
+    out.say(_wrapped(" ".join(conclusion.limits)))
+    out.say()
