@@ -56,7 +56,6 @@ def test_it_names_the_cheapest_that_held_for_each_use_of_the_key():
         ("no control", "nothing is settled by profiled"),
         ("not run", "profiled did not run"),
         ("leaks", "a leak shows in profiled"),
-        (None, "the report leaves out profiled"),
     ],
 )
 def test_one_open_cell_keeps_a_row_from_holding_and_is_named(ending, words):
@@ -67,10 +66,18 @@ def test_one_open_cell_keeps_a_row_from_holding_and_is_named(ending, words):
     assert ending == "leaks" or any("profiled" in limit for limit in result.conclusion.limits)
 
 
+def test_a_report_that_leaves_out_an_attack_recommends_nothing():
+    conclusion = made_up(made_up_row("base", 0, {"profiled": None})).conclusion
+    (found,) = conclusion.targets
+    assert (found.ephemeral, found.static) == (None, None)
+    assert not any("base" in verdict for verdict in found.verdicts)
+    assert "These assessments were left out: profiled." in conclusion.limits
+
+
 def test_an_attack_that_succeeds_on_a_few_steps_does_not_leave_the_key_untaken():
     result = made_up(made_up_row("base", 0, {"template": "cut short"}))
     (found,) = result.conclusion.targets
-    assert "no attack took" not in " ".join([*found.verdicts, *found.variants]).lower()
+    assert "no attack" not in " ".join([*found.verdicts, *found.variants]).lower()
     assert not result.figure().axes[0].lines
 
 

@@ -92,11 +92,18 @@ def test_the_matrix_shows_what_randomization_and_validation_stop(tmp_path):
         "refused",
     ]
     assert report.warnings == []
+
+
+@pytest.mark.slow
+def test_the_conclusion_of_a_partial_report_says_what_it_leaves_out(report):
     (conclusion,) = report.conclusion.targets
     assert (conclusion.ephemeral, conclusion.static) == (None, None)
-    # Of the attacks on 40 steps, none may count as stopped for good.
-    assert "On the steps that were tried, it stops CPA, online template" in conclusion.variants[1]
-    assert "The key still falls to horizontal, collision and profiled with 1 trace" in conclusion.variants[1]
+    rand = conclusion.variants[1]
+    assert "and stops low-order. On the steps that were tried, it stops online template." in rand
+    assert "The key still falls to horizontal with 1 trace." in rand
+    limits = " ".join(report.conclusion.limits)
+    assert all(words in limits for words in ("left out: masks", "covered by online template", "hardened"))
+    assert rand in Page(report.report).text
 
 
 @pytest.mark.slow
@@ -310,6 +317,6 @@ def test_nothing_found_holds_under_each_model_and_its_cell_says_what_it_covered(
     result = ladderlab.evaluate(variant="rand", only="correlation", seed=1, out=tmp_path)
     cell = result.cells[-1]
     assert (cell.verdict, cell.covered.models) == ("nothing found", ("fitted", "classic"))
-    assert cell.complete
+    assert not cell.complete, "it was given 40 steps"
     assert "steps 0:33; seed varied; models fitted and classic; smallest effect" in Page(result.report).text
     assert result.unwaived_leaks is False

@@ -61,9 +61,8 @@ class CostChart(Drawable):
                 index = variants.index(card.row.variant)
                 colour, marker = COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)]
                 face = "none" if card.row.validate else colour
-                (marks[card.row.label],) = axes.plot(
-                    card.overhead, _runs(card) or 4 * top, marker, color=colour, mfc=face, ms=9, mew=2
-                )
+                point = card.overhead or 0, _runs(card) or 4 * top
+                (marks[card.row.label],) = axes.plot(*point, marker, color=colour, mfc=face, ms=9, mew=2)
             _set_axes(axes, [card.overhead or 0 for card in shown], top, self.is_narrow)
             axes.set_title(literal(target), loc="left", fontsize=10)
             if not shown:

@@ -14,7 +14,7 @@ from ladderlab.firmware.catalog import variant_names
 from ladderlab.report.cell import Cell
 from ladderlab.report.glossary import countermeasure
 from ladderlab.report.matrix import models_of
-from ladderlab.report.scorecard import Scorecard, State
+from ladderlab.report.scorecard import Scorecard, State, is_attack
 
 _USES: dict[KeyUse, str] = {
     "ephemeral": "an ephemeral key (one that is used once)",
@@ -87,12 +87,15 @@ def _verdict(use: KeyUse, held: Scorecard | None, by_cost: Sequence[Scorecard]) 
         but = f", apart from its waived leaks in {titles(waived)}" if waived else ""
         return f"For {_USES[use]}, the cheapest here that held is {_priced(held)}{but}."
     none = f"For {_USES[use]}, nothing here was shown to hold."
-    if nearest := next((card for card in by_cost if card.kept_key(use)), None):
+    first = by_cost[0]
+    # Without all the attacks, the cheapest row whose key is left would be no more than the cheapest row.
+    is_attacked = not first.having("left out", among=filter(is_attack, first.concerning(use)))
+    if is_attacked and (nearest := next((card for card in by_cost if card.kept_key(use)), None)):
         gaps = _gaps(nearest, nearest.concerning(use))
         return f"{none} The cheapest whose key no attack took is {_priced(nearest)}, but {gaps}."
     if all(card.having("key", among=card.concerning(use)) for card in by_cost):
         return f"{none} An attack took the key{' of each' if len(by_cost) > 1 else ''}."
-    return none
+    return none if is_attacked else f"{none} The report leaves out attacks that would decide it."
 
 
 def _some(assessments: Sequence[Assessment]) -> str:
@@ -169,7 +172,7 @@ def _breaks(card: Scorecard, *, is_still: bool) -> str:
     if len(card.having("not run", "left out", among=card.attacks)) == len(card.attacks):
         attacked = "No attack was run on it."
     else:
-        attacked = partial or "No attack took the key."
+        attacked = partial or "No attack that was run took the key."
     return sentences(
         attacked,
         f"A leak shows in {titles(leaks)}." if leaks else None,
@@ -204,8 +207,8 @@ def _limits(cards: Sequence[Scorecard], quick: bool) -> Iterable[str]:
         yield f"Inconclusive on one variant or more: {titles(inconclusive)}."
     if quick:
         yield "This was a quick run, which sees only larger leaks."
-    cells = [cell for card in cards for cell in card.cells.values()]
-    if models := models_of(cell for cell in cells if cell.origin == "simulated"):
+    every = [cell for card in cards for cell in card.cells.values()]
+    if models := models_of(cell for cell in every if cell.origin == "simulated"):
         yield f"The power is simulated, under {listed(models)}, and a chip may leak more."
     yield "What stopped these attacks may still fall to a better one, or to more traces."
 

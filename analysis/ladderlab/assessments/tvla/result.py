@@ -216,7 +216,9 @@ class TvlaResult(Assessed):
         """Plotly's extension of Jupyter draws this. A front end without it shows the PNG."""
         verdict = textwrap.fill(self.finding, _TITLE_LETTERS)
         figure = self._zoom().for_notebook(f"{self.wording.title} ({self.origin})\n{verdict}")
-        return {"application/vnd.plotly.v1+json": figure | {"config": {"displaylogo": False}}}
+        # Plotly would offer a button that uploads the figure, with the firmware's lines in it.
+        config = {"displaylogo": False, "showSendToCloud": False}
+        return {"application/vnd.plotly.v1+json": figure | {"config": config}}
 
     def __repr__(self) -> str:
         return f"<TVLA of {self.subject}. {self.verdict} Largest |t| {self.max_t:.4g}>"
