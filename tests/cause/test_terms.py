@@ -140,7 +140,12 @@ def test_the_command_prints_the_causes_of_its_strongest_peaks(planted):
     peaks = cw(*arguments, "--json").json["peaks"]
     store = next(peak for peak in peaks if peak["stack"][0]["line"] == STORE)
     assert (store["term"], store["instruction"][:3]) == ("store_ones", "str")
-    assert [frame["function"] for frame in store["stack"]] == ["ladder_swap", "next_step", "x25519"]
+    assert [frame["function"] for frame in store["stack"]] == [
+        "ladder_swap",
+        "swap_points",
+        "next_step",
+        "x25519",
+    ]
     text = cw(*arguments).out
     assert all(
         part in text for part in (peaks[0]["instruction"], f"{peaks[0]['address']:#x}", peaks[0]["term"])

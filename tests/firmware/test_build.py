@@ -33,7 +33,7 @@ def test_the_hex_is_the_elf_and_lies_in_flash(target):
 
 def test_a_second_build_runs_no_tool(monkeypatch):
     first = build_firmware("xmega", "rand")
-    monkeypatch.setattr(toolchain, "_run", lambda *arguments: pytest.fail(f"ran {arguments}"))
+    monkeypatch.setattr(toolchain, "run_program", lambda *arguments, **_: pytest.fail(f"ran {arguments}"))
     assert build_firmware("xmega", "rand") == first
 
 

@@ -36,5 +36,5 @@ def test_a_path_that_cannot_take_a_plot_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"\.png"):
         Line().save_plot(tmp_path / "line.txt")
     (tmp_path / "file").touch()
-    with pytest.raises(InputError, match="cannot save"):
+    with pytest.raises(InputError, match=r"cannot save a plot as .*: end the name|cannot write .*a folder"):
         Line().save_plot(tmp_path / "file" / "line.png")

@@ -136,7 +136,7 @@ def test_a_shared_routine_is_named_with_its_caller(tmp_path):
     body = f"sink = differs(l->u.bytes);\nif ({RARE})\nsink = differs(l->swaps + 9);"
     (finding,) = check_swap(tmp_path, body, COMPARE).findings
     assert (finding.function, finding.forced) == ("differs", True)
-    assert [frame.function for frame in finding.cause.stack[:3]] == ["differs", "ladder_swap", "next_step"]
+    assert [frame.function for frame in finding.cause.stack[:3]] == ["differs", "ladder_swap", "swap_points"]
     assert finding.cause.stack[1].line == BODY_LINE + 2
 
 

@@ -140,10 +140,12 @@ def size_text(count: float) -> str:
 def require_writable(path: Path) -> Path:
     """Refuse now what would be refused after an hour's work."""
     folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if path.is_dir() or not folder.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
-        raise InputError(
-            f"cannot write {path}: {'it is a folder' if path.is_dir() else f'{folder} does not allow it'}"
-        )
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    if not folder.is_dir():
+        raise InputError(f"cannot write {path}: {folder} is not a folder")
+    if not os.access(path if path.exists() else folder, os.W_OK):
+        raise InputError(f"cannot write {path}: {folder} does not allow it")
     return path
 
 

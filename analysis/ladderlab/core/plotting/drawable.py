@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ladderlab.core.errors import InputError
-from ladderlab.core.files import replacing
+from ladderlab.core.files import replacing, require_writable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,9 +22,7 @@ def check_plot_path(path: str | os.PathLike[str]) -> Path:
     target = Path(path).expanduser()
     if target.suffix.lower() not in FORMATS:
         raise InputError(f"cannot save a plot as {target}: end the name in one of {', '.join(FORMATS)}")
-    if target.is_dir():
-        raise InputError(f"cannot save a plot as {target}: it is a folder")
-    return target
+    return require_writable(target)
 
 
 class Drawable(ABC):
