@@ -1,7 +1,6 @@
 """The signal-to-noise ratio, against its definition and against scared."""
 
 import tracemalloc
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -124,9 +123,8 @@ def test_the_engine_sums_the_whole_range_of_int16_exactly(classes, jobs):
     np.testing.assert_allclose(snr(traces[:, ::50], labels), found[::50], rtol=1e-9)
 
 
-def test_scalib_agrees_on_classes_of_one_size(missing):
-    if find_spec("scalib") is None:
-        missing("scalib")
+def test_scalib_agrees_on_classes_of_one_size():
+    pytest.importorskip("scalib", reason="SCALib is AGPL, so only the `bench` extra installs it")
     from scalib.metrics import SNR
 
     labels = np.arange(1024, dtype=np.uint16) % 256
