@@ -127,3 +127,12 @@ def test_a_check_of_masked_code_with_a_set_up_and_no_public_input(tmp_path, kind
     assert ("tvla-key", "join") in {(it["check"], it["function"]) for it in report["findings"]}
     assert "timing" not in {it["check"] for it in report["findings"]}
     assert "masks" in report["not_covered"]
+
+
+def test_messages_about_any_function_claim_no_ladder_and_advise_no_board(tmp_path):
+    code = written(tmp_path, "void twice(char *out, char *key) { *out = 2 * *key + (*key >> 7); }")
+    options = {"function": "twice", "args": "out:1,secret:1"}
+    firmware = ladderlab.build(source=code, **options)
+    assert "steps" not in ladderlab.bench(firmware=firmware).to_markdown()
+    with pytest.raises(ladderlab.InputError, match="simulator only"):
+        ladderlab.flash(firmware=ladderlab.build(elf=firmware.elf, **options))

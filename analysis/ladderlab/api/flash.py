@@ -19,7 +19,10 @@ def flash(
     serial: str | None = None,
 ) -> FlashResult:
     """Write firmware to the attached board, whatever it runs now. A board without ours needs `target`."""
-    if isinstance(firmware, Recipe) and firmware.elf:
+    # What no board can run is refused first, since attaching one would not help.
+    if isinstance(firmware, Firmware):
+        firmware.require_flashable()
+    elif isinstance(firmware, Recipe) and firmware.settled().elf:
         firmware.build().require_flashable()
     require_hardware(scope, "there is nothing to flash on the simulator")
     return flash_board(Setup.choose({**locals(), "scope": "hardware"}).image, serial)

@@ -48,7 +48,10 @@ def check_outputs(operation: Operation, inputs: Inputs, replies: Replies) -> Non
 def _diagnosis(operation: Operation, run: Inputs, output: Rows) -> str:
     """The usual causes of a wrong result from outside code."""
     if not output.any():
-        return f". It wrote no output: see that {option('args')} is the function's order"
+        return (
+            f". It wrote no output: see that {option('args')} is the function's order, "
+            f"that {option('curve')} is its curve, and whether it needs {option('setup')}"
+        )
     if are_swapped(operation, run, output[np.newaxis]):
         return f". {_SWAPPED.capitalize()} {option('args')}"
     return ""

@@ -50,7 +50,7 @@ def _tables(result: CostTable) -> list[Table]:
 
 def _footer(result: CostTable) -> str:
     legend = _LEGEND
-    if result.operation.is_checked:
+    if all(row.curve for row in result.rows):
         legend += _STEP_LEGEND.format(steps=plain_steps(result.operation))
     rates = {round(1000 * row.cycles / row.milliseconds): row.timing for row in result.rows}
     others = (

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladderlab.core.arguments import given
-from ladderlab.core.errors import InputError, RigError, warn
+from ladderlab.core.errors import BuildError, InputError, RigError, warn
 from ladderlab.core.progress import notes
 from ladderlab.core.wording import option
-from ladderlab.firmware.cache import cache_folder, digest
+from ladderlab.firmware.cache import cache_folder, digest, recall, remember
 from ladderlab.rigs.chipwhisperer.gain import find_gain
 from ladderlab.rigs.chipwhisperer.layout import Layout
 from ladderlab.rigs.chipwhisperer.phase import Signature, choose_phase, restore_phase
@@ -31,14 +31,11 @@ class _Memory:
         self._path = cache_folder() / name / digest(*map(str, key))
 
     def recall(self) -> str:
-        with suppress(OSError, ValueError):
-            return self._path.read_text("ascii").strip()
-        return ""
+        return (recall(self._path) or b"").decode()
 
     def keep(self, value: object) -> None:
-        with suppress(OSError):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._path.write_text(f"{value}\n", "ascii")
+        with suppress(BuildError):
+            remember(self._path, str(value).encode())
 
 
 class Tuning:
