@@ -5,7 +5,7 @@ BIN := .venv/bin
 SOURCES := setup.cfg pyproject.toml $(wildcard engine/Cargo.* engine/*/Cargo.toml engine/*/src/*.rs engine/*/src/*/*.rs)
 PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 
-.PHONY: demo install test test-full lint bench lab
+.PHONY: demo install test test-full lint docs bench lab
 
 demo: .venv/installed
 	$(BIN)/cw capture --variant rand --scope sim
@@ -24,12 +24,15 @@ lint: .venv/installed-test .venv/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy analysis/ladderlab
-	for folder in packaging benchmarks $(sort $(dir $(wildcard targets/*/*.py targets/*/*/*.py))); do \
+	for folder in packaging benchmarks docs/site $(sort $(dir $(wildcard targets/*/*.py targets/*/*/*.py))); do \
 		MYPYPATH=$$folder:$$folder/..:targets/common/weierstrass $(BIN)/mypy $$folder/*.py || exit 1; \
 	done
 	$(BIN)/lint-imports
 	cd engine && cargo fmt --check
 	cd engine && PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo clippy --locked --all-targets -- -D warnings
+
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build
 
 bench: .venv/installed-bench .venv/rainbow/installed
 	RAINBOW_PYTHON=.venv/rainbow/bin/python $(BIN)/python benchmarks/performance.py
