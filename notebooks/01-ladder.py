@@ -7,6 +7,7 @@
 # - recover a key from firmware that branches on it, by its timing and by eye.
 #
 # Run the cells in order. Each exercise has a gap, marked `...`, and a cell after it that checks your answer.
+# A check also tries your function on other victims. Bits may be a string or a list: `as_bits` reads either.
 
 # %%
 SOURCE = "simulator"  # or "board", or a folder of stored captures
@@ -15,7 +16,7 @@ import numpy as np
 from scipy import ndimage, signal
 
 import ladderlab
-from ladderlab.labs import Lab, cut_steps, key_from_swap_bits, plot_trace, split_steps
+from ladderlab.labs import Lab, as_bits, cut_steps, key_from_swap_bits, plot_trace, split_steps
 
 lab = Lab(1, SOURCE)
 lab
@@ -116,7 +117,7 @@ lab.check(2, step_length, base)
 
 # %%
 own_keys = [key_from_swap_bits("1" * count + "0" * (255 - count)) for count in (20, 80, 140, 200)]
-own_swaps = [swap_bits(key).count("1") for key in own_keys]
+own_swaps = [as_bits(swap_bits(key)).count("1") for key in own_keys]
 own_cycles = [lab.timed("naive", key).cycles for key in own_keys]
 victim = lab.timed("naive")
 victim_cycles = victim.cycles
@@ -128,17 +129,21 @@ with lab.plot("The time of one X25519", "swaps in the key", "cycles", origin=vic
 
 # %% [markdown]
 # ### Exercise 3
-# How many times does the victim's key swap? `np.polyfit(x, y, 1)` gives a line's slope and intercept.
+# Return how many times a key swaps, from its `cycles` and from the swaps and cycles of your own keys.
+# `np.polyfit(x, y, 1)` gives a line's slope and intercept.
+
 
 # %%
-victim_swaps = ...
-# BEGIN SOLUTION
-slope, intercept = np.polyfit(own_swaps, own_cycles, 1)
-victim_swaps = round((victim_cycles - intercept) / slope)
-# END SOLUTION
+def count_swaps(own_swaps, own_cycles, cycles):
+    # BEGIN SOLUTION
+    slope, intercept = np.polyfit(own_swaps, own_cycles, 1)
+    return round((cycles - intercept) / slope)
+    # END SOLUTION
+
 
 # %%
-lab.check(3, victim_swaps)
+lab.check(3, count_swaps, own_swaps, own_cycles, victim_cycles)
+print("The victim swaps", count_swaps(own_swaps, own_cycles, victim_cycles), "times.")
 
 # %% [markdown]
 # ## Breaking `naive` by eye
@@ -180,17 +185,20 @@ with lab.plot("How long each step of naive takes", "step", "samples") as axes:
 
 # %% [markdown]
 # ### Exercise 5
-# Turn `durations` into a string of swap bits.
+# Turn an array of `durations` into a string of swap bits.
+
 
 # %%
-bits = ...
-# BEGIN SOLUTION
-middle = (durations.min() + durations.max()) / 2
-bits = "".join("1" if duration > middle else "0" for duration in durations)
-# END SOLUTION
+def read_durations(durations):
+    # BEGIN SOLUTION
+    middle = (durations.min() + durations.max()) / 2
+    return "".join("1" if duration > middle else "0" for duration in durations)
+    # END SOLUTION
+
 
 # %%
-lab.check(5, bits, len(steps))
+lab.check(5, read_durations, durations)
+bits = as_bits(read_durations(durations))
 
 # %% [markdown]
 # An attacker needs nobody to check the answer: the right key gives the victim's public key.

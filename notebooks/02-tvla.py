@@ -4,7 +4,7 @@
 # **Aims.** After this lab you can
 # - test for leakage with Welch's t,
 # - explain why the usual threshold of 4.5 raises false alarms on long traces, and correct it,
-# - say when "no leak found" means anything.
+# - say when "no leak found" means anything, and what it covers.
 
 # %%
 SOURCE = "simulator"  # or "board", or a folder of stored captures
@@ -186,6 +186,30 @@ result = ladderlab.tvla(
 )
 print(result.verdict)
 result
+
+# %% [markdown]
+# ## A window is not the run
+#
+# That verdict is of step 4, as its brackets say. The firmware also copies the point, draws its random
+# numbers, and at the end divides to get the shared secret. So test the whole run, from the call to the
+# return. `ladderlab.tvla` keeps only sums and no traces, so their length is no obstacle, and it raises the
+# threshold as you did. This runs on the simulated Cortex-M4, whatever `SOURCE` is.
+
+# %%
+whole = ladderlab.tvla(
+    variant="rand", inputs="fixed-vs-random-point", cycles="all", traces=200, scope="sim", seed=2
+)
+print(whole.verdict)
+for peak in sorted(whole.peaks[:8], key=lambda peak: peak.sample):
+    print(
+        f"    sample {peak.sample:>7,}: |t| = {abs(peak.t):.0f} in {peak.function}, {peak.file}:{peak.line}"
+    )
+whole
+
+# %% [markdown]
+# The ladder is quiet, and both ends are not. Zoom in on them. The start shows the point before it is
+# randomized, which the attacker knows anyway. The end shows the result once it is no longer randomized, and
+# that is the shared secret. A test of any number of steps would have missed it.
 
 # %% [markdown]
 # **Discuss.** A vendor writes: "Our X25519 passed TVLA, so it is secure." What do you ask them?

@@ -12,7 +12,7 @@ SOURCE = "simulator"  # or "board", or a folder of stored captures
 import numpy as np
 
 import ladderlab
-from ladderlab.labs import Lab, State, ladder_step, plot_trace, split_steps
+from ladderlab.labs import Lab, State, as_bits, ladder_step, plot_trace, split_steps
 
 lab = Lab(3, SOURCE)
 lab
@@ -45,10 +45,13 @@ print("traces, steps, samples:", steps.shape)
 # Step 0 always swaps, so we know the state of every trace before step 1. Which values tell the guesses apart
 # there?
 
-# %%
-after_step_0 = [ladder_step(State(1, 0, u, 1), u, 1).state for u in points]
 
-zero, one = (ladder_step(after_step_0[0], points[0], guess) for guess in (0, 1))
+# %%
+def after_step_0(points):
+    return [ladder_step(State(1, 0, u, 1), u, 1).state for u in points]
+
+
+zero, one = (ladder_step(after_step_0(points)[0], points[0], guess) for guess in (0, 1))
 print("Only under guess 0:", [name for name, value in zero._asdict().items() if value not in one])
 print("Under both guesses:", [name for name, value in zero._asdict().items() if value in one])
 
@@ -99,11 +102,11 @@ lab.check(2, correlate)
 
 
 # %%
-def try_guess(states, step, guess):
-    """The correlations of `aa` with this step of the traces, and the states after the step."""
+def try_guess(states, points, samples, guess):
+    """The correlations of `aa` with the samples of one step, and the states after the step."""
     values = [ladder_step(state, u, guess) for state, u in zip(states, points, strict=True)]
-    predictions = np.array([word_weights(each.aa, lab.word_bytes) for each in values])
-    return correlate(predictions, steps[:, step]), [each.state for each in values]
+    predictions = np.array([list(word_weights(each.aa, lab.word_bytes)) for each in values], float)
+    return correlate(predictions, samples.copy()), [each.state for each in values]
 
 
 def score(correlations):
@@ -111,7 +114,7 @@ def score(correlations):
     return np.abs(correlations).max(axis=1).mean()
 
 
-step_1 = np.array([try_guess(after_step_0, 1, guess)[0] for guess in (0, 1)])
+step_1 = np.array([try_guess(after_step_0(points), points, steps[:, 1], guess)[0] for guess in (0, 1)])
 with lab.plot(
     "Step 1 under both guesses", "sample within the step", "highest |correlation| of a word"
 ) as axes:
@@ -122,21 +125,26 @@ with lab.plot(
 # One guess has peaks, where `aa` is stored and where it is loaded again. The other shows what chance gives.
 #
 # ### Exercise 3
-# Recover the swap bits of all the captured steps. In each, try both guesses, keep the one with the higher
+# Return the swap bits of all the steps in `steps`. In each, try both guesses, keep the one with the higher
 # score, and go on from its states.
 
-# %%
-bits, states = "1", after_step_0
-for step in range(1, STEPS):
-    tries = [try_guess(states, step, guess) for guess in (0, 1)]
-    # BEGIN SOLUTION
-    best = int(score(tries[1][0]) > score(tries[0][0]))
-    bits, states = bits + str(best), tries[best][1]
-    # END SOLUTION
-print(bits)
 
 # %%
-lab.check(3, bits, STEPS)
+def recover(points, steps):
+    bits, states = "1", after_step_0(points)
+    for step in range(1, steps.shape[1]):
+        tries = [try_guess(states, points, steps[:, step], guess) for guess in (0, 1)]
+        # BEGIN SOLUTION
+        best = int(score(tries[1][0]) > score(tries[0][0]))
+        bits, states = bits + str(best), tries[best][1]
+        # END SOLUTION
+    return bits
+
+
+# %%
+lab.check(3, recover, points, steps)
+bits = as_bits(recover(points, steps))
+print(bits)
 
 # %% [markdown]
 # ## After a mistake
@@ -144,9 +152,9 @@ lab.check(3, bits, STEPS)
 # Each bit rests on all the earlier ones. Here we force a wrong bit halfway, and carry on.
 
 # %%
-states, scores = after_step_0, []
+states, scores = after_step_0(points), []
 for step in range(1, STEPS):
-    tries = [try_guess(states, step, guess) for guess in (0, 1)]
+    tries = [try_guess(states, points, steps[:, step], guess) for guess in (0, 1)]
     scores.append([score(found) for found, _ in tries])
     states = tries[int(bits[step]) ^ (step == STEPS // 2)][1]
 
@@ -183,41 +191,45 @@ def aa_in_step_1(point, guesses):
     return np.array(words)
 
 
-length = steps.shape[2]
-header_set = capture.to_scared()
-
 # %% [markdown]
 # ### Exercise 4
 # Make a `scared.CPAAttack` with the keywords `selection_function`,
 # `model=scared.HammingWeight(expected_dtype=word)`, `discriminant=scared.maxabs` and `precision="float64"`.
 # Then `run` it on a `scared.Container(header_set, frame=...)`, whose frame is the `slice` of the samples of
-# step 1. Its correlations must equal yours.
+# step 1. A step has `length` samples. Return the attack, whose correlations must equal yours.
+
 
 # %%
-attack = ...
-# BEGIN SOLUTION
-attack = scared.CPAAttack(
-    selection_function=aa_in_step_1,
-    model=scared.HammingWeight(expected_dtype=word),
-    discriminant=scared.maxabs,
-    precision="float64",
-)
-attack.run(scared.Container(header_set, frame=slice(length, 2 * length)))
-# END SOLUTION
+def scared_attack(header_set, length):
+    # BEGIN SOLUTION
+    attack = scared.CPAAttack(
+        selection_function=aa_in_step_1,
+        model=scared.HammingWeight(expected_dtype=word),
+        discriminant=scared.maxabs,
+        precision="float64",
+    )
+    attack.run(scared.Container(header_set, frame=slice(length, 2 * length)))
+    return attack
+    # END SOLUTION
+
 
 # %%
-lab.check(4, attack, step_1)
+lab.check(4, scared_attack)
+attack = scared_attack(capture.to_scared(), steps.shape[2])
 print("scared's scores of guess 0 and guess 1:", attack.scores.mean(axis=1).round(2))
 
 # %% [markdown]
 # ## The whole key
 #
-# `ladderlab.attack` uses more values than `aa`, learns where they leak, and goes back after a mistake. It
-# runs here on the simulated Cortex-M4, whatever `SOURCE` is.
+# `ladderlab.attack` uses more values than `aa`, learns where they leak, and goes back after a mistake.
+# `lab.attack` runs it against your victim's key, on the simulated Cortex-M4, whatever `SOURCE` is.
 
 # %%
-result = ladderlab.attack("cpa", variant="base", traces=32, scope="sim", seed=3)
+result = lab.attack("cpa", variant="base", traces=32)
 print(f"{result.verdict}: {result.key.hex()}")
+print("It gives the public key:", ladderlab.run(key=result.key, scope="sim").output == lab.public_key)
+k = int.from_bytes(result.key, "little")
+print("It starts with your swap bits:", f"{k ^ (k >> 1):b}".startswith(bits))
 result
 
 # %% [markdown]

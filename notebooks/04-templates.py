@@ -12,7 +12,7 @@ SOURCE = "simulator"  # or "board", or a folder of stored captures
 import numpy as np
 
 import ladderlab
-from ladderlab.labs import Lab, plot_trace, split_steps
+from ladderlab.labs import Lab, as_bits, plot_trace, split_steps
 
 lab = Lab(4, SOURCE)
 lab
@@ -33,7 +33,7 @@ victim, point = split_steps(capture)[0], capture.points[0].tobytes()
 
 def clone(swaps):
     """The clone's power in the last of these steps. For "101", that is step 2."""
-    return lab.clone(swaps, point)
+    return lab.clone(as_bits(swaps), point)
 
 
 templates = [clone("10"), clone("11")]
@@ -81,20 +81,25 @@ print("Similarity in step 1:", [f"{similarity(victim[1], each, mean):.3f}" for e
 
 # %% [markdown]
 # ### Exercise 2
-# Recover the first `STEPS` swap bits. For each step, run the clone on the bits so far followed by `"0"`, and
-# followed by `"1"`. Keep the guess that is more similar to the victim's step.
+# Return the first `STEPS` swap bits. For each step, run the `clone` that you are given on the bits so far
+# followed by `"0"`, and followed by `"1"`. Keep the guess that is more similar to the victim's step.
+
 
 # %%
-bits = "1"
-# BEGIN SOLUTION
-for step in range(1, STEPS):
-    fits = [similarity(victim[step], clone(bits + guess), mean) for guess in "01"]
-    bits += str(np.argmax(fits))
-# END SOLUTION
+def attack_with_two_templates(clone):
+    # BEGIN SOLUTION
+    bits = "1"
+    for step in range(1, STEPS):
+        fits = [similarity(victim[step], clone(bits + guess), mean) for guess in "01"]
+        bits += str(np.argmax(fits))
+    return bits
+    # END SOLUTION
+
+
+# %%
+lab.check(2, attack_with_two_templates, clone, STEPS)
+bits = as_bits(attack_with_two_templates(clone))
 print(bits)
-
-# %%
-lab.check(2, bits, STEPS)
 
 # %%
 fits = np.array([[similarity(victim[i], clone(bits[:i] + g), mean) for g in "01"] for i in range(1, STEPS)])
@@ -130,12 +135,15 @@ lab.check(3, attack_with_one_template, clone, STEPS)
 # %% [markdown]
 # ## The whole key
 #
-# `ladderlab.attack` weighs each sample by how much it tells, and keeps several candidates. It runs here on
-# the simulated Cortex-M4, whatever `SOURCE` is.
+# `ladderlab.attack` weighs each sample by how much it tells, and keeps several candidates. `lab.attack` runs
+# it against your victim's key, on the simulated Cortex-M4, whatever `SOURCE` is.
 
 # %%
-result = ladderlab.attack("template", variant="base", scope="sim", seed=4)
+result = lab.attack("template", variant="base")
 print(f"{result.verdict}: {result.key.hex()}")
+print("It gives the public key:", ladderlab.run(key=result.key, scope="sim").output == lab.public_key)
+k = int.from_bytes(result.key, "little")
+print("It starts with your swap bits:", f"{k ^ (k >> 1):b}".startswith(bits))
 result
 
 # %% [markdown]

@@ -12,7 +12,7 @@ SOURCE = "simulator"  # or "board", or a folder of stored captures
 import numpy as np
 
 import ladderlab
-from ladderlab.labs import Lab, key_from_swap_bits, plot_trace, split_steps
+from ladderlab.labs import Lab, as_bits, key_from_swap_bits, plot_trace, split_steps
 
 lab = Lab(6, SOURCE)
 lab
@@ -109,13 +109,18 @@ upper = two_means(projection)
 # %% [markdown]
 # ### Exercise 3
 # Clustering does not say which group swaps, and the sign of a principal component is arbitrary. Use what you
-# know of every X25519 key, and return the swap bits as a string.
+# know of every X25519 key, and return the swap bits as a string. Its first step always swaps, and its last
+# step, number 254, never does.
+#
+# If you have all 255 steps, go by the last, and set the first bit yourself. Without randomization, step 0
+# swaps little more than zeros and ones, and so lands in the group that does not swap.
 
 
 # %%
 def read_swaps(upper):
     # BEGIN SOLUTION
-    return "".join("1" if group == upper[0] else "0" for group in upper)
+    swapping = not upper[-1] if len(upper) == 255 else upper[0]
+    return "1" + "".join("1" if group == swapping else "0" for group in upper[1:])
     # END SOLUTION
 
 
@@ -123,7 +128,7 @@ def read_swaps(upper):
 lab.check(3, read_swaps, upper)
 
 # %%
-bits = read_swaps(upper)
+bits = as_bits(read_swaps(upper))
 if len(bits) == 255:
     key = key_from_swap_bits(bits)
     public_key = ladderlab.run(key=key, scope="sim").output

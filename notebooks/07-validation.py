@@ -4,6 +4,7 @@
 # **Aims.** After this lab you can
 # - defeat randomized coordinates with a chosen point,
 # - write the checks that refuse such a point and that detect a faulty ladder,
+# - recover a key from faulty outputs,
 # - measure what validation catches, and what it does not.
 
 # %%
@@ -12,7 +13,7 @@ SOURCE = "simulator"  # or "board", or a folder of stored captures
 import numpy as np
 
 import ladderlab
-from ladderlab.labs import Lab, P, State, ladder_step, split_steps
+from ladderlab.labs import Lab, P, State, as_bits, key_from_swap_bits, ladder_step, split_steps
 
 lab = Lab(7, SOURCE)
 lab
@@ -80,13 +81,18 @@ with lab.plot("How much each step resembles step 0", "step", "correlation") as a
 
 # %% [markdown]
 # ### Exercise 2
-# Turn `scores` into a string of swap bits.
+# Turn an array of `scores` into a string of swap bits.
+
 
 # %%
-bits = "".join("1" if score > 0 else "0" for score in scores)  # SOLUTION
+def read_scores(scores):
+    # BEGIN SOLUTION
+    return "".join("1" if score > 0 else "0" for score in scores)
+    # END SOLUTION
+
 
 # %%
-lab.check(2, bits, STEPS)
+lab.check(2, read_scores, scores)
 
 # %% [markdown]
 # ## Validating the point
@@ -168,11 +174,74 @@ print(validated.verdict)
 validated
 
 # %% [markdown]
+# ## From wrong outputs to the key
+#
+# What is a wrong output worth? Suppose that a glitch ends the ladder's loop early. The firmware then divides
+# and returns x2 / z2 as it was after that step. The attacker does so after step 0, then after step 1, and so
+# on. Each output depends on just one more swap bit than the one before.
+#
+# ### Exercise 5
+# `outputs[i]` is x2 / z2 modulo p after step i, on the point `u`. Return one swap bit for each output.
+
+
+# %%
+def read_faults(outputs, u):
+    # BEGIN SOLUTION
+    bits, state = "", State(1, 0, u, 1)
+    for output in outputs:
+        stayed = ladder_step(state, u, 0)
+        swap = (stayed.x2 - output * stayed.z2) % P != 0
+        bits, state = bits + str(int(swap)), ladder_step(state, u, swap).state
+    return bits
+    # END SOLUTION
+
+
+# %%
+lab.check(5, read_faults)
+
+# %% [markdown]
+# Here is a victim on integers. It randomizes its coordinates anew in each run, and the division undoes that.
+
+# %%
+secret = key_from_swap_bits([1, *rng.integers(2, size=254)])
+
+
+def stopped_after(last):
+    k = int.from_bytes(secret, "little")
+    lam, mu = (int.from_bytes(rng.bytes(31), "little") for _ in range(2))
+    state = State(mu, 0, 9 * lam, lam)
+    for bit in f"{k ^ (k >> 1):b}"[: last + 1]:
+        state = ladder_step(state, 9, int(bit)).state
+    return state.x2 * pow(state.z2, -1, P) % P
+
+
+found = key_from_swap_bits(as_bits(read_faults([stopped_after(last) for last in range(255)], 9)))
+print("255 faults give the key:", found == secret)
+
+# %% [markdown]
+# `dfa`, for *differential fault analysis*, does the like to the real firmware. It skips one instruction in
+# each run, and works back from the last step. It needs the wrong outputs, and validation holds them back.
+
+# %%
+for validate in (False, True):
+    result = lab.attack("dfa", variant="rand", validate=validate, quick=validate)
+    print(f"validate={validate}: {result.verdict}. {result.reason}\n")
+
+# %% [markdown]
+# A refusal is still an answer. If a skip is harmless only when a step does not swap, then whether the device
+# refuses tells the bit. That is a *safe-error* attack, which `lean` and `hardened` stop by guarding
+# both shares of a split swap.
+
+# %%
+result = lab.attack("safe-error", variant="rand", validate=True, quick=True)
+print(f"{result.verdict}. {result.reason}")
+
+# %% [markdown]
 # **Discuss.** Name a fault that your `is_consistent` cannot see. What would catch it?
 #
 # BEGIN SOLUTION
-# Any fault that leaves a correct ladder on another scalar: a flipped swap bit, or a skipped step. The points
-# still differ by u. The firmware adds a checksum of the swap bits and a second step counter for these. A
-# fault in the final division comes after the ladder, so the result is multiplied back. And the branch on the
-# verdict can itself be skipped.
+# Any fault that leaves a correct ladder on another scalar: a flipped swap bit, a skipped step, or the early
+# stop of exercise 5. The points still differ by u. The firmware adds a checksum of the swap bits and a second
+# step counter for these. A fault in the final division comes after the ladder, so the result is multiplied
+# back. And the branch on the verdict can itself be skipped.
 # END SOLUTION

@@ -20,7 +20,8 @@ lab
 #
 # A *variant* is the ladder with one C file for each of its parts. You will replace `swap` and `start`.
 # `write_variant` saves your code in `countermeasures/`. Each check builds it, compares its output with a
-# reference, and tests it on the simulated Cortex-M4. `ladder.h` gives you:
+# reference, and runs parts of `cw check` on it, over the whole run of the simulated Cortex-M4. `ladder.h`
+# gives you:
 #
 # | Name | Is |
 # |---|---|
@@ -69,7 +70,8 @@ lab.check(1, steady)
 # %% [markdown]
 # ### Exercise 2
 # Write lab 5's randomization in C: start from (μ : 0) and (λu : λ). Reduce λu, or its lowest bit gives away
-# that of u. The rest comes from `rand`. The check is a t-test of fixed against random points.
+# that of u. The rest comes from `rand`. The check looks at both factors in many runs, and then
+# runs a t-test of fixed against random points.
 
 # %%
 START = """
@@ -99,8 +101,8 @@ lab.check(2, scaled)
 
 # %% [markdown]
 # ### Exercise 3
-# In lab 6 the swap failed a t-test of fixed against random *keys*. Pass that test. Split each swap in two,
-# after Itoh and others: one by a random bit r, and one by r xor the swap bit. Each alone is random.
+# In lab 6 the swap failed a t-test of fixed against random *keys*. Hide it in all 255 steps. Split each swap
+# in two, after Itoh and others: one by a random bit r, and one by r xor the swap bit. Each alone is random.
 #
 # The ladder rotates `l->swaps[l->step / 8]` left by one bit before each step, and passes it as `bits`. Do the
 # same to your masks with `rotate_left(byte)`, which returns the rotated byte.
@@ -140,7 +142,7 @@ lab.check(3, mine)
 # %% [markdown]
 # ## Evaluate it
 #
-# Here is that test with its control. With `SOURCE = "board"` it runs on your board, whose leaks may differ
+# Here is lab 6's test with its control. With `SOURCE = "board"` it runs on your board, whose leaks may differ
 # from the simulator's. No stored capture can be of your code, so any other `SOURCE` simulates it.
 
 # %%

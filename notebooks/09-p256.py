@@ -14,7 +14,7 @@ import secrets
 import numpy as np
 
 import ladderlab
-from ladderlab.labs import P256, Lab
+from ladderlab.labs import P256, Lab, as_bits
 
 lab = Lab(9, SOURCE, curve="p256")
 p, b, n = P256.p, P256.b, P256.order
@@ -160,8 +160,7 @@ STEPS = 12 if lab.short else 24
 lab.check(3, recover, score, STEPS)
 
 # %%
-start = recover(score, STEPS)
-bits = start.removeprefix("0b") if isinstance(start, str) else f"{start:b}"
+bits = as_bits(recover(score, STEPS))
 guesses = [(int(bits[: step + 1], 2), int(bits[step + 1])) for step in range(STEPS)]
 
 with lab.plot(f"The scalar starts with {bits}", "step", "score") as axes:
@@ -174,8 +173,9 @@ with lab.plot(f"The scalar starts with {bits}", "step", "score") as axes:
 # Every point was valid, and every run had new random coordinates. The same loop goes on to the last bit:
 
 # %%
-result = ladderlab.attack("zero-value", variant="rand", validate=True, **SIMULATED)
+result = lab.attack("zero-value", variant="rand", validate=True)
 print(f"{result.verdict} in {result.queries} queries: {result.key.hex()}")
+print("It gives the public key:", ladderlab.run(key=result.key, **SIMULATED).output == lab.public_key)
 
 # %% [markdown]
 # ## Blinding the scalar

@@ -11,11 +11,12 @@ CASES = [(*kit, number) for kit in KITS for number in NUMBERS]
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("model", "target", "number"), CASES)
-def test_a_lab_passes_its_checks_on_a_kit(attach, model, target, number):
+def test_a_lab_passes_its_checks_on_a_kit(attach, model, target, number, record_property):
     scope = attach(model, target)
     lab = run_here(number, "board")["lab"]
     assert (lab.origin, lab.target, lab.short) == ("measured", target, True)
     assert "capture" in scope.log
+    record_property("recordings", scope.log.count("capture"))
 
 
 @pytest.mark.slow

@@ -14,10 +14,10 @@ from support.cli import cw
 from support.labs import NUMBERS, code_cells, exercise_of, source_text
 
 
-def test_it_writes_nine_valid_notebooks_without_solutions(tmp_path):
+def test_it_writes_ten_valid_notebooks_without_solutions(tmp_path):
     folder = tmp_path / "Übung [1]" / "labs"
     finished = cw("labs", folder, "--json")
-    assert (finished.status, len(finished.json["written"]), finished.json["kept"]) == (0, 10, [])
+    assert (finished.status, len(finished.json["written"]), finished.json["kept"]) == (0, 11, [])
     paths = sorted(folder.glob("*.ipynb"))
     assert [int(path.name[:2]) for path in paths] == list(NUMBERS)
     for path in paths:
@@ -42,7 +42,7 @@ def test_a_second_run_keeps_work_and_restores_what_is_missing(tmp_path):
 def test_solutions_get_names_of_their_own(tmp_path):
     cw("labs", tmp_path)
     written = cw("labs", tmp_path, "--solutions", "--json").json["written"]
-    assert len(written) == 9
+    assert len(written) == 10
     assert all(name.endswith("-solution.ipynb") for name in written)
     assert "k ^ (k >> 1)" in (tmp_path / "01-ladder-solution.ipynb").read_text(encoding="utf-8")
     assert "k ^ (k >> 1)" not in (tmp_path / "01-ladder.ipynb").read_text(encoding="utf-8")

@@ -1,22 +1,16 @@
-"""The one setting of a lab, its helpers, and grading as the manual describes it."""
+"""The one setting of a lab, and its helpers."""
 
-import csv
-import re
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-import ladderlab
 from ladderlab import InputError
-from ladderlab.labs import CheckFailed, Lab, cut_steps, key_from_swap_bits, split_steps, write_variant
+from ladderlab.labs import CheckFailed, Lab, cut_steps, split_steps, write_variant
 from ladderlab.operations import x25519 as curve
 from ladderlab.store.secrets import load_secrets
-from support.cli import cw
 
 ONE_TRACE = {"inputs": "fixed", "traces": 1, "steps": (0, 8)}
-MANUAL = Path(__file__).resolve().parents[2] / "docs" / "labs.md"
 
 
 @pytest.fixture(autouse=True)
@@ -83,7 +77,7 @@ def test_cut_steps_finds_each_step_of_naive_to_the_cycle(target):
     assert len(set(durations)) == 2
 
 
-@pytest.mark.parametrize("answer", [..., None, 101, "10", "1" * 12, list("100001000011"), np.ones(12)])
+@pytest.mark.parametrize("answer", [..., None, 101, "10", "1" * 12, "1000010000x1", {0, 1}, np.ones(12)])
 def test_an_odd_answer_gets_a_hint(answer):
     with pytest.raises(CheckFailed, match=r"Exercise 1\.4 is not solved"):
         Lab(1).check(4, answer)
@@ -92,17 +86,3 @@ def test_an_odd_answer_gets_a_hint(answer):
 def test_a_variant_cannot_be_written_outside_its_folder():
     with pytest.raises(InputError, match="cannot name a variant"):
         write_variant("../mine", extends="rand")
-
-
-def test_the_manuals_script_grades_a_challenge(capsys):
-    assert cw("capture", "--challenge", 4, "--variant", "rand", "--out", "exam").status == 0
-    start = split_steps(ladderlab.open_capture("exam/student-001"))[0, :, :200]
-    upper = np.linalg.svd(start - start.mean(axis=0), full_matrices=False)[0][:, 0] > 0
-    key = key_from_swap_bits(upper == upper[0]).hex()
-    with open("handed-in.csv", "w", newline="", encoding="utf-8-sig") as file:
-        rows = [("student-001", f" {key.upper()}"), ("student-002", key), ("student-003", "no idea")]
-        csv.writer(file).writerows([("student", "key"), *rows])
-
-    (script,) = re.findall(r"```python\n(import csv.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
-    exec(script, {})
-    assert capsys.readouterr().out.split()[1::2] == ["right", "wrong", "wrong", "missing"]

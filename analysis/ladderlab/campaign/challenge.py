@@ -27,7 +27,7 @@ from ladderlab.store.secrets import load_secrets, write_secrets
 from ladderlab.store.writer import Writer, check_space, check_unused, stored_bytes
 
 MAX_STUDENTS = 1000
-_TABLE = "answers.csv"
+TABLE = "answers.csv"
 
 
 @dataclass(frozen=True)
@@ -138,5 +138,5 @@ def _write_table(captures: tuple[Capture, ...], answers: Path) -> Path:
         if secrets is None or capture.public_key is None:
             raise InputError(f"the key of {capture.path} is missing from {answers}")
         lines.append(f"{capture.path.name},{secrets.key.hex()},{capture.public_key.hex()}")
-    files.write_whole(answers / _TABLE, "\n".join([*lines, ""]).encode(), private=True)
-    return answers / _TABLE
+    files.write_whole(answers / TABLE, "\n".join([*lines, ""]).encode(), private=True)
+    return answers / TABLE

@@ -10,9 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ladderlab.api.attack import attack
 from ladderlab.api.build import build
 from ladderlab.api.capture import capture
 from ladderlab.api.run import run
+from ladderlab.assessments.key_recovery.result import AttackResult
 from ladderlab.campaign.run import RunResult
 from ladderlab.campaign.slicing import sliced
 from ladderlab.core.arguments import PathLike, refuse, whole_number
@@ -25,6 +27,7 @@ from ladderlab.firmware.image import Firmware
 from ladderlab.firmware.recipe import DEFAULT_TARGET
 from ladderlab.labs import shelf
 from ladderlab.labs.checks import run_check
+from ladderlab.labs.checks.victims import Victim
 from ladderlab.labs.p256 import P256, as_point
 from ladderlab.labs.steps import split_steps
 from ladderlab.operations import x25519
@@ -164,6 +167,11 @@ class Lab:
         hint = "Queries are stored only for right guesses and their next bit: is an earlier bit wrong?"
         return split_steps(self._capture(variant, options, hint=hint))[:, 0]
 
+    def attack(self, name: str, **options: Any) -> AttackResult:
+        """`ladderlab.attack` on the victim's key. It is always simulated, by default on the Cortex-M4."""
+        fixed: dict[str, Any] = {"key": self._key, "curve": self._operation.name, "scope": "sim"}
+        return attack(name, **{"seed": self.number, **options, **fixed})
+
     def _build(self, variant: str, validate: bool = False) -> Firmware:
         return build(target=self.target, curve=self._operation.name, variant=variant, validate=validate)
 
@@ -227,4 +235,4 @@ class Lab:
 
     def check(self, exercise: int, *answer: Any) -> None:
         """Says that the answer is right, or raises `CheckFailed` with a hint."""
-        print(run_check(self.number, exercise, self._key, answer))
+        print(run_check(self.number, exercise, Victim(self._key, self.target, self.model), answer))

@@ -11,7 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from ladderlab.labs.checks.frame import CheckFailed, exercise, given, require, require_truth
+from ladderlab.labs.checks.frame import (
+    CheckFailed,
+    bits_of,
+    exercise,
+    function,
+    given,
+    require,
+    require_truth,
+)
+from ladderlab.labs.checks.victims import Victim
 from ladderlab.labs.p256 import P256, as_point
 from ladderlab.operations.weierstrass.curves import Point
 from ladderlab.operations.weierstrass.scalars import PLAIN_FACTOR
@@ -52,8 +61,8 @@ def _valid_point(found: Any) -> Point:
 
 
 @exercise(9, 1)
-def _validation(key: bytes, is_valid: Any) -> None:
-    p, zero = P256.p, P256.lift(0)
+def _validation(victim: Victim, is_valid: Any) -> None:
+    is_valid, p, zero = function(is_valid), P256.p, P256.lift(0)
     assert zero is not None
     for x, y in (*(_random_point() for _ in range(8)), P256.base, zero):
         require_truth(is_valid(x, y), True, f"it refuses a point of the curve, with x = {x:#x}.")
@@ -65,12 +74,12 @@ def _validation(key: bytes, is_valid: Any) -> None:
 
 
 @exercise(9, 2)
-def _chosen_point(key: bytes, chosen_point: Any) -> None:
+def _chosen_point(victim: Victim, chosen_point: Any) -> None:
     for length in (0, 1, 5, 40, 255, 256):
         start = 1 << length | secrets.randbits(length)
         for bit in (0, 1):
             require(
-                _doubles_zero(_valid_point(chosen_point(start, bit)), start + bit),
+                _doubles_zero(_valid_point(function(chosen_point)(start, bit)), start + bit),
                 f"for m = {start:#x} and the bit {bit}, the doubled point does not have x = 0. "
                 "Which multiple is doubled, and modulo what do you invert it?",
             )
@@ -91,9 +100,7 @@ def _made_up_victim(scalar: int) -> Callable[[Any, Any], float]:
 
 def _require_start(found: Any, right: int) -> None:
     """The start of a scalar may come as a number, or as its binary digits."""
-    if isinstance(found, str) and found and set(found.removeprefix("0b")) <= {"0", "1"}:
-        found = int(found, 2)
-    ours, theirs = f"{right:b}", f"{_whole_number(found):b}"
+    ours, theirs = f"{right:b}", f"{int(found):b}" if isinstance(found, Integral) else bits_of(found)
     require(
         len(ours) == len(theirs),
         f"it gives {len(theirs)} bits, and not {len(ours)}: the top 1, and one for each step.",
@@ -102,22 +109,22 @@ def _require_start(found: Any, right: int) -> None:
 
 
 @exercise(9, 3)
-def _zero_value(key: bytes, recover: Any, score: Any, steps: int) -> str:
+def _zero_value(victim: Victim, recover: Any, score: Any, steps: int) -> str:
     top = 1 << _TRIED_STEPS
     for scalar in (top | secrets.randbits(_TRIED_STEPS) for _ in range(3)):
         # With its complement, every step has had both bits.
         for each in (scalar, scalar ^ top - 1):
-            _require_start(recover(_made_up_victim(each), _TRIED_STEPS), each)
-    number = int.from_bytes(key)
+            _require_start(function(recover)(_made_up_victim(each), _TRIED_STEPS), each)
+    number = int.from_bytes(victim.key)
     real = PLAIN_FACTOR * P256.order + min(number, P256.order - number)
     _require_start(recover(score, steps), real >> real.bit_length() - 1 - steps)
     return f"Its {steps} bits match the victim's scalar."
 
 
 @exercise(9, 4)
-def _blinding(key: bytes, blind: Any) -> None:
+def _blinding(victim: Victim, blind: Any) -> None:
     for number in (1, P256.order - 1, 1 + secrets.randbelow(P256.order - 1)):
-        scalars = [_whole_number(blind(number)) for _ in range(_BLINDINGS)]
+        scalars = [_whole_number(function(blind)(number)) for _ in range(_BLINDINGS)]
         factors, rests = zip(*(divmod(each, P256.order) for each in scalars), strict=True)
         require(set(rests) == {number}, "the blinded scalar must give the same result: add a multiple of n.")
         require(min(factors) >= 0, "the blinded scalar must not be negative.")
