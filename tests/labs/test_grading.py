@@ -40,6 +40,8 @@ def marks(path="in.csv", answers=None):
         (f"Name;Key;Student\r\nJürgen;{ONE.upper()};1\r\n;;\r\nZoë;no idea;002\r\n", "cp1252"),
         (f"Exam 3\n\n Student \t KEY \nStudent 1\t'{ONE}\nstudent_2\t1.2E+63\nstudent-003\t\n", "utf-16"),
         (f'sep=;\nstudent;key\n"student-001";"=""0x{ONE}"""\nstudent-002;{ONE}\n', "utf-8-sig"),
+        (f'#,student,note,key\n1,student-001,"late,\nby a day",{ONE}\n2,student-002,,{ONE}\n', "utf-8"),
+        (f'student,key,note\nstudent-001,{ONE},"late\nstudent-002,{ONE}\n', "utf-8"),
         (f"student-002 {THREE}\nstudent-001 {ONE}\nstudent-001 {ONE}", "utf-8"),
         (f"Wer,Schlüssel\nstudent-001,{ONE[2:]}\nstudent-002,{TWO[:40]}\n", "utf-8"),
         (f"student,key\n1.0,07{bytes.fromhex(ONE)[1:].hex(' ')}\n2.0,{TWO}00\n", "utf-8"),
@@ -67,7 +69,7 @@ def test_the_command_says_what_is_odd_and_shows_no_key():
     assert [each["mark"] for each in found["marks"]] == ["wrong", "wrong", "unclear", "right"]
     assert "reverse order" in found["marks"][0]["note"]
     assert "key of student-001" in found["marks"][1]["note"]
-    assert (found["right"], found["unknown"]) == (1, ["line 7: 'Ada' is no student of this challenge"])
+    assert (found["right"], found["unknown"]) == (1, ["row 7: 'Ada' is no student of this challenge"])
     assert not any(key in str(found) for key in KEYS)
     for answers in (["exam"], ["exam-answers"], ["--answers", "exam-answers/answers.csv"]):
         assert cw("labs", "--grade", "in.csv", *answers, "--json").json == found

@@ -114,7 +114,7 @@ def grade(handed_in: PathLike, answers: PathLike | None = None) -> Grades:
     unknown = []
     for row in rows:
         if row.student not in cells:
-            unknown.append(f"line {row.line}: {row.student!r:.40} is no student of this challenge")
+            unknown.append(f"row {row.row}: {row.student!r:.40} is no student of this challenge")
         elif row.key:
             cells[row.student].append(row.key)
     marks = tuple(_mark(each, cells[each.student], owners, is_clamped) for each in keys)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import io
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from ladderlab.core.errors import InputError
 from ladderlab.core.text import read_small_text
-from ladderlab.store.formats.csv_dialect import HEX, SEPARATORS, Dialect, is_comment, visible
+from ladderlab.store.formats.csv_dialect import HEX, SEPARATORS, Dialect, visible
 
 LIMIT = 4 << 20
 """The most bytes of a table."""
@@ -28,7 +29,7 @@ class Entry:
     student: str
     """The name of a capture's folder, such as student-007, or else the cell as it is."""
     key: str
-    line: int
+    row: int
 
 
 def _plain(cell: object) -> str:
@@ -49,11 +50,20 @@ def _sheets(path: Path) -> list[Table]:
     return [[list(map(_plain, row)) for row in sheet.to_python(skip_empty_area=False)] for sheet in sheets]
 
 
+def _split(text: str, separator: str) -> Table:
+    """A cell in quotation marks may span lines. If a mark is never closed, each line is a row."""
+    try:
+        rows = list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        rows = Dialect(separator).rows(text.split("\n"))
+    return [list(map(_plain, row)) for row in rows]
+
+
 def _splittings(path: Path) -> list[Table]:
     """The text's cells, once for each separator that it may have."""
-    lines = ["" if is_comment(line) else line for line in read_small_text(path, LIMIT).split("\n")]
+    text = read_small_text(path, LIMIT)
     try:
-        return [[list(map(_plain, row)) for row in Dialect(mark).rows(lines)] for mark in SEPARATORS.values()]
+        return [_split(text, separator) for separator in SEPARATORS.values()]
     except csv.Error as error:
         raise InputError(f"{path} is not a table: {error}") from error
 
@@ -87,12 +97,12 @@ def _entries(path: Path, table: Table, first: int, students: list[int], keys: li
                 'give just one column the title "student", and just one the title "key"'
             )
     entries = []
-    for line, row in enumerate(table[first:], first + 1):
+    for place, row in enumerate(table[first:], first + 1):
         student, key = (row[at] if at < len(row) else "" for at in (*students, *keys))
         if number := _STUDENT.fullmatch(student) or _NUMBER.fullmatch(student):
-            entries.append(Entry(f"student-{int(number[1]):03d}", key, line))
+            entries.append(Entry(f"student-{int(number[1]):03d}", key, place))
         elif key and not _KEY_TITLE.fullmatch(key):
-            entries.append(Entry(student, key, line))
+            entries.append(Entry(student, key, place))
     return entries
 
 

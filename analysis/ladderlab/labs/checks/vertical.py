@@ -39,6 +39,7 @@ def _pearson(predictions: Any, samples: Any) -> Doubles:
 
 
 def _points(capture: Capture) -> list[int]:
+    assert capture.points is not None
     return [int.from_bytes(point.tobytes(), "little") for point in capture.points]
 
 
