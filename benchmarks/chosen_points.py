@@ -10,7 +10,14 @@ from typing import Any, cast
 import ladderlab
 from ladderlab.assessments.chosen_point.result import ZeroValueResult
 
-USUAL = {"curve": "p256", "target": "stm32f4", "variant": "rand", "validate": True, "seed": 1, "jobs": 1}
+USUAL: dict[str, Any] = {
+    "curve": "p256",
+    "target": "stm32f4",
+    "variant": "rand",
+    "validate": True,
+    "seed": 1,
+    "jobs": 1,
+}
 TABLES: dict[str, list[dict[str, Any]]] = {
     "firmware": [
         {},

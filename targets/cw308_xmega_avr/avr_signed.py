@@ -6,8 +6,8 @@ from avr_writer import PRODUCT, Writer
 def make_factor(asm: Writer) -> tuple[list[str], list[str]]:
     """Rotates the share word, and returns the registers of c and m.
 
-    Z points to 20 random bytes, r22 to the word, and r20 is `middle`. It overwrites r0, r1, r16 to r27 and the
-    flags, and takes 85 cycles on the XMEGA.
+    Z points to 20 random bytes, r22 to the word, and r20 is `middle`. It overwrites r0, r1, r16 to r27 and
+    the flags, and takes 85 cycles on the XMEGA.
     """
     rho, c, m = asm.claim("r20", "r21"), asm.claim("r24", "r25"), asm.claim("r16", "r17")
     n, positive, x, y = asm.claim("r18", "r19", "r22", "r23")
@@ -60,7 +60,7 @@ def make_factor(asm: Writer) -> tuple[list[str], list[str]]:
 
 
 def add_product(asm: Writer, first: str, total: list[str], byte: str, factor: list[str]) -> None:
-    """total += byte factor, or -=, for a total of three bytes and a factor of two. It overwrites r0 and r1."""
+    """total += byte factor, or -=, where total has three bytes and factor two. It overwrites r0 and r1."""
     for i in (1, 0):
         asm("mul", byte, factor[i])
         asm.chain(first, total[i:], PRODUCT)
