@@ -15,6 +15,7 @@ from ladderlab.report.cell import Cell
 from ladderlab.report.glossary import countermeasure
 from ladderlab.report.matrix import models_of
 from ladderlab.report.scorecard import Scorecard, State, is_attack
+from ladderlab.store.kept_model import unnamed_model
 
 _USES: dict[KeyUse, str] = {
     "ephemeral": "an ephemeral key (one that is used once)",
@@ -208,7 +209,7 @@ def _limits(cards: Sequence[Scorecard], quick: bool) -> Iterable[str]:
     if quick:
         yield "This was a quick run, which sees only larger leaks."
     every = [cell for card in cards for cell in card.cells.values()]
-    if models := models_of(cell for cell in every if cell.origin == "simulated"):
+    if models := models_of(cell for cell in every if unnamed_model(cell.origin)):
         yield f"The power is simulated, under {listed(models)}, and a chip may leak more."
     yield "What stopped these attacks may still fall to a better one, or to more traces."
 
