@@ -76,16 +76,9 @@ __attribute__((noinline)) static void to_xor_share(long_scalar *r, const long_sc
 #ifndef SHARE_ARITHMETIC_ONLY
 #include <blinding.h>
 
-_Static_assert(LADDER_KEY == LADDER_KEY_SHARES, "scalar_shared.c needs key = \"shares\"");
+#include "limb.h"
 
-/* A limb is the widest number whose product the core computes in a fixed time. */
-#ifdef __ARM_FEATURE_DSP
-typedef uint32_t __attribute__((may_alias)) limb;
-typedef uint64_t product;
-#else
-typedef uint16_t __attribute__((may_alias)) limb;
-typedef uint32_t product;
-#endif
+_Static_assert(LADDER_KEY == LADDER_KEY_SHARES, "scalar_shared.c needs key = \"shares\"");
 
 struct {
     long_scalar first, second, blinding;

@@ -10,13 +10,9 @@
  */
 #include "signed_swap.h"
 
-#ifdef __ARM_FEATURE_DSP
-typedef uint32_t __attribute__((may_alias)) digit;
-typedef uint64_t product;
-#else
-typedef uint16_t __attribute__((may_alias)) digit;
-typedef uint32_t product;
-#endif
+#include "limb.h"
+
+typedef limb digit;
 
 #define DIGITS (FIELD_BYTES / sizeof(digit))
 #define DIGIT_BITS (8 * sizeof(digit))
