@@ -96,3 +96,13 @@ def karatsuba_operands(curve, bits, count):
 
     extremes = [number(quarters) for quarters in itertools.product([0, 1, top], repeat=4)]
     return [*itertools.product(extremes, repeat=2), *((drawn(), drawn()) for _ in range(count))]
+
+
+def long_runs(curve):
+    """Powers of two, their negatives and the corners. They drive an inversion's matrices to their limits."""
+    return [a for bit in range(curve.bits) for a in (2**bit, curve.p - 2**bit)] + corners(curve)
+
+
+def inverse_of(curve, a):
+    """The inverse of an element in Montgomery form, or 0 for 0."""
+    return pow(a, curve.p - 2, curve.p) * curve.radix**2 % curve.p

@@ -11,7 +11,7 @@ from ladderlab.operations.catalog import load_operation
 from support.divsteps import divsteps
 from support.field import Field
 from support.field_headers import headers_in
-from support.montgomery_operands import corners, karatsuba_operands, pairs, patterned
+from support.montgomery_operands import corners, inverse_of, karatsuba_operands, long_runs, pairs, patterned
 from support.runs import built, rig
 from support.unicorn_arm import Machine, named_registers
 
@@ -128,14 +128,10 @@ def test_the_m0_inverts_powers_of_two_and_their_negatives(curve):
     """Their long runs of zeros and ones drive delta far from zero, and the matrices to their limits. Their
     inverses in turn give results beside 0 and p, where the last folds and the last subtraction matter."""
     routines, curve = Field(firmware=image("stm32f0", "fast", curve)), load_operation(curve).curve
-
-    def inverse(a):
-        return pow(a, curve.p - 2, curve.p) * curve.radix**2 % curve.p
-
-    values = [a for i in range(curve.bits) for a in (2**i, curve.p - 2**i)] + corners(curve)
-    values += [inverse(a) for a in values]
+    values = long_runs(curve)
+    values += [inverse_of(curve, a) for a in values]
     assert routines.call_symbol("fe_invert", (0, 0), [(a,) for a in values]) == [
-        (inverse(a),) for a in values
+        (inverse_of(curve, a),) for a in values
     ]
 
 
@@ -159,7 +155,7 @@ def test_the_m0_takes_the_very_steps_that_the_bound_is_for(curve, missing):
     for a in corners(curve):
         states = []
         *_, (inverse,) = machine.call("fe_invert", [machine.ram, machine.ram], [a])
-        assert inverse == pow(a, curve.p - 2, curve.p) * curve.radix**2 % curve.p
+        assert inverse == inverse_of(curve, a)
         assert states == [(1, curve.p, a), *(divsteps(15, *state) for state in states[:-1])]
         assert 15 * len(states) >= PROVEN_STEPS[curve.name]
 

@@ -13,7 +13,7 @@ from ladderlab.rigs.sim.simulator import Simulator
 from support.avr import RAM
 from support.field import Field
 from support.field_headers import headers_in
-from support.montgomery_operands import corners, karatsuba_operands, pairs
+from support.montgomery_operands import inverse_of, karatsuba_operands, long_runs, pairs
 from support.runs import built, rig
 from support.simavr import RAM_SIZE, State, build_simavr
 
@@ -89,8 +89,8 @@ def test_products_of_extreme_quarters(field, curve, request):
 def test_inversion_of_powers_of_two_and_their_negatives(curve):
     """Their long runs of zeros and ones drive delta far from zero, and the matrices to their limits."""
     routines, curve = Field(firmware=image("fast", curve)), load_operation(curve).curve
-    values = [a for i in range(curve.bits) for a in (2**i, curve.p - 2**i)] + corners(curve)
-    expected = [(pow(a, curve.p - 2, curve.p) * curve.radix**2 % curve.p,) for a in values]
+    values = long_runs(curve)
+    expected = [(inverse_of(curve, a),) for a in values]
     assert routines.call_symbol("fe_invert", (0, 0), [(a,) for a in values]) == expected
 
 

@@ -18,7 +18,7 @@ from ladderlab.operations.catalog import load_operation
 from ladderlab.rigs.sim.simulator import Simulator
 from support.field import Field
 from support.field_headers import headers_in
-from support.montgomery_operands import corners, pairs, roots
+from support.montgomery_operands import inverse_of, long_runs, pairs, roots
 from support.msp430 import RAM
 from support.msp430_routines import Mspdebug, Routine, function_code, instructions
 from support.runs import built, rig
@@ -136,8 +136,8 @@ def test_every_possible_carry_is_reached_and_right(field, curve):
 def test_inversion_of_long_runs_of_even_steps(name):
     """They give the matrices with the largest entries."""
     routines, curve = Field(firmware=image("mpy16", name)), load_operation(name).curve
-    values = [a for bit in range(curve.bits) for a in (2**bit, curve.p - 2**bit)] + corners(curve)
-    expected = [(pow(a, curve.p - 2, curve.p) * curve.radix**2 % curve.p,) for a in values]
+    values = long_runs(curve)
+    expected = [(inverse_of(curve, a),) for a in values]
     assert routines.call_symbol("fe_invert", (0, 0), [(a,) for a in values]) == expected
 
 
