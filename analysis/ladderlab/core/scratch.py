@@ -53,8 +53,9 @@ def _remove_if_abandoned(folder: Path) -> None:
 def _take_back(folder: Path) -> None:
     """Undo the moves of `creating`, if they stopped half-way. What was put there by others stays."""
     if (folder / _MOVES).is_file() and any((folder / _WORK).iterdir()):
+        ours = (folder / _MOVES).read_text("ascii", "replace").splitlines()
         for path in folder.parent.iterdir():
-            if _identity(path) in (folder / _MOVES).read_text("ascii", "replace").splitlines():
+            if _identity(path) in ours:
                 rename(path, folder / _WORK / path.name)
 
 
