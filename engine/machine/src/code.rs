@@ -68,6 +68,7 @@ impl<C: Core> Code<C> {
     }
 
     /// Fails if the code in RAM is no longer what was decoded, since the run then executed stale instructions.
+    #[inline(never)]
     pub fn check_unchanged<W: Word, O: Observer>(&self, m: &mut Machine<C, W, O>) -> Step {
         let is_kept = |&&(address, half): &&(u32, u32)| {
             m.ram.read(address, 2).is_some_and(|word| word.is_uniform() && word.first() == half)

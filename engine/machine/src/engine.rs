@@ -94,7 +94,7 @@ impl<C: Core> Simulator for Engine<C> {
 
     fn audit(&self, job: &Job, plan: &AuditPlan) -> Vec<Audit> {
         let one = |run| vec![(run, audit::audit(&self.code, &self.origin, job, run, plan))];
-        let mut audits = share((0..job.runs).collect(), job.threads, one);
+        let mut audits = share((0..job.runs).collect(), job.threads, &one);
         audits.sort_by_key(|(run, _)| *run);
         audits.into_iter().map(|(_, audit)| audit).collect()
     }

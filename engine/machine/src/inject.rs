@@ -78,7 +78,7 @@ pub(crate) fn inject<C: Core>(
             )?;
             snapshots.push((i, healthy.snapshot()));
         }
-        results.extend(share(snapshots, job.threads, |(i, mut m): (usize, Machine<C, One>)| {
+        results.extend(share(snapshots, job.threads, &|(i, mut m): (usize, Machine<C, One>)| {
             let pc = m.pc;
             injections[i].glitch.strike(&mut m, code);
             let outcome =

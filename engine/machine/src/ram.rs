@@ -26,6 +26,14 @@ pub(crate) fn mask(size: u32) -> u32 {
     u32::MAX >> (32 - 8 * size)
 }
 
+#[inline(never)]
+fn blank_page<W: Word>() -> Box<[W; PAGE_WORDS]> {
+    W::outlined(
+        #[inline(always)]
+        || Box::new([W::splat(0); PAGE_WORDS]),
+    )
+}
+
 impl<W: Word> Ram<W> {
     pub fn new(main: &Range<u32>, others: &[Range<u32>]) -> Self {
         let bank = |range: &Range<u32>| Bank { start: range.start, size: range.len(), pages: Vec::new() };
@@ -109,10 +117,13 @@ impl<W: Word> Ram<W> {
 impl<W: Word> Bank<W> {
     #[inline(always)]
     fn map<V: Word>(&self, convert: impl Fn(W) -> V + Copy) -> Bank<V> {
-        let mut pages = vec![None; self.pages.len()];
+        let mut pages = Vec::new();
+        pages.resize_with(self.pages.len(), || None);
         for (page, old) in pages.iter_mut().zip(&self.pages) {
             if let Some(words) = old {
-                *page = Some(Box::new(words.map(convert)));
+                for (new, &word) in page.insert(blank_page::<V>()).iter_mut().zip(words.iter()) {
+                    *new = convert(word);
+                }
             }
         }
         Bank { start: self.start, size: self.size, pages }
@@ -170,14 +181,18 @@ impl<W: Word> Bank<W> {
     fn write(&mut self, address: u32, size: u32, value: W) -> Option<()> {
         for i in 0..size {
             let page = (address + i - self.start) as usize / PAGE_BYTES;
-            if self.pages.len() <= page {
-                self.pages.resize(page + 1, None);
-            }
-            if self.pages[page].is_none() {
-                self.pages[page] = Some(Box::new([W::splat(0); PAGE_WORDS]));
+            if !matches!(self.pages.get(page), Some(Some(_))) {
+                self.add_page(page);
             }
             self.write_quickly(address + i, 1, (value >> (8 * i)) & 0xFF)?;
         }
         Some(())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_page(&mut self, page: usize) {
+        self.pages.resize_with(self.pages.len().max(page + 1), || None);
+        self.pages[page] = Some(blank_page());
     }
 }

@@ -40,14 +40,15 @@ pub fn first_order(counts: [u32; 2], sums: [[i128; 2]; 2]) -> f64 {
 /// Compares the means of (x - its group's mean)².
 #[inline]
 pub fn second_order(counts: [u32; 2], sums: [[i128; 4]; 2]) -> f64 {
-    let [(mean0, error0), (mean1, error1)] = [0, 1].map(|g| centred_squares(counts[g], sums[g]));
+    let (mean0, error0) = centred_squares(counts[0], &sums[0]);
+    let (mean1, error1) = centred_squares(counts[1], &sums[1]);
     let difference = mean0 - mean1;
     if difference.abs() <= 4.0 * f64::EPSILON * mean0 { 0.0 } else { ratio(difference, error0 + error1) }
 }
 
 /// The mean of the centred squares, and the variance of that mean.
-#[inline]
-fn centred_squares(count: u32, [s1, s2, s3, s4]: [i128; 4]) -> (f64, f64) {
+#[inline(always)]
+fn centred_squares(count: u32, &[s1, s2, s3, s4]: &[i128; 4]) -> (f64, f64) {
     let (n, whole) = (f64::from(count), i128::from(count));
     // The sums about c, an integer next to the mean.
     let c = i128::from((float(s1) / n + 32768.5) as i32 - 32768);
