@@ -258,24 +258,33 @@ def _held_out_scores(rows: Floats, labels: Mask, t: Values) -> Values:
     count, length = rows.shape
     significant = int(np.sum(np.abs(t) > t_limit(count, length, 1.0)))
     size = length if length <= count // _STEPS_FOR_A_POINT else min(max(significant, 2), _MOST_POINTS)
-    shortlist = rows[:, np.argsort(-np.abs(t))[: 2 * size]].astype(np.float64)
-    scores = np.zeros(count)
+    shortlist = rows[:, np.argsort(-np.abs(t))[: 2 * size]].T.astype(np.float64, order="C")
     folds = np.random.default_rng(0).permutation(count) % _FOLDS
-    for fold in range(min(_FOLDS, count)):
-        seen = folds != fold
-        if labels[seen].all() or not labels[seen].any():
-            seen = np.ones(count, bool)
-        known, ones = shortlist[seen], labels[seen]
-        low, high = known[~ones].mean(axis=0), known[ones].mean(axis=0)
-        within = known - np.where(ones[:, None], high, low)
-        spread = within.var(axis=0) + _VARIANCE_FLOOR / count
-        best = np.argsort(-((high - low) ** 2) / spread)[:size]
-        shrink = min(_MOST_SHRINKAGE, _LEAST_SHRINKAGE + size / len(known))
-        covariance = (1 - shrink) * (within[:, best].T @ within[:, best]) / len(known)
-        weights = np.linalg.solve(covariance + np.diag(shrink * spread[best]), (high - low)[best])
-        unseen = shortlist[folds == fold][:, best] - (high + low)[best] / 2
-        scores[folds == fold] = unseen @ weights / (weights @ (high - low)[best] + TINY)
-    return scores
+    # All folds are fitted at once, each along the first axis.
+    fold = np.arange(min(_FOLDS, count))[:, None]
+    seen = folds != fold
+    seen[~((seen & labels).any(axis=1) & (seen & ~labels).any(axis=1))] = True
+    members = np.stack([seen & ~labels, seen & labels], axis=1).astype(np.float64)
+    sizes, known = members.sum(axis=2, keepdims=True), seen.sum(axis=1, keepdims=True)
+    means = members @ shortlist.T / sizes
+    within = (members.sum(axis=1) @ np.square(shortlist).T - (sizes * means**2).sum(axis=1)) / known
+    spread, gap = within + _VARIANCE_FLOOR / count, means[:, 1] - means[:, 0]
+    best = np.argsort(-(gap**2) / spread)[:, :size]
+    gap, means = gap[fold, best], np.take_along_axis(means, best[:, None], axis=2).transpose(0, 2, 1)
+
+    chosen = shortlist[best]
+    chosen *= seen[:, None]
+    scatter = chosen @ chosen.transpose(0, 2, 1) - means @ (sizes * means.transpose(0, 2, 1))
+    shrink = np.minimum(_MOST_SHRINKAGE, _LEAST_SHRINKAGE + size / known)
+    scatter *= ((1 - shrink) / known)[..., None]
+    diagonal = np.arange(best.shape[1])
+    scatter[:, diagonal, diagonal] += shrink * spread[fold, best]
+    weights = np.linalg.solve(scatter, gap[..., None])[..., 0]
+
+    placed = np.zeros((len(fold), len(shortlist)))
+    placed[fold, best] = weights
+    scores = placed @ shortlist - (weights * means.mean(axis=2)).sum(axis=1, keepdims=True)
+    return (scores / ((weights * gap).sum(axis=1, keepdims=True) + TINY))[folds, np.arange(count)]
 
 
 def _name(labels: Mask) -> bytes:
