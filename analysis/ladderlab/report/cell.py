@@ -178,10 +178,11 @@ def _settings(result: Result) -> dict[str, Any]:
 
 def png(drawable: Drawable) -> str:
     """The plot as a PNG in Base64. A palette makes it a third of the size."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image
 
-    full, small = io.BytesIO(), io.BytesIO()
-    drawable.figure().savefig(full, format="tiff")
-    image = Image.open(full).convert("RGB")
+    # `savefig` would draw the figure twice.
+    pixels, size = FigureCanvasAgg(drawable.figure()).print_to_buffer()
+    image, small = Image.frombytes("RGBA", size, pixels).convert("RGB"), io.BytesIO()
     image.quantize(_PALETTE, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(small, "png")
     return base64.b64encode(small.getvalue()).decode()

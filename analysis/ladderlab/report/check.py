@@ -88,6 +88,7 @@ def _run(options: Mapping[str, Any], workers: Workers) -> CheckResult:
             for assessment, result, _ in results:
                 reviewed.append(review.of(assessment, result))
                 workers.progress("Checking", len(reviewed), len(assessments))
+    reviewed.sort(key=lambda each: assessments.index(each.assessment))
     wanted = [it for it in review.waivers if any(it.is_for(each.name) for each in assessments)]
     warn_of_unused(wanted, {waiver for each in reviewed for waiver in each.used})
     return CheckResult(

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Generator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Generator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
@@ -26,6 +27,10 @@ _LONG_RUN = 3_000_000
 """The sums of a run of more cycles are so large that one assessment runs at a time."""
 
 
+_Timed = tuple[Result, float]
+"""A result under one model, and the seconds that it took."""
+
+
 class Finished(NamedTuple):
     assessment: Assessment
     result: Result
@@ -39,7 +44,7 @@ class _StoppedError(Exception):
 def assess(
     assessor: Assessor, row: Row, assessments: Sequence[Assessment]
 ) -> Generator[Finished, None, None]:
-    """Each assessment's result under all the row's models, in their order. Close it to stop the rest."""
+    """Each assessment's result under all the row's models, as it is finished. Close it to stop the rest."""
     stopped = threading.Event()
 
     def heed(*_: object) -> None:
@@ -48,22 +53,23 @@ def assess(
 
     assessor = replace(assessor, workers=replace(assessor.workers, progress=heed))
 
-    def timed(assessment: Assessment, base: Setup) -> tuple[Result, float]:
+    def timed(assessment: Assessment, base: Setup) -> _Timed:
         began = time.monotonic()
         return assessor.result(row, assessment, base), time.monotonic() - began
 
-    parts = [[partial(timed, each, base) for base in assessor.under(row, each)] for each in assessments]
+    parts = {each: [partial(timed, each, base) for base in assessor.under(row, each)] for each in assessments}
     if (count := _at_once(assessor, row)) == 1:
-        for assessment, calls in zip(assessments, parts, strict=True):
+        for assessment, calls in parts.items():
             yield _finished(assessment, [call() for call in calls])
         return
     pool = ThreadPoolExecutor(count)
     # With an assessment on every core, more threads for NumPy's products would only wait for each other.
     limits = threadpool_limits(max(assessor.workers.threads // count, 1))
     try:
-        futures = [[pool.submit(copy_context().run, call) for call in calls] for calls in parts]
-        for assessment in assessments:
-            yield _finished(assessment, list(map(_awaited, futures.pop(0))))
+        futures = _submit_mixed(pool, parts)
+        while futures:
+            assessment = _next_done(futures)
+            yield _finished(assessment, [future.result() for future in futures.pop(assessment)])
     finally:
         stopped.set()
         pool.shutdown(cancel_futures=True)
@@ -78,13 +84,28 @@ def _at_once(assessor: Assessor, row: Row) -> int:
     return min(workers.threads, _MOST_AT_ONCE)
 
 
-def _awaited(future: Future[tuple[Result, float]]) -> tuple[Result, float]:
-    # Windows hears Ctrl-C only between waits.
-    while not wait([future], timeout=1).done:
-        pass
-    return future.result()
+def _submit_mixed(
+    pool: ThreadPoolExecutor, parts: Mapping[Assessment, Sequence[Callable[[], _Timed]]]
+) -> dict[Assessment, list[Future[_Timed]]]:
+    """Attacks are mostly Python, of which only one thread runs at a time. So they take turns with the rest."""
+    calls = [(each, call) for each in parts for call in parts[each]]
+    attacks, rest = ([it for it in calls if (it[0].group == "Attacks") == side] for side in (True, False))
+    futures: dict[Assessment, list[Future[_Timed]]] = {each: [] for each in parts}
+    for each, call in filter(None, chain.from_iterable(zip_longest(rest, attacks))):
+        futures[each].append(pool.submit(copy_context().run, call))
+    return futures
 
 
-def _finished(assessment: Assessment, parts: list[tuple[Result, float]]) -> Finished:
+def _next_done(futures: Mapping[Assessment, Sequence[Future[_Timed]]]) -> Assessment:
+    while True:
+        running = {future for future in chain(*futures.values()) if not future.done()}
+        for assessment, own in futures.items():
+            if running.isdisjoint(own):
+                return assessment
+        # Windows hears Ctrl-C only between waits.
+        wait(running, timeout=1, return_when=FIRST_COMPLETED)
+
+
+def _finished(assessment: Assessment, parts: list[_Timed]) -> Finished:
     results, seconds = zip(*parts, strict=True)
     return Finished(assessment, under_each_model(results), sum(seconds))
