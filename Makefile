@@ -2,10 +2,10 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCES := setup.cfg pyproject.toml $(wildcard engine/Cargo.* engine/*/Cargo.toml engine/*/src/*.rs engine/*/src/*/*.rs)
+SOURCES := setup.cfg pyproject.toml $(wildcard engine/Cargo.* engine/*/Cargo.toml engine/*/build.rs engine/*/src/*.rs engine/*/src/*/*.rs)
 PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 
-.PHONY: demo install test test-full lint docs bench lab
+.PHONY: demo install test test-full lint docs results bench lab
 
 demo: .venv/installed
 	$(BIN)/cw capture --variant rand --scope sim
@@ -34,8 +34,12 @@ lint: .venv/installed-test .venv/installed-lint
 docs: .venv/installed-docs
 	$(BIN)/mkdocs build
 
-bench: .venv/installed-bench .venv/rainbow/installed
-	RAINBOW_PYTHON=.venv/rainbow/bin/python $(BIN)/python benchmarks/performance.py
+# ONLY may name pages, benchmarks or single parts, as in: make results ONLY="faults.md attacks.cost"
+results: .venv/installed-test .venv/installed-bench .venv/rainbow/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" RAINBOW_PYTHON=.venv/rainbow/bin/python python benchmarks/results.py $(ONLY)
+
+bench: ONLY = performance.md
+bench: results
 
 lab: .venv/installed-labs
 	$(BIN)/cw labs labs
@@ -50,10 +54,11 @@ $(BIN)/python:
 	.venv/rainbow/bin/python -m pip install donjon-rainbow==2.0 'bitstring<5'
 	touch $@
 
+# This engine is for the processor at hand, which halves the time to compile it. The tests need all of it.
 .venv/installed: $(SOURCES) | $(BIN)/python
-	$(BIN)/python -m pip install --no-compile --editable .
-	touch $@
+	@$(BIN)/python packaging/install.py --native
+	@touch $@
 
 .venv/installed-%: $(SOURCES) | $(BIN)/python
-	$(BIN)/python -m pip install --no-compile --editable '.[$*]'
-	touch $@ .venv/installed
+	@$(BIN)/python packaging/install.py $*
+	@touch $@ .venv/installed

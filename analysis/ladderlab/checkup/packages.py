@@ -24,6 +24,9 @@ def check_engine() -> Check:
         simd = import_module("ladderlab._engine").simd()
     except ImportError as error:
         return Check("packages", "failed", f"the engine does not load: {error}", REINSTALL)
+    if simd == "scalar":
+        found = "the engine was compiled for vector instructions that it cannot use here, so it is slow"
+        return Check("packages", "warning", found, "In a clone of ladderlab: pip install .")
     python, numpy = sys.version.split()[0], version_of("numpy")
     return Check("packages", "ok", f"ladderlab {__version__} ({simd}), Python {python}, NumPy {numpy}")
 

@@ -3,6 +3,7 @@
 //! A core is written once against [`Word`]. With a vector word it runs many traces in lock-step, with
 //! [`One`] it is the plain scalar machine, and with [`Tainted`] it follows secrets.
 
+mod detect;
 pub mod gaussian;
 mod level;
 mod one;

@@ -242,7 +242,7 @@ fn trace_samples(probe: PyProbe, cycles: u64) -> PyResult<usize> {
 /// The vector instructions in use.
 #[pyfunction]
 fn simd() -> &'static str {
-    Level::best().name()
+    Level::best().of_word().map_or("scalar", Level::name)
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
