@@ -14,6 +14,7 @@ WORKS = {
     "Online template attacks. INDOCRYPT 2014, LNCS 8885, pages 21–36.",
     "Biehl 2000": "I. Biehl, B. Meyer and V. Müller. "
     "Differential fault attacks on elliptic curve cryptosystems. CRYPTO 2000.",
+    "Chari 2002": "S. Chari, J. R. Rao and P. Rohatgi. Template attacks. CHES 2002, LNCS 2523, pages 13–28.",
     "Clavier 2010": "C. Clavier, B. Feix, G. Gagnerot, M. Roussellet and V. Verneuil. Horizontal correlation "
     "analysis on exponentiation. Information and Communications Security 2010, LNCS 6476, pages 46–61.",
     "Coron 1999": "J.-S. Coron. Resistance against differential power analysis for elliptic curve "
@@ -25,9 +26,20 @@ WORKS = {
     "Designs, Codes and Cryptography 77 (2), 2015, pages 493–514.",
     "Fouque 2008": "P.-A. Fouque, R. Lercier, D. Réal and F. Valette. "
     "Fault attack on elliptic curve Montgomery ladder implementation. FDTC 2008.",
+    "Genkin 2017": "D. Genkin, L. Valenta and Y. Yarom. May the fourth be with you: a microarchitectural "
+    "side channel attack on several real-world applications of Curve25519. ACM CCS 2017.",
+    "Goodwill 2011": "G. Goodwill, B. Jun, J. Jaffe and P. Rohatgi. A testing methodology for side-channel "
+    "resistance validation. NIST Non-Invasive Attack Testing Workshop, 2011.",
     "Goubin 2003": "L. Goubin. A refined power-analysis attack on elliptic curve cryptosystems. PKC 2003.",
+    "Hanley 2015": "N. Hanley, H. Kim and M. Tunstall. Exploiting collisions in addition chain-based "
+    "exponentiation algorithms using a single trace. CT-RSA 2015.",
     "Kocher 1996": "P. C. Kocher. "
     "Timing attacks on implementations of Diffie-Hellman, RSA, DSS, and other systems. CRYPTO 1996.",
+    "Nascimento 2017": "E. Nascimento and Ł. Chmielewski. "
+    "Applying horizontal clustering side-channel attacks on embedded ECC implementations. CARDIS 2017.",
+    "Schneider 2015": "T. Schneider and A. Moradi. "
+    "Leakage assessment methodology: a clear roadmap for side-channel evaluations. "
+    "CHES 2015, LNCS 9293, pages 495–513.",
     "Wenger 2013": "E. Wenger, T. Unterluggauer and M. Werner. "
     "8/16/32 shades of elliptic curve cryptography on embedded processors. 2013.",
     "Yen 2000": "S.-M. Yen and M. Joye. Checking before output may not be enough against fault-based "
@@ -49,11 +61,14 @@ _ASSESSMENTS = {
     "timing": Line("Does a branch, an address or the time depend on a secret?", "Kocher 1996"),
     "masks": Line("Are the random values fresh in each run, and hard to guess?"),
     "tvla-point": Line(
-        "Test vector leakage assessment, a t-test: does the power tell a fixed point from random ones?"
+        "Test vector leakage assessment, a t-test: does the power tell a fixed point from random ones?",
+        "Goodwill 2011",
     ),
-    "tvla-key": Line("A t-test: does the power tell a fixed key from random ones?"),
+    "tvla-key": Line("A t-test: does the power tell a fixed key from random ones?", "Goodwill 2011"),
     "swap": Line("A t-test: does the power tell the steps that swap from those that do not?"),
-    "bivariate": Line("A t-test on pairs of samples, which finds a swap that is split in two shares."),
+    "bivariate": Line(
+        "A t-test on pairs of samples, which finds a swap that is split in two shares.", "Schneider 2015"
+    ),
     "cpa": Line(
         "Correlation power analysis: predicts each step's values, and matches them with many traces.",
         "Coron 1999",
@@ -65,22 +80,20 @@ _ASSESSMENTS = {
     ),
     "correlation": Line("Predicts each step's values, and matches them with one trace.", "Clavier 2010"),
     "horizontal": Line(
-        "Sorts the swaps of one trace into two clusters, and predicts no values. "
-        "After Nascimento and Chmielewski, 2017."
+        "Sorts the swaps of one trace into two clusters, and predicts no values.", "Nascimento 2017"
     ),
     "collision": Line(
-        "Finds in one trace where a step's results return as the next step's operands. "
-        "After Hanley, Kim and Tunstall."
+        "Finds in one trace where a step's results return as the next step's operands.", "Hanley 2015"
     ),
     "low-order": Line(
-        "Sends a point of low order, and watches one trace for multiplications by zero. "
-        "After Genkin, Valenta and Yarom, 2017."
+        "Sends a point of low order, and watches one trace for multiplications by zero.", "Genkin 2017"
     ),
     "zero-value": Line("Sends valid points that make a value zero if a guess is right.", "Goubin 2003"),
     "twist": Line("Sends a point off the curve, and reads bits of the key from the output.", "Fouque 2008"),
     "profiled": Line(
         "A template attack that learns beforehand, on a clone, where swaps and key bytes show. It then "
-        "ranks all keys by the victim's trace, and needs no point."
+        "ranks all keys by the victim's trace, and needs no point.",
+        "Chari 2002",
     ),
     "fault": Line("Skips instructions and flips bits. Does a wrong output get out?"),
     "dfa": Line("Differential fault analysis: works out key bits from wrong outputs.", "Biehl 2000"),

@@ -87,7 +87,7 @@ def _at_once(assessor: Assessor, row: Row) -> int:
 def _submit_mixed(
     pool: ThreadPoolExecutor, parts: Mapping[Assessment, Sequence[Callable[[], _Timed]]]
 ) -> dict[Assessment, list[Future[_Timed]]]:
-    """Attacks are mostly Python, of which only one thread runs at a time. So they take turns with the rest."""
+    """Attacks are mostly Python, which runs one thread at a time. So they take turns with the rest."""
     calls = [(each, call) for each in parts for call in parts[each]]
     attacks, rest = ([it for it in calls if (it[0].group == "Attacks") == side] for side in (True, False))
     futures: dict[Assessment, list[Future[_Timed]]] = {each: [] for each in parts}
