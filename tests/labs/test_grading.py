@@ -61,6 +61,12 @@ def test_a_workbook_is_read():
     assert marks("in.xlsx") == ["right", "wrong", "missing", "right"]
 
 
+@pytest.mark.parametrize("name", ["handed-in.xls", "handed-in.ods"])
+def test_the_other_workbooks_are_read(name):
+    """They hold the same table, and were written by xlwt and odfpy. The second has a million empty rows."""
+    assert marks(Path(__file__).with_name(name)) == ["right", "wrong", "missing", "right"]
+
+
 def test_the_command_says_what_is_odd_and_shows_no_key():
     rows = [(1, bytes.fromhex(ONE)[::-1].hex()), (2, ONE), (3, THREE), (3, TWO), (4, FOUR), ("Ada", ONE)]
     with open("in.csv", "w", newline="") as file:

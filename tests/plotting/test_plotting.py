@@ -26,6 +26,12 @@ def test_a_peak_one_sample_wide_survives_wherever_it_is(count):
             assert (kept == values[positions]).all()
 
 
+def test_the_axis_does_not_hide_the_first_sample():
+    (axes,) = Line().figure().axes
+    assert axes.get_xlim()[0] < 0
+    assert axes.transData.transform((0, 0))[0] > axes.bbox.x0 + 3
+
+
 def test_a_plot_names_its_origin_and_keeps_dollars_as_text(tmp_path):
     svg = Line().save_plot(tmp_path / "new" / "line.svg").read_text(encoding="utf-8")
     assert "imported" in svg

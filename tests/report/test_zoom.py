@@ -1,5 +1,6 @@
 """The t-trace that can be zoomed, as data and in Jupyter. test_browser.py draws it."""
 
+import io
 import json
 import pickle
 from dataclasses import replace
@@ -7,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import plotly.graph_objects
 import pytest
+from PIL import Image
 
 import ladderlab
 from ladderlab.assessments.tvla.zoom import FULL_SAMPLES
@@ -50,7 +52,7 @@ def test_an_import_with_an_infinite_t_is_drawn_without_lines(tmp_path):
     result = ladderlab.tvla(tmp_path / "in")
     assert "cannot be placed" in result._zoom().note
     assert max(map(abs, result._zoom().t)) < 100
-    json.dumps(result._repr_mimebundle_(), allow_nan=False)
+    json.dumps(result._repr_mimebundle_()[PLOTLY], allow_nan=False)
 
 
 @pytest.mark.slow
@@ -59,6 +61,7 @@ def test_jupyter_gets_a_plotly_figure_beside_the_picture(long):
 
     shown, _ = DisplayFormatter().format(long)
     assert {PLOTLY, "image/png"} <= set(shown)
+    assert Image.open(io.BytesIO(shown["image/png"])).width <= 800
     (trace,) = plotly.graph_objects.Figure(shown[PLOTLY]["data"], shown[PLOTLY]["layout"]).data
     peak = long.peaks[0]
     assert f"{peak.file}:{peak.line}" in trace.text[trace.x.index(peak.sample)]

@@ -15,7 +15,7 @@ from ladderlab.core.arguments import PathLike, hex_digits, user_path
 from ladderlab.core.errors import InputError
 from ladderlab.core.schema import Document
 from ladderlab.core.text import read_small_text
-from ladderlab.core.wording import listed, option
+from ladderlab.core.wording import counted, listed, option
 from ladderlab.labs.key_table import LIMIT, Entry, read_keys
 from ladderlab.operations import x25519
 
@@ -88,7 +88,8 @@ def _mark(answer: Entry, cells: list[str], owners: dict[str, str], is_clamped: b
     if (key := keys.pop()) in owners:
         return Mark(student, "wrong", f"this is the key of {owners[key]}")
     if len(digits) != len(answer.key):
-        return Mark(student, "wrong", f"it has {len(digits)} hex digits, and a key has {len(answer.key)}")
+        length = counted(len(digits), "hex digit")
+        return Mark(student, "wrong", f"it has {length}, and a key has {len(answer.key)}")
     is_reversed = _canonical(bytes.fromhex(digits)[::-1].hex(), is_clamped) == right
     return Mark(student, "wrong", "it is the key with its bytes in reverse order" if is_reversed else "")
 

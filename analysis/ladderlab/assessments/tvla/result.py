@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _JSON_PEAKS = 200
+_NOTEBOOK_DPI = 76
+"""JupyterLab shows the PNG until the pointer reaches it, and would cut a wider one off."""
 _TITLE_LETTERS = 120
 
 
@@ -218,7 +220,8 @@ class TvlaResult(Assessed):
         figure = self._zoom().for_notebook(f"{self.wording.title} ({self.origin})\n{verdict}")
         # Plotly would offer a button that uploads the figure, with the firmware's lines in it.
         config = {"displaylogo": False, "showSendToCloud": False}
-        return {"application/vnd.plotly.v1+json": figure | {"config": config}}
+        plot = figure | {"config": config}
+        return {"application/vnd.plotly.v1+json": plot, "image/png": self._repr_png_(_NOTEBOOK_DPI)}
 
     def __repr__(self) -> str:
         return f"<TVLA of {self.subject}. {self.verdict} Largest |t| {self.max_t:.4g}>"

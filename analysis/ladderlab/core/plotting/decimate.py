@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 STRETCHES = 2000
 """More than a plot has pixels from left to right."""
+_MARGIN = 0.005
+"""This share of the length stays free at each end, so that the axis hides none of the first samples."""
 
 
 def envelope(values: ArrayLike, stretches: int = STRETCHES) -> tuple[NDArray[np.intp], NDArray[Any]]:
@@ -39,4 +41,4 @@ def plot_trace(axes: Axes, values: ArrayLike, *, start: float = 0, step: float =
     """Draw `values[i]` at `start + i * step`. `style` goes to matplotlib's `plot`."""
     positions, kept = envelope(values)
     axes.plot(start + positions * step, kept, **{"linewidth": 0.6, **style})
-    axes.margins(x=0)
+    axes.margins(x=_MARGIN)

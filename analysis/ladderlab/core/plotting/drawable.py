@@ -40,7 +40,7 @@ class Drawable(ABC):
             figure.savefig(file, format=target.suffix[1:].lower())
         return target
 
-    def _repr_png_(self) -> bytes:
+    def _repr_png_(self, dpi: float | None = None) -> bytes:
         image = io.BytesIO()
-        self.figure().savefig(image, format="png")
+        self.figure().savefig(image, format="png", dpi=dpi)
         return image.getvalue()
