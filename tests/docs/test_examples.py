@@ -1,4 +1,4 @@
-"""Every command and Python example of the manual fits today's interface. Nothing is run."""
+"""Every command and Python example of the manual fits today's interface. test_following.py runs them."""
 
 import ast
 import doctest
