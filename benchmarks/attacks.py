@@ -1,55 +1,123 @@
-"""Every attack on whole keys, over seeds: `python benchmarks/attacks.py [--target T] [--seeds N] ...`.
+"""What the attacks on traces get from our variants, over several seeds.
 
-Prints a Markdown table. Each row's attacks run in a process of their own, whose CPU time and peak memory
-are reported. The captures are recorded outside it.
+For a table of your own: python benchmarks/attacks.py --attack horizontal --variant rand --noise 8
 """
 
 import argparse
 import sys
-import time
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from itertools import product
-from multiprocessing import get_context
 from pathlib import Path
-from statistics import mean
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from footprint import in_new_process, machine
+from pages import quoted, table
+
 import ladderlab
 from ladderlab.assessments.key_recovery.make_view import wanted_options
+from ladderlab.assessments.key_recovery.result import AttackResult
 from ladderlab.attacks import attack_names, load_attack
+from ladderlab.firmware.catalog import variant_names
+from ladderlab.operations.catalog import load_operation
 from ladderlab.operations.x25519 import X25519
 
-TARGETS = ["stm32f4", "stm32f0", "msp430", "xmega"]
+SEEDS = 10
+TARGETS = ("stm32f4", "stm32f0", "msp430", "xmega")
+SINGLE_TRACE = ("horizontal", "collision", "low-order")
+KNOWN_POINT = ("cpa", "template", "correlation")
+CPA_TRACES = 50
 
 
-def peak_megabytes() -> float:
-    """Of this process. Linux tells it apart from its parent's; elsewhere it is not measured."""
-    status = Path("/proc/self/status")
-    lines = status.read_text(encoding="ascii", errors="replace").splitlines() if status.exists() else []
-    return next((int(line.split()[1]) / 1024 for line in lines if line.startswith("VmHWM")), float("nan"))
+@contextmanager
+def capture_for(name: str, **options: Any) -> Iterator[Path]:
+    """A capture that suits the attack. It is deleted afterwards."""
+    wanted = wanted_options(load_attack(name), X25519.ladder)
+    if name == "cpa":
+        wanted["traces"] = CPA_TRACES
+    with TemporaryDirectory() as folder:
+        yield ladderlab.capture(out=Path(folder) / "capture", scope="sim", **wanted | options).path
 
 
-def attack_once(name: str, folder: Path) -> tuple[bool, float, float, float]:
-    """Whether the key came out, the share of right bits, CPU seconds and megabytes."""
-    attack = ladderlab.attack
-    start = time.process_time()
-    result = attack(name, folder)
-    share = 0.5 if result.bits_right is None else result.bits_right
-    return result.key is not None, share, time.process_time() - start, peak_megabytes()
+def in_words(result: AttackResult) -> str:
+    """The outcome, and the bits behind a leak."""
+    if result.outcome != "leaks" or result.bits_right is None:
+        return result.outcome
+    return f"leaks: {round(result.bits_right * result.bits_scored)} of {result.bits_scored} bits"
 
 
-def row(name: str, target: str, variant: str, seeds: int, conditions: dict[str, Any]) -> str:
-    runs, options = [], wanted_options(load_attack(name), X25519.ladder) | conditions
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        for seed in range(seeds):
-            with TemporaryDirectory() as folder:
-                out = Path(folder) / "capture"
-                ladderlab.capture(out=out, target=target, variant=variant, seed=seed, scope="sim", **options)
-                runs.append(pool.submit(attack_once, name, out).result())
-    keys, shares, seconds, memory = zip(*runs, strict=True)
-    figures = f"{mean(shares):.1%} | {min(shares):.1%} | {max(seconds):.1f} | {max(memory):.0f}"
-    return f"| `{name}` | {target} | `{variant}` | {sum(keys)} of {seeds} | {figures} |"
+def _over_seeds(name: str, seeds: int, **options: Any) -> list[AttackResult]:
+    results = []
+    for seed in range(seeds):
+        with capture_for(name, seed=seed, **options) as path:
+            results.append(ladderlab.attack(name, path))
+    return results
+
+
+def _share_right(results: Sequence[AttackResult]) -> str:
+    right = sum((each.bits_right or 0) * each.bits_scored for each in results)
+    return f"{right / max(sum(each.bits_scored for each in results), 1):.1%}"
+
+
+def _keys_and_bits(
+    names: Sequence[str], builds: Iterable[tuple[str, str]], seeds: int = SEEDS, **options: Any
+) -> str:
+    def cells(target: str, variant: str) -> Iterator[object]:
+        yield from quoted([target, variant])
+        for name in names:
+            results = _over_seeds(name, seeds, target=target, variant=variant, **options)
+            yield from (sum(each.key is not None for each in results), _share_right(results))
+
+    headings = (words for name in quoted(names) for words in (f"{name}: keys of {seeds}", "Bits right"))
+    return table(["Target", "Variant", *headings], [list(cells(*build)) for build in builds], 2)
+
+
+def single_trace() -> str:
+    on_m4 = product(TARGETS[:1], ("base", "rand-lite", "rand", "lean", "hardened"))
+    return _keys_and_bits(SINGLE_TRACE, [*on_m4, *product(TARGETS[1:], ("base", "rand"))])
+
+
+def known_point() -> str:
+    return _keys_and_bits(KNOWN_POINT, product(TARGETS, ["base"]))
+
+
+def against_random_coordinates() -> str:
+    def cell(name: str, variant: str) -> str:
+        results = _over_seeds(name, SEEDS, variant=variant, steps="0:40")
+        return f"{_share_right(results)}, {sum(bool(each.leaks) for each in results)} leaks"
+
+    variants = ("rand-lite", "rand", "lean", "hardened")
+    rows = [[f"`{variant}`", *(cell(name, variant) for name in KNOWN_POINT)] for variant in variants]
+    return table(["Variant", *quoted(KNOWN_POINT)], rows)
+
+
+def weierstrass() -> str:
+    def row(name: str, validate: bool = False) -> list[str]:
+        attack = partial(ladderlab.attack, name, curve="p160", validate=validate, quick=name == "profiled")
+        cells = (in_words(attack(variant=variant, seed=1)) for variant in variants)
+        return [f"`{name}{' --validate' if validate else ''}`", *cells]
+
+    variants = variant_names(load_operation("p160"))
+    rows = [row(name) for name in (*KNOWN_POINT, "horizontal", "collision", "profiled")]
+    rows += [row(*case) for case in product(("dfa", "safe-error"), (False, True))]
+    return table(["Attack", *quoted(variants)], rows, 1 + len(variants))
+
+
+def _attack(name: str, path: Path) -> None:
+    ladderlab.attack(name, path, quick=name == "profiled")
+
+
+def cost() -> str:
+    def cell(name: str, target: str) -> str:
+        with capture_for(name, target=target, variant="base", seed=1) as path:
+            _, seconds, megabytes = in_new_process(partial(_attack, name, path))
+        return f"{seconds:.0f} s, {megabytes:,.0f} MB"
+
+    names = (*SINGLE_TRACE, *KNOWN_POINT, "profiled")
+    rows = [[f"`{name}`", *(cell(name, target) for target in TARGETS)] for name in names]
+    return f"{table(['Attack', *quoted(TARGETS)], rows)}\n\n{machine()}."
 
 
 def main() -> None:
@@ -57,7 +125,7 @@ def main() -> None:
     parser.add_argument("--attack", nargs="+", choices=attack_names(), default=attack_names())
     parser.add_argument("--target", nargs="+", default=TARGETS)
     parser.add_argument("--variant", nargs="+", default=["base", "rand"])
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=SEEDS)
     parser.add_argument("--validate", action="store_true")
     parser.add_argument("--model", help="default: the target's own")
     parser.add_argument("--noise", type=float, default=1.0)
@@ -65,11 +133,9 @@ def main() -> None:
     conditions = {name: getattr(options, name) for name in ("validate", "model", "noise")}
     if options.seeds < 1:
         parser.error("--seeds must be 1 or more")
-    print("| Attack | Target | Variant | Keys | Bits right | Worst seed | Most CPU s | Most MB |")
-    print("|---|---|---|---|---|---|---|---|")
+    builds = product(options.target, options.variant)
     try:
-        for target, name, variant in product(options.target, options.attack, options.variant):
-            print(row(name, target, variant, options.seeds, conditions), flush=True)
+        print(_keys_and_bits(options.attack, builds, options.seeds, **conditions))
     except ladderlab.LadderlabError as error:
         sys.exit(str(error))
 

@@ -1,47 +1,50 @@
-"""What `zero-value` gets from each firmware, and at each noise: the tables of docs/attacks-chosen-point.md.
+"""What `zero-value` gets from each firmware and at each noise, and how much `twist` can learn."""
 
-python benchmarks/chosen_points.py [firmware] [noise]
-"""
-
-import sys
-import time
 from typing import Any, cast
 
+from pages import table
+
 import ladderlab
-from ladderlab.assessments.chosen_point.result import ZeroValueResult
+from ladderlab.assessments.chosen_point.result import TwistResult, ZeroValueResult
+from ladderlab.operations.weierstrass import OPERATIONS
 
-USUAL: dict[str, Any] = {
-    "curve": "p256",
-    "target": "stm32f4",
-    "variant": "rand",
-    "validate": True,
-    "seed": 1,
-    "jobs": 1,
-}
-TABLES: dict[str, list[dict[str, Any]]] = {
-    "firmware": [
-        {},
-        {"model": "classic"},
-        *({"variant": name} for name in ("base", "indexed", "lean", "hardened")),
-        {"variant": "hardened", "frozen_rng": True},
-        *({"curve": name} for name in ("p160", "p192")),
-        *({"target": name, "quick": True} for name in ("stm32f0", "xmega", "msp430")),
-    ],
-    "noise": [{"noise": level, "quick": True} for level in (10, 100, 200, 400)],
-}
+USUAL: dict[str, Any] = {"curve": "p256", "target": "stm32f4", "variant": "rand", "validate": True, "seed": 1}
+CHANGES: list[dict[str, Any]] = [
+    {},
+    {"model": "classic"},
+    *({"variant": name} for name in ("base", "indexed", "lean", "hardened")),
+    {"variant": "hardened", "frozen_rng": True},
+    *({"curve": name} for name in ("p160", "p192")),
+    *({"target": name, "quick": True} for name in ("stm32f0", "xmega", "msp430")),
+    *({"noise": level, "quick": True} for level in (10, 100, 200, 400)),
+]
 
 
-def row(changes: dict[str, Any]) -> str:
-    began = time.process_time()
-    result = cast(ZeroValueResult, ladderlab.attack("zero-value", **USUAL | changes))
-    bits = "" if result.bits_right is None else f"{result.bits_right:.0%} of {result.bits_scored}"
-    cells = (changes, result.outcome, bits, f"{result.separation or 0:.3g}", result.queries, result.traces)
-    return f"| {' | '.join(map(str, cells))} | {result.clone_traces} | {time.process_time() - began:.0f} |"
+def _flags(changes: dict[str, Any]) -> str:
+    words = (f"--{name.replace('_', '-')} {value}".removesuffix(" True") for name, value in changes.items())
+    return f"`{' '.join(words)}`" if changes else "None"
 
 
-if __name__ == "__main__":
-    for name in sys.argv[1:] or TABLES:
-        print("\n| Change | Outcome | Bits right | Separation | Queries | Traces | Clone's | CPU seconds |")
-        print("|---" * 8 + "|")
-        for changes in TABLES[name]:
-            print(row(changes), flush=True)
+def zero_value() -> str:
+    def row(changes: dict[str, Any]) -> list[object]:
+        result = cast(ZeroValueResult, ladderlab.attack("zero-value", **USUAL | changes))
+        bits, scored = result.bits_right, result.bits_scored
+        return [
+            _flags(changes),
+            result.outcome,
+            "" if bits is None else f"{round(bits * scored)} of {scored}",
+            f"{result.separation or 0:.1f}",
+            f"{result.queries:,}",
+            f"{result.traces:,}",
+        ]
+
+    return table(["Change", "Outcome", "Bits right", "Separation", "Queries", "Traces"], map(row, CHANGES), 2)
+
+
+def twist() -> str:
+    def row(curve: str) -> list[str]:
+        result = cast(TwistResult, ladderlab.attack("twist", curve=curve, variant="rand", seed=1))
+        return [curve, result.outcome, f"{result.modulus:,}", f"{result.bits_learnt:.1f}"]
+
+    rows = [row(operation.name) for operation in OPERATIONS]
+    return table(["Curve", "Outcome", "The product of the factors", "Bits from one query"], rows, 2)

@@ -1,34 +1,52 @@
-"""What `--validate` buys against faults: the table of docs/faults.md.
+"""What `--validate` buys against random faults, and what the fault attacks get from each variant."""
 
-python benchmarks/faults.py [FAULTS [TARGET]]
-"""
+from itertools import product
+from typing import cast
 
-import sys
-from dataclasses import dataclass
+from pages import quoted, table
 
 import ladderlab
-from ladderlab.assessments.faults.result import FaultResult
+from attacks import TARGETS
+from ladderlab.assessments.fault_attacks.result import FaultAttackResult
+from ladderlab.attacks import FAULT_ATTACKS
 from ladderlab.firmware.catalog import variant_names
 
-
-@dataclass(frozen=True)
-class Row:
-    bare: FaultResult
-    checked: FaultResult
+FAULTS, MANY_FAULTS = 1000, 12_000
 
 
-def measure(target: str, variant: str, faults: int) -> Row:
-    bare, checked = (ladderlab.build(target=target, variant=variant, validate=on) for on in (False, True))
-    without = ladderlab.fault(firmware=bare, faults=faults, seed=1)
-    return Row(without, ladderlab.fault(firmware=checked, faults=faults, seed=1))
+def random() -> str:
+    def row(variant: str) -> list[object]:
+        bare, checked = (
+            ladderlab.fault(variant=variant, validate=on, faults=FAULTS, seed=1) for on in (False, True)
+        )
+        return [f"`{variant}`", bare.wrong_output, checked.wrong_output, checked.detected, checked.crashed]
+
+    header = ["Variant", "Wrong outputs", "With `--validate`: wrong", "Detected", "Crashed"]
+    return table(header, map(row, variant_names()))
 
 
-if __name__ == "__main__":
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
-    target = sys.argv[2] if len(sys.argv) > 2 else "stm32f4"
-    print("| Target | Variant | Wrong outputs | With `--validate`: wrong | detected | crashed |")
-    print("|---|---|--:|--:|--:|--:|")
-    for variant in variant_names():
-        row = measure(target, variant, count)
-        counts = (row.bare.wrong_output, row.checked.wrong_output, row.checked.detected, row.checked.crashed)
-        print(f"| `{target}` | `{variant}` | {' | '.join(map(str, counts))} |", flush=True)
+def rare() -> str:
+    def row(variant: str) -> list[object]:
+        result = ladderlab.fault(variant=variant, validate=True, faults=MANY_FAULTS, seed=1)
+        return [f"`{variant} --validate`", result.wrong_output]
+
+    return table(["Firmware", f"Wrong outputs in {MANY_FAULTS:,} faults"], map(row, ("lean", "hardened")))
+
+
+def _cell(result: FaultAttackResult) -> str:
+    words = f"{result.outcome}: {result.faults} skips"
+    if result.key is None and result.bits_right is not None:
+        words += f", {round(result.bits_right * result.bits_scored)} of {result.bits_scored} bits"
+    return words + (f", {result.refusals} refused" if result.refusals else "")
+
+
+def attacked() -> str:
+    def row(target: str, variant: str, validate: bool) -> list[str]:
+        firmware = ladderlab.build(target=target, variant=variant, validate=validate)
+        results = (ladderlab.attack(name, firmware=firmware, seed=1) for name in FAULT_ATTACKS)
+        cells = (_cell(cast(FaultAttackResult, result)) for result in results)
+        return [*quoted([target, variant + (" --validate" if validate else "")]), *cells]
+
+    on_m4 = product(TARGETS[:1], ("base", "rand", "lean", "hardened"), (False, True))
+    cases = [*on_m4, *product(TARGETS[1:], ["rand"], [False])]
+    return table(["Target", "Firmware", *quoted(FAULT_ATTACKS)], [row(*case) for case in cases], 4)

@@ -8,8 +8,10 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
-from measured_sets import FILES, fit_set
+from measured_sets import FILES, data_folder, find_file, fit_set
+from pages import ROOT, table
 
+import ladderlab
 from ladderlab.core.arrays import Doubles
 from ladderlab.core.errors import InputError
 from ladderlab.core.files import write_whole
@@ -19,7 +21,8 @@ from ladderlab.rigs.sim.fitting import LeakageFit
 from ladderlab.rigs.sim.fitting.regression import OFFSETS, Covariances, refined, terms_of
 from ladderlab.rigs.sim.fitting.scaling import Measured, scaled_leakage
 
-TARGETS = Path(__file__).resolve().parents[1] / "targets"
+TARGETS = ROOT / "targets"
+SHIPPED = TARGETS / "common" / "fitted.toml"
 LITE = ("AES 2020", "AES 2019")
 """The sets that a ChipWhisperer-Lite recorded. The model's analogue part is their mean."""
 
@@ -94,39 +97,72 @@ def overlap(fit: LeakageFit, terms: list[Term], taps: list[float] | None) -> flo
     return len(measured & leakiest(fit.predict(terms, taps))) / len(measured)
 
 
-def print_errors(fits: dict[str, LeakageFit], classic: Leakage, fitted: Leakage) -> None:
-    """The table of docs/fitted-model.md."""
-
-    def row(label: str, models: list[tuple[list[Term], list[float] | None]]) -> None:
+def _errors(fits: dict[str, LeakageFit], fitted: Leakage) -> str:
+    def row(label: str, models: list[tuple[list[Term], list[float] | None]]) -> list[str]:
         pairs = list(zip(fits.values(), models, strict=True))
         shares = [fit.share_of(*model) for fit, model in pairs] + [
             overlap(fit, *model) for fit, model in pairs
         ]
-        print(f"| {label} | {' | '.join(f'{share:.0%}' for share in shares)} |")
+        return [label, *(f"{share:.0%}" for share in shares)]
 
-    titles = [f"{what}: {name}" for what in ("Explained", "Leakiest") for name in fits]
-    print(f"| Model | {' | '.join(titles)} |\n|---|{'--:|' * len(titles)}")
-    for name, model in (("classic", classic), ("fitted", fitted)):
-        row(f"`{name}`, gain refitted", [(model.terms, model.analogue.taps) for _ in fits])
-        row(f"`{name}`, gain and response refitted", [(model.terms, None) for _ in fits])
-    row("A model of that set alone", [(fit.terms, fit.response) for fit in fits.values()])
+    rows = []
+    for name, model in (("classic", _classic()), ("fitted", fitted)):
+        rows.append(row(f"`{name}`, gain refitted", [(model.terms, model.analogue.taps) for _ in fits]))
+        rows.append(row(f"`{name}`, gain and response refitted", [(model.terms, None) for _ in fits]))
+    rows.append(row("A model of that set alone", [(fit.terms, fit.response) for fit in fits.values()]))
+    return table(["Model", *(f"{what}: {name}" for what in ("Explained", "Leakiest") for name in fits)], rows)
+
+
+def _read(path: Path) -> Leakage:
+    return Leakage.parse(tomllib.loads(path.read_text(encoding="utf-8")), path)
+
+
+def _classic() -> Leakage:
+    return _read(TARGETS / "cw308_stm32f4" / "leakage.toml")
+
+
+def errors() -> str:
+    """How well the shipped models explain each set."""
+    return _errors({name: fit_set(data_folder(), name) for name in FILES}, _read(SHIPPED))
+
+
+def from_arrays() -> str:
+    """What `ladderlab.fit_leakage` makes of each set, from the predicted cycles."""
+
+    def column(name: str) -> list[str]:
+        data = dict(np.load(find_file(data_folder(), name)))
+        buses = {key: words for key, words in data.items() if key.startswith("bus_")}
+        fit, shuffled = (
+            ladderlab.fit_leakage(samples, buses, data["slot_cycle_product"])
+            for samples in (data["samples"], np.random.default_rng(1).permutation(data["samples"]))
+        )
+        off = np.abs(fit.cycles - data["slot_cycle"])
+        return [
+            f"{it:.0%}" for it in (fit.explained, shuffled.explained, np.mean(off <= 1), np.mean(off <= 2))
+        ]
+
+    titles = [
+        "Explained",
+        "Explained, with the runs shuffled",
+        "Slots within one cycle of `slot_cycle`",
+        "Slots within two cycles",
+    ]
+    return table(["", *FILES], zip(titles, *map(column, FILES.values()), strict=True))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, help=f"the folder that holds {', '.join(FILES.values())}")
-    parser.add_argument("--out", type=Path, default=TARGETS / "common" / "fitted.toml")
+    parser.add_argument("--out", type=Path, default=SHIPPED)
     arguments = parser.parse_args()
-    path = TARGETS / "cw308_stm32f4" / "leakage.toml"
-    classic = Leakage.parse(tomllib.loads(path.read_text(encoding="utf-8")), path)
     try:
         fits = {name: fit_set(arguments.folder, name) for name in FILES}
         quarters = {name: fit_set(arguments.folder, name, first_half=True) for name in FILES}
-        fitted = shared_model(fits, quarters, classic)
+        fitted = shared_model(fits, quarters, _classic())
         write_whole(arguments.out, leakage_toml(fitted, HEADER).encode())
     except InputError as error:
         parser.error(str(error))
-    print_errors(fits, classic, fitted)
+    print(_errors(fits, fitted))
 
 
 if __name__ == "__main__":

@@ -30,9 +30,3 @@ def rows() -> Iterator[Row]:
                 firmware=firmware, inputs=inputs, steps=steps, traces=traces, order=2, seed=1, scope="sim"
             )
             yield Row(variant, inputs, steps, result, time.process_time() - began)
-
-
-if __name__ == "__main__":
-    for row in rows():
-        for result in (row.result.at_order(1), row.result):
-            print(result, result.control, *result.peaks[:5], f"{row.seconds:.0f} s", flush=True)

@@ -1,16 +1,17 @@
-"""Rewrites the table in docs/libraries.md, by running ladderlab on published libraries.
+"""What ladderlab finds in published libraries.
 
 It needs arm-none-eabi-gcc, avr-gcc, cargo and pip, which fetch and build the products in libraries/.
 """
 
 import subprocess
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from pages import rewrite
+from pages import table
 
 import ladderlab
 from ladderlab.firmware.image import Firmware
@@ -42,7 +43,24 @@ MEASURED_CORES = ("Cortex-M4", "Cortex-M33")
 """The cores on which power and faults are tried too."""
 
 
-def cycles(firmware: Firmware) -> str:
+def image(name: str) -> Path:
+    """One of the Makefile's images, which is built if need be."""
+    subprocess.run(["make", "--silent", name], cwd=FOLDER, check=True)
+    return FOLDER / name
+
+
+def _builds() -> Iterator[tuple[str, str, Firmware]]:
+    """The library, the core and the firmware."""
+    for library, builds in BUILDS.items():
+        for options in builds:
+            image(options.get("elf", "sources"))
+            with chdir(FOLDER):
+                firmware = ladderlab.build(**options)
+            core = "Cortex-M0+" if firmware.timing_name(None) == "m0+" else firmware.target.core.title
+            yield library, core, firmware
+
+
+def _cycles(firmware: Firmware) -> str:
     if firmware.function != "sign":
         run = ladderlab.run(firmware=firmware, key=KEY, seed=1)
     else:
@@ -53,7 +71,7 @@ def cycles(firmware: Firmware) -> str:
     return f"{run.cycles - (run.generator_cycles or 0):,}"
 
 
-def timing(firmware: Firmware) -> str:
+def _timing(firmware: Firmware) -> str:
     result = ladderlab.timing(firmware=firmware, runs=RUNS, seed=1)
     if not result.findings:
         return "constant time" if result.constant_time else result.outcome
@@ -63,32 +81,19 @@ def timing(firmware: Firmware) -> str:
     return f"**{count}{share} in `{function}`**"
 
 
-def power_and_faults(firmware: Firmware) -> list[str]:
+def _power_and_faults(firmware: Firmware) -> list[str]:
     test = ladderlab.tvla(firmware=firmware, inputs="fixed-vs-random-key", traces=TRACES, seed=1)
     faults = ladderlab.fault(firmware=firmware, faults=FAULTS, seed=1)
     return [f"{test.outcome}, {test.max_t:.0f}", str(faults.wrong_output), str(faults.detected)]
 
 
-def main() -> None:
-    images = [each["elf"] for builds in BUILDS.values() for each in builds if "elf" in each]
-    subprocess.run(["make", "--silent", *images], cwd=FOLDER, check=True)
-    timed = ["| Library | Core | Compiler | Cycles | Findings of `cw timing` |", "|---|---|---|--:|---|"]
-    attacked = [
-        "| Library | Core | `cw tvla`, largest \\|t\\| | Wrong outputs | Detected faults |",
-        "|---|---|---|--:|--:|",
-    ]
-    with chdir(FOLDER):
-        for library, builds in BUILDS.items():
-            for firmware in (ladderlab.build(**options) for options in builds):
-                core = "Cortex-M0+" if firmware.timing_name(None) == "m0+" else firmware.target.core.title
-                cells = [library, core, firmware.compiler, cycles(firmware), timing(firmware)]
-                timed.append(f"| {' | '.join(cells)} |")
-                print(timed[-1], flush=True)
-                if core in MEASURED_CORES:
-                    attacked.append(f"| {' | '.join([library, core, *power_and_faults(firmware)])} |")
-    tables = {"Time": timed, "Power and faults": attacked}
-    rewrite("libraries.md", {heading: "\n".join([*lines, ""]) for heading, lines in tables.items()})
+def time() -> str:
+    rows = [[name, core, it.compiler, _timing(it), _cycles(it)] for name, core, it in _builds()]
+    return table(["Library", "Core", "Compiler", "Findings of `cw timing`", "Cycles"], rows, 4)
 
 
-if __name__ == "__main__":
-    main()
+def power_and_faults() -> str:
+    rows = [[name, core, *_power_and_faults(it)] for name, core, it in _builds() if core in MEASURED_CORES]
+    return table(
+        ["Library", "Core", "`cw tvla`, largest \\|t\\|", "Wrong outputs", "Detected faults"], rows, 3
+    )

@@ -1,5 +1,6 @@
 """Reads the three sets of STM32F3 traces and their bus values, which docs/fitted-model.md describes."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -33,12 +34,22 @@ _BUSES = {
 """The simulator's name for each bus of the files. It does not drive their other buses."""
 
 
+def data_folder() -> Path:
+    if not (folder := os.environ.get("LADDERLAB_TEST_DATA")):
+        raise InputError("set LADDERLAB_TEST_DATA to the folder of measured traces: see docs/install.md")
+    return Path(folder)
+
+
+def find_file(folder: Path, name: str) -> Path:
+    for place in (folder, folder / "measured"):
+        if (place / name).is_file():
+            return place / name
+    raise InputError(f"{name} is neither in {folder} nor in its folder measured")
+
+
 def fit_set(folder: Path, name: str, *, first_half: bool = False) -> LeakageFit:
     """The set's own best model, in the simulator's terms and on the alignment that its file holds."""
-    paths = [path for place in (folder, folder / "measured") if (path := place / FILES[name]).is_file()]
-    if not paths:
-        raise InputError(f"{FILES[name]} is neither in {folder} nor in its folder measured")
-    with np.load(paths[0]) as arrays:
+    with np.load(find_file(folder, FILES[name])) as arrays:
         samples = arrays["samples"]
         runs = slice(len(samples) // 2 if first_half else None)
         counts: dict[str, NDArray[Any]] = {}

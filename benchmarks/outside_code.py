@@ -1,40 +1,43 @@
-"""The table of outside code in docs/attacks-known-point.md.
+"""What the attacks get from one simulated trace of code that is not one of our variants."""
 
-    python benchmarks/outside_code.py [--attacks NAME ...] [--models NAME ...] [--cycles A:B] -- FIRMWARE
+from collections.abc import Sequence
+from typing import Any
 
-FIRMWARE is the options of `cw attack` that name the code, such as `--source tests/own/ladder.c`.
-Each attack runs in a new process. Its time includes the imports, the build and the recording of the trace.
-"""
+from libraries import MONOCYPHER, SODIUM, image
+from pages import ROOT, quoted, table
 
-from __future__ import annotations
-
-import argparse
-import json
-import resource
-import subprocess
-import sys
+import ladderlab
+from attacks import KNOWN_POINT, SINGLE_TRACE, in_words
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--attacks", nargs="+", default=["template", "correlation"])
-    parser.add_argument("--models", nargs="+", default=["fitted", "classic"])
-    parser.add_argument("--cycles", help="the window, if not the one that a whole key needs")
-    parser.add_argument("firmware", nargs="+")
-    arguments = parser.parse_args()
-    window = ["--cycles", arguments.cycles] if arguments.cycles else []
-    spent = 0.0
-    for model in arguments.models:
-        for name in arguments.attacks:
-            options = [*arguments.firmware, *window, "--model", model, "--seed", "1", "--jobs", "1", "--json"]
-            command = [sys.executable, "-m", "ladderlab", "attack", name, *options]
-            found = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-            usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-            before, spent = spent, usage.ru_utime + usage.ru_stime
-            bits = f"{found['bits_scored'] - len(found['wrong_steps'])} of {found['bits_scored']} bits"
-            cost = f"{spent - before:.0f} s, at most {usage.ru_maxrss / 1e3:,.0f} MB so far"
-            print(f"| `{name}` | {model} | {found['outcome']} | {bits} | {cost} |", flush=True)
+def _codes() -> dict[str, dict[str, Any]]:
+    return {
+        "Monocypher 4.0.2": MONOCYPHER | {"elf": image("build/agree-m4.elf")},
+        "libsodium 1.0.20": SODIUM | {"elf": image("build/sodium-m4.elf")},
+        "`tests/own/gcc/m0.elf`": {"elf": ROOT / "tests/own/gcc/m0.elf"},
+    }
 
 
-if __name__ == "__main__":
-    main()
+def _outcomes(names: Sequence[str], codes: dict[str, dict[str, Any]], **window: Any) -> str:
+    rows = []
+    for title, options in codes.items():
+        firmware = ladderlab.build(**options)
+        results = (ladderlab.attack(name, firmware=firmware, seed=1, **window) for name in names)
+        rows.append([title, firmware.target.core.title, *map(in_words, results)])
+    return table(["Code", "Core", *quoted(names)], rows, 2 + len(names))
+
+
+def single_trace() -> str:
+    return _outcomes(SINGLE_TRACE, _codes(), cycles="all")
+
+
+def known_point() -> str:
+    return _outcomes(KNOWN_POINT[1:], _codes())
+
+
+def slow_cores() -> str:
+    codes: dict[str, dict[str, Any]] = {
+        "`tests/own/ladder.c`": {"source": ROOT / "tests/own/ladder.c", "target": "msp430"},
+        "`tests/own/gcc/xmega.elf`": {"elf": ROOT / "tests/own/gcc/xmega.elf"},
+    }
+    return _outcomes(["correlation"], codes)

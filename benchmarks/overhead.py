@@ -1,12 +1,13 @@
-"""Rewrites the tables in docs/overhead*.md with the output of `cw bench --ops --format markdown`."""
-
-from pages import rewrite
+"""The output of `cw bench --ops --format markdown`, for each curve."""
 
 import ladderlab
 from ladderlab.operations.weierstrass import OPERATIONS
 
-if __name__ == "__main__":
-    rewrite("overhead.md", {"Results": ladderlab.bench(ops=True).to_markdown()})
+
+def x25519() -> str:
+    return ladderlab.bench(ops=True).to_markdown()
+
+
+def weierstrass() -> str:
     curves = (operation.name for operation in OPERATIONS)
-    tables = {curve: ladderlab.bench(curve=curve, ops=True).to_markdown() for curve in curves}
-    rewrite("overhead-weierstrass.md", tables)
+    return "\n".join(f"## {name}\n\n{ladderlab.bench(curve=name, ops=True).to_markdown()}" for name in curves)

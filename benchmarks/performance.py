@@ -1,16 +1,9 @@
-"""Measures everything in docs/performance.md, and rewrites the tables there. `make bench` runs it.
-
-    python benchmarks/performance.py [SECTION...]
-
-Each table stands between two comments that carry its name. Give names to measure only those.
-"""
+"""The speed of the simulator and of the statistics, beside that of other tools. `make bench` runs these."""
 
 import os
-import platform
-import re
 import subprocess
-import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from importlib.metadata import version
 from pathlib import Path
 
@@ -19,27 +12,21 @@ import scaling
 import snr
 import ttest
 import ttest_stream
+from footprint import machine
+from pages import DOCS, table
 
 import ladderlab
 import simulator
 from ladderlab import _engine
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
 
+def _on_this_machine(measure: Callable[[], str]) -> Callable[[], str]:
+    @wraps(measure)
+    def named() -> str:
+        peers = ", ".join(f"{name} {version(name)}" for name in ("unicorn", "scalib", "scared", "lascar"))
+        return f"{measure()}\n\n{machine()}; {peers}."
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> str:
-    rule = ["---"] * text_columns + ["--:"] * (len(header) - text_columns)
-    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in (header, rule, *rows))
-
-
-def machine() -> str:
-    cpuinfo = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
-    peers = ", ".join(f"{name} {version(name)}" for name in ("unicorn", "scalib", "scared", "lascar"))
-    return (
-        f"Measured on {os.cpu_count()} logical cores ({named[1] if named else platform.machine()}, "
-        f"{_engine.simd()}), {platform.system()}, Python {platform.python_version()}; {peers}."
-    )
+    return named
 
 
 def _rainbow(target: str) -> str:
@@ -50,6 +37,7 @@ def _rainbow(target: str) -> str:
     return f"{float(subprocess.check_output([python, Path(__file__).with_name('rainbow_peer.py'), elf])):.2f}"
 
 
+@_on_this_machine
 def simulation() -> str:
     rows = simulator.rows()
     on_m4 = {row.job: row.rate for row in rows if row.target == "stm32f4"}
@@ -86,6 +74,7 @@ def _under_fitted(rows: Sequence[simulator.Row]) -> str:
     return table(["Target", "Job", "`fitted`", "Over `classic`", "Over Unicorn"], lines, 2)
 
 
+@_on_this_machine
 def widths() -> str:
     paths = ttest.available_paths()
     lines = [
@@ -95,6 +84,7 @@ def widths() -> str:
     return table(["Default window", *paths], lines)
 
 
+@_on_this_machine
 def kernel() -> str:
     rows = ttest.rows()
     cases = list(dict.fromkeys((row["traces"], row["samples"], row["order"]) for row in rows))
@@ -128,6 +118,7 @@ def kernel() -> str:
     )
 
 
+@_on_this_machine
 def streaming() -> str:
     lines = [
         [
@@ -143,6 +134,7 @@ def streaming() -> str:
     return table(["Steps", "Traces", "Order", "Simulator alone", "`cw tvla`", "Share"], lines)
 
 
+@_on_this_machine
 def ratio() -> str:
     lines = [
         [
@@ -157,6 +149,7 @@ def ratio() -> str:
     return table(["Traces x samples", "Classes", "ladderlab", "SCALib", "Ratio"], lines)
 
 
+@_on_this_machine
 def growth() -> str:
     rows = few, many, shared = scaling.rows()
     lines = [[f"{row.traces:,}", row.jobs, f"{row.seconds:.1f}", f"{row.megabytes:.0f}"] for row in rows]
@@ -166,6 +159,7 @@ def growth() -> str:
     )
 
 
+@_on_this_machine
 def long_tests() -> str:
     lines = []
     for row in headline.rows():
@@ -186,7 +180,7 @@ def long_tests() -> str:
                 ]
             )
         if (row.variant, row.steps) == ("rand", "0:8"):
-            row.result.at_order(1).save_plot(PAGE.parent / "images" / "million-traces.png")
+            row.result.at_order(1).save_plot(DOCS / "images" / "million-traces.png")
     header = [
         "Fixed against random",
         "Steps",
@@ -199,17 +193,3 @@ def long_tests() -> str:
         "CPU seconds, both orders",
     ]
     return table(header, lines, 3)
-
-
-SECTIONS: dict[str, Callable[[], str]] = {
-    section.__name__: section
-    for section in (simulation, widths, kernel, streaming, ratio, growth, long_tests)
-}
-
-if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(SECTIONS):
-        sys.exit(f"there is no section {unknown.pop()}: choose from {', '.join(SECTIONS)}")
-    for name in sys.argv[1:] or SECTIONS:
-        print(text := f"{SECTIONS[name]()}\n\n{machine()}", end="\n\n", flush=True)
-        before, _, after = PAGE.read_text(encoding="utf-8").split(mark := f"<!-- {name} -->")
-        PAGE.write_text(f"{before}{mark}\n\n{text}\n\n{mark}{after}", encoding="utf-8", newline="\n")

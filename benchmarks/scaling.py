@@ -1,23 +1,14 @@
-"""How `cw tvla` grows with the traces and shrinks with the cores. Each run is a process, on Linux."""
+"""How `cw tvla` grows with the traces and shrinks with the cores. Each run is a process."""
 
-import json
-import subprocess
-import sys
+import time
 from dataclasses import dataclass
+from functools import partial
+
+from footprint import in_new_process
+
+import ladderlab
 
 CASES = ((100_000, 1), (1_000_000, 1), (1_000_000, 2))
-
-_RUN = """
-import json, re, sys, time, ladderlab
-def test(traces):
-    ladderlab.tvla(variant="rand", traces=traces, jobs=int(sys.argv[2]), seed=1, scope="sim", model="classic")
-test(500)
-began = time.perf_counter()
-test(int(sys.argv[1]))
-# Unlike getrusage's figure, this does not include the parent's peak.
-peak = 1024 * int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1])
-print(json.dumps([time.perf_counter() - began, peak / 1e6]))
-"""
 
 
 @dataclass(frozen=True)
@@ -28,12 +19,14 @@ class Row:
     megabytes: float
 
 
+def _seconds(traces: int, jobs: int) -> float:
+    test = partial(ladderlab.tvla, variant="rand", jobs=jobs, seed=1, scope="sim", model="classic")
+    test(traces=500)
+    began = time.perf_counter()
+    test(traces=traces)
+    return time.perf_counter() - began
+
+
 def rows() -> list[Row]:
-    def measure(*case: int) -> list[float]:
-        return json.loads(subprocess.check_output([sys.executable, "-c", _RUN, *map(str, case)]))
-
-    return [Row(*case, *measure(*case)) for case in CASES]
-
-
-if __name__ == "__main__":
-    print(*rows(), sep="\n")
+    found = {case: in_new_process(partial(_seconds, *case)) for case in CASES}
+    return [Row(*case, each.value, each.megabytes) for case, each in found.items()]

@@ -1,23 +1,24 @@
 """What one signed swap shows of its swap bit to a profiled attacker, on each core.
 
-Run `python benchmarks/signed_swap.py [TARGET ...]`. It calls `point_swap_signed` of `lean` on random points
-and share words, fits a linear discriminant for each share, and scores their xor on other calls.
+It calls `point_swap_signed` of `lean` on random points and share words, fits a linear discriminant for each
+share, and scores their xor on other calls.
 """
 
-import sys
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
+from pages import table
 from scipy.special import expit
 
+from attacks import TARGETS
 from ladderlab.firmware.build import build_firmware
 from ladderlab.rigs.sim.engine import Call, Job, Recording
 from ladderlab.rigs.sim.models import load_model
 from ladderlab.rigs.sim.probe import Probe, probe_for
 from ladderlab.rigs.sim.simulator import Simulator
 
-TARGETS = ("stm32f4", "stm32f0", "xmega", "msp430")
+NOISE = 0.5
 PROFILED, HELD_OUT, BATCH = 30_000, 10_000, 2_000
 ARGUMENTS = (0, 64, 128, 132)
 """Where the two points and the two share words lie in a row of operands."""
@@ -66,13 +67,12 @@ def _log_odds(features: Floats, shares: NDArray[np.bool_]) -> NDArray[np.float64
     return np.asarray(scores[PROFILED:] * (ones.mean() - zeros.mean()) / ones.var())
 
 
-def measure(target: str, model: str, noise: float) -> tuple[float, float, float]:
+def _measure(simulator: Simulator, model: str) -> tuple[float, float, float]:
     """The accuracy for a share and for the swap bit, and the perceived information of that bit."""
-    simulator = Simulator(build_firmware(target, "lean"), jobs=1)
     board = simulator.firmware.target
     operands = np.random.default_rng(0).integers(0, 256, (PROFILED + HELD_OUT, 136), np.uint8)
     operands[:, 31:128:32] &= 0x7F
-    probe = probe_for(load_model(model, board).leakage, noise)
+    probe = probe_for(load_model(model, board).leakage, NOISE)
     features = np.concatenate(list(_features(simulator, operands, probe)))
     features -= features[:PROFILED].mean(axis=0, dtype=np.float64).astype(np.float32)
 
@@ -82,16 +82,14 @@ def measure(target: str, model: str, noise: float) -> tuple[float, float, float]
     return float(np.mean([a > 0.5, b > 0.5])), float(np.mean(right > 0.5)), float(1 + np.log2(right).mean())
 
 
-def main() -> None:
-    print(
-        "| Target | Model | Noise | Each share | Swap bit | Bits of information |\n|---|---|--:|--:|--:|--:|"
-    )
-    for target in sys.argv[1:] or TARGETS:
-        for model in ("classic", "fitted"):
-            for noise in (1, 0.5):
-                share, swap, bits = measure(target, model, noise)
-                print(f"| `{target}` | `{model}` | {noise} | {share:.1%} | {swap:.1%} | {bits:.3f} |")
+def leakage() -> str:
+    def row(target: str) -> list[str]:
+        simulator = Simulator(build_firmware(target, "lean"), jobs=1)
+        _, cycles = simulator.call("point_swap_signed", [simulator.scratch + offset for offset in ARGUMENTS])
+        found = (_measure(simulator, model) for model in ("classic", "fitted"))
+        share, swap, bits = map(max, zip(*found, strict=True))
+        core = simulator.firmware.target.core.title
+        return [core, f"{cycles[0]:,}", f"{share:.0%}", f"{swap:.0%}", f"{bits:.4f}"]
 
-
-if __name__ == "__main__":
-    main()
+    header = ["Core", "Cycles", "Accuracy for a share", "For the swap bit", "Bits of information in a swap"]
+    return table(header, map(row, TARGETS))

@@ -211,8 +211,7 @@ def test_the_docs_show_the_current_table_and_every_paper_is_beaten():
     beside_papers = [row for row in result.rows if row.published]
     assert len(beside_papers) == 10
     assert all(row.cycles <= row.published.cycles for row in beside_papers)
-    shown = PAGE.read_text(encoding="utf-8").partition("\n## Results\n\n")[2]
-    assert shown == result.to_markdown(), "run python benchmarks/overhead.py"
+    assert result.to_markdown() in PAGE.read_text(encoding="utf-8"), "run make results ONLY=overhead"
 
 
 def test_the_prefetch_rules_have_rows_only_on_request(m4):

@@ -60,5 +60,5 @@ def test_the_docs_show_the_current_table_and_the_paper_is_beaten(curve):
     assert len(compared) == 12
     assert all(row.cycles < row.published.cycles for row in compared)
     assert f"## {curve}\n\n{result.to_markdown()}" in PAGE.read_text(encoding="utf-8"), (
-        "run benchmarks/overhead.py"
+        "run make results ONLY=overhead"
     )
