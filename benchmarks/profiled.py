@@ -44,7 +44,7 @@ def _ranks(
         first = results[0]
         return [
             f"`{firmware.variant.name}`, `{target}`",
-            f"`{first.covered.models[0]}`",
+            f"`{first.covered.models[0].partition(' (')[0]}`",
             f"{noise:g}",
             sum(each.key is not None for each in results),
             f"{min(each.log2_rank or 0 for each in results):.0f}",

@@ -10,6 +10,7 @@ import pytest
 
 import ladderlab
 from ladderlab.checkup import board
+from ladderlab.checkup.packages import check_engine
 from ladderlab.firmware.build import build_firmware
 from ladderlab.rigs.chipwhisperer import usb
 from ladderlab.rigs.chipwhisperer.station import Station
@@ -94,6 +95,12 @@ def test_doctor_on_an_engine_that_does_not_load(flags):
     assert len(others) == os.path.exists("kit.json") == bool(flags)
     assert (done.returncode, check["name"], check["status"]) == (3, "packages", "failed")
     assert "the engine does not load" in check["found"]
+
+
+def test_doctor_warns_of_an_engine_for_another_processor(monkeypatch):
+    assert check_engine().status == "ok"
+    monkeypatch.setattr("ladderlab._engine.simd", lambda: "scalar")
+    assert (check_engine().status, "slow" in check_engine().found) == ("warning", True)
 
 
 def test_doctor_on_a_simulator_that_answers_wrongly(monkeypatch):

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 
 import ladderlab
+from support.cli import cw
 from support.manual import ROOT, blocks
 from support.own import LADDER
 
@@ -69,7 +70,7 @@ def ascad(path):
 
 def handed_in(path):
     """The first student has their own key, the second has copied it, and the third has none."""
-    ladderlab.capture(challenge=3, steps="0:1", out="exam")
+    cw("capture", "--challenge", 3, "--steps", "0:1", "--out", "exam")
     with open("exam-answers/answers.csv", newline="", encoding="utf-8") as file:
         key = next(csv.DictReader(file))["key"]
     write(f"student,key\nstudent-001,{key}\nstudent-002,{key}\n", path)

@@ -30,6 +30,7 @@ CHANGES = {
     r"--traces 10{5,}\b": "--traces 1000",
     r"--faults 10{5,}\b": "--faults 100",
     r"^cw (check|evaluate) (?!--quick$|--only|--from)": r"cw \1 --quick --only timing,tvla-key --traces 300 ",
+    r"^cw evaluate --from": "cw evaluate --only timing,tvla-key --from",
     r"^cw fault --scope hardware": "cw fault --scope hardware --faults 40",
 }
 
@@ -38,8 +39,8 @@ CLAIMS = {
     "nothing found": "nothing found",
     "refused": "refused",
     "every skip is refused": "refused",
-    "a leak,": "leaks",
-    "the swap leaks": "leaks",
+    "a leak,": "a leak found",
+    "the swap leaks": "a leak found",
     "some bits": "leaks",
     "none found": "no leak found",
 }
