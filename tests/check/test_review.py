@@ -52,6 +52,17 @@ def test_a_finding_stands_at_the_line_that_calls_the_library(made):
     assert (finding.address, finding.instruction, finding.stack) == (0x100, "umull", STACK)
 
 
+@pytest.mark.parametrize(
+    ("outcome", "in_reach", "wanted"),
+    [("leaks", False, "waived"), ("leaks", True, "fails"), ("key recovered", False, "fails")],
+)
+def test_a_waiver_for_a_faint_leak_lapses_when_the_key_is_lost(made, outcome, in_reach, wanted):
+    results = [made("leaks", ELSEWHERE, model="fitted"), made(outcome, ELSEWHERE, key_in_reach=in_reach)]
+    for result in map(under_each_model, permutations(results)):
+        assert standing(result, {"function": "other", "covers_key": False}) == wanted
+        assert standing(result, {"function": "other"}) == "waived"
+
+
 def test_a_finding_stands_where_its_assessment_has_traced_the_flaw_to(made):
     traced = replace(IN_LIBRARY, place=Place(*STACK[2][:3]), is_blamed=True)
     (finding,) = Review().of(Test(), made("leaks", traced)).findings

@@ -33,6 +33,7 @@ def combined(results: Sequence[Result]) -> Result:
         doubt=chosen.doubt or (next(iter(doubts), None) if chosen.leaks else None),
         places=_interleaved(results),
         no_control=None if doubts else chosen.no_control,
+        key_in_reach=any(result.key_in_reach for result in results),
     )
 
 

@@ -122,6 +122,8 @@ class Result:
     """What was counted, if the outcome is a count. `effort` then spells it out."""
     figures: Mapping[str, Any] = field(default_factory=dict)
     """Further numbers for a report's tables, as JSON."""
+    key_in_reach: bool = False
+    """Whether the key ranks so low that a longer search than ours would find it."""
 
     def __post_init__(self) -> None:
         if self.finding not in (None, *get_args(Finding)):

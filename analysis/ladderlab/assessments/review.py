@@ -80,7 +80,8 @@ class Review:
 
     def of(self, assessment: Assessment, result: Result) -> Reviewed:
         counts = self.key_use == "static" or not assessment.needs_static_key
-        waivers = [waiver for waiver in self.waivers if waiver.is_for(assessment.name)]
+        is_lost = result.outcome == "key recovered" or result.key_in_reach
+        waivers = [it for it in self.waivers if it.is_for(assessment.name) and (it.covers_key or not is_lost)]
         lines: dict[tuple[Place, str | None, str | None], list[Sighting]] = {}
         used: set[Waiver] = set()
         for sighting in _sightings(result):

@@ -52,6 +52,8 @@ class Waiver(Schema):
     line: int | None = None
     kind: _Text | None = None
     caller: _Text | None = None
+    covers_key: bool = True
+    """If false, it covers nothing of an attack that gets the key."""
 
     @field_validator("check")
     @classmethod

@@ -11,6 +11,7 @@ from ladderlab.assessments.key_recovery.make_view import ladder_of, wanted_optio
 from ladderlab.assessments.key_recovery.outside_window import first_steps_of
 from ladderlab.assessments.key_recovery.ranking.judge import QUICK_EFFORT, judge_of
 from ladderlab.assessments.key_recovery.ranking.result import ProfiledResult
+from ladderlab.assessments.key_recovery.ranking.wording import BROKEN
 from ladderlab.assessments.key_recovery.twins import twin_given, wanted_twin
 from ladderlab.assessments.result import Result
 from ladderlab.attacks import attack_names, load_attack
@@ -114,11 +115,11 @@ class KeyRecovery(TraceAssessment):
         judge = judge_of(self._attack, workers.progress, self._built, allowance=self._allowance(workers))
         found = judge.with_control(capture, control)
         result, twin, window = found._result, found._control, capture.window
-        details = []
+        details, rank = [], found.log2_rank if isinstance(found, ProfiledResult) else None
         if found.key is not None:
             details.append(f"from {result.effort}")
-        elif found.leaks and isinstance(found, ProfiledResult) and found.log2_rank is not None:
-            details.append(f"rank 2^{found.log2_rank:.0f}")
+        elif found.leaks and rank is not None:
+            details.append(f"rank 2^{rank:.0f}")
         elif found.leaks and found.bits_right is not None:
             details.append(f"{round(found.bits_right * found.bits_scored)} of {found.bits_scored} bits")
         elif twin is not None and not twin.leaks:
@@ -136,6 +137,7 @@ class KeyRecovery(TraceAssessment):
             reason=sentences(found.reason, *(f"Warning: {each.rstrip('.')}." for each in found.warnings)),
             detail=", ".join(details),
             plots=plots,
+            key_in_reach=rank is not None and rank < BROKEN,
             command=command(f"attack {self.name}", capture.path, control=used.path if used else None),
         )
 
