@@ -18,6 +18,7 @@ from pages import quoted, table
 
 import ladderlab
 from ladderlab.assessments.key_recovery.make_view import wanted_options
+from ladderlab.assessments.key_recovery.ranking.result import ProfiledResult
 from ladderlab.assessments.key_recovery.result import AttackResult
 from ladderlab.attacks import attack_names, load_attack
 from ladderlab.firmware.catalog import variant_names
@@ -42,7 +43,9 @@ def capture_for(name: str, **options: Any) -> Iterator[Path]:
 
 
 def in_words(result: AttackResult) -> str:
-    """The outcome, and the bits behind a leak."""
+    """The outcome, and the rank or the bits behind a leak."""
+    if result.outcome == "leaks" and isinstance(result, ProfiledResult):
+        return f"leaks: log₂ rank {result.log2_rank:.0f}"
     if result.outcome != "leaks" or result.bits_right is None:
         return result.outcome
     return f"leaks: {round(result.bits_right * result.bits_scored)} of {result.bits_scored} bits"
