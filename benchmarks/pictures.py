@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pages import DOCS
-from PIL import Image
+from PIL import Image, ImageOps
 from playwright.sync_api import sync_playwright
 
 import ladderlab
@@ -23,7 +23,8 @@ def matrix() -> str:
         page = browser.new_page(offline=True, viewport={"width": 1280, "height": 1600})
         page.goto(Path(report).as_uri())
         picture = Image.open(io.BytesIO(page.locator("table.matrix").screenshot()))
-    picture.convert("RGB").quantize(dither=Image.Dither.NONE).save(DOCS / "images" / "matrix.png")
+    framed = ImageOps.expand(picture.convert("RGB"), border=12, fill="white")
+    framed.quantize(dither=Image.Dither.NONE).save(DOCS / "images" / "matrix.png")
     return "![The report's matrix: each variant against each test and attack](docs/images/matrix.png)"
 
 
