@@ -24,6 +24,12 @@ def test_help_lists_every_command_without_heavy_imports():
     assert not {"numpy", "matplotlib", "scipy", "h5py", "elftools"} & set(finished.stderr.split())
 
 
+def test_a_capture_and_a_t_test_do_not_wait_for_the_slow_parts_of_scipy():
+    script = "import sys; from ladderlab import capture, tvla; print(*sys.modules)"
+    finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert not {"scipy.signal", "scipy.stats", "sklearn"} & set(finished.stdout.split())
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_every_command_takes_json_and_debug(name):
     finished = cw(name, "--help")

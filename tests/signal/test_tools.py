@@ -129,7 +129,7 @@ def test_noise_and_constants_have_no_clusters():
 
 
 def test_the_package_imports_only_the_core_and_the_engine():
-    code = "import sys, ladderlab.signal; print(*sys.modules)"
+    code = "import sys; from ladderlab.signal import *; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {name.split(".")[1] for name in loaded.split() if name.startswith("ladderlab.")} == {
         "_engine",

@@ -12,7 +12,7 @@ raise `ladderlab.InputError` for a wrong shape, a value that is not finite, or t
 The names in `__all__` are public. Every submodule is internal, and may change in any release.
 """
 
-from ladderlab.signal.ratio import snr
-from ladderlab.signal.tools import Alignment, Clustering, align, find_clusters, find_period, find_steps
+import lazy_loader
 
-__all__ = ["Alignment", "Clustering", "align", "find_clusters", "find_period", "find_steps", "snr"]
+# __init__.pyi lists the names. They need most of SciPy, which a capture or a t-test should not wait for.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import signal
 
 from ladderlab.core.arrays import Floats, Indices, Mask
 from ladderlab.signal.floors import EPSILON
@@ -70,7 +70,7 @@ def match(trace: Trace, shape: Floats, expected: int, reach: int) -> tuple[int, 
     """Where `shape` fits best within `reach` of `expected`, and the correlation there."""
     around = _filled(excerpt(trace, expected - reach, expected + reach + len(shape)))
     direct = (2 * reach + 1) * len(shape) < _MOST_DIRECT
-    sums = np.correlate(around, shape) if direct else signal.fftconvolve(around, shape[::-1], "valid")
+    sums = np.correlate(around, shape) if direct else scipy.signal.fftconvolve(around, shape[::-1], "valid")
     best = int(sums.argmax()) if sums.any() else reach
     norms = np.linalg.norm(outline(around[best : best + len(shape)])) * np.linalg.norm(shape)
     return expected - reach + best, float(sums[best] / norms) if norms else 0.0
