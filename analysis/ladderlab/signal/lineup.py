@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage, signal
+from scipy import ndimage
 
 from ladderlab.core.arrays import Floats, Indices, Mask
 from ladderlab.core.wording import counted
@@ -181,9 +182,9 @@ def _is_ambiguous(tracker: Tracker, rows: Samples) -> bool:
     misfit = 1 - np.median(tracker.correlations(rows, offsets))
     lags = np.arange(min(2 * np.ptp(np.diff(offsets, prepend=0), axis=0).max() + 4, samples // 2))
     centred = tracker.reference - tracker.reference.mean(dtype=np.float64)
-    sums, squares = signal.correlate(centred, centred)[samples - 1 + lags], np.cumsum(centred**2)
+    sums, squares = scipy.signal.correlate(centred, centred)[samples - 1 + lags], np.cumsum(centred**2)
     alike = sums / np.sqrt(squares[-1 - lags] * (squares[-1] - np.append(0, squares)[lags]) + EPSILON)
-    return bool(np.any(1 - alike[signal.argrelmax(alike)] < _AS_WELL * misfit))
+    return bool(np.any(1 - alike[scipy.signal.argrelmax(alike)] < _AS_WELL * misfit))
 
 
 def _trouble(lineup: Lineup, rows: Samples) -> str | None:
