@@ -30,6 +30,25 @@ def test_a_leak_in_one_step_is_placed_in_that_step(tmp_path):
     assert (result.outcome, first.place.file.endswith("planted.c")) == ("leaks", True)
     assert ("in step 200" in first.text, "--steps 200:201" in result.command) == (True, True)
     assert first.cause.term is not None
+    assert (result.detail.endswith(", step 200"), len(result.plots)) == (True, 1)
+
+
+def test_a_cell_shows_the_largest_t_and_its_plot_where_one_step_decides():
+    base = Setup.choose({"variant": "base", "seed": 493542828})
+    swap = ExecutedSwap()
+    result = swap.run(swap.setup_at(base, effort_for(base, quick=True, traces=None)), Workers(1))
+    alone, pooled = (plot.max_t for _, plot in result.plots)
+    assert ("--steps 1:2" in result.command, alone < pooled) == (True, True)
+    assert result.detail == f"|t| = {pooled:,.1f}"
+
+
+def test_a_cell_says_that_two_shares_in_one_word_leak_at_order_2_only(tmp_path):
+    # `spy` clears the buses between the shares, which would otherwise meet there and leak at order 1.
+    both = """static volatile union { uint32_t word; uint8_t bytes[4]; } both;
+    for (int row = 0; row < 2; row++) { both.bytes[row] = (uint8_t)-(SHARE(row) >> 31); spy = 0; spy = spy; }
+    (void)both.word; spy = spy; both.word = 0;"""
+    result = assess(ExecutedSwap(), hardened_with(tmp_path, both), 96)
+    assert (result.outcome, result.detail.endswith(", order 2")) == ("leaks", True)
 
 
 def test_pairs_find_both_halves_of_a_split_swap():

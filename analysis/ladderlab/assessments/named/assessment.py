@@ -12,6 +12,7 @@ from ladderlab.assessments.effort import Effort
 from ladderlab.assessments.named.evidence import NamedEvidence
 from ladderlab.assessments.named.labels import RANDOM_KEYS
 from ladderlab.assessments.named.measure import Bivariate, Kind, Method, StepByStep
+from ladderlab.assessments.named.pairs import PairTest
 from ladderlab.assessments.named.places import PairPeak
 from ladderlab.assessments.named.run import Assessed, NamedTest
 from ladderlab.assessments.named.stepwise import StepTest
@@ -20,6 +21,7 @@ from ladderlab.assessments.place import Sighting
 from ladderlab.assessments.result import NOTHING, Result
 from ladderlab.assessments.tvla.drawing import size_text
 from ladderlab.assessments.tvla.in_step import is_out_of_step
+from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.campaign.setup import Setup
 from ladderlab.campaign.workers import Workers
 from ladderlab.core.errors import InputError
@@ -91,7 +93,11 @@ class _BySwap(Assessment):
         result = combined(results)
         covered = replace(result.covered, window=self._window(assessed))
         controls = sentences(*(each.control.reason for each in results if each.control))
-        shown = leaking[:1] or [kind for kind in evidence if not kind.by_step]
+        shown = [kind for kind in evidence if not kind.by_step]
+        if leaking:
+            # Cells are compared by their |t|, and the deciding test may be a weaker one of a single step.
+            alike = (kind for kind in leaking if kind.order == leaking[0].order)
+            shown = list(dict.fromkeys([leaking[0], max(alike, key=lambda kind: evidence[kind].test.max_t)]))
         return replace(
             result,
             reason=sentences(
@@ -102,7 +108,7 @@ class _BySwap(Assessment):
             ),
             covered=covered,
             control=replace(result.control, reason=controls) if result.control else None,
-            detail=f"|t| = {size_text(deciding.test.max_t)}" if leaking else "",
+            detail=_size(evidence[shown[-1]].test) if leaking else "",
             plots=[
                 (
                     f"Welch's t {evidence[kind].scope} ({', '.join(setup.models)})",
@@ -175,6 +181,15 @@ class SwapInPairs(_BySwap):
 
     def _command(self, setup: Setup, deciding: NamedEvidence) -> str:
         return setup.command("tvla", inputs=None, bivariate=True)
+
+
+def _size(test: TTest) -> str:
+    words = [f"|t| = {size_text(test.max_t)}"]
+    if test.order == 2 and not isinstance(test, PairTest):
+        words.append("order 2")
+    if isinstance(test, StepTest):
+        words.append(f"step {test.step}")
+    return ", ".join(words)
 
 
 def _sightings(evidence: NamedEvidence) -> list[Sighting]:

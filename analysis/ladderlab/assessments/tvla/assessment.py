@@ -101,10 +101,11 @@ def _summary(both: TvlaResult) -> Result:
     result = combined([each._evidence.result for each in orders])
     controls = [each._evidence.control.result.reason for each in shown if each._evidence.control]
     sizes = [
-        f"At order {it.order} the largest |t| is {it.max_t:,.1f}, against {it.threshold:.2f}." for it in shown
+        f"At order {it.order} the largest |t| is {size_text(it.max_t)}, against {it.threshold:.2f}."
+        for it in shown
     ]
     deciding = first if first.leaks else both
-    size = f"|t| = {first.max_t:,.0f}" + (", order 2" if first.order == 2 else "")
+    size = f"|t| = {size_text(first.max_t)}" + (", order 2" if first.order == 2 else "")
     return replace(
         result,
         reason=sentences(deciding.verdict.replace(deciding.covered.phrase, result.covered.phrase), *sizes),
