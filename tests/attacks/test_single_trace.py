@@ -146,6 +146,7 @@ def test_a_low_order_point_breaks_hardened(u):
 def test_validation_refuses_the_low_order_point():
     result = ladderlab.attack("low-order", variant="rand", validate=True)
     assert (result.verdict, result.key, result.leaks) == ("refused", None, False)
+    assert result.reason == "The firmware refuses the point before it uses the key: the point has low order."
     assert result.figure().axes
 
 

@@ -56,3 +56,8 @@ def test_pairs_find_both_halves_of_a_split_swap():
     first, second = (sighting.place for sighting in result.places[:2])
     assert (result.outcome, first.file.endswith("swap_split.c")) == ("leaks", True)
     assert (second.file, second.line != first.line) == (first.file, True)
+    assert "order" not in result.detail
+
+
+def test_the_cell_of_the_pairs_says_when_its_t_is_that_of_single_samples():
+    assert assess(SwapInPairs(), "base", 4).detail.endswith(", order 1")

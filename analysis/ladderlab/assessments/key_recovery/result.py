@@ -138,6 +138,8 @@ class AttackResult(Assessed):
         if self.no_control:
             why = "" if self.no_control in self._grounds else f": {self.no_control}"
             parts.append(f"This firmware is not covered{why}.")
+        if self._finding == "refused":
+            return sentences(*parts)
         return re.sub(r"\.(?= |$)", lambda _: f" {self.covered.phrase}.", sentences(*parts), count=1)
 
     @computed_field

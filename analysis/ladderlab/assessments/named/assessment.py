@@ -12,7 +12,6 @@ from ladderlab.assessments.effort import Effort
 from ladderlab.assessments.named.evidence import NamedEvidence
 from ladderlab.assessments.named.labels import RANDOM_KEYS
 from ladderlab.assessments.named.measure import Bivariate, Kind, Method, StepByStep
-from ladderlab.assessments.named.pairs import PairTest
 from ladderlab.assessments.named.places import PairPeak
 from ladderlab.assessments.named.run import Assessed, NamedTest
 from ladderlab.assessments.named.stepwise import StepTest
@@ -56,6 +55,8 @@ _TRACES_FOR_A_PAIRED_RUN = 16
 class _BySwap(Assessment):
     reads_power = True
     method: Method
+    usual_order = 1
+    """A cell names the order of its |t| if it is not this one."""
 
     def why_not(self, base: Setup) -> Excuse | None:
         if base.image.own:
@@ -108,7 +109,7 @@ class _BySwap(Assessment):
             ),
             covered=covered,
             control=replace(result.control, reason=controls) if result.control else None,
-            detail=_size(evidence[shown[-1]].test) if leaking else "",
+            detail=self._size(evidence[shown[-1]].test) if leaking else "",
             plots=[
                 (
                     f"Welch's t {evidence[kind].scope} ({', '.join(setup.models)})",
@@ -118,6 +119,14 @@ class _BySwap(Assessment):
             ],
             command=self._command(setup, deciding),
         )
+
+    def _size(self, test: TTest) -> str:
+        words = [f"|t| = {size_text(test.max_t)}"]
+        if test.order != self.usual_order:
+            words.append(f"order {test.order}")
+        if isinstance(test, StepTest):
+            words.append(f"step {test.step}")
+        return ", ".join(words)
 
     def _window(self, assessed: Assessed) -> str:
         return assessed.evidence[Kind(2)].result.covered.window
@@ -172,7 +181,7 @@ class ExecutedSwap(_BySwap):
 
 class SwapInPairs(_BySwap):
     name, title, rank = "bivariate", "TVLA, pairs", 34
-    method = Bivariate(_PAIRED_SAMPLES)
+    method, usual_order = Bivariate(_PAIRED_SAMPLES), 2
 
     def _runs(self, setup: Setup, effort: Effort) -> int:
         if effort.traces is not None:
@@ -181,15 +190,6 @@ class SwapInPairs(_BySwap):
 
     def _command(self, setup: Setup, deciding: NamedEvidence) -> str:
         return setup.command("tvla", inputs=None, bivariate=True)
-
-
-def _size(test: TTest) -> str:
-    words = [f"|t| = {size_text(test.max_t)}"]
-    if test.order == 2 and not isinstance(test, PairTest):
-        words.append("order 2")
-    if isinstance(test, StepTest):
-        words.append(f"step {test.step}")
-    return ", ".join(words)
 
 
 def _sightings(evidence: NamedEvidence) -> list[Sighting]:
