@@ -211,7 +211,7 @@ def _limits(cards: Sequence[Scorecard], quick: bool) -> Iterable[str]:
     every = [cell for card in cards for cell in card.cells.values()]
     if models := models_of(cell for cell in every if unnamed_model(cell.origin)):
         yield f"The power is simulated, under {listed(models)}, and a chip may leak more."
-    yield "What stopped these attacks may still fall to a better one, or to more traces."
+    yield "Where nothing was found, a better attack or more traces may still find something."
 
 
 def _absent_variants(cards: Sequence[Scorecard]) -> list[str]:
