@@ -51,6 +51,37 @@ def test_each_picture_is_shown_and_is_saved_by_a_benchmark():
         assert any(f"images/{picture.name})" in text for text in TEXTS.values())
 
 
+def row_of(page, *start):
+    """The remaining cells of the first row of a page's tables that starts with these."""
+    line = next(
+        it for it in TEXTS[ROOT / "docs" / page].splitlines() if it.startswith(f"| {' | '.join(start)} |")
+    )
+    return [cell.strip() for cell in line.split("|")[1 + len(start) : -1]]
+
+
+def test_the_readme_repeats_the_figures_of_the_tables():
+    def cycles(target):
+        return int(row_of("overhead.md", target, "base")[0].replace(",", ""))
+
+    def overhead(variant):
+        return float(row_of("overhead.md", "stm32f4", variant)[4].rstrip("%"))
+
+    seconds = row_of("performance.md", "`rand`, points", "0:8")[-1]
+    readme = " ".join(TEXTS[ROOT / "README.md"].split())
+    for words in (
+        f"`rand` costs {overhead('rand'):.0f}%",
+        f"three for {overhead('rand-lite'):.1f}%",
+        f"used once, and costs {overhead('lean --validate'):.0f}%",
+        f"static key, and costs {overhead('hardened --validate'):.0f}%",
+        f"{cycles('stm32f4'):,} cycles on the Cortex-M4 ({cycles('stm32f4 fused'):,} with",
+        f"{cycles('stm32f0') / 1e6:.2f} million on the M0",
+        f"{cycles('msp430') / 1e6:.2f} million on the MSP430",
+        f"{cycles('xmega atmega') / 1e6:.1f} million on the AVR",
+        f"[{seconds} CPU seconds]",
+    ):
+        assert words in readme
+
+
 def test_a_wrong_figure_is_put_right_and_nothing_else_changes(clone):
     page = clone / "docs" / "tvla.md"
     page.write_text(TEXTS[ROOT / "docs" / "tvla.md"].replace("| 7.53 |", "| 4.5 |"), encoding="utf-8")
