@@ -11,24 +11,29 @@ import sys
 import time
 import traceback
 
-from pages import Part, parts
+from pages import DOCS, Part, parts
 
 
 def _is_named(part: Part, name: str) -> bool:
     return name in (part.name, part.name.partition(".")[0]) or os.path.basename(name) == part.page.name
 
 
+def _pictures() -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in (DOCS / "images").iterdir()}
+
+
 def _remake(part: Part) -> bool:
     """A part that fails is left as it was, so that a missing tool does not end the run."""
     print(f"{part.page.name}: {part.name}", end=" ... ", flush=True)
-    began = time.monotonic()
+    began, pictures = time.monotonic(), _pictures()
     try:
         text = pkgutil.resolve_name(part.name)()
     except Exception:
         traceback.print_exc()
         return False
     part.rewrite(text)
-    print(f"{'the same' if text.strip() == part.text else 'changed'}, in {time.monotonic() - began:.0f} s")
+    is_same = text.strip() == part.text and _pictures() == pictures
+    print(f"{'the same' if is_same else 'changed'}, in {time.monotonic() - began:.0f} s")
     return True
 
 

@@ -89,6 +89,13 @@ def test_a_wrong_figure_is_put_right_and_nothing_else_changes(clone):
     assert page.read_text(encoding="utf-8") == TEXTS[ROOT / "docs" / "tvla.md"]
 
 
+@pytest.mark.slow
+def test_a_picture_that_is_drawn_anew_counts_as_a_change(clone):
+    (clone / "docs" / "images" / "base-tvla.png").write_bytes(b"")
+    said = [results("pictures.base_tvla", root=clone).stdout for _ in range(2)]
+    assert ("... changed" in said[0], "... the same" in said[1]) == (True, True)
+
+
 def test_an_unknown_name_makes_nothing(clone):
     done = results("thresholds", "absent", root=clone)
     assert (done.returncode, done.stdout) == (2, "")
