@@ -18,7 +18,7 @@ from ladderlab.assessments.named.stepwise import StepTest
 from ladderlab.assessments.named.values import ScalarBit, Swap
 from ladderlab.assessments.place import Sighting
 from ladderlab.assessments.result import NOTHING, Result
-from ladderlab.assessments.tvla.drawing import size_text
+from ladderlab.assessments.tvla.drawing import cell_text, size_text
 from ladderlab.assessments.tvla.in_step import is_out_of_step
 from ladderlab.assessments.tvla.sums import TTest
 from ladderlab.campaign.setup import Setup
@@ -121,12 +121,8 @@ class _BySwap(Assessment):
         )
 
     def _size(self, test: TTest) -> str:
-        words = [f"|t| = {size_text(test.max_t)}"]
-        if test.order != self.usual_order:
-            words.append(f"order {test.order}")
-        if isinstance(test, StepTest):
-            words.append(f"step {test.step}")
-        return ", ".join(words)
+        step = f", step {test.step}" if isinstance(test, StepTest) else ""
+        return cell_text(test, self.usual_order) + step
 
     def _window(self, assessed: Assessed) -> str:
         return assessed.evidence[Kind(2)].result.covered.window

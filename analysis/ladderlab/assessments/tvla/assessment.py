@@ -12,7 +12,7 @@ from ladderlab.assessments.effort import Effort
 from ladderlab.assessments.place import Sighting
 from ladderlab.assessments.result import Result
 from ladderlab.assessments.tvla.checkpoint import Checkpoint
-from ladderlab.assessments.tvla.drawing import size_text
+from ladderlab.assessments.tvla.drawing import cell_text, size_text
 from ladderlab.assessments.tvla.evidence import Evidence
 from ladderlab.assessments.tvla.in_step import is_out_of_step
 from ladderlab.assessments.tvla.result import TvlaResult
@@ -105,13 +105,12 @@ def _summary(both: TvlaResult) -> Result:
         for it in shown
     ]
     deciding = first if first.leaks else both
-    size = f"|t| = {size_text(first.max_t)}" + (", order 2" if first.order == 2 else "")
     return replace(
         result,
         reason=sentences(deciding.verdict.replace(deciding.covered.phrase, result.covered.phrase), *sizes),
         control=replace(result.control, reason=sentences(*controls)) if result.control else None,
         places=[sighting for each in orders for sighting in _sightings(each._evidence)],
-        detail=size if first.leaks else "",
+        detail=cell_text(first._evidence.test) if first.leaks else "",
         plots=[
             (sentences(f"Welch's t at order {each.order}", *(f"({it})" for it in each.covered.models)), each)
             for each in shown

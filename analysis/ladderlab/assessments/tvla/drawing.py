@@ -155,6 +155,11 @@ def size_text(t: float) -> str:
     return f"{t:,.2f}" if abs(t) < 10 else f"{t:,.1f}"
 
 
+def cell_text(test: TTest, usual_order: int = 1) -> str:
+    """A test's largest |t| for a cell of the matrix, with its order unless that is the usual one."""
+    return f"|t| = {size_text(test.max_t)}" + ("" if test.order == usual_order else f", order {test.order}")
+
+
 def _figures(max_t: float, threshold: float) -> str:
     return f"Largest |t| {size_text(max_t)}, threshold {size_text(threshold)}."
 
